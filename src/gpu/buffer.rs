@@ -1,0 +1,123 @@
+//! Device buffers, and the structs that Rust and WGSL both lay out.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use wgpu::BufferUsages;
+use wgpu::util::DeviceExt;
+
+use super::{Gpu, Recorder};
+use crate::{Error, Result};
+
+/// A struct with a WGSL twin. Binding it checks its fields against naga's offsets.
+pub(crate) trait Shared: bytemuck::Pod {
+    /// Each field's name and offset. Names that start with `_` are padding.
+    const FIELDS: &'static [(&'static str, usize)];
+}
+
+/// Declares a [`Shared`] struct.
+macro_rules! shared_struct {
+    ($(#[$meta:meta])* $vis:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$meta])*
+        #[repr(C)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+        $vis struct $name { $($(#[$doc])* $vis $field: $type,)* }
+
+        impl $crate::gpu::Shared for $name {
+            const FIELDS: &'static [(&'static str, usize)] =
+                &[$((stringify!($field), std::mem::offset_of!($name, $field)),)*];
+        }
+    };
+}
+pub(crate) use shared_struct;
+
+/// WebGPU has no empty bindings, and a binding must hold one element of its array.
+const SMALLEST: u64 = 64;
+const USAGE: BufferUsages =
+    BufferUsages::STORAGE.union(BufferUsages::UNIFORM).union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+
+/// A buffer that a kernel can bind. Clones share the memory.
+#[derive(Clone, Debug)]
+pub(crate) struct Buffer {
+    raw: wgpu::Buffer,
+    bound: u64,
+    pub(super) fields: &'static [(&'static str, usize)],
+    _account: Option<Arc<Account>>,
+}
+
+/// Counts a buffer's bytes in [`Gpu::memory`] for as long as it lives.
+#[derive(Debug)]
+struct Account(Arc<AtomicU64>, u64);
+
+impl Drop for Account {
+    fn drop(&mut self) {
+        self.0.fetch_sub(self.1, Ordering::Relaxed);
+    }
+}
+
+impl Buffer {
+    /// The first `bytes` of a caller's storage buffer, which errors call `name`.
+    pub(crate) fn borrowed(raw: &wgpu::Buffer, bytes: u64, name: &str) -> Result<Self> {
+        let bound = bytes.max(4);
+        if !raw.usage().contains(BufferUsages::STORAGE) {
+            return Err(Error::input(name, "the buffer lacks the STORAGE usage"));
+        }
+        if raw.size() < bound {
+            return Err(Error::input(name, format!("the buffer has {} bytes, and {bound} are needed", raw.size())));
+        }
+        Ok(Self { raw: raw.clone(), bound, fields: &[], _account: None })
+    }
+
+    pub(crate) fn raw(&self) -> &wgpu::Buffer {
+        &self.raw
+    }
+
+    pub(crate) fn binding(&self) -> wgpu::BindingResource<'_> {
+        let size = wgpu::BufferSize::new(self.bound);
+        wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.raw, offset: 0, size })
+    }
+}
+
+impl Gpu {
+    /// A buffer of zeros.
+    pub(crate) fn buffer(&self, label: &str, bytes: u64) -> Buffer {
+        let size = bytes.max(SMALLEST);
+        let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage: USAGE, mapped_at_creation: false };
+        self.account_for(self.device().create_buffer(&descriptor))
+    }
+
+    /// A buffer that starts with `items`.
+    pub(crate) fn buffer_of<T: bytemuck::Pod>(&self, label: &str, items: &[T]) -> Buffer {
+        let mut contents = std::borrow::Cow::Borrowed(bytemuck::cast_slice(items));
+        // WGSL rounds a struct's size up to its alignment.
+        let padded = contents.len().next_multiple_of(16).max(SMALLEST as usize);
+        if contents.len() < padded {
+            contents.to_mut().resize(padded, 0);
+        }
+        let descriptor = wgpu::util::BufferInitDescriptor { label: Some(label), contents: &contents, usage: USAGE };
+        self.account_for(self.device().create_buffer_init(&descriptor))
+    }
+
+    /// A buffer that holds one struct.
+    pub(crate) fn shared<T: Shared>(&self, value: T) -> Buffer {
+        Buffer { fields: T::FIELDS, ..self.buffer_of(std::any::type_name::<T>(), &[value]) }
+    }
+
+    /// Overwrites the start of `buffer`, in order with the commands recorded around this one.
+    /// (`Queue::write_buffer` would land before all of them.)
+    pub(crate) fn upload<T: bytemuck::Pod>(&self, recorder: &mut Recorder<'_>, buffer: &Buffer, items: &[T]) {
+        let contents: &[u8] = bytemuck::cast_slice(items);
+        if !contents.is_empty() {
+            let usage = BufferUsages::COPY_SRC | BufferUsages::MAP_WRITE;
+            let descriptor = wgpu::util::BufferInitDescriptor { label: Some("upload"), contents, usage };
+            let staging = self.device().create_buffer_init(&descriptor);
+            recorder.encoder().copy_buffer_to_buffer(&staging, 0, &buffer.raw, 0, contents.len() as u64);
+        }
+    }
+
+    fn account_for(&self, raw: wgpu::Buffer) -> Buffer {
+        let bytes = raw.size();
+        self.0.memory.fetch_add(bytes, Ordering::Relaxed);
+        Buffer { raw, bound: bytes, fields: &[], _account: Some(Arc::new(Account(self.0.memory.clone(), bytes))) }
+    }
+}

@@ -1,0 +1,168 @@
+//! The neighbour grid: an exact search within a radius, over positions in anyone's buffer.
+//!
+//! It only reads that buffer. The order that it finds is kept in buffers of its own.
+
+mod cells;
+mod lattice;
+
+pub(crate) use cells::{Cells, Placement};
+pub use lattice::Domain;
+pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice};
+
+use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
+use crate::{Error, Result};
+
+/// Where positions lie in a buffer of the caller's: 2 or 3 adjacent `f32` in each record.
+#[derive(Clone, Copy, Debug)]
+pub struct Points<'a> {
+    buffer: &'a wgpu::Buffer,
+    count: u32,
+    stride: u32,
+    offset: u32,
+}
+
+impl<'a> Points<'a> {
+    /// `count` records, of which the `i`th has its position at byte `i * stride + offset`. Both are
+    /// multiples of 4, and the buffer has the `STORAGE` usage.
+    pub fn new(buffer: &'a wgpu::Buffer, count: u32, stride: u32, offset: u32) -> Self {
+        Self { buffer, count, stride, offset }
+    }
+
+    fn checked(self, gpu: &Gpu, axes: usize) -> Result<(Buffer, Placement)> {
+        let Self { buffer, count, stride, offset } = self;
+        let position = 4 * axes as u32;
+        if !stride.is_multiple_of(4) || stride < position {
+            return Err(Error::input("stride", format!("{stride} is not a multiple of 4 from {position} up")));
+        }
+        if !offset.is_multiple_of(4) {
+            return Err(Error::input("offset", format!("{offset} is not a multiple of 4")));
+        }
+        gpu.check_fits(u64::from(count) + u64::from(offset / stride), stride.max(16).into(), "points")?;
+        let last = count.checked_sub(1).map(u64::from);
+        let bytes = last.map_or(0, |last| last * u64::from(stride) + u64::from(offset) + u64::from(position));
+        Ok((Buffer::borrowed(buffer, bytes, "points")?, Placement { stride: stride / 4, offset: offset / 4 }))
+    }
+}
+
+/// Finds every point within a radius of any place, from the caller's own shader.
+///
+/// [`record`](Self::record) takes in the positions as they are then. A shader that includes
+/// [`wgsl`](Self::wgsl) and binds [`bind_group`](Self::bind_group) can then walk them, even while
+/// it writes to the buffer that they came from:
+///
+/// ```wgsl
+/// var walk = grid_walk(centre);
+/// while grid_next(&walk) {
+///     // walk.index is the point's record, walk.offset the shortest way to it,
+///     // and walk.distance_squared that offset's length, squared.
+/// }
+/// ```
+///
+/// The search is exact, and its order is the same on every run. A point at the centre itself is
+/// found too. A point that is not finite is never found. Memory grows with the number of points,
+/// by at most 48 bytes each, and not with the size of the domain.
+///
+/// Mesa's software driver silently ends all loops after 65,535 iterations in one invocation.
+#[derive(Debug)]
+pub struct Grid {
+    gpu: Gpu,
+    domain: Domain,
+    cells: Cells,
+    points: Buffer,
+    gather: Dispatch,
+}
+
+impl Grid {
+    /// A grid over `points`, with cells sized for searches of `radius`.
+    pub fn new(gpu: &Gpu, points: Points<'_>, domain: Domain, radius: f32) -> Result<Self> {
+        Self::with_cell(gpu, points, domain, radius, None)
+    }
+
+    /// `cell` is the height of a row of cells, in radii.
+    pub(crate) fn with_cell(
+        gpu: &Gpu,
+        points: Points<'_>,
+        domain: Domain,
+        radius: f32,
+        cell: Option<f32>,
+    ) -> Result<Self> {
+        let (positions, placement) = points.checked(gpu, domain.axes)?;
+        let lattice = Lattice::new(domain, radius, cell, points.count)?;
+        let cells = Cells::new(gpu, domain, lattice, &positions, placement)?;
+        let sorted = gpu.buffer("grid points", 16 * u64::from(points.count));
+        let bindings = [
+            ("grid", &cells.uniform),
+            ("placement", &gpu.shared(placement)),
+            ("positions", &positions),
+            ("order", &cells.order),
+            ("points", &sorted),
+        ];
+        let gather = gpu.dispatch(&cells::build_shader(domain), "points_gather", &bindings, points.count)?;
+        Ok(Self { gpu: gpu.clone(), domain, cells, points: sorted, gather })
+    }
+
+    /// Records a rebuild from the positions that the buffer holds by then.
+    pub fn record(&self, recorder: &mut Recorder<'_>) {
+        self.record_as(recorder, ["hash", "sort", "ranges"]);
+    }
+
+    pub(crate) fn record_as(&self, recorder: &mut Recorder<'_>, passes: [&'static str; 3]) {
+        self.cells.record(recorder, passes);
+        recorder.run(passes[2], [&self.gather]);
+    }
+
+    /// The WGSL of `grid_walk` and `grid_next`, with its bindings in bind group `group`. All the
+    /// names that it declares start with `grid`, `Grid` or `GRID`. It takes one uniform buffer and
+    /// two storage buffers of the stage's allowance.
+    pub fn wgsl(&self, group: u32) -> String {
+        let text = Self::with_walk(Shader::default().with_space(self.domain.axes), self.domain).text();
+        let mut renamed = String::new();
+        // The helpers that our own shaders share get the prefix too, to keep out of the caller's way.
+        for piece in text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
+            renamed += match piece.trim_end_matches(|c: char| !c.is_alphanumeric()) {
+                "narrow" | "widen" | "is_finite" | "wrap_into" | "shortest_offset" => "grid_",
+                "Vector" => "Grid",
+                "AXES" => "GRID_",
+                _ => "",
+            };
+            renamed += piece;
+        }
+        renamed.replace("@group(0)", &format!("@group({group})"))
+    }
+
+    /// The layout of the grid's bind group, for a pipeline whose layout is spelled out.
+    pub fn bind_group_layout(&self, visibility: wgpu::ShaderStages) -> wgpu::BindGroupLayout {
+        let storage = wgpu::BufferBindingType::Storage { read_only: true };
+        let entries = [(10, wgpu::BufferBindingType::Uniform), (11, storage), (12, storage)].map(|(binding, ty)| {
+            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+            wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
+        });
+        let descriptor = wgpu::BindGroupLayoutDescriptor { label: Some("grid"), entries: &entries };
+        self.gpu.device().create_bind_group_layout(&descriptor)
+    }
+
+    /// A bind group for walks of `radius`, which may not be larger than the grid was sized for.
+    /// `layout` is [`bind_group_layout`](Self::bind_group_layout), or a pipeline's own.
+    pub fn bind_group(&self, layout: &wgpu::BindGroupLayout, radius: f32) -> Result<wgpu::BindGroup> {
+        let largest = self.cells.lattice.radius;
+        if !(0.0..=largest).contains(&radius) {
+            let cause = format!("{radius} is not from 0 to {largest}, the radius that this grid was sized for");
+            return Err(Error::input("query radius", cause));
+        }
+        let uniform = self.gpu.shared(Lattice { radius, ..self.cells.lattice });
+        let entries = [(10, &uniform), (11, &self.cells.starts), (12, &self.points)]
+            .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() });
+        let descriptor = wgpu::BindGroupDescriptor { label: Some("grid"), layout, entries: &entries };
+        Ok(self.gpu.device().create_bind_group(&descriptor))
+    }
+
+    /// Adds the walk to one of our own shaders.
+    pub(crate) fn with_walk(shader: Shader, domain: Domain) -> Shader {
+        Cells::with_spans(shader, domain).with(wgsl!("grid/walk.wgsl"))
+    }
+
+    /// What a shader made by [`with_walk`](Self::with_walk) binds.
+    pub(crate) fn bindings(&self) -> [(&'static str, &Buffer); 3] {
+        [("grid", &self.cells.uniform), ("grid_starts", &self.cells.starts), ("grid_points", &self.points)]
+    }
+}

@@ -1,0 +1,29 @@
+// Helpers that every kernel has.
+
+const PI = 3.14159265358979;
+const TAU = 2.0 * PI;
+
+// Where a thread is in its dispatch. Large dispatches are folded into rows of workgroups.
+struct Thread {
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+}
+
+fn group_index(thread: Thread) -> u32 {
+    return thread.group.y * thread.groups.x + thread.group.x;
+}
+
+fn thread_index(thread: Thread, workgroup_size: u32) -> u32 {
+    return group_index(thread) * workgroup_size + thread.lane;
+}
+
+// Mesa's software driver silently ends every loop once an invocation has made 65,535 iterations
+// in all. After that, a loop of two iterations makes only one.
+fn loops_were_cut_short(thread: Thread) -> bool {
+    var made = 0u;
+    while made <= thread.groups.z {
+        made++;
+    }
+    return made < 2u;
+}

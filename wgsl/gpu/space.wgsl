@@ -1,0 +1,12 @@
+// A world of three axes.
+
+const AXES = 3;
+alias Vector = vec3f;
+
+fn narrow(v: vec3f) -> Vector {
+    return v;
+}
+
+fn widen(v: Vector) -> vec3f {
+    return v;
+}

@@ -1,0 +1,74 @@
+// The passes around the sort: points to cell keys before it, and sorted keys to ranges after it.
+
+const LANES = 256u;
+
+// Where the positions lie in their buffer, in floats.
+struct Placement {
+    stride: u32,
+    offset: u32,
+}
+
+@group(0) @binding(0) var<uniform> placement: Placement;
+@group(0) @binding(1) var<storage, read> positions: array<f32>;
+@group(0) @binding(2) var<storage, read_write> keys: array<u32>;
+@group(0) @binding(3) var<storage, read_write> indices: array<u32>;
+@group(0) @binding(4) var<storage, read> sorted_keys: array<u32>;
+@group(0) @binding(5) var<storage, read> order: array<u32>;
+@group(0) @binding(6) var<storage, read_write> starts: array<u32>;
+@group(0) @binding(7) var<storage, read_write> points: array<vec4u>;
+
+fn position_of(index: u32) -> Vector {
+    let first = index * placement.stride + placement.offset;
+    return narrow(vec3(positions[first], positions[first + 1u], positions[first + AXES - 1u]));
+}
+
+// A point that is not finite gets the key after the last cell's, where no walk finds it.
+@compute @workgroup_size(LANES)
+fn points_hash(thread: Thread) {
+    let index = thread_index(thread, LANES);
+    if index >= grid.count {
+        return;
+    }
+    let position = position_of(index);
+    var key = grid.total;
+    if is_finite(position) {
+        let cell = grid_place(grid_home(position)).cell;
+        key = min(u32(grid_row(cell.y, cell.z) + cell.x), grid.total - 1u);
+    }
+    keys[index] = key;
+    indices[index] = index;
+}
+
+// A binary search for each cell, which takes the same time however the points are spread.
+@compute @workgroup_size(LANES)
+fn cells_find(thread: Thread) {
+    let cell = thread_index(thread, LANES);
+    if cell > grid.total {
+        return;
+    }
+    var low = 0u;
+    var high = grid.count;
+    while low < high {
+        let middle = (low + high) / 2u;
+        if sorted_keys[middle] < cell {
+            low = middle + 1u;
+        } else {
+            high = middle;
+        }
+    }
+    starts[cell] = low;
+}
+
+// Copies each position, with its index, into cell order.
+@compute @workgroup_size(LANES)
+fn points_gather(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot < grid.count {
+        let index = order[slot];
+        var position = position_of(index);
+        if is_finite(position) {
+            position = grid_home(position);
+        }
+        points[slot] = vec4(bitcast<vec3u>(widen(position)), index);
+    }
+}

@@ -1,0 +1,31 @@
+// Mulberry32. Its state is `seed + k * stride`, so any draw can be had without those before it.
+
+const MULBERRY_STRIDE = 0x6D2B79F5u;
+
+// The state of the generator after `draws` draws.
+fn random_after(seed: u32, draws: u32) -> u32 {
+    return seed + draws * MULBERRY_STRIDE;
+}
+
+fn random_bits(state: ptr<function, u32>) -> u32 {
+    *state += MULBERRY_STRIDE;
+    var t = (*state ^ (*state >> 15u)) * (*state | 1u);
+    t ^= t + (t ^ (t >> 7u)) * (t | 61u);
+    return t ^ (t >> 14u);
+}
+
+// A draw in [0, 1).
+fn random_unit(state: ptr<function, u32>) -> f32 {
+    return f32(random_bits(state) >> 8u) * 0x1p-24f;
+}
+
+// A direction, uniform over the circle (one draw) or the sphere (two).
+fn random_direction(state: ptr<function, u32>) -> Vector {
+    // Half a turn less, and negated, because `sin` is only accurate from -pi to pi.
+    let angle = TAU * (random_unit(state) - 0.5);
+    var height = 0.0;
+    if AXES == 3 {
+        height = 2.0 * random_unit(state) - 1.0;
+    }
+    return narrow(vec3(-vec2(cos(angle), sin(angle)) * sqrt(1.0 - height * height), height));
+}

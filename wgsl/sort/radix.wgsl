@@ -1,0 +1,198 @@
+// One pass of a stable radix sort: count each tile's digits, scan the counts, then scatter.
+// No workgroup ever waits for another. The host gives ROUNDS and MOST_UNSCANNED_TILES.
+
+const LANES = 256u;
+const DIGITS = 256u;
+const WORDS = LANES / 32u;
+const TILE = LANES * ROUNDS;
+
+struct Digit {
+    count: u32,
+    tiles: u32,
+    shift: u32,
+    mask: u32,
+}
+
+@group(0) @binding(0) var<uniform> digit: Digit;
+@group(0) @binding(1) var<storage, read> keys_in: array<u32>;
+@group(0) @binding(2) var<storage, read> values_in: array<u32>;
+@group(0) @binding(3) var<storage, read_write> keys_out: array<u32>;
+@group(0) @binding(4) var<storage, read_write> values_out: array<u32>;
+// Each digit's total, then a row for each digit with an entry for each tile.
+@group(0) @binding(5) var<storage, read_write> counts: array<u32>;
+
+var<workgroup> histogram: array<atomic<u32>, DIGITS>;
+// For each digit, a bit for each lane that holds it in this round. Later, the tile in order.
+var<workgroup> holders: array<atomic<u32>, max(DIGITS * WORDS, TILE)>;
+// For each digit, its keys in the rounds so far. Later, where they start in the tile.
+var<workgroup> per_digit: array<u32, DIGITS>;
+// For each digit, what to add to a place in the tile to get its slot in the whole.
+var<workgroup> tile_to_whole: array<u32, DIGITS>;
+var<workgroup> scan_lanes: array<vec2u, 17 * 16>;
+var<workgroup> scan_teams: array<vec2u, 16>;
+
+fn digit_of(key: u32) -> u32 {
+    return (key >> digit.shift) & digit.mask;
+}
+
+fn count_index(value: u32, tile: u32) -> u32 {
+    return DIGITS + value * digit.tiles + tile;
+}
+
+// The sum of `value` over the lanes before this one, in 16 teams of 16.
+fn sum_before(lane: u32, value: vec2u) -> vec2u {
+    // A team's row is 17 long, so that the teams' leaders use different banks.
+    let own = lane + lane / 16u;
+    scan_lanes[own] = value;
+    workgroupBarrier();
+    if lane < 16u {
+        var sum = vec2(0u);
+        for (var member = 17u * lane; member < 17u * lane + 16u; member++) {
+            let before = sum;
+            sum += scan_lanes[member];
+            scan_lanes[member] = before;
+        }
+        scan_teams[lane] = sum;
+    }
+    workgroupBarrier();
+    var sum = scan_lanes[own];
+    for (var team = 0u; team < lane / 16u; team++) {
+        sum += scan_teams[team];
+    }
+    return sum;
+}
+
+// A workgroup to a tile.
+@compute @workgroup_size(LANES)
+fn digits_count(thread: Thread) {
+    let tile = group_index(thread);
+    var keys: array<u32, ROUNDS>;
+    for (var round = 0u; round < ROUNDS; round++) {
+        keys[round] = keys_in[min(tile * TILE + round * LANES + thread.lane, digit.count - 1u)];
+    }
+    atomicStore(&histogram[thread.lane], 0u);
+    workgroupBarrier();
+    for (var round = 0u; round < ROUNDS; round++) {
+        if tile * TILE + round * LANES + thread.lane < digit.count {
+            atomicAdd(&histogram[digit_of(keys[round])], 1u);
+        }
+    }
+    workgroupBarrier();
+    if tile < digit.tiles && thread.lane <= digit.mask {
+        counts[count_index(thread.lane, tile)] = atomicLoad(&histogram[thread.lane]);
+    }
+}
+
+// A workgroup to a digit. Turns its row into the number of its keys in earlier tiles.
+@compute @workgroup_size(LANES)
+fn digits_scan(thread: Thread) {
+    let value = group_index(thread);
+    let share = (digit.tiles + LANES - 1u) / LANES;
+    let first = count_index(value, min(thread.lane * share, digit.tiles));
+    let end = count_index(value, min((thread.lane + 1u) * share, digit.tiles));
+    var sum = 0u;
+    for (var index = first; index < end; index++) {
+        sum += counts[index];
+    }
+    var before = sum_before(thread.lane, vec2(sum)).x;
+    for (var index = first; index < end; index++) {
+        let count = counts[index];
+        counts[index] = before;
+        before += count;
+    }
+    if thread.lane == LANES - 1u {
+        counts[value] = before;
+    }
+}
+
+// A key's rank among its equals in the tile, given that all the lanes call it for each round.
+// It is the number in earlier rounds, and the number of holders' bits below its own.
+fn rank_in_tile(lane: u32, value: u32) -> u32 {
+    let own_word = lane / 32u;
+    let own_bit = 1u << (lane % 32u);
+    atomicOr(&holders[own_word * DIGITS + value], own_bit);
+    workgroupBarrier();
+    var below = 0u;
+    var equals = 0u;
+    for (var word = 0u; word < WORDS; word++) {
+        let bits = atomicLoad(&holders[word * DIGITS + value]);
+        if word == own_word {
+            below = equals + countOneBits(bits & (own_bit - 1u));
+        }
+        equals += countOneBits(bits);
+    }
+    let rank = per_digit[value] + below;
+    workgroupBarrier();
+    atomicStore(&holders[own_word * DIGITS + value], 0u);
+    if below + 1u == equals {
+        per_digit[value] = rank + 1u;
+    }
+    workgroupBarrier();
+    return rank;
+}
+
+// How many keys have a digit: in all the tiles, and in those before this one.
+fn counts_of(value: u32, tile: u32) -> vec2u {
+    if value > digit.mask || tile >= digit.tiles {
+        return vec2(0u);
+    }
+    if digit.tiles > MOST_UNSCANNED_TILES {
+        return vec2(counts[value], counts[count_index(value, tile)]);
+    }
+    var sums = vec2(0u);
+    for (var other = 0u; other < digit.tiles; other++) {
+        sums += counts[count_index(value, other)] * vec2(1u, u32(other < tile));
+    }
+    return sums;
+}
+
+// A workgroup to a tile. It sorts the tile in workgroup memory, so that it writes in runs.
+@compute @workgroup_size(LANES)
+fn pairs_scatter(thread: Thread) {
+    let tile = group_index(thread);
+    let lane = thread.lane;
+    // The last tile is filled out with keys that sort to its end, and are not written.
+    var pairs: array<vec2u, ROUNDS>;
+    for (var round = 0u; round < ROUNDS; round++) {
+        let index = tile * TILE + round * LANES + lane;
+        let held = min(index, digit.count - 1u);
+        pairs[round] = vec2(select(~0u, keys_in[held], index == held), values_in[held]);
+    }
+    let outside = counts_of(lane, tile);
+    per_digit[lane] = 0u;
+    for (var word = 0u; word < WORDS; word++) {
+        atomicStore(&holders[word * DIGITS + lane], 0u);
+    }
+    workgroupBarrier();
+    var places: array<u32, ROUNDS>;
+    for (var round = 0u; round < ROUNDS; round++) {
+        places[round] = rank_in_tile(lane, digit_of(pairs[round].x));
+    }
+
+    // Where this lane's digit starts, in the tile and in the whole.
+    let starts = sum_before(lane, vec2(per_digit[lane], outside.x));
+    per_digit[lane] = starts.x;
+    tile_to_whole[lane] = starts.y + outside.y - starts.x;
+    workgroupBarrier();
+    for (var round = 0u; round < ROUNDS; round++) {
+        places[round] += per_digit[digit_of(pairs[round].x)];
+        atomicStore(&holders[places[round]], pairs[round].x);
+    }
+    workgroupBarrier();
+    for (var round = 0u; round < ROUNDS; round++) {
+        pairs[round].x = atomicLoad(&holders[round * LANES + lane]);
+    }
+    workgroupBarrier();
+    for (var round = 0u; round < ROUNDS; round++) {
+        atomicStore(&holders[places[round]], pairs[round].y);
+    }
+    workgroupBarrier();
+    for (var round = 0u; round < ROUNDS; round++) {
+        let place = round * LANES + lane;
+        if tile * TILE + place < digit.count {
+            let slot = tile_to_whole[digit_of(pairs[round].x)] + place;
+            keys_out[slot] = pairs[round].x;
+            values_out[slot] = atomicLoad(&holders[place]);
+        }
+    }
+}
