@@ -1,0 +1,159 @@
+//! The value of a scene key.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// What a scene key holds. `1` and `1.0` are the same number. It displays as TOML.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// A number, whole or not.
+    Number(f64),
+    /// `true` or `false`.
+    Flag(bool),
+    /// A name, a path or a colour.
+    Text(String),
+    /// A point, a matrix or a palette.
+    List(Vec<Value>),
+}
+
+impl Value {
+    /// The number, if this is one.
+    pub fn as_number(&self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(*number) } else { None }
+    }
+
+    /// The text, if this is one.
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// The items, if this is a list.
+    pub fn as_list(&self) -> Option<&[Value]> {
+        if let Self::List(items) = self { Some(items) } else { None }
+    }
+
+    /// `"#rrggbb"`.
+    pub(crate) fn colour([red, green, blue]: [u8; 3]) -> Self {
+        Self::Text(format!("#{red:02x}{green:02x}{blue:02x}"))
+    }
+
+    /// Every number in it, row by row.
+    pub(crate) fn numbers(&self) -> Vec<f64> {
+        match self {
+            Self::List(items) => items.iter().flat_map(Self::numbers).collect(),
+            other => other.as_number().into_iter().collect(),
+        }
+    }
+
+    /// A copy with `change` applied to every number in it.
+    pub(crate) fn map_numbers(&self, change: &impl Fn(f64) -> f64) -> Self {
+        match self {
+            Self::Number(number) => Self::Number(change(*number)),
+            Self::List(items) => Self::List(items.iter().map(|item| item.map_numbers(change)).collect()),
+            other => other.clone(),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) if number.is_nan() => write!(f, "nan"),
+            Self::Number(number) if *number == 0.0 || (1e-5..1e15).contains(&number.abs()) => write!(f, "{number}"),
+            Self::Number(number) => write!(f, "{number:e}"),
+            Self::Flag(flag) => write!(f, "{flag}"),
+            Self::Text(text) => write!(f, "{}", toml::Value::from(text.as_str())),
+            Self::List(items) => {
+                write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<u32> for Value {
+    fn from(number: u32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<i32> for Value {
+    fn from(number: i32) -> Self {
+        Self::Number(number.into())
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::Flag(flag)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
+    fn from(items: [T; N]) -> Self {
+        Vec::from(items).into()
+    }
+}
+
+/// Values by key, already checked against their [`Param`](super::Param)s. A key that has no value
+/// reads as zero, false or empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Values(pub(crate) BTreeMap<String, Value>);
+
+impl Values {
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key)
+    }
+
+    pub(crate) fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.0.insert(key.to_owned(), value.into());
+    }
+
+    pub(crate) fn optional(&self, key: &str) -> Option<f64> {
+        self.get(key).and_then(Value::as_number)
+    }
+
+    pub(crate) fn number(&self, key: &str) -> f64 {
+        self.optional(key).unwrap_or_default()
+    }
+
+    /// A number as the device sees it.
+    pub(crate) fn float(&self, key: &str) -> f32 {
+        self.number(key) as f32
+    }
+
+    pub(crate) fn numbers(&self, key: &str) -> Vec<f64> {
+        self.get(key).map(Value::numbers).unwrap_or_default()
+    }
+
+    pub(crate) fn point(&self, key: &str) -> Option<glam::Vec3> {
+        let numbers = self.get(key)?.numbers();
+        Some(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or_default() as f32).into())
+    }
+
+    pub(crate) fn text(&self, key: &str) -> &str {
+        self.get(key).and_then(Value::as_text).unwrap_or_default()
+    }
+
+    pub(crate) fn flag(&self, key: &str) -> bool {
+        self.get(key) == Some(&Value::Flag(true))
+    }
+}

@@ -1,0 +1,97 @@
+//! The buffers of one picture size, and the passes that turn marks into pixels.
+
+use crate::gpu::{Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
+use crate::{Error, Result};
+
+/// The longest side of a picture.
+pub(crate) const LONGEST_SIDE: u32 = 16_384;
+/// The bloom's coarsest level has about this many rows, so a glow is as wide at any size.
+const COARSEST_ROWS: u32 = 24;
+
+shared_struct! {
+    struct Level {
+        size: [u32; 2],
+        source_size: [u32; 2],
+    }
+}
+
+/// A picture's worth of light, four halves to a pixel.
+#[derive(Debug)]
+struct Layer {
+    size: [u32; 2],
+    light: Buffer,
+}
+
+#[derive(Debug)]
+pub(super) struct Film {
+    pub(super) size: [u32; 2],
+    /// Pixels from one row of `pixels` to the next, as a copy to a texture needs them.
+    pub(super) pitch: u32,
+    pub(super) canvas: Buffer,
+    pub(super) pixels: Buffer,
+    /// Frames take turns between two layers, each reading the other's for its trails.
+    turns: [Turn; 2],
+    /// The pyramid below its first level, down and up again.
+    bloom: Vec<Dispatch>,
+}
+
+#[derive(Debug)]
+struct Turn {
+    gather: Dispatch,
+    shrink: Dispatch,
+    finish: Dispatch,
+}
+
+impl Film {
+    pub(super) fn new(gpu: &Gpu, view: &Buffer, size: [u32; 2]) -> Result<Self> {
+        let [width, height] = size;
+        if size.iter().any(|side| !(1..=LONGEST_SIDE).contains(side)) {
+            return Err(Error::input(
+                format!("{width}x{height}"),
+                format!("each side of a picture must be from 1 to {LONGEST_SIDE}"),
+            ));
+        }
+        let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
+        gpu.check_fits(area(size), 16, "pixels")?;
+        let pitch = width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4);
+        let canvas = gpu.buffer("canvas", 16 * area(size));
+        let pixels = gpu.buffer("pixels", 4 * area([pitch, height]));
+
+        let shader = Shader::new().with(wgsl!("render/view.wgsl")).with(wgsl!("render/develop.wgsl"));
+        let pass = |entry, source: &Layer, target: &Layer| {
+            let level = gpu.shared(Level { size: target.size, source_size: source.size });
+            let layers = [("level", &level), ("source", &source.light), ("light", &target.light)];
+            let bindings = [layers, [("view", view), ("canvas", &canvas), ("pixels", &pixels)]].concat();
+            gpu.dispatch_over(&shader, entry, &bindings, target.size)
+        };
+        let layer = |size| Layer { size, light: gpu.buffer("light", 8 * area(size)) };
+        let halved = |size: [u32; 2]| size.map(|side| side.div_ceil(2));
+        let coarser = |size: &[u32; 2]| (size[1] >= 2 * COARSEST_ROWS).then(|| halved(*size));
+        let pyramid: Vec<_> = std::iter::successors(Some(halved(size)), coarser).map(layer).collect();
+        let down = pyramid.array_windows().map(|[fine, coarse]| pass("bloom_shrink", fine, coarse));
+        let up = pyramid.array_windows().rev().map(|[fine, coarse]| pass("bloom_grow", coarse, fine));
+        let bloom = down.chain(up).collect::<Result<_>>()?;
+        let turn = |past: &Layer, now: &Layer| {
+            Ok::<_, Error>(Turn {
+                gather: pass("light_gather", past, now)?,
+                shrink: pass("bloom_shrink", now, &pyramid[0])?,
+                finish: pass("pixels_finish", &pyramid[0], now)?,
+            })
+        };
+        let (even, odd) = (layer(size), layer(size));
+        let turns = [turn(&even, &odd)?, turn(&odd, &even)?];
+        Ok(Self { size, pitch, canvas, pixels, turns, bloom })
+    }
+
+    /// Takes a new frame's marks off the canvas, over the trails of the last.
+    pub(super) fn gather(&mut self) -> &Dispatch {
+        self.turns.swap(0, 1);
+        &self.turns[0].gather
+    }
+
+    /// Turns the light that was last gathered into pixels.
+    pub(super) fn develop(&self, blooms: bool) -> impl Iterator<Item = &Dispatch> {
+        let Turn { shrink, finish, .. } = &self.turns[0];
+        [shrink].into_iter().chain(&self.bloom).filter(move |_| blooms).chain([finish])
+    }
+}

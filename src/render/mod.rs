@@ -1,0 +1,165 @@
+//! Draws particles where they lie, in compute passes. It only reads them.
+//!
+//! Marks add up as integers on a canvas, which makes a picture as repeatable as a step. The canvas
+//! is then gathered over the last frame's trails, bloomed, and toned into sRGB pixels.
+
+mod camera;
+mod film;
+mod look;
+mod palette;
+mod picture;
+mod view;
+
+pub(crate) use camera::{Camera, Pose};
+use film::Film;
+pub(crate) use film::LONGEST_SIDE;
+pub(crate) use look::{ColourBy, Look, ZOOM_RANGE};
+pub(crate) use palette::Reading;
+pub(crate) use picture::Capture;
+pub use picture::Picture;
+use view::View;
+pub(crate) use view::spacing;
+
+use crate::Result;
+use crate::analysis::Survey;
+use crate::gpu::{Buffer, Gpu, Readback, Recorder, wgsl};
+use crate::grid::Grid;
+use crate::sim::{Engine, State};
+
+const PASS: &str = "render";
+/// Threads that draw the outline: 12 edges in 64 pieces each.
+const OUTLINE_THREADS: u32 = 12 * 64;
+
+/// Draws frames of one size, for [`Simulation::draw`](crate::Simulation::draw) and
+/// [`Simulation::picture`](crate::Simulation::picture). It remembers the last frame, for trails.
+#[derive(Debug)]
+pub struct Renderer {
+    gpu: Gpu,
+    film: Film,
+    view: Buffer,
+    palette: Buffer,
+    cut_short: Buffer,
+    /// For density and links.
+    sight: Survey,
+    /// For the overlay of cells.
+    cells: Survey,
+    /// The last frame, and its step.
+    last: Option<(View, u64)>,
+}
+
+impl Renderer {
+    /// A renderer of `[width, height]` pixels.
+    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
+        let view = gpu.shared(View::default());
+        Ok(Self {
+            gpu: gpu.clone(),
+            film: Film::new(gpu, &view, size)?,
+            view,
+            palette: gpu.buffer("palette", 16 * palette::ENTRIES as u64),
+            cut_short: gpu.buffer("cut short", 4),
+            sight: Survey::default(),
+            cells: Survey::default(),
+            last: None,
+        })
+    }
+
+    /// The width and the height.
+    pub fn size(&self) -> [u32; 2] {
+        self.film.size
+    }
+
+    /// Forgets the trails, for a cut to another simulation.
+    pub fn clear(&mut self) {
+        self.last = None;
+    }
+
+    /// Records a copy of the last frame into the top left of `texture`, which is `Rgba8Unorm` or
+    /// `Rgba8UnormSrgb`, at least as large, and has the `COPY_DST` usage.
+    pub fn copy_to(&self, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) {
+        let [width, height] = self.film.size;
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.film.pitch), ..Default::default() };
+        let source = wgpu::TexelCopyBufferInfo { buffer: self.film.pixels.raw(), layout };
+        let extent = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+        recorder.encoder().copy_buffer_to_texture(source, texture.as_image_copy(), extent);
+    }
+
+    /// Starts the last frame on its way to the host.
+    pub(crate) fn capture(&self, recorder: &mut Recorder<'_>) -> Capture {
+        let Film { size, pitch, .. } = self.film;
+        let pixels = Readback::start(&self.gpu, recorder, self.film.pixels.raw(), (pitch * size[1]) as usize);
+        Capture { size, pitch, pixels, cut_short: Readback::start(&self.gpu, recorder, self.cut_short.raw(), 1) }
+    }
+
+    /// Records a whole frame.
+    pub(crate) fn record(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, look: &Look) -> Result<()> {
+        let view = self.expose(recorder, engine, look)?;
+        recorder.run(PASS, self.film.develop(view.bloom > 0.0));
+        let (setup, state) = (engine.setup(), engine.state());
+        if let Some(radius) = setup.rule.radius().filter(|_| look.cells && state.axes == 2) {
+            let grid = self.cells.record(recorder, engine, radius, PASS)?;
+            let shader = Grid::with_walk(State::shader(2).with(wgsl!("render/view.wgsl")), setup.world.domain());
+            let bindings = [&grid.bindings()[..], &[("view", &self.view), ("pixels", &self.film.pixels)]].concat();
+            let shader = shader.with(wgsl!("render/cells.wgsl"));
+            recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "cells_overlay", &bindings, view.size)?]);
+        }
+        Ok(())
+    }
+
+    /// Records as much of a frame as later frames' trails need.
+    pub(crate) fn record_trails(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, look: &Look) -> Result<()> {
+        self.expose(recorder, engine, look).map(drop)
+    }
+
+    fn expose(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, look: &Look) -> Result<View> {
+        let (gpu, state, steps) = (&self.gpu, engine.state(), engine.progress().steps);
+        let mut view = View::new(engine, look, self.film.size, self.film.pitch);
+        if let Some((last, then)) = self.last.filter(|&(_, then)| then <= steps) {
+            view.follow(&last, steps - then, look.trails);
+        }
+        self.last = Some((view, steps));
+        gpu.upload(recorder, &self.view, &[view]);
+        gpu.upload(recorder, &self.palette, &colours(engine, look));
+        recorder.encoder().clear_buffer(self.cut_short.raw(), 0, None);
+
+        let own = [
+            ("view", &self.view),
+            ("canvas", &self.film.canvas),
+            ("palette", &self.palette),
+            ("cut_short", &self.cut_short),
+        ];
+        let mut bindings = [&own[..], &state.to_read()].concat();
+        let mut shader = State::shader(state.axes).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
+        if look.colour_by == ColourBy::Density || look.links.is_some() {
+            bindings.extend(self.sight.record(recorder, engine, view::sight(engine, look), PASS)?.bindings());
+            shader = Grid::with_walk(shader, engine.setup().world.domain());
+            shader = shader.with(wgsl!("analysis/neighbours.wgsl")).with(wgsl!("render/links.wgsl"));
+        } else {
+            shader = shader.with(wgsl!("analysis/nobody.wgsl"));
+        }
+        let shader = shader.with(wgsl!("render/particles.wgsl"));
+        let marks = [
+            ("particles_draw", state.count, true),
+            ("links_draw", state.count, look.links.is_some()),
+            ("outline_draw", OUTLINE_THREADS, look.outline),
+        ];
+        for (entry, threads, _) in marks.into_iter().filter(|&(.., wanted)| wanted) {
+            recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, threads)?]);
+        }
+        recorder.run(PASS, [self.film.gather()]);
+        Ok(view)
+    }
+}
+
+/// The palette's table: linear for light, and sRGB for ink, which must come out as it went in.
+fn colours(engine: &Engine, look: &Look) -> Vec<[f32; 4]> {
+    let reading = match look.colour_by {
+        ColourBy::Type => Reading::Types(engine.setup().rule.species().unwrap_or(1)),
+        ColourBy::Heading => Reading::Circle,
+        ColourBy::Speed | ColourBy::Density => Reading::Ramp,
+    };
+    let colour = |index| look.palette.entry(reading, index);
+    (0..palette::ENTRIES)
+        .map(colour)
+        .map(|srgb| if look.ink { srgb } else { palette::to_linear(srgb) }.extend(1.0).into())
+        .collect()
+}

@@ -1,0 +1,34 @@
+//! The rule that does nothing.
+
+use glam::DVec3;
+
+use super::{Neighbour, Rule, Sight};
+use crate::Particle;
+use crate::gpu::{Source, wgsl};
+use crate::param::{Param, Values};
+
+/// `a = 0`. Particles feel only the forces outside the rule, and no grid is built.
+#[derive(Debug)]
+pub(super) struct None;
+
+impl Rule for None {
+    fn name(&self) -> &'static str {
+        "none"
+    }
+
+    fn params(&self) -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn source(&self) -> Source {
+        wgsl!("rule/none.wgsl")
+    }
+
+    fn sight(&self) -> Sight {
+        Sight::Nobody
+    }
+
+    fn twin(&self, _values: &Values, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
+        DVec3::ZERO
+    }
+}

@@ -1,0 +1,177 @@
+//! The particles, and the step that moves them.
+//!
+//! The [`Engine`] owns the state. Others read it, or ask for an explicit change. It records and
+//! never waits, and knows nothing of scene files, cues or time on a wall.
+
+mod clock;
+mod edit;
+mod faults;
+mod setup;
+mod state;
+mod step;
+pub(crate) mod twin;
+
+pub use clock::Clock;
+use edit::Editor;
+pub(crate) use faults::{CUT_SHORT, Faults};
+pub(crate) use setup::{Boundary, Laws, MOST_PARTICLES, Setup, World};
+pub(crate) use state::State;
+use step::{Plan, Step};
+
+use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
+use crate::{Error, Particle, Result};
+
+shared_struct! {
+    /// `Moment` in `wgsl/sim/laws.wgsl`.
+    struct Moment {
+        driver: [f32; 3],
+        step: u32,
+    }
+}
+
+/// How far a run has got: with the setup and the slots, all that its future depends on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Progress {
+    pub(crate) steps: u64,
+    pub(crate) elapsed: f64,
+    /// A new particle's id is its slot plus this, which is zero unless a file skipped some ids.
+    pub(crate) id_gap: u32,
+}
+
+/// The buffers that hold a setup.
+#[derive(Debug)]
+struct Uniforms {
+    laws: Buffer,
+    params: Buffer,
+    table: Buffer,
+    table_len: usize,
+}
+
+/// Particles under a setup.
+#[derive(Debug)]
+pub(crate) struct Engine {
+    gpu: Gpu,
+    setup: Setup,
+    state: State,
+    progress: Progress,
+    moment: Buffer,
+    faults: Buffer,
+    uniforms: Uniforms,
+    step: Step,
+}
+
+impl Engine {
+    /// The opening that the setup's seed gives to `count` particles.
+    pub(crate) fn seeded(gpu: &Gpu, setup: Setup, count: u32) -> Result<Self> {
+        let state = State::new(gpu, setup.world.axes, count)?;
+        let engine = Self::new(gpu, setup, state, Progress::default())?;
+        gpu.submit(|recorder| engine.editor().open(recorder, &engine.state, 0))?;
+        Ok(engine)
+    }
+
+    /// These particles in these slots. Their types must be among the rule's.
+    pub(crate) fn given(gpu: &Gpu, setup: Setup, slots: &[Particle], progress: Progress) -> Result<Self> {
+        let state = State::of(gpu, setup.world.axes, slots)?;
+        let engine = Self::new(gpu, setup, state, progress)?;
+        if engine.setup.world.wraps() {
+            gpu.submit(|recorder| engine.editor().fit(recorder, &engine.state))?;
+        }
+        Ok(engine)
+    }
+
+    fn new(gpu: &Gpu, setup: Setup, state: State, progress: Progress) -> Result<Self> {
+        let moment = gpu.shared(Moment { driver: [0.0; 3], step: progress.steps as u32 });
+        let faults = gpu.shared(Faults::NONE);
+        let plan = Plan::new(gpu, &setup, state.count)?;
+        let (uniforms, step) = build(gpu, plan, &setup, &state, [&moment, &faults])?;
+        Ok(Self { gpu: gpu.clone(), setup, state, progress, moment, faults, uniforms, step })
+    }
+
+    pub(crate) fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub(crate) fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
+    pub(crate) fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub(crate) fn progress(&self) -> Progress {
+        self.progress
+    }
+
+    pub(crate) fn record_step(&mut self, recorder: &mut Recorder<'_>) {
+        self.step.record(recorder);
+        self.progress.steps += 1;
+        self.progress.elapsed += self.setup.rule.values.number("motion.dt");
+    }
+
+    /// Goes on under another setup of as many axes, with `count` particles. The grid is rebuilt
+    /// only if it must be. After an error, nothing has changed.
+    pub(crate) fn change(&mut self, recorder: &mut Recorder<'_>, setup: Setup, count: u32) -> Result<()> {
+        if count.checked_add(self.progress.id_gap).is_none() {
+            return Err(Error::Limit(format!("there are no ids left for {count} particles")));
+        }
+        let gpu = &self.gpu;
+        let state =
+            if count == self.state.count { self.state.clone() } else { State::new(gpu, self.state.axes, count)? };
+        let plan = Plan::new(gpu, &setup, count)?;
+        let table = setup.rule.table();
+        let fits = plan == self.step.plan && state.is(&self.state) && table.len() == self.uniforms.table_len;
+        let rebuilt = (!fits).then(|| build(gpu, plan, &setup, &state, [&self.moment, &self.faults])).transpose()?;
+
+        let editor = Editor { setup: &setup, ..self.editor() };
+        if !state.is(&self.state) {
+            editor.recount(recorder, &self.state, &state)?;
+        }
+        if setup.world != self.setup.world || setup.rule.species() != self.setup.rule.species() {
+            editor.fit(recorder, &state)?;
+        }
+        if let Some(rebuilt) = rebuilt {
+            (self.uniforms, self.step) = rebuilt;
+        } else {
+            gpu.upload(recorder, &self.uniforms.laws, &[Laws { count, ..setup.laws }]);
+            gpu.upload(recorder, &self.uniforms.params, &setup.rule.words());
+            gpu.upload(recorder, &self.uniforms.table, &table);
+        }
+        (self.setup, self.state) = (setup, state);
+        Ok(())
+    }
+
+    /// Asks whether any step so far went wrong.
+    pub(crate) fn faults(&self, recorder: &mut Recorder<'_>) -> Readback<Faults> {
+        Readback::start(&self.gpu, recorder, self.faults.raw(), 1)
+    }
+
+    fn editor(&self) -> Editor<'_> {
+        Editor { gpu: &self.gpu, setup: &self.setup, id_gap: self.progress.id_gap }
+    }
+}
+
+fn build(
+    gpu: &Gpu,
+    plan: Plan,
+    setup: &Setup,
+    state: &State,
+    [moment, faults]: [&Buffer; 2],
+) -> Result<(Uniforms, Step)> {
+    let table = setup.rule.table();
+    let uniforms = Uniforms {
+        laws: gpu.shared(Laws { count: state.count, ..setup.laws }),
+        params: gpu.buffer_of("params", &setup.rule.words()),
+        table: gpu.buffer_of("table", &table),
+        table_len: table.len(),
+    };
+    let Uniforms { laws, params, table, .. } = &uniforms;
+    let shared = [("laws", laws), ("params", params), ("table", table), ("moment", moment), ("faults", faults)];
+    let step = Step::new(gpu, plan, setup, state, &shared)?;
+    Ok((uniforms, step))
+}
+
+/// The start of every shader that changes particles.
+fn writing_shader(axes: usize) -> Shader {
+    State::shader(axes).with(wgsl!("random.wgsl")).with(wgsl!("sim/store.wgsl")).with(wgsl!("sim/laws.wgsl"))
+}

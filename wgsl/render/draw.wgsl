@@ -1,0 +1,149 @@
+// Puts marks on the canvas. They add up as integers, so the picture is the same in any order.
+
+const LANES = 64u;
+const BY_TYPE = 0u;
+const BY_HEADING = 1u;
+const BY_SPEED = 2u;
+// The most copies of a wrapped world along each side of the picture.
+const MOST_COPIES = 32.0;
+
+// Red, green, blue and weight for each pixel.
+@group(0) @binding(1) var<storage, read_write> canvas: array<atomic<u32>>;
+@group(0) @binding(2) var<storage, read> palette: array<vec4f, 256>;
+// Becomes 1 if a software adapter left marks undrawn.
+@group(0) @binding(3) var<storage, read_write> cut_short: atomic<u32>;
+
+// A point of the world, seen.
+struct Seen {
+    pixel: vec2f,
+    // Pixels to a unit of the world there. It is zero behind the eye.
+    scale: f32,
+    // What fog leaves of its light.
+    clarity: f32,
+}
+
+// `offset` is from the camera's centre.
+fn project(offset: vec3f) -> Seen {
+    var seen = Seen(vec2(dot(offset, view.right), -dot(offset, view.up)), view.scale, 1.0);
+    if AXES == 3 {
+        let depth = dot(offset, view.forward);
+        let range = 1.0 + depth / view.distance;
+        seen.scale = select(0.0, view.scale / range, range > 0.05);
+        seen.clarity = min(exp2(-2.0 * depth / view.fog_depth), 2.0) * smoothstep(0.05, 0.3, range);
+    }
+    seen.pixel = seen.pixel * seen.scale + 0.5 * vec2f(view.size);
+    return seen;
+}
+
+fn from_centre(position: Vector) -> vec3f {
+    if view.tiled == 1u {
+        return widen(shortest_offset(narrow(view.centre), position, narrow(view.world)));
+    }
+    return widen(position) - view.centre;
+}
+
+// The copies of a point that come within a margin of the picture.
+struct Copies {
+    first: vec2f,
+    stride: vec2f,
+    count: vec2u,
+}
+
+fn copies_of(seen: Seen, margin: f32) -> Copies {
+    let low = -margin - seen.pixel;
+    let high = vec2f(view.size) + margin - seen.pixel;
+    if view.tiled == 0u {
+        let visible = seen.scale > 0.0 && all((low <= vec2(0.0)) & (high >= vec2(0.0)));
+        return Copies(seen.pixel, vec2(0.0), vec2(u32(visible)));
+    }
+    let stride = view.world.xy * view.scale;
+    let first = max(ceil(low / stride), vec2(-MOST_COPIES / 2.0));
+    let last = min(floor(high / stride), vec2(MOST_COPIES / 2.0));
+    return Copies(seen.pixel + first * stride, stride, vec2u(clamp(last - first + 1.0, vec2(0.0), vec2(MOST_COPIES))));
+}
+
+fn copy_at(copies: Copies, index: u32) -> vec2f {
+    return copies.first + vec2f(vec2(index % copies.count.x, index / copies.count.x)) * copies.stride;
+}
+
+struct Brush {
+    colour: vec3f,
+    // Added before rounding down, and different for each particle, so faint marks add up fairly.
+    dither: f32,
+}
+
+fn brush_of(particle: Particle) -> Brush {
+    var shade = 0.0;
+    if view.colour_by == BY_TYPE {
+        shade = f32(particle.species) / 255.0;
+    } else if view.colour_by == BY_HEADING {
+        let heading = on_screen(particle.velocity);
+        shade = atan2(heading.y, heading.x) / TAU + 0.5;
+    } else if view.colour_by == BY_SPEED {
+        shade = (length(particle.velocity) - view.speeds.x) / (view.speeds.y - view.speeds.x);
+    } else {
+        // From a third of the even density to twenty times it.
+        shade = log2((f32(count_neighbours(particle.position)) + 1.0) / (view.even_neighbours + 1.0)) / 6.0 + 0.28;
+    }
+    let colour = palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb;
+    return Brush(colour, f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.fp-24f);
+}
+
+// The direction of a velocity in the picture. One at rest points right.
+fn on_screen(velocity: Vector) -> vec2f {
+    let flat = vec2(dot(widen(velocity), view.right), -dot(widen(velocity), view.up));
+    let squared = dot(flat, flat);
+    return select(vec2(1.0, 0.0), flat * inverseSqrt(squared), squared > 1e-30);
+}
+
+fn mark(pixel: vec2i, brush: Brush, weight: f32) {
+    let amount = vec4u(vec4(brush.colour, 1.0) * (weight * view.quantum) + brush.dither);
+    if all(vec2u(pixel) < view.size) && amount.a > 0u {
+        let first = 4u * (u32(pixel.y) * view.size.x + u32(pixel.x));
+        atomicAdd(&canvas[first], amount.r);
+        atomicAdd(&canvas[first + 1u], amount.g);
+        atomicAdd(&canvas[first + 2u], amount.b);
+        atomicAdd(&canvas[first + 3u], amount.a);
+    }
+}
+
+// Shares a weight among the four pixels around a point.
+fn mark_between(point: vec2f, brush: Brush, weight: f32) {
+    let corner = floor(point - 0.5);
+    let far = point - 0.5 - corner;
+    let near = 1.0 - far;
+    let pixel = vec2i(corner);
+    mark(pixel, brush, weight * near.x * near.y);
+    mark(pixel + vec2(1, 0), brush, weight * far.x * near.y);
+    mark(pixel + vec2(0, 1), brush, weight * near.x * far.y);
+    mark(pixel + vec2(1, 1), brush, weight * far.x * far.y);
+}
+
+// An anti-aliased line, with `weight` for each pixel of its length. It is cut to the picture.
+fn mark_line(start: vec2f, end: vec2f, brush: Brush, weight: f32) {
+    let steep = abs(end.y - start.y) > abs(end.x - start.x);
+    let a = select(start, start.yx, steep);
+    let b = select(end, end.yx, steep);
+    let low = min(a.x, b.x);
+    let high = max(a.x, b.x);
+    if high - low < 1e-4 {
+        return;
+    }
+    let slope = (b.y - a.y) / (b.x - a.x);
+    let side = f32(select(view.size.x, view.size.y, steep));
+    for (var column = i32(clamp(low, 0.0, side)); column < i32(clamp(ceil(high), 0.0, side)); column++) {
+        let left = max(f32(column), low);
+        let right = min(f32(column + 1), high);
+        let across = clamp(a.y + slope * (0.5 * (left + right) - a.x) - 0.5, -2.0, 1e6);
+        let share = weight * (right - left) * sqrt(1.0 + slope * slope);
+        let pixel = vec2(column, i32(floor(across)));
+        mark(select(pixel, pixel.yx, steep), brush, share * (1.0 - fract(across)));
+        mark(select(pixel + vec2(0, 1), pixel.yx + vec2(1, 0), steep), brush, share * fract(across));
+    }
+}
+
+fn report_cut_loops(thread: Thread) {
+    if loops_were_cut_short(thread) {
+        atomicStore(&cut_short, 1u);
+    }
+}

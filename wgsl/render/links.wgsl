@@ -1,0 +1,34 @@
+// Draws a line between every two particles within the grid's radius. It fades as they part.
+
+@compute @workgroup_size(LANES)
+fn links_draw(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot >= view.count {
+        return;
+    }
+    let me = particle_at(slot);
+    if !is_alive(me) {
+        return;
+    }
+    let offset = from_centre(me.position);
+    let seen = project(offset);
+    let copies = copies_of(seen, grid.radius * seen.scale + 1.0);
+    let count = copies.count.x * copies.count.y;
+    if count == 0u {
+        return;
+    }
+    let brush = brush_of(me);
+    // A thread of a third of the particle's radius, but never wider than a pixel and a half.
+    let width = min(view.radius * seen.scale / 3.0, 1.5);
+    var walk = grid_walk(me.position);
+    while grid_next(&walk) {
+        // Each particle draws its own half, in its own colour.
+        let middle = project(offset + 0.5 * widen(walk.offset));
+        let weight = 0.5 * width * seen.clarity * (1.0 - sqrt(walk.distance_squared) / grid.radius);
+        for (var copy = 0u; copy < select(0u, count, middle.scale > 0.0); copy++) {
+            let start = copy_at(copies, copy);
+            mark_line(start, start + middle.pixel - seen.pixel, brush, weight);
+        }
+    }
+    report_cut_loops(thread);
+}

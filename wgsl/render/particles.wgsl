@@ -1,0 +1,84 @@
+// Draws each particle as a disc or a dart. One that is smaller than a pixel gives light in
+// proportion to its area, so the picture is as bright at any size and any zoom.
+
+// In pixels. Below the first, a particle has no shape; the second bounds one thread's work.
+const SMALLEST_RADIUS = 0.8;
+const LARGEST_RADIUS = 24.0;
+// From a dart's centre to its tip, in radii.
+const DART_REACH = 2.3;
+
+// Signed distance to a notched arrowhead that points along x, with about the area of the unit disc.
+fn dart_distance(point: vec2f) -> f32 {
+    let folded = vec2(point.x, abs(point.y));
+    let flank = dot(folded - vec2(DART_REACH, 0.0), vec2(0.2747, 0.9615));
+    let notch = dot(folded - vec2(-0.75, 0.0), vec2(-0.8321, -0.5547));
+    return max(flank, notch);
+}
+
+fn mark_shape(centre: vec2f, radius: f32, reach: f32, heading: vec2f, brush: Brush, weight: f32) {
+    let low = max(vec2i(floor(centre - reach)), vec2(0));
+    let high = min(vec2i(ceil(centre + reach)), vec2i(view.size));
+    for (var y = low.y; y < high.y; y++) {
+        for (var x = low.x; x < high.x; x++) {
+            let offset = vec2f(vec2(x, y)) + 0.5 - centre;
+            var outside = length(offset) - radius;
+            if view.darts == 1u {
+                let turned = vec2(dot(offset, heading), offset.x * heading.y - offset.y * heading.x);
+                outside = radius * dart_distance(turned / radius);
+            }
+            mark(vec2(x, y), brush, weight * saturate(0.5 - outside));
+        }
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn particles_draw(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot >= view.count {
+        return;
+    }
+    let me = particle_at(slot);
+    if !is_alive(me) {
+        return;
+    }
+    let seen = project(from_centre(me.position));
+    let radius = min(view.radius * seen.scale, LARGEST_RADIUS);
+    let reach = radius * select(1.0, DART_REACH, view.darts == 1u) + 1.0;
+    let copies = copies_of(seen, reach);
+    let count = copies.count.x * copies.count.y;
+    if count == 0u {
+        return;
+    }
+    let brush = brush_of(me);
+    for (var copy = 0u; copy < count; copy++) {
+        if radius < SMALLEST_RADIUS {
+            mark_between(copy_at(copies, copy), brush, seen.clarity * PI * radius * radius);
+        } else {
+            // A soft edge adds to a small shape's area.
+            let weight = select(radius / (radius + 0.3 * f32(view.darts)), 1.0, view.ink == 1u);
+            mark_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), brush, seen.clarity * weight);
+        }
+    }
+    report_cut_loops(thread);
+}
+
+// The edges of the world are drawn in pieces, so that fog and the eye can cut them.
+const EDGE_PIECES = 64u;
+
+@compute @workgroup_size(LANES)
+fn outline_draw(thread: Thread) {
+    let index = thread_index(thread, LANES);
+    let edge = index / EDGE_PIECES;
+    let axis = edge / 4u;
+    var start = vec3(0.0);
+    start[axis] = f32(index % EDGE_PIECES) / f32(EDGE_PIECES);
+    start[(axis + 1u) % 3u] = f32(edge & 1u);
+    start[(axis + 2u) % 3u] = f32((edge >> 1u) & 1u);
+    var end = start;
+    end[axis] += 1.0 / f32(EDGE_PIECES);
+    let a = project(start * view.world - view.centre);
+    let b = project(end * view.world - view.centre);
+    if a.scale > 0.0 && b.scale > 0.0 && (AXES == 3 || end.z == 0.0) {
+        mark_line(a.pixel, b.pixel, Brush(vec3(0.5, 0.55, 0.65), 0.5), select(0.06, 0.5, view.ink == 1u) * a.clarity);
+    }
+}

@@ -1,0 +1,55 @@
+// The camera and the look of one frame.
+
+struct View {
+    right: vec3f,
+    // Pixels to a unit of the world, at the camera's centre.
+    scale: f32,
+    up: vec3f,
+    // From the eye to that centre, in 3D.
+    distance: f32,
+    forward: vec3f,
+    // The depth over which fog takes hold, in 3D.
+    fog_depth: f32,
+    centre: vec3f,
+    // A particle's radius, in the world's units.
+    radius: f32,
+    world: vec3f,
+    // 1 if the world is drawn again on every side.
+    tiled: u32,
+    // In sRGB.
+    background: vec3f,
+    exposure: f32,
+    size: vec2u,
+    // The speeds at the two ends of the palette.
+    speeds: vec2f,
+    // A pixel of this frame lay at `pixel * past_scale + past_offset` in the last one.
+    past_offset: vec2f,
+    past_scale: f32,
+    // The share of the last frame's light that is left.
+    fade: f32,
+    count: u32,
+    colour_by: u32,
+    // The neighbours that a particle would have if all were spread evenly.
+    even_neighbours: f32,
+    // The integer that stands for a covered pixel.
+    quantum: f32,
+    darts: u32,
+    // 1 to mix colours as ink does, 0 to add them as light.
+    ink: u32,
+    transparent: u32,
+    bloom: f32,
+    // Pixels from one row of the finished picture to the next.
+    pitch: u32,
+}
+
+@group(0) @binding(0) var<uniform> view: View;
+
+// Light is a colour times its weight, and that weight. It is stored as four halves.
+fn pack_light(light: vec4f) -> vec2u {
+    let held = light * min(1.0, 60000.0 / max(light.a, 1.0));
+    return vec2(pack2x16float(held.rg), pack2x16float(held.ba));
+}
+
+fn unpack_light(packed: vec2u) -> vec4f {
+    return vec4(unpack2x16float(packed.x), unpack2x16float(packed.y));
+}

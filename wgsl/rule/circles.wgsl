@@ -1,0 +1,23 @@
+// The circles benchmark. The formula is in src/rule/circles.rs.
+
+struct Fold {
+    sum: Vector,
+    count: f32,
+    frequency: f32,
+}
+
+fn start(me: Particle) -> Fold {
+    return Fold(Vector(), 0.0, 2.0 * 3.141 / params.radius);
+}
+
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
+    let inverse = per_distance(other);
+    // sin(-a) = sin(a - pi), which keeps the angle where `sin` is accurate.
+    let force = sin(other.distance_squared * inverse * (*fold).frequency - PI);
+    (*fold).sum += other.offset * (force * inverse);
+    (*fold).count += f32(other.distance_squared > 0.0);
+}
+
+fn finish(fold: Fold, me: Particle) -> Vector {
+    return 0.05 * fold.sum / max(fold.count, 1.0);
+}

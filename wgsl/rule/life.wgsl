@@ -1,0 +1,30 @@
+// Particle Life. The formula is in src/rule/life.rs; the table is the matrix, row by row.
+
+struct Fold {
+    sum: Vector,
+    row: u32,
+    // The profile's two parts as lines in the distance, worked out once.
+    core: f32,
+    per_core: f32,
+    middle: f32,
+    per_half_width: f32,
+}
+
+fn start(me: Particle) -> Fold {
+    let core = params.core * params.radius;
+    let half_width = 0.5 * (params.radius - core);
+    return Fold(Vector(), me.species * params.types, core, 1.0 / core, core + half_width, 1.0 / half_width);
+}
+
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
+    let inverse = per_distance(other);
+    let distance = other.distance_squared * inverse;
+    let repulsion = distance * (*fold).per_core - 1.0;
+    let tent = 1.0 - abs(distance - (*fold).middle) * (*fold).per_half_width;
+    let force = select(table[(*fold).row + other.species] * tent, repulsion, distance < (*fold).core);
+    (*fold).sum += other.offset * (force * inverse);
+}
+
+fn finish(fold: Fold, me: Particle) -> Vector {
+    return params.strength * params.radius * fold.sum;
+}

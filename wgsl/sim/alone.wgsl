@@ -1,0 +1,15 @@
+// The step of a rule that sees nobody. Particles move where they lie.
+
+const LANES = 256u;
+
+@compute @workgroup_size(LANES)
+fn particles_move(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot >= laws.count {
+        return;
+    }
+    let me = stored_particle(slot);
+    if is_alive(me) {
+        store_particle(slot, integrate(me, act(me)));
+    }
+}

@@ -1,0 +1,95 @@
+// From a rule's output to a particle's next state. The host gives SETS_VELOCITY.
+
+// The first step that went wrong in each way, or all ones.
+struct Faults {
+    overflow_step: atomic<u32>,
+    overflow_id: atomic<u32>,
+    cut_short_step: atomic<u32>,
+}
+
+@group(0) @binding(0) var<uniform> moment: Moment;
+@group(0) @binding(1) var<storage, read_write> faults: Faults;
+
+fn toward(position: Vector, goal: vec3f) -> Vector {
+    if laws.boundary == WRAP {
+        return shortest_offset(position, narrow(goal), narrow(laws.size));
+    }
+    return narrow(goal) - position;
+}
+
+// strength * r0^2 / (distance^2 + r0^2), along `offset`.
+fn soft_pull(offset: Vector, strength: f32, radius: f32) -> Vector {
+    let squared = dot(offset, offset);
+    return offset * inverseSqrt(max(squared, 1e-37)) * strength * (radius * radius / (squared + radius * radius));
+}
+
+fn outside_forces(position: Vector) -> Vector {
+    var acceleration = Vector();
+    if laws.containment_strength != 0.0 {
+        let offset = toward(position, laws.containment_centre);
+        let distance = length(offset);
+        if distance > laws.containment_radius {
+            acceleration += offset * (laws.containment_strength * (distance - laws.containment_radius) / distance);
+        }
+    }
+    if laws.driver_strength != 0.0 {
+        acceleration += soft_pull(toward(position, moment.driver), laws.driver_strength, laws.driver_radius);
+    }
+    return acceleration;
+}
+
+fn limit_speed(velocity: Vector) -> Vector {
+    // Scaled by its largest component first, so that the square neither overflows nor vanishes.
+    let size = abs(widen(velocity));
+    let largest = max(size.x, max(size.y, size.z));
+    if largest < 1e-37 {
+        return velocity;
+    }
+    let scaled = velocity / largest;
+    let scaled_speed = length(scaled);
+    let speed = scaled_speed * largest;
+    if speed >= laws.min_speed && speed <= laws.max_speed {
+        return velocity;
+    }
+    return scaled * (clamp(speed, laws.min_speed, laws.max_speed) / scaled_speed);
+}
+
+fn meet_boundary(particle: ptr<function, Particle>) {
+    let size = narrow(laws.size);
+    var position = (*particle).position;
+    if laws.boundary == OPEN || all((position >= Vector()) & (position < size)) {
+        return;
+    }
+    if laws.boundary == WRAP {
+        (*particle).position = wrap_into(position, size);
+        return;
+    }
+    if laws.boundary == BOUNCE {
+        // Any number of bounces: the world and its mirror image repeat along each axis.
+        let unfolded = wrap_into(abs(position), 2.0 * size);
+        let flips = (position < Vector()) != (unfolded >= size);
+        position = select(unfolded, 2.0 * size - unfolded, unfolded >= size);
+        (*particle).velocity = select((*particle).velocity, -(*particle).velocity, flips);
+    }
+    let just_inside = narrow(bitcast<vec3f>(bitcast<vec3u>(laws.size) - 1u));
+    (*particle).position = clamp(position, Vector(), just_inside);
+}
+
+fn integrate(me: Particle, output: Vector) -> Particle {
+    var next = me;
+    let outside = outside_forces(me.position);
+    if SETS_VELOCITY {
+        next.velocity = output + outside * laws.dt;
+    } else {
+        next.velocity += (output + outside) * laws.dt;
+    }
+    let was_finite = is_finite(next.velocity);
+    next.velocity = limit_speed(next.velocity) * laws.friction;
+    next.position += next.velocity * laws.dt;
+    if was_finite && is_finite(next.position) {
+        meet_boundary(&next);
+    } else if atomicMin(&faults.overflow_step, moment.step) >= moment.step {
+        atomicMin(&faults.overflow_id, me.id);
+    }
+    return next;
+}

@@ -1,0 +1,34 @@
+// Everything about a step that is not the rule's.
+
+const WRAP = 0u;
+const OPEN = 1u;
+const BOUNCE = 2u;
+const CLAMP = 3u;
+
+struct Laws {
+    size: vec3f,
+    count: u32,
+    dt: f32,
+    min_speed: f32,
+    max_speed: f32,
+    friction: f32,
+    containment_centre: vec3f,
+    containment_strength: f32,
+    driver_home: vec3f,
+    driver_strength: f32,
+    containment_radius: f32,
+    driver_radius: f32,
+    driver_wander: f32,
+    driver_period: u32,
+    seed: u32,
+    boundary: u32,
+}
+
+// What changes from step to step. It lives on the device, so a batch of steps needs no upload.
+struct Moment {
+    driver: vec3f,
+    // The step that is running, counted from 1.
+    step: u32,
+}
+
+@group(0) @binding(24) var<uniform> laws: Laws;

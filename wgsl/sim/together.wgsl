@@ -1,0 +1,112 @@
+// The step of a rule that sees neighbours: a fold over the sorted copy, written back as the state.
+// The host gives SWAPPED, and LOOPS_MAY_BE_CUT on a software adapter.
+
+const LANES = 128u;
+// Spans that a thread lines up before it walks them.
+const QUEUE = 9u;
+
+fn sorted_particle(slot: u32) -> Particle {
+    return unpack_particle(packed_at(slot), SWAPPED);
+}
+
+fn consider(fold: ptr<function, Fold>, me: Particle, other: Particle, counts: bool, crosses: bool) {
+    var offset = other.position - me.position;
+    if crosses {
+        offset = shortest_offset(me.position, other.position, narrow(grid.size));
+    }
+    let distance_squared = dot(offset, offset);
+    if (distance_squared < grid.radius * grid.radius) & counts {
+        visit(fold, me, Neighbour(offset, distance_squared, other.velocity, other.species, other.id));
+    }
+}
+
+// The first four slots of `span`, or as many as it has. The loads come first, so that they overlap.
+// They may run three slots past the last particle, and the sorted copy has room for that.
+fn consider_four(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
+    let first = sorted_particle(span.x);
+    let second = sorted_particle(span.x + 1u);
+    let third = sorted_particle(span.x + 2u);
+    let fourth = sorted_particle(span.x + 3u);
+    let left = span.y - span.x;
+    let own = slot - span.x;
+    consider(fold, me, first, own != 0u, false);
+    consider(fold, me, second, (own != 1u) & (left > 1u), false);
+    consider(fold, me, third, (own != 2u) & (left > 2u), false);
+    consider(fold, me, fourth, (own != 3u) & (left > 3u), false);
+}
+
+// A span across the seam has a loop of its own, so that the common one does no work for it.
+fn consider_across_seam(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
+    for (var other = span.x; other < span.y; other++) {
+        consider(fold, me, sorted_particle(other), other != slot, true);
+    }
+}
+
+// In a plane, threads side by side have spans alike, and read the same memory if they keep in step.
+fn walk_in_step(fold: ptr<function, Fold>, me: Particle, slot: u32) {
+    var spans = grid_spans(me.position);
+    while grid_next_span(&spans) {
+        if spans.crosses {
+            consider_across_seam(fold, me, slot, vec2(spans.first, spans.end));
+        } else {
+            for (var first = spans.first; first < spans.end; first += 4u) {
+                consider_four(fold, me, slot, vec2(first, spans.end));
+            }
+        }
+    }
+}
+
+// In space their spans differ widely, so each thread runs on into its next span without waiting.
+fn walk_apart(fold: ptr<function, Fold>, me: Particle, slot: u32) {
+    var spans = grid_spans(me.position);
+    var queue: array<vec2u, QUEUE + 1u>;
+    var more = true;
+    while more {
+        var queued = 0u;
+        while queued < QUEUE {
+            more = grid_next_span(&spans);
+            if !more {
+                break;
+            }
+            if spans.crosses {
+                consider_across_seam(fold, me, slot, vec2(spans.first, spans.end));
+            } else if spans.first < spans.end {
+                queue[queued] = vec2(spans.first, spans.end);
+                queued++;
+            }
+        }
+        queue[queued] = vec2(0u);
+        var current = 0u;
+        var span = queue[0];
+        while span.y != 0u {
+            consider_four(fold, me, slot, span);
+            span.x += 4u;
+            if span.x >= span.y {
+                current++;
+                span = queue[current];
+            }
+        }
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn particles_move(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot >= laws.count {
+        return;
+    }
+    var me = sorted_particle(slot);
+    if is_alive(me) {
+        var fold = start(me);
+        if AXES == 2 {
+            walk_in_step(&fold, me, slot);
+        } else {
+            walk_apart(&fold, me, slot);
+        }
+        me = integrate(me, finish(fold, me));
+    }
+    store_particle(slot, me);
+    if LOOPS_MAY_BE_CUT && loops_were_cut_short(thread) {
+        atomicMin(&faults.cut_short_step, moment.step);
+    }
+}
