@@ -1,0 +1,109 @@
+//! `flockfield info`.
+
+use serde_json::{Value as Json, json};
+
+use super::print;
+use super::source::Source;
+use crate::param::{Kind, Param, Value};
+use crate::sim::State;
+use crate::words::grouped;
+use crate::{Result, Scene, gpu};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Info {
+    #[command(flatten)]
+    source: Source,
+
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Info {
+    pub(super) fn run(self) -> Result<()> {
+        let (text, json) = match &self.source.scene {
+            Some(name) => keys(&self.source.choose(name)?.scene),
+            None => machine()?,
+        };
+        if self.json { print(json) } else { print(text.join("\n")) }
+    }
+}
+
+/// The adapters and the built-in scenes, as lines and as JSON.
+fn machine() -> Result<(Vec<String>, Json)> {
+    let instance = gpu::instance();
+    let chosen = pollster::block_on(gpu::choose_adapter(&instance, None)).map(|adapter| adapter.get_info());
+    let (mut lines, mut adapters, mut scenes) = (vec!["Adapters".to_owned()], Vec::new(), Vec::new());
+    for adapter in pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY)) {
+        let (info, limits) = (adapter.get_info(), adapter.limits());
+        let (in_use, software) =
+            (chosen.as_ref().is_ok_and(|chosen| *chosen == info), info.device_type == wgpu::DeviceType::Cpu);
+        let optional = [
+            ("timestamps", wgpu::Features::TIMESTAMP_QUERY),
+            ("subgroups", wgpu::Features::SUBGROUP),
+            ("f16", wgpu::Features::SHADER_F16),
+            ("cooperative matrices", wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX),
+        ];
+        let offered: Vec<_> =
+            optional.iter().filter(|(_, bit)| adapter.features().contains(*bit)).map(|(name, _)| *name).collect();
+        let (binding, particles) = (gpu::largest_binding(&limits), State::most(&limits));
+        lines.extend([
+            format!("  {}{}", info.name, if in_use { "  (in use)" } else { "" }),
+            format!(
+                "    {}, {} {}{}",
+                info.backend,
+                info.driver,
+                info.driver_info,
+                if software { ", software" } else { "" }
+            ),
+            format!("    limits: {} MiB a binding, so at most {} particles", binding >> 20, grouped(particles)),
+            format!("    offers: {}", if offered.is_empty() { "plain WebGPU".to_owned() } else { offered.join(", ") }),
+            "    fast paths in use: none; every kernel is plain WebGPU".to_owned(),
+        ]);
+        adapters.push(json!({
+            "name": info.name,
+            "in_use": in_use,
+            "backend": info.backend.to_string(),
+            "driver": format!("{} {}", info.driver, info.driver_info),
+            "software": software,
+            "largest_binding_bytes": binding,
+            "most_particles": particles,
+            "features": offered,
+            "fast_paths": [],
+        }));
+    }
+    lines.extend(chosen.err().map(|error| format!("  {error}")));
+    lines.push("\nBuilt-in scenes".to_owned());
+    for name in Scene::built_in_names() {
+        let scene = Scene::built_in(name)?;
+        let (about, count) = (scene.keys().values.text("about"), scene.keys().values.number("particles.count") as u32);
+        lines.push(format!("  {name:14}{:>10}  {about}", grouped(count)));
+        scenes.push(json!({ "name": name, "particles": count, "about": about }));
+    }
+    Ok((lines, json!({ "version": env!("CARGO_PKG_VERSION"), "adapters": adapters, "scenes": scenes })))
+}
+
+/// Every key of a scene with its value and its help, as lines and as JSON.
+fn keys(scene: &Scene) -> (Vec<String>, Json) {
+    let params = scene.keys().params();
+    let line = |param: &Param| {
+        let value = scene.get(&param.key).map_or("is not set".to_owned(), |value| format!("= {value}"));
+        let choices = match &param.kind {
+            Kind::Choice(names) | Kind::Palette(names) => format!(" ({})", names.join(", ")),
+            _ => String::new(),
+        };
+        format!("{} {value}\n    {}{choices}", param.key, param.help)
+    };
+    let entry = |param: &Param| (param.key.to_string(), scene.get(&param.key).map_or(Json::Null, to_json));
+    (params.iter().map(line).collect(), Json::Object(params.iter().map(entry).collect()))
+}
+
+fn to_json(value: &Value) -> Json {
+    match value {
+        Value::Number(number) if number.fract() == 0.0 => json!(*number as i64),
+        Value::Number(number) => json!(number),
+        Value::Flag(flag) => json!(flag),
+        Value::Text(text) => json!(text),
+        Value::List(items) => items.iter().map(to_json).collect(),
+    }
+}

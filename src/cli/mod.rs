@@ -1,0 +1,83 @@
+//! The command line. Results go to standard output; progress and notes go to standard error.
+
+mod bench;
+mod info;
+mod outputs;
+mod run;
+mod source;
+mod timings;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::render::LONGEST_SIDE;
+use crate::{Error, Result};
+
+/// Millions of interacting particles on the GPU, with the same bits on every run.
+#[derive(Debug, Parser)]
+#[command(name = "flockfield", version, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Run a scene without a window, and write pictures, video or data
+    Run(Box<run::Run>),
+    /// Time a standard workload, and check its result against the CPU
+    Bench(bench::Bench),
+    /// List the adapters, their limits and the built-in scenes, or a scene's keys
+    Info(info::Info),
+}
+
+/// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
+pub fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Run(run) => run.run(),
+        Command::Bench(bench) => bench.run(),
+        Command::Info(info) => info.run(),
+    };
+    outcome.map_or_else(
+        |error| {
+            say(format_args!("error: {error}"));
+            ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// Writes a line to standard error. If that is closed there is nobody to tell.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Writes the result. A reader that has seen enough and left, as `head` does, is no failure.
+fn print(text: impl std::fmt::Display) -> Result<()> {
+    match writeln!(std::io::stdout(), "{text}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::io("standard output".as_ref(), error))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A whole number, which may be written 1000000, 1_000_000, 1e6, 1M or 1000k.
+fn whole<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
+    let digits = text.replace('_', "").replace(['k', 'K'], "e3").replace('M', "e6");
+    let number = digits.parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
+    let number = number.ok_or("it must be a whole number, such as 600, 1e6 or 1M")?;
+    T::try_from(number as u64).ok().filter(|_| number <= 1e15).ok_or_else(|| "it is too large".to_owned())
+}
+
+fn at_least_one<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
+    if whole::<u64>(text)? == 0 { Err("it must be at least 1".to_owned()) } else { whole(text) }
+}
+
+fn picture_size(text: &str) -> Result<[u32; 2], String> {
+    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LONGEST_SIDE).contains(side));
+    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or_else(|| format!("it must be WIDTHxHEIGHT, such as 1920x1080, with each side from 1 to {LONGEST_SIDE}"))
+}

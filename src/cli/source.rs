@@ -1,0 +1,74 @@
+//! The scene that a command line names, with its `--set`s.
+
+use std::path::Path;
+
+use super::say;
+use crate::param::Mistake;
+use crate::scene::{Change, Scene};
+use crate::{Error, Gpu, Result, words};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Source {
+    /// A built-in scene's name, a scene file, or a PNG that flockfield wrote
+    pub(super) scene: Option<String>,
+
+    /// Change a key of the scene, as in --set particles.count=5000 (`info SCENE` lists the keys)
+    #[arg(long, value_name = "KEY=VALUE", action = clap::ArgAction::Append, num_args = 1)]
+    pub(super) set: Vec<String>,
+}
+
+/// A scene as it was asked for, before any adapter has had its say.
+pub(super) struct Chosen {
+    pub(super) scene: Scene,
+    /// A built-in name, with no count or world of the user's own.
+    may_shrink: bool,
+}
+
+impl Source {
+    /// `default` is the built-in scene for a command line that names none.
+    pub(super) fn choose(&self, default: &str) -> Result<Chosen> {
+        let name = self.scene.as_deref().unwrap_or(default);
+        let built_in = Scene::built_in_names().any(|own| own == name);
+        let path = Path::new(name);
+        let scene = if built_in {
+            Scene::built_in(name)?
+        } else if path.exists() || name.contains(['.', '/', '\\']) {
+            Scene::open(path)?
+        } else {
+            let choices = words::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
+            return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
+        };
+        let changes = self.changes(&scene)?;
+        let sized = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
+        let scene = scene.changed(&changes).map_err(|mistake| self.blame(mistake))?;
+        Ok(Chosen { scene, may_shrink: built_in && !sized })
+    }
+
+    pub(super) fn changes(&self, scene: &Scene) -> Result<Vec<Change>> {
+        let change = |text: &String| {
+            let cause = "it must be KEY=VALUE, such as particles.count=5000";
+            scene.typed_change(text).ok_or_else(|| Error::input(format!("--set {text}"), cause))
+        };
+        self.set.iter().map(change).collect()
+    }
+
+    /// Places a mistake at the `--set` of its key.
+    pub(super) fn blame(&self, mistake: Mistake) -> Error {
+        let own = self.set.iter().rfind(|text| text.split('=').next().is_some_and(|key| key.trim() == mistake.key));
+        Error::input(format!("--set {}", own.cloned().unwrap_or_else(|| self.set.join(" --set "))), mistake.cause)
+    }
+}
+
+impl Chosen {
+    /// The scene to run on `gpu`. On a software adapter it may have at most `count` particles.
+    pub(super) fn suited_to(&self, gpu: &Gpu, count: u32) -> Result<Scene> {
+        if !self.may_shrink {
+            return Ok(self.scene.clone());
+        }
+        let (scene, note) = self.scene.suited_to(gpu.is_software(), count)?;
+        if let Some(note) = note {
+            say(format_args!("note: {note} Give --set particles.count=N to run any number in the full world."));
+        }
+        Ok(scene)
+    }
+}

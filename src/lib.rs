@@ -1,0 +1,57 @@
+//! A particle engine that lives on the GPU: millions of interacting particles, and the same bits on
+//! every run.
+//!
+//! ```
+//! use flockfield::{Gpu, Scene, Simulation};
+//!
+//! let scene = Scene::built_in("boids")?.scaled_down(2_000)?;
+//! let mut flock = Simulation::new(&Gpu::open()?, &scene)?;
+//! flock.run(100)?;
+//! flock.set("rule.cohesion", 40.0)?;
+//! flock.run(100)?;
+//! assert!(flock.summary()?.mean_speed > 0.09);
+//! assert_eq!(flock.particles()?.len(), 2_000);
+//! # Ok::<(), flockfield::Error>(())
+//! ```
+//!
+//! Inside a program of your own, give your device to [`Gpu::new`] and your encoder to a
+//! [`Recorder`]. [`Sort`] and [`Grid`] work on your own buffers, without the rest.
+
+// What only the program uses is left over when it is not built.
+#![cfg_attr(not(all(feature = "cli", feature = "viewer")), allow(dead_code, unused_imports))]
+
+mod analysis;
+#[cfg(feature = "cli")]
+mod cli;
+mod error;
+mod files;
+mod gpu;
+mod grid;
+mod param;
+mod particle;
+mod random;
+mod render;
+mod rule;
+mod scene;
+mod sim;
+mod simulation;
+mod sort;
+#[cfg(test)]
+mod testing;
+mod words;
+
+pub use analysis::Summary;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main;
+pub use error::{Error, Result};
+pub use gpu::{Gpu, Profiler, Recorder, Span};
+pub use grid::{Domain, Grid, Points};
+pub use param::Value;
+pub use particle::Particle;
+pub use render::{Picture, Renderer};
+pub use scene::Scene;
+pub use sim::Clock;
+pub use simulation::Simulation;
+pub use sort::Sort;
+pub use wgpu;

@@ -1,0 +1,197 @@
+//! Scenes: plain data that describes a simulation and how it looks. Nothing here touches a device.
+
+mod built_in;
+mod cue;
+mod keys;
+mod parse;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use cue::Cue;
+pub(crate) use keys::{Change, Keys};
+
+use crate::param::{Kind, Mistake, Unit, Value};
+use crate::{Error, Result, files, words};
+
+/// The newest version of the scene format.
+const FORMAT: u32 = 1;
+
+/// A world, its particles, their rule and look, and the cues that change them. It is always valid,
+/// and it displays as the TOML of a scene file.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    /// What errors call it.
+    origin: String,
+    keys: Keys,
+    /// In order of their steps.
+    cues: Vec<Cue>,
+}
+
+impl PartialEq for Scene {
+    fn eq(&self, other: &Self) -> bool {
+        self.keys.values == other.keys.values && self.cues == other.cues
+    }
+}
+
+impl Scene {
+    /// Reads the TOML of a scene. Its paths are relative to the working directory.
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_as(text, "scene")
+    }
+
+    pub(crate) fn parse_as(text: &str, origin: &str) -> Result<Self> {
+        parse::scene(text, origin, Path::new(""))
+    }
+
+    /// Reads a scene file, or the scene in a PNG that flockfield wrote.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = files::read(path)?;
+        let text = match files::picture::scene_in(path, &bytes)? {
+            Some(text) => text,
+            None if files::snapshot::is_one(&bytes) => {
+                return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
+            }
+            None => files::decode(path, &bytes)?,
+        };
+        parse::scene(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Writes a scene file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        files::Output::create(path)?.finish_with(self.moved_to(path).to_string().as_bytes())
+    }
+
+    /// One of the scenes that are compiled in.
+    pub fn built_in(name: &str) -> Result<Self> {
+        match built_in::SCENES.iter().find(|(own, _)| *own == name) {
+            Some((name, text)) => Self::parse_as(text, name),
+            None => {
+                let choices = words::choices(name, &Self::built_in_names().collect::<Vec<_>>());
+                Err(Error::input(name, format!("no built-in scene has this name; {choices}")))
+            }
+        }
+    }
+
+    /// The names of the scenes that are compiled in.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        built_in::SCENES.iter().map(|(name, _)| *name)
+    }
+
+    /// The value of a key such as `"rule.cohesion"`, or its default.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.keys.values.get(key)
+    }
+
+    /// Changes one key. After an error, nothing has changed.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
+        self.set_all([(key, value.into())])
+    }
+
+    /// Changes keys together, for values that are only valid with each other.
+    pub fn set_all<'a>(&mut self, changes: impl IntoIterator<Item = (&'a str, Value)>) -> Result<()> {
+        let changes: Vec<_> = changes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+        *self = self.changed(&changes).map_err(|mistake| self.error(mistake))?;
+        Ok(())
+    }
+
+    /// The same scene with at most `count` particles, in a world shrunk to keep their density.
+    pub fn scaled_down(&self, count: u32) -> Result<Self> {
+        let share = f64::from(count.max(1)) / self.keys.values.number("particles.count");
+        if share >= 1.0 {
+            return Ok(self.clone());
+        }
+        let shrink = share.powf(1.0 / self.keys.axes() as f64);
+        let params = self.keys.params();
+        let scale = |(key, value): (&String, &Value)| {
+            let is_extent = params.iter().any(|param| param.key == *key && param.unit == Unit::Extent);
+            let value = match key.as_str() {
+                "particles.count" => value.map_numbers(&|count| (count * share).round()),
+                _ if is_extent => value.map_numbers(&|length| length * shrink),
+                _ => value.clone(),
+            };
+            (key.clone(), value)
+        };
+        let mut scaled = self.clone();
+        for cue in &mut scaled.cues {
+            cue.set = cue.set.iter().map(|(key, value)| scale((key, value))).collect();
+        }
+        let always =
+            self.keys.values.0.iter().filter(|(key, _)| ["world.size", "particles.count"].contains(&key.as_str()));
+        let changes: Vec<_> = self.keys.given.0.iter().chain(always).map(scale).collect();
+        scaled.changed(&changes).map_err(|mistake| self.error(mistake))
+    }
+
+    /// Scales down to `count` on a software adapter, with a sentence that says so.
+    pub(crate) fn suited_to(&self, software: bool, count: u32) -> Result<(Self, Option<String>)> {
+        let full = self.keys.values.number("particles.count") as u32;
+        if !software || full <= count {
+            return Ok((self.clone(), None));
+        }
+        let (name, [fewer, full]) = (&self.origin, [count, full].map(words::grouped));
+        let note = format!(
+            "this is a software adapter, so `{name}` is scaled down from {full} particles to {fewer}, at the same density."
+        );
+        Ok((self.scaled_down(count)?, Some(note)))
+    }
+
+    /// A scene of these keys, with no cues.
+    pub(crate) fn of(keys: Keys) -> Self {
+        Self { origin: "scene".to_owned(), keys, cues: Vec::new() }
+    }
+
+    pub(crate) fn keys(&self) -> &Keys {
+        &self.keys
+    }
+
+    pub(crate) fn error(&self, mistake: Mistake) -> Error {
+        Error::input(&self.origin, mistake.cause)
+    }
+
+    pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, Mistake> {
+        let keys = self.keys.changed(changes)?;
+        cue::rehearse(&self.cues, &keys).map_err(|(_, mistake)| mistake)?;
+        Ok(Self { keys, origin: self.origin.clone(), cues: self.cues.clone() })
+    }
+
+    /// Reads `key=value`, as it is typed on a command line.
+    pub(crate) fn typed_change(&self, text: &str) -> Option<Change> {
+        let (key, value) = text.split_once('=').map(|(key, value)| (key.trim(), value.trim()))?;
+        let is_text = |kind: &Kind| matches!(kind, Kind::Text | Kind::Path);
+        let bare =
+            !value.starts_with(['"', '\'']) && self.keys.params().iter().any(|p| p.key == key && is_text(&p.kind));
+        Some((key.to_owned(), if bare { value.into() } else { parse::typed_value(value) }))
+    }
+
+    /// What the cues change once `step` steps are done.
+    pub(crate) fn changes_at(&self, step: u64) -> Vec<Change> {
+        cue::changes_at(&self.cues, &self.keys, step)
+    }
+
+    /// The numbers that `key` is on its way to, at some time during `steps`.
+    pub(crate) fn cued(&self, key: &str, steps: RangeInclusive<u64>) -> impl Iterator<Item = f64> {
+        let during =
+            self.cues.iter().filter(move |cue| cue.step <= *steps.end() && cue.step + cue.over >= *steps.start());
+        during.filter_map(move |cue| cue.value(key)?.as_number())
+    }
+
+    /// The same scene, with its paths rewritten to hold from the file `path`.
+    pub(crate) fn moved_to(&self, path: &Path) -> Self {
+        let mut moved = self.clone();
+        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let file = absolute(path);
+        for param in self.keys.params().iter().filter(|param| param.kind == Kind::Path) {
+            if let Some(Value::Text(old)) = moved.keys.given.0.get_mut(&*param.key) {
+                let target = absolute(Path::new(old));
+                let beside = file.parent().and_then(|folder| target.strip_prefix(folder).ok());
+                *old = beside.unwrap_or(&target).to_string_lossy().into_owned();
+            }
+        }
+        moved
+    }
+}

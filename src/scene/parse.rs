@@ -1,0 +1,182 @@
+//! Reads a scene's TOML, keeping the place of every key for the errors.
+
+use std::path::Path;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::cue::{self, Cue};
+use super::{FORMAT, Keys, Scene};
+use crate::param::{Kind, Mistake, Value, Values};
+use crate::{Error, Result, words};
+
+/// One key of the file, by its dotted name.
+struct Entry<'a> {
+    key: String,
+    offset: usize,
+    value: &'a DeValue<'a>,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    origin: &'a str,
+}
+
+/// `origin` is what errors call the text, and `folder` is what its paths are relative to.
+pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
+    let reader = Reader { text, origin };
+    let table = DeTable::parse(text).map_err(|error| {
+        reader.error(error.span().map(|span| span.start), format!("not valid TOML: {}", error.message()))
+    })?;
+    let mut entries = flatten(table.get_ref(), "");
+    if let Some(format) = take(&mut entries, "format") {
+        reader.check_format(&format)?;
+    }
+    let cue_tables = match take(&mut entries, "cue") {
+        Some(Entry { value: DeValue::Array(tables), .. }) => &tables[..],
+        Some(entry) => return Err(reader.error(Some(entry.offset), "each cue must be a table headed [[cue]]")),
+        None => &[],
+    };
+    if let Some(entry) =
+        entries.iter().find(|entry| ["cue", "cues"].contains(&entry.key.split('.').next().unwrap_or_default()))
+    {
+        return Err(reader.error(Some(entry.offset), "each cue must be a table headed [[cue]], with two brackets"));
+    }
+    if entries.is_empty() {
+        return Err(reader.error(None, "there is no scene in it: it sets no key"));
+    }
+
+    let mut keys = Keys::new(reader.values(&entries)?).map_err(|mistake| reader.blame(&entries, &mistake))?;
+    for param in keys.params().iter().filter(|param| param.kind == Kind::Path) {
+        if let Some(Value::Text(path)) = keys.given.get(&param.key) {
+            let path = Value::Text(folder.join(path).to_string_lossy().into_owned());
+            keys.values.set(&param.key, path.clone());
+            keys.given.set(&param.key, path);
+        }
+    }
+
+    let mut cues = cue_tables.iter().map(|table| reader.cue(table)).collect::<Result<Vec<_>>>()?;
+    cues.sort_by_key(|(cue, _)| cue.step);
+    let (cues, places): (Vec<_>, Vec<_>) = cues.into_iter().unzip();
+    cue::rehearse(&cues, &keys).map_err(|(index, mistake)| reader.blame(&places[index], &mistake))?;
+    Ok(Scene { origin: origin.to_owned(), keys, cues })
+}
+
+/// A value as it is typed after `--set key=`: TOML, but quotes and outer brackets may be left out.
+pub(super) fn typed_value(text: &str) -> Value {
+    let parsed = |text: &str| convert(DeValue::parse(text).ok()?.get_ref()).ok();
+    let list = || text.contains(',').then(|| parsed(&format!("[{text}]")))?;
+    let number = || text.parse().ok().map(Value::Number);
+    parsed(text).or_else(number).or_else(list).unwrap_or_else(|| text.into())
+}
+
+impl<'a> Reader<'a> {
+    fn error(&self, offset: Option<usize>, cause: impl std::fmt::Display) -> Error {
+        let Some(before) = offset.and_then(|offset| self.text.get(..offset)) else {
+            return Error::input(self.origin, cause);
+        };
+        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        Error::input(format!("{}:{}:{column}", self.origin, before.matches('\n').count() + 1), cause)
+    }
+
+    /// Places a mistake at its key, or else at a key of the same table.
+    fn blame(&self, entries: &[Entry<'_>], mistake: &Mistake) -> Error {
+        let table = |key: &'_ str| key.split('.').next().map(str::to_owned);
+        let exact = entries.iter().find(|entry| entry.key == mistake.key);
+        let near = || entries.iter().find(|entry| table(&entry.key) == table(&mistake.key));
+        self.error(exact.or_else(near).map(|entry| entry.offset), &mistake.cause)
+    }
+
+    fn check_format(&self, entry: &Entry<'_>) -> Result<()> {
+        let cause = match convert(entry.value) {
+            Ok(Value::Number(format)) if format == f64::from(FORMAT) => return Ok(()),
+            Ok(Value::Number(format)) if format > f64::from(FORMAT) => {
+                format!("`format` is {format}, and this version reads up to {FORMAT}; a newer flockfield is needed")
+            }
+            _ => format!("`format` must be {FORMAT}"),
+        };
+        Err(self.error(Some(entry.offset), cause))
+    }
+
+    fn values(&self, entries: &[Entry<'_>]) -> Result<Values> {
+        let mut values = Values::default();
+        for Entry { key, offset, value } in entries {
+            let value = convert(value).map_err(|cause| self.error(Some(*offset), format!("`{key}` {cause}")))?;
+            if values.0.insert(key.clone(), value).is_some() {
+                return Err(self.error(Some(*offset), format!("`{key}` is given twice")));
+            }
+        }
+        Ok(values)
+    }
+
+    /// A cue, and the places of the keys that it sets.
+    fn cue(&self, table: &'a Spanned<DeValue<'a>>) -> Result<(Cue, Vec<Entry<'a>>)> {
+        let here = Some(table.span().start);
+        let table = table.get_ref().as_table().ok_or_else(|| self.error(here, "a cue must be a table"))?;
+        let (set, own): (Vec<_>, Vec<_>) =
+            flatten(table, "").into_iter().partition(|entry| entry.key.starts_with("set."));
+        let set: Vec<_> =
+            set.into_iter().map(|entry| Entry { key: entry.key["set.".len()..].to_owned(), ..entry }).collect();
+
+        let mut values = self.values(&own)?;
+        let params = Cue::params();
+        for entry in own.iter().filter(|entry| params.iter().all(|param| param.key != entry.key)) {
+            let cause = match entry.key.as_str() {
+                "set" => "`set` must be a table, such as { \"rule.cohesion\" = 40 }".to_owned(),
+                key => {
+                    format!("`{key}` is not a key of a cue; {}", words::choices(key, &["step", "set", "over", "ease"]))
+                }
+            };
+            Err(self.error(Some(entry.offset), cause))?;
+        }
+        for param in params {
+            let value = values.get(&param.key).cloned().or(param.default.clone());
+            let value = value.ok_or_else(|| self.error(here, format!("this cue has no `{}`", param.key)))?;
+            param.check(&value).map_err(|mistake| self.blame(&own, &mistake))?;
+            values.set(&param.key, value);
+        }
+        if set.is_empty() {
+            return Err(self.error(here, "this cue has no `set`, such as set = { \"rule.cohesion\" = 40 }"));
+        }
+        let cue = Cue {
+            step: values.number("step") as u64,
+            over: values.number("over") as u64,
+            ease: values.text("ease").to_owned(),
+            set: self.values(&set)?.0.into_iter().collect(),
+        };
+        Ok((cue, set))
+    }
+}
+
+fn flatten<'a>(table: &'a DeTable<'a>, prefix: &str) -> Vec<Entry<'a>> {
+    let mut entries = Vec::new();
+    for (name, value) in table {
+        let key = format!("{prefix}{}", name.get_ref());
+        match value.get_ref() {
+            DeValue::Table(inner) => entries.extend(flatten(inner, &format!("{key}."))),
+            value => entries.push(Entry { key, offset: name.span().start, value }),
+        }
+    }
+    entries
+}
+
+fn take<'a>(entries: &mut Vec<Entry<'a>>, key: &str) -> Option<Entry<'a>> {
+    entries.iter().position(|entry| entry.key == key).map(|index| entries.remove(index))
+}
+
+fn convert(value: &DeValue<'_>) -> Result<Value, &'static str> {
+    const UNREADABLE: &str = "has a number that is too large";
+    Ok(match value {
+        DeValue::Integer(whole) => {
+            Value::Number(i64::from_str_radix(whole.as_str(), whole.radix()).or(Err(UNREADABLE))? as f64)
+        }
+        DeValue::Float(float) => Value::Number(float.as_str().parse().or(Err(UNREADABLE))?),
+        DeValue::Boolean(flag) => Value::Flag(*flag),
+        DeValue::String(text) => Value::Text(text.to_string()),
+        DeValue::Array(items) => {
+            Value::List(items.iter().map(|item| convert(item.get_ref())).collect::<Result<_, _>>()?)
+        }
+        DeValue::Datetime(_) => return Err("is a date, and no key takes one"),
+        DeValue::Table(_) => return Err("is a list of tables, and only [[cue]] is one"),
+    })
+}

@@ -1,0 +1,162 @@
+use proptest::prelude::*;
+
+use super::*;
+
+fn error(text: &str) -> String {
+    let error = Scene::parse_as(text, "s.toml").unwrap_err();
+    assert!(error.is_bad_input());
+    error.to_string()
+}
+
+#[test]
+fn mistakes_name_the_place_the_key_and_the_nearest() {
+    for (text, message) in [
+        ("[rule]\ncohesoin = 1", "s.toml:2:1: `rule.cohesoin` is not a key; did you mean `rule.cohesion`?"),
+        ("[rule]\nmax_speed = 1", "did you mean `motion.max_speed`?"),
+        ("[wrold]\nsize = [1, 1]", "did you mean `world.size`?"),
+        ("[rule]\ncore = 0.2", "`rule.core` belongs to the rule `life`, and this scene's is `boids`"),
+        ("[rule]\ncore = 0.2\nkind = 'lief'", "s.toml:3:1: `rule.kind` cannot be `lief`; did you mean `life`?"),
+        (
+            "\n motion.friction = 1.5",
+            "s.toml:2:9: `motion.friction` is 1.5, but must be from 0 to 1; the nearest allowed is 1",
+        ),
+        ("rule.radius = 0", "`rule.radius` is 0, but must be from 1e-9 to"),
+        ("rule.radius = nan", "`rule.radius` is nan"),
+        ("rule.radius = '2'", "`rule.radius` is \"2\", but must be a number"),
+        ("particles.count = 1.5", "must be a whole number"),
+        ("world.size = [1]", "a list of 2 or 3 numbers"),
+        ("world.size = [1, -1]", "`world.size` item 2 is -1"),
+        ("driver.position = [1, 1, 1]", "has 3 numbers, but the world has 2 axes"),
+        ("rule = { kind = 'life', matrix = [[1, 2], [3]] }", "`rule.matrix` row 2 is [3], but must be a list of 2"),
+        ("rule = { kind = 'life', matrix = [[1]], types = 3 }", "`rule.types` is 3, but `rule.matrix` has 1 rows"),
+        ("rule = { kind = 'life', types = 257 }", "the nearest allowed is 256"),
+        ("motion = { min_speed = 2, max_speed = 1 }", "above `motion.max_speed`"),
+        ("particles = { count = 2, from = 'a.csv' }", "cannot be given with `particles.from`"),
+        ("view.palette = ['#12345']", "has an item that is \"#12345\", but must be a colour"),
+        ("format = 2\nnew = 1", "s.toml:1:1: `format` is 2, and this version reads up to 1"),
+        ("seed = 1\nseed = 2", "s.toml:2:1: not valid TOML"),
+        ("", "s.toml: there is no scene in it"),
+        ("seed = 1\n[cue]\nstep = 1", "[[cue]]"),
+        ("seed = 1\n[[cue]]\nset.seed = 2", "this cue has no `step`"),
+        ("seed = 1\n[[cue]]\nstep = 1\nsett.a = 2", "s.toml:4:6: `sett.a` is not a key of a cue"),
+        ("seed = 1\n[[cue]]\nstep = 9\nset.seed = 2", "s.toml:4:5: in the cue at step 9, `seed` decides the opening"),
+        ("seed = 1\n[[cue]]\nstep = 9\nset = { 'rule.cohesio' = 2 }", "did you mean `rule.cohesion`?"),
+        ("seed = 1\n[[cue]]\nstep = 9\nset.world.size = [1, 1, 1]", "must keep its 2 axes"),
+        ("seed = 1\n[[cue]]\nstep = 9\nover = 5\nset.motion.friction = 2", "`motion.friction` is 2"),
+    ] {
+        assert!(error(text).contains(message), "{text:?} gave {:?}", error(text));
+    }
+}
+
+#[test]
+fn the_defaults_are_frozen() {
+    let (boids, life) = (Scene::parse("seed = 1").unwrap(), Scene::parse("rule.kind = 'life'").unwrap());
+    for (scene, key, value) in [
+        (&boids, "rule.radius", 0.03125),
+        (&boids, "rule.separation", 0.003125),
+        (&boids, "rule.alignment", 12.0),
+        (&boids, "rule.cohesion", 16.0),
+        (&boids, "rule.separation_fraction", 0.25),
+        (&boids, "rule.min_distance_fraction", 0.05),
+        (&boids, "motion.dt", 1.0 / 60.0),
+        (&boids, "motion.min_speed", 0.0),
+        (&boids, "motion.max_speed", f64::INFINITY),
+        (&boids, "motion.friction", 1.0),
+        (&life, "rule.core", 0.3),
+        (&life, "rule.strength", 10.0),
+        (&life, "rule.types", 6.0),
+    ] {
+        assert_eq!(scene.get(key), Some(&Value::Number(value)), "{key}");
+    }
+}
+
+#[test]
+fn every_built_in_scene_is_valid_and_reads_back_from_its_own_text() {
+    for name in Scene::built_in_names() {
+        let scene = Scene::built_in(name).unwrap();
+        assert_eq!(Scene::parse(&scene.to_string()).unwrap(), scene, "{name}");
+        assert!(scene.get("name").is_some() && scene.get("about").is_some(), "{name}");
+    }
+}
+
+#[test]
+fn scaling_down_keeps_the_density_and_moves_the_cues_too() {
+    let text = "world.size = [8, 4]\nparticles.count = 1600\ndriver.position = [2, 2]\nrule.radius = 0.5
+                cue = [{ step = 5, set = { particles.count = 3200, driver.wander = 1 } }]";
+    let expected = "world.size = [2, 1]\nparticles.count = 100\ndriver.position = [0.5, 0.5]\nrule.radius = 0.5
+                cue = [{ step = 5, set = { particles.count = 200, driver.wander = 0.25 } }]";
+    assert_eq!(Scene::parse(text).unwrap().scaled_down(100).unwrap(), Scene::parse(expected).unwrap());
+}
+
+#[test]
+fn a_new_key_displaces_those_that_it_contradicts() {
+    let mut scene =
+        Scene::parse("particles.from = 'a.csv'\nrule = { kind = 'life', radius = 2, matrix = [[1]] }").unwrap();
+    scene.set("particles.count", 5).unwrap();
+    scene.set("rule.types", 3).unwrap();
+    assert_eq!((scene.get("particles.from"), scene.get("rule.matrix").unwrap().numbers().len()), (None, 9));
+    scene.set("rule.kind", "boids").unwrap();
+    assert_eq!((scene.get("rule.matrix"), scene.get("rule.radius")), (None, Some(&2.into())));
+    let before = scene.clone();
+    assert!(scene.set("motion.friction", 7).is_err());
+    assert_eq!(scene, before);
+}
+
+#[test]
+fn typed_values_need_no_quotes_or_brackets() {
+    let scene = Scene::parse("seed = 1").unwrap();
+    for (text, value) in [
+        ("a=.5", Value::from(0.5)),
+        ("a = 1_000", 1000.into()),
+        ("a=2,3", [2, 3].into()),
+        ("a=[[1],[2]]", [[1], [2]].into()),
+        ("a=wrap", "wrap".into()),
+        ("a=#ff0000", "#ff0000".into()),
+        ("a=true", true.into()),
+        ("name=12", "12".into()),
+    ] {
+        assert_eq!(scene.typed_change(text).unwrap().1, value, "{text}");
+    }
+}
+
+#[test]
+fn cues_ease_and_take_over_from_each_other() {
+    let scene = Scene::parse(
+        "rule.cohesion = 0\nparticles.count = 10\nview.background = '#000000'
+         [[cue]]\nstep = 10\nover = 8\nease = 'linear'
+         set = { rule.cohesion = 80, particles.count = 13, view.zoom = 16, view.background = '#804020', world.boundary = 'open' }
+         [[cue]]\nstep = 14\nover = 4\nset.rule.cohesion = 0",
+    )
+    .unwrap();
+    let at = |step, key: &str| scene.changes_at(step).into_iter().find(|(own, _)| own == key).map(|(_, value)| value);
+    let cohesion =
+        [9, 10, 12, 14, 15, 16, 18, 19].map(|step| at(step, "rule.cohesion").and_then(|value| value.as_number()));
+    assert_eq!(cohesion, [None, Some(0.0), Some(20.0), Some(40.0), Some(33.75), Some(20.0), Some(0.0), None]);
+    assert_eq!(at(12, "particles.count"), Some(11.into()));
+    assert_eq!(at(14, "view.zoom"), Some(4.into()));
+    assert_eq!(at(14, "view.background"), Some("#402010".into()));
+    assert_eq!(at(10, "world.boundary"), Some("open".into()));
+    assert_eq!(Scene::parse(&scene.to_string()).unwrap(), scene);
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(200))]
+
+    #[test]
+    fn numbers_and_names_read_back_exactly(cohesion in -1e12..1e12, exponent in -300..0, name in "\\PC*") {
+        let mut scene = Scene::parse("seed = 4294967295").unwrap();
+        scene.set("rule.cohesion", cohesion).unwrap();
+        scene.set("rule.alignment", cohesion * 10_f64.powi(exponent)).unwrap();
+        scene.set("name", &*format!("{name}\n\"'")).unwrap();
+        prop_assert_eq!(Scene::parse(&scene.to_string()).unwrap(), scene);
+    }
+
+    #[test]
+    fn a_damaged_scene_never_panics(at in 0..400_usize, cut in 0..9_usize, junk in "[\\[\\]{}=.,'\"a-z0-9\n -]{0,4}") {
+        let text = format!("{}\n[[cue]]\nstep = 3\nover = 2\nset.rule.matrix = [[1]]", Scene::built_in("life").unwrap());
+        let at = at % text.len();
+        if let Err(error) = Scene::parse(&format!("{}{junk}{}", &text[..at], &text[(at + cut).min(text.len())..])) {
+            prop_assert!(error.is_bad_input());
+        }
+    }
+}

@@ -1,0 +1,201 @@
+use crate::analysis::Summariser;
+use crate::sim::twin;
+use crate::testing::{gpu, no_gpu, simulation};
+use crate::{Particle, Renderer, Scene, Simulation, rule};
+
+const BOUNDARIES: [&str; 4] = ["wrap", "open", "bounce", "clamp"];
+
+/// Runs one step, and holds every particle to the twin.
+#[track_caller]
+fn assert_step_matches_twin(simulation: &mut Simulation) {
+    let (before, steps, setup) =
+        (simulation.particles().unwrap(), simulation.steps(), simulation.engine().setup().clone());
+    simulation.run(1).unwrap();
+    let after = simulation.particles().unwrap();
+    assert!(before != after, "nothing moved in\n{}", simulation.scene());
+    let error = twin::compare(&setup, steps, &before, &after, 1);
+    assert!(error.velocity < 1e-4 && error.position < 1e-5, "{error:?} in\n{}", simulation.scene());
+}
+
+#[test]
+fn every_rule_matches_its_twin_in_every_world() {
+    for rule in rule::built_in() {
+        for size in ["[0.31, 0.23]", "[0.17, 0.13, 0.19]"] {
+            for boundary in BOUNDARIES {
+                let radius = if rule.sight() == rule::Sight::Nobody { "" } else { "rule.radius = 0.03" };
+                let mut simulation = simulation(&format!(
+                    "world = {{ size = {size}, boundary = '{boundary}' }}
+                     particles.count = 700
+                     rule.kind = '{}'
+                     {radius}
+                     motion = {{ min_speed = 0.02, max_speed = 0.3, friction = 0.95, dt = 0.05 }}
+                     containment = {{ strength = 0.7, radius = 0.1 }}
+                     driver = {{ strength = -0.9, wander = 0.3, period = 3 }}",
+                    rule.name()
+                ));
+                assert_step_matches_twin(&mut simulation);
+                simulation.run(6).unwrap();
+                assert_step_matches_twin(&mut simulation);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_size_of_a_cell_never_changes_the_neighbours() {
+    for cell in [0.125, 0.33, 1.0, 2.5, 8.0] {
+        for size in ["[0.4, 0.3]", "[0.05, 0.9]", "[0.15, 0.2, 0.11]"] {
+            let scene =
+                format!("world.size = {size}\nparticles.count = 900\nmotion.min_speed = 0.1\ngrid.cell = {cell}");
+            assert_step_matches_twin(&mut simulation(&scene));
+        }
+    }
+}
+
+#[test]
+fn life_tells_256_types_apart() {
+    let mut simulation =
+        simulation("world.size = [0.3, 0.3]\nparticles.count = 2000\nrule = { kind = 'life', types = 256 }");
+    assert_eq!(simulation.particles().unwrap().iter().map(|particle| particle.species).max(), Some(255));
+    assert_step_matches_twin(&mut simulation);
+}
+
+#[test]
+fn a_step_longer_than_the_world_bounces_many_times() {
+    let scene = "world = { size = [0.1, 0.13], boundary = 'bounce' }\nrule.kind = 'none'\nparticles.count = 500
+                 motion = { min_speed = 0.45, dt = 1 }";
+    assert_step_matches_twin(&mut simulation(scene));
+}
+
+#[test]
+fn changes_to_a_running_scene_reach_the_step() {
+    let mut simulation = simulation("world.size = [0.4, 0.4]\nparticles.count = 900\nmotion.min_speed = 0.1");
+    let mut neighbours = Vec::new();
+    let changes: [(&str, crate::Value); 8] = [
+        ("rule.cohesion", 90.into()),
+        ("rule.radius", 0.09.into()),
+        ("rule.radius", 0.01.into()),
+        ("rule.kind", "life".into()),
+        ("rule.matrix", [[0.5, -1.0], [1.0, 0.2]].into()),
+        ("particles.count", 1200.into()),
+        ("rule.matrix", [[-0.7]].into()),
+        ("world.boundary", "bounce".into()),
+    ];
+    for (key, value) in changes {
+        simulation.set(key, value).unwrap();
+        assert_step_matches_twin(&mut simulation);
+        neighbours.push(simulation.summary().unwrap().neighbours);
+    }
+    assert!(neighbours[1] > 6.0 * neighbours[0] && neighbours[2] < neighbours[0] / 4.0, "{neighbours:?}");
+}
+
+#[test]
+fn the_summary_matches_the_particles() {
+    for size in ["[0.5, 0.3]", "[0.2, 0.15, 0.1]"] {
+        let mut simulation =
+            simulation(&format!("world.size = {size}\nparticles.count = 1500\nmotion.min_speed = 0.1"));
+        simulation.run(30).unwrap();
+        let (summary, all) = (simulation.summary().unwrap(), simulation.particles().unwrap());
+        let mean = |of: &dyn Fn(&Particle) -> f64| all.iter().map(of).sum::<f64>() / 1500.0;
+        let world = simulation.engine().setup().world;
+        let heading = all.iter().map(|particle| twin::velocity(particle).normalize()).sum::<glam::DVec3>();
+        assert_eq!(summary.particles, 1500);
+        assert!(
+            (summary.neighbours - mean(&|me| twin::neighbours(&world, 0.03125, me, &all).len() as f64)).abs() < 2e-3
+        );
+        assert!((summary.mean_speed - mean(&|me| twin::velocity(me).length())).abs() < 1e-6);
+        assert!((summary.polarisation - heading.length() / 1500.0).abs() < 1e-5);
+    }
+}
+
+/// wgpu panics at any validation error on a device that has no handler.
+#[test]
+fn every_shader_is_valid_and_a_million_particles_fit_the_default_limits() {
+    let gpu = no_gpu();
+    let mut renderer = Renderer::new(&gpu, [1920, 1080]).unwrap();
+    for rule in rule::built_in() {
+        for (size, boundary) in [("[9, 5]", "wrap"), ("[9, 5]", "open"), ("[3, 3, 3]", "wrap"), ("[3, 3, 3]", "clamp")]
+        {
+            let scene = format!(
+                "world = {{ size = {size}, boundary = '{boundary}' }}\nparticles.count = 1e6\nrule.kind = '{}'
+                 view = {{ outline = true, cells = true }}
+                 cue = [{{ step = 1, set = {{ particles.count = 999999, view.links = 0.01 }} }}]",
+                rule.name()
+            );
+            let mut simulation = Simulation::new(&gpu, &Scene::parse(&scene).unwrap()).unwrap();
+            let work = gpu.submit(|recorder| {
+                simulation.draw(recorder, &mut renderer)?;
+                simulation.record(recorder, 2)?;
+                simulation.draw(recorder, &mut renderer)?;
+                Summariser::default().record(recorder, simulation.engine())
+            });
+            assert!(work.is_ok(), "{work:?}");
+        }
+    }
+}
+
+#[test]
+fn too_many_particles_are_refused_with_the_most_that_fit() {
+    let error = Simulation::new(&no_gpu(), &Scene::parse("particles.count = 9e6").unwrap()).unwrap_err();
+    assert!(error.is_bad_input() && error.to_string().contains("the most is 8,388,605"), "{error}");
+}
+
+#[test]
+fn a_boid_takes_at_most_96_bytes_and_steps_take_none() {
+    for size in ["[7.3, 7.3]", "[1e5, 1e5]", "[1.3, 1.3, 1.3]", "[900, 900, 900]"] {
+        let gpu = no_gpu();
+        let scene = Scene::parse(&format!("world.size = {size}\nparticles.count = 1e6")).unwrap();
+        let mut simulation = Simulation::new(&gpu, &scene).unwrap();
+        let memory = gpu.memory();
+        assert!((64_000_000..=96_000_000).contains(&memory), "{memory} bytes in {size}");
+        gpu.submit(|recorder| simulation.record(recorder, 50)).unwrap();
+        assert_eq!(gpu.memory(), memory);
+    }
+}
+
+/// One particle sees a ring of 70,000, across the seam of a world that is too small to divide.
+/// Mesa's software driver gives up after 65,535.
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn a_crowd_beyond_the_software_drivers_loop_limit_is_right_or_refused() {
+    let scene = Scene::parse("world.size = [2.5, 2.5]\nrule.radius = 1").unwrap();
+    let ring = (1..=70_000).map(|id| {
+        let (y, x) = (id as f32 * 2.399_963).sin_cos();
+        Particle { velocity: [1.0, 0.5 + y, 0.0], ..Particle::new(id, [1.0 + 0.99 * x, 1.0 + 0.99 * y, 0.0]) }
+    });
+    let before: Vec<_> = std::iter::once(Particle::new(0, [1.0, 1.0, 0.0])).chain(ring).collect();
+    let mut simulation = Simulation::with_particles(gpu(), &scene, &before).unwrap();
+    match simulation.run(1) {
+        Ok(()) => {
+            let error = twin::compare(simulation.engine().setup(), 0, &before, &simulation.particles().unwrap(), 5000);
+            assert!(error.velocity < 1e-3, "{error:?}");
+        }
+        Err(error) => assert!(
+            gpu().is_software() && error.to_string().contains("step 1: a particle has more neighbours"),
+            "{error}"
+        ),
+    }
+}
+
+#[test]
+fn the_probe_for_cut_loops_fires_exactly_when_a_loop_was_cut() {
+    let text = "@group(0) @binding(0) var<storage, read_write> io: array<u32>;
+        @compute @workgroup_size(1) fn main(thread: Thread) {
+            var made = 0u;
+            while made < io[0] { made += io[1]; }
+            io[2] = made;
+            io[3] = u32(loops_were_cut_short(thread));
+        }";
+    let shader = crate::gpu::Shader::new().with(crate::gpu::Source { name: "test".into(), text: text.into() });
+    for iterations in [10, 5_000, 200_000] {
+        let io = gpu().buffer_of("io", &[iterations, 1, 0, 0]);
+        let dispatch = gpu().dispatch(&shader, "main", &[("io", &io)], 1).unwrap();
+        let run = |recorder: &mut crate::Recorder<'_>| {
+            recorder.run("test", [&dispatch]);
+            Ok(())
+        };
+        gpu().submit(run).unwrap();
+        let result = gpu().read::<u32>(&io, 4).unwrap();
+        assert_eq!(result[3] == 1, result[2] != iterations, "{result:?}");
+    }
+}
