@@ -11,7 +11,7 @@ mod table;
 mod tests;
 pub(crate) mod trace;
 pub(crate) mod tracks;
-#[cfg(any(feature = "cli", feature = "viewer"))]
+#[cfg(feature = "cli")]
 pub(crate) mod video;
 
 use std::path::Path;

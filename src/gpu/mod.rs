@@ -22,6 +22,9 @@ pub(crate) use shader::{Shader, Source, wgsl};
 
 use crate::{Error, Result};
 
+pub(crate) const NO_ADAPTER: &str = "no Vulkan, Metal or DirectX 12 adapter was found. Install your GPU's driver, \
+    or Mesa's software one (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)";
+
 /// A wgpu device and its queue, with the kernels compiled for it. Clones share all three.
 #[derive(Clone, Debug)]
 pub struct Gpu(Arc<Inner>);
@@ -186,9 +189,7 @@ pub(crate) async fn choose_adapter(
     let adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
     adapters.into_iter().filter(usable).min_by_key(slowness).ok_or_else(|| {
         Error::Device(if wanted.is_empty() {
-            "no Vulkan, Metal or DirectX 12 adapter was found. Install your GPU's driver, or Mesa's software \
-             one (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)"
-                .to_owned()
+            NO_ADAPTER.to_owned()
         } else {
             format!("no adapter's name contains WGPU_ADAPTER_NAME, `{wanted}`; `flockfield info` lists them")
         })

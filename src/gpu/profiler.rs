@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Gpu, Readback, Recorder};
+use super::{Dispatch, Gpu, Readback, Recorder, Shader, wgsl};
 use crate::Result;
 
 const QUERIES: u32 = 2048;
@@ -31,6 +31,9 @@ pub struct Profiler {
     names: Vec<&'static str>,
     waiting: VecDeque<(Vec<&'static str>, Readback<[u64; 2]>)>,
     epoch: Option<u64>,
+    /// Once it has drawn to a window, Mesa's software driver holds a timestamp back until the next
+    /// barrier. Two of these at the start of a pass make one.
+    pub(super) nudge: Option<Dispatch>,
 }
 
 impl Profiler {
@@ -53,6 +56,7 @@ impl Profiler {
             names: Vec::new(),
             waiting: VecDeque::new(),
             epoch: None,
+            nudge: gpu.is_software().then(|| nudge(gpu).ok()).flatten(),
         })
     }
 
@@ -94,4 +98,8 @@ impl Profiler {
             self.waiting.push_back((names, ticks));
         }
     }
+}
+
+fn nudge(gpu: &Gpu) -> Result<Dispatch> {
+    gpu.dispatch(&Shader::new().with(wgsl!("gpu/nudge.wgsl")), "word_write", &[("word", &gpu.buffer("nudge", 4))], 1)
 }

@@ -34,7 +34,12 @@ impl<'a> Recorder<'a> {
         let (_, pass) = self.pass.get_or_insert_with(|| {
             let timestamp_writes = self.profiler.as_deref_mut().and_then(|profiler| profiler.time(name));
             let descriptor = wgpu::ComputePassDescriptor { label: Some(name), timestamp_writes };
-            (name, self.encoder.begin_compute_pass(&descriptor).forget_lifetime())
+            let mut pass = self.encoder.begin_compute_pass(&descriptor).forget_lifetime();
+            if let Some(nudge) = self.profiler.as_ref().and_then(|profiler| profiler.nudge.as_ref()) {
+                nudge.record(&mut pass);
+                nudge.record(&mut pass);
+            }
+            (name, pass)
         });
         dispatches.into_iter().for_each(|dispatch| dispatch.record(pass));
     }

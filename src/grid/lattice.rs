@@ -77,7 +77,7 @@ impl Lattice {
             return Err(Error::input("domain origin", format!("{:?} is not finite", domain.origin)));
         }
 
-        let height = f64::from(radius) * cell.map_or_else(|| default_cell(domain, radius, count), f64::from);
+        let height = f64::from(radius) * f64::from(cell.unwrap_or_else(|| default_cell(domain, radius, count)));
         let mut axes: Vec<_> = (0..domain.axes)
             .map(|axis| {
                 let width = if axis == 0 { height / SLICES } else { height };
@@ -118,7 +118,7 @@ impl Lattice {
 
 /// The height of a row in radii. Thin rows fit the sphere closely, and each costs two lookups, so
 /// they pay only in a plane, among many neighbours.
-fn default_cell(domain: Domain, radius: f32, count: u32) -> f64 {
+pub(crate) fn default_cell(domain: Domain, radius: f32, count: u32) -> f32 {
     let volume: f64 = domain.size[..domain.axes].iter().map(|&size| f64::from(size / radius).max(2.0)).product();
     let per_cube = f64::from(count) / volume;
     if domain.axes == 3 || per_cube < 4.0 { 1.0 } else { 0.5 }

@@ -7,7 +7,7 @@ mod lattice;
 
 pub(crate) use cells::{Cells, Placement};
 pub use lattice::Domain;
-pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice};
+pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice, default_cell};
 
 use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::{Error, Result};

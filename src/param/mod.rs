@@ -44,6 +44,8 @@ pub(crate) enum Unit {
     Plain,
     /// A place or a distance on the scale of the world.
     Extent,
+    /// A distance on the scale of the gap between particles.
+    Gap,
     /// Steps or particles, which nothing is halfway between.
     Count,
 }
@@ -56,7 +58,8 @@ pub(crate) struct Param {
     pub(crate) help: Cow<'static, str>,
     pub(crate) default: Option<Value>,
     pub(crate) unit: Unit,
-    /// The part of the range that is worth exploring. For an extent, in widths of the world.
+    /// The part of the range that is worth exploring. For an extent it is in widths of the world,
+    /// and for a gap in mean gaps.
     pub(crate) useful: Option<[f64; 2]>,
     /// Whether it can change without a restart.
     pub(crate) live: bool,
@@ -100,6 +103,10 @@ impl Param {
 
     pub(crate) fn extent(self) -> Self {
         Self { unit: Unit::Extent, ..self }
+    }
+
+    pub(crate) fn gap(self) -> Self {
+        Self { unit: Unit::Gap, ..self }
     }
 
     pub(crate) fn needs_restart(self) -> Self {

@@ -33,8 +33,7 @@ pub(crate) struct Camera {
 
 impl Camera {
     /// At zoom 1 the whole world just fits.
-    pub(crate) fn new(pose: Pose, world: &World, size: [u32; 2]) -> Self {
-        let size = glam::UVec2::from(size).as_vec2();
+    pub(crate) fn new(pose: Pose, world: &World, size: Vec2) -> Self {
         let Pose { centre, zoom, .. } = pose;
         if world.axes == 2 {
             let scale = zoom * (size / world.size.truncate()).min_element();

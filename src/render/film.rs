@@ -8,6 +8,13 @@ pub(crate) const LONGEST_SIDE: u32 = 16_384;
 /// The bloom's coarsest level has about this many rows, so a glow is as wide at any size.
 const COARSEST_ROWS: u32 = 24;
 
+/// For each pixel.
+const CANVAS_BYTES: u64 = 16;
+
+pub(crate) fn most_pixels(gpu: &Gpu) -> u64 {
+    crate::gpu::largest_binding(gpu.limits()) / CANVAS_BYTES
+}
+
 shared_struct! {
     struct Level {
         size: [u32; 2],
@@ -52,9 +59,9 @@ impl Film {
             ));
         }
         let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
-        gpu.check_fits(area(size), 16, "pixels")?;
+        gpu.check_count(area(size), most_pixels(gpu), "pixels")?;
         let pitch = width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4);
-        let canvas = gpu.buffer("canvas", 16 * area(size));
+        let canvas = gpu.buffer("canvas", CANVAS_BYTES * area(size));
         let pixels = gpu.buffer("pixels", 4 * area([pitch, height]));
 
         let shader = Shader::new().with(wgsl!("render/view.wgsl")).with(wgsl!("render/develop.wgsl"));

@@ -64,7 +64,9 @@ impl Look {
             Param::number("view.trails", 0.0, [0.0, 600.0], "The steps in which a trail fades to half.")
                 .useful(0.0, 40.0),
             Param::number("view.bloom", 0.3, [0.0, 10.0], "How much bright places glow.").useful(0.0, 2.0),
-            Param::number("view.links", 0.0, [0.0, LENGTH_RANGE[1]], "Lines join particles that are nearer than this."),
+            Param::number("view.links", 0.0, [0.0, LENGTH_RANGE[1]], "Lines join particles that are nearer than this.")
+                .gap()
+                .useful(0.0, 4.0),
             Param::new(
                 "view.top_speed",
                 Kind::Number(LENGTH_RANGE),

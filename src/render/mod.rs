@@ -12,13 +12,13 @@ mod view;
 
 pub(crate) use camera::{Camera, Pose};
 use film::Film;
-pub(crate) use film::LONGEST_SIDE;
+pub(crate) use film::{LONGEST_SIDE, most_pixels};
 pub(crate) use look::{ColourBy, Look, ZOOM_RANGE};
-pub(crate) use palette::Reading;
+pub(crate) use palette::{Palette, Reading};
 pub(crate) use picture::Capture;
 pub use picture::Picture;
 use view::View;
-pub(crate) use view::spacing;
+pub(crate) use view::{even_count, spacing};
 
 use crate::Result;
 use crate::analysis::Survey;

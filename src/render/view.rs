@@ -47,12 +47,23 @@ shared_struct! {
     }
 }
 
+/// The scene's count, so that painting and erasing particles does not resize the others.
+fn nominal_count(engine: &Engine) -> f32 {
+    let count = engine.setup().rule.values.optional("particles.count").filter(|&count| count > 0.0);
+    count.unwrap_or(engine.state().count.max(1).into()) as f32
+}
+
 /// The distance between particles that are spread evenly.
 pub(crate) fn spacing(engine: &Engine) -> f32 {
     let world = &engine.setup().world;
     let root = |length: f32| length.powf(1.0 / world.axes as f32);
-    world.size.to_array()[..world.axes].iter().copied().map(root).product::<f32>()
-        / root(engine.state().count.max(1) as f32)
+    world.size.to_array()[..world.axes].iter().copied().map(root).product::<f32>() / root(nominal_count(engine))
+}
+
+/// How many particles lie within `radius` of a point, if they are spread evenly.
+pub(crate) fn even_count(engine: &Engine, radius: f32) -> f32 {
+    let gaps = radius / spacing(engine);
+    if engine.state().axes == 2 { PI * gaps.powi(2) } else { 4.0 / 3.0 * PI * gaps.powi(3) }
 }
 
 /// The radius within which links are drawn and density is counted.
@@ -64,10 +75,9 @@ impl View {
     /// A frame with no past.
     pub(super) fn new(engine: &Engine, look: &Look, size: [u32; 2], pitch: u32) -> Self {
         let (world, laws, count) = (&engine.setup().world, &engine.setup().laws, engine.state().count);
-        let camera = Camera::new(look.pose, world, size);
+        let camera = Camera::new(look.pose, world, glam::UVec2::from(size).as_vec2());
         let tiled = look.tile && world.axes == 2 && world.wraps();
-        let side = spacing(engine) * (count.max(1) as f32).powf(1.0 / world.axes as f32);
-        let ball = if world.axes == 2 { PI } else { 4.0 / 3.0 * PI };
+        let side = spacing(engine) * nominal_count(engine).powf(1.0 / world.axes as f32);
         let slowest = (laws.min_speed * laws.friction).min(0.9 * look.top_speed);
         Self {
             right: camera.right,
@@ -77,7 +87,7 @@ impl View {
             forward: camera.forward,
             fog_depth: camera.distance.min(world.size.length() / 2.0),
             centre: if tiled { camera.centre.rem_euclid(world.size.with_z(1.0)) } else { camera.centre },
-            radius: look.size * side * (COVER / PI / count.max(1) as f32).sqrt().min(LARGEST_RADIUS),
+            radius: look.size * side * (COVER / PI / nominal_count(engine)).sqrt().min(LARGEST_RADIUS),
             world: world.size,
             tiled: tiled.into(),
             background: look.background,
@@ -87,7 +97,7 @@ impl View {
             past_scale: 1.0,
             count,
             colour_by: look.colour_by as u32,
-            even_neighbours: ball * (sight(engine, look) / spacing(engine)).powi(world.axes as i32),
+            even_neighbours: even_count(engine, sight(engine, look)),
             // Every particle could cover one pixel without overflowing it.
             quantum: (u32::MAX / count.max(1)).min(FINEST_QUANTUM) as f32,
             darts: look.darts.into(),

@@ -25,10 +25,10 @@ impl Rule for Boids {
         vec![
             super::radius(1.0 / 32.0),
             Param::number("rule.separation", 0.003125, any, "The push away from neighbours that are too near.")
-                .useful(0.0, 0.02),
+                .useful(0.0, 0.008),
             Param::number("rule.alignment", 12.0, any, "How fast a boid takes on its neighbours' mean velocity.")
-                .useful(0.0, 40.0),
-            Param::number("rule.cohesion", 16.0, any, "The pull toward the neighbours' centre.").useful(0.0, 200.0),
+                .useful(0.0, 24.0),
+            Param::number("rule.cohesion", 16.0, any, "The pull toward the neighbours' centre.").useful(0.0, 60.0),
             Param::number("rule.separation_fraction", 0.25, [0.0, 1.0], "How near is too near, in radii."),
             Param::number(
                 "rule.min_distance_fraction",

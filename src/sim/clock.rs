@@ -39,16 +39,24 @@ impl Clock {
     /// Takes in the real `seconds` since the last tick, and says how many steps to run. Time for
     /// more than [`MOST_STEPS`](Self::MOST_STEPS) is dropped. Negative or non-finite time is none.
     pub fn tick(&mut self, seconds: f64) -> u32 {
+        self.tick_up_to(seconds, Self::MOST_STEPS)
+    }
+
+    pub(crate) fn tick_up_to(&mut self, seconds: f64, most_steps: u32) -> u32 {
         let supplied = seconds * self.speed / self.dt;
         if supplied.is_finite() && supplied > 0.0 {
             self.owed += supplied;
         }
         let due = (self.owed + GRACE).floor().max(0.0);
-        let steps = due.min(Self::MOST_STEPS.into());
+        let steps = due.min(most_steps.into());
         self.owed -= due;
         self.elapsed += steps * self.dt;
         self.dropped += (due - steps) * self.dt;
         steps as u32
+    }
+
+    pub(crate) fn dt(&self) -> f64 {
+        self.dt
     }
 
     /// The simulated seconds in the steps given so far.

@@ -1,6 +1,6 @@
 //! Changes to the particles that are not steps: the opening, a new count, a new world.
 
-use super::{Setup, State};
+use super::{Brush, Setup, State};
 use crate::Result;
 use crate::gpu::{Bindings, Gpu, Recorder, shared_struct, wgsl};
 use crate::param::MOST_SPECIES;
@@ -34,6 +34,23 @@ impl Editor<'_> {
     /// Wraps every particle into the world, unless that is open, and its type into the rule's.
     pub(super) fn fit(&self, recorder: &mut Recorder<'_>, state: &State) -> Result<()> {
         self.run(recorder, "particles_fit", &state.to_write(), 0..state.count)
+    }
+
+    /// Moves the particles from slot `first` on to the brush.
+    pub(super) fn place(&self, recorder: &mut Recorder<'_>, state: &State, first: u32, brush: Brush) -> Result<()> {
+        let brush = self.gpu.shared(brush);
+        self.run(
+            recorder,
+            "particles_place",
+            &[&state.to_write()[..], &[("brush", &brush)]].concat(),
+            first..state.count,
+        )
+    }
+
+    /// Empties the slots of the particles under the brush.
+    pub(super) fn erase(&self, recorder: &mut Recorder<'_>, state: &State, brush: Brush) -> Result<()> {
+        let brush = self.gpu.shared(brush);
+        self.run(recorder, "particles_erase", &[&state.to_write()[..], &[("brush", &brush)]].concat(), 0..state.count)
     }
 
     /// Fills `new` with the particles of `old` that have the lowest ids, and then with new ones.

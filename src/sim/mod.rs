@@ -3,6 +3,7 @@
 //! The [`Engine`] owns the state. Others read it, or ask for an explicit change. It records and
 //! never waits, and knows nothing of scene files, cues or time on a wall.
 
+mod brush;
 mod clock;
 mod edit;
 mod faults;
@@ -11,6 +12,7 @@ mod state;
 mod step;
 pub(crate) mod twin;
 
+pub(crate) use brush::Brush;
 pub use clock::Clock;
 use edit::Editor;
 pub(crate) use faults::{CUT_SHORT, Faults};
@@ -19,6 +21,7 @@ pub(crate) use state::State;
 use step::{Plan, Step};
 
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
+use crate::grid::{self, Lattice};
 use crate::{Error, Particle, Result};
 
 shared_struct! {
@@ -38,6 +41,14 @@ pub(crate) struct Progress {
     pub(crate) id_gap: u32,
 }
 
+/// The buffers that last as long as the engine.
+#[derive(Debug)]
+struct Fixtures {
+    moment: Buffer,
+    faults: Buffer,
+    brush: Buffer,
+}
+
 /// The buffers that hold a setup.
 #[derive(Debug)]
 struct Uniforms {
@@ -54,8 +65,9 @@ pub(crate) struct Engine {
     setup: Setup,
     state: State,
     progress: Progress,
-    moment: Buffer,
-    faults: Buffer,
+    /// Whether some slots may be empty.
+    has_gaps: bool,
+    fixtures: Fixtures,
     uniforms: Uniforms,
     step: Step,
 }
@@ -72,7 +84,8 @@ impl Engine {
     /// These particles in these slots. Their types must be among the rule's.
     pub(crate) fn given(gpu: &Gpu, setup: Setup, slots: &[Particle], progress: Progress) -> Result<Self> {
         let state = State::of(gpu, setup.world.axes, slots)?;
-        let engine = Self::new(gpu, setup, state, progress)?;
+        let engine =
+            Self { has_gaps: !slots.iter().all(Particle::is_alive), ..Self::new(gpu, setup, state, progress)? };
         if engine.setup.world.wraps() {
             gpu.submit(|recorder| engine.editor().fit(recorder, &engine.state))?;
         }
@@ -80,11 +93,14 @@ impl Engine {
     }
 
     fn new(gpu: &Gpu, setup: Setup, state: State, progress: Progress) -> Result<Self> {
-        let moment = gpu.shared(Moment { driver: [0.0; 3], step: progress.steps as u32 });
-        let faults = gpu.shared(Faults::NONE);
+        let fixtures = Fixtures {
+            moment: gpu.shared(Moment { driver: [0.0; 3], step: progress.steps as u32 }),
+            faults: gpu.shared(Faults::NONE),
+            brush: gpu.shared(Brush::default()),
+        };
         let plan = Plan::new(gpu, &setup, state.count)?;
-        let (uniforms, step) = build(gpu, plan, &setup, &state, [&moment, &faults])?;
-        Ok(Self { gpu: gpu.clone(), setup, state, progress, moment, faults, uniforms, step })
+        let (uniforms, step) = build(gpu, plan, &setup, &state, &fixtures)?;
+        Ok(Self { gpu: gpu.clone(), setup, state, progress, has_gaps: false, fixtures, uniforms, step })
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {
@@ -101,6 +117,17 @@ impl Engine {
 
     pub(crate) fn progress(&self) -> Progress {
         self.progress
+    }
+
+    /// The step's cells, unless the rule sees nobody.
+    pub(crate) fn lattice(&self) -> Option<&Lattice> {
+        self.step.plan.lattice.as_ref()
+    }
+
+    /// The height of a row of cells in radii, as the scene or its density chose it.
+    pub(crate) fn cell(&self) -> f32 {
+        let (domain, radius) = (self.setup.world.domain(), self.setup.rule.radius().unwrap_or(1.0));
+        self.setup.cell.unwrap_or_else(|| grid::default_cell(domain, radius, self.state.count))
     }
 
     pub(crate) fn record_step(&mut self, recorder: &mut Recorder<'_>) {
@@ -121,7 +148,7 @@ impl Engine {
         let plan = Plan::new(gpu, &setup, count)?;
         let table = setup.rule.table();
         let fits = plan == self.step.plan && state.is(&self.state) && table.len() == self.uniforms.table_len;
-        let rebuilt = (!fits).then(|| build(gpu, plan, &setup, &state, [&self.moment, &self.faults])).transpose()?;
+        let rebuilt = (!fits).then(|| build(gpu, plan, &setup, &state, &self.fixtures)).transpose()?;
 
         let editor = Editor { setup: &setup, ..self.editor() };
         if !state.is(&self.state) {
@@ -137,13 +164,45 @@ impl Engine {
             gpu.upload(recorder, &self.uniforms.params, &setup.rule.words());
             gpu.upload(recorder, &self.uniforms.table, &table);
         }
+        if self.has_gaps {
+            // Empty slots go first, so the highest id may not have gone with them.
+            self.progress.id_gap += self.state.count.saturating_sub(count);
+        }
         (self.setup, self.state) = (setup, state);
+        Ok(())
+    }
+
+    /// Pulls toward the brush in every step, until it is given another.
+    pub(crate) fn pull(&self, recorder: &mut Recorder<'_>, brush: Brush) {
+        self.gpu.upload(recorder, &self.fixtures.brush, &[brush.brought_into(&self.setup.world)]);
+    }
+
+    /// Adds `count` particles under the brush.
+    pub(crate) fn add(&mut self, recorder: &mut Recorder<'_>, brush: Brush, count: u32) -> Result<()> {
+        let first = self.state.count;
+        self.change(recorder, self.setup.clone(), first.saturating_add(count))?;
+        self.editor().place(recorder, &self.state, first, brush.brought_into(&self.setup.world))
+    }
+
+    /// Removes the particles under the brush. Their slots stay, empty, until [`sweep`](Self::sweep).
+    pub(crate) fn erase(&mut self, recorder: &mut Recorder<'_>, brush: Brush) -> Result<()> {
+        self.has_gaps = true;
+        self.editor().erase(recorder, &self.state, brush.brought_into(&self.setup.world))
+    }
+
+    /// Drops the empty slots, given how many particles are alive, which only the device knows.
+    pub(crate) fn sweep(&mut self, recorder: &mut Recorder<'_>, alive: u32) -> Result<()> {
+        if std::mem::take(&mut self.has_gaps) && alive < self.state.count {
+            let empty = self.state.count - alive;
+            self.change(recorder, self.setup.clone(), alive)?;
+            self.progress.id_gap += empty;
+        }
         Ok(())
     }
 
     /// Asks whether any step so far went wrong.
     pub(crate) fn faults(&self, recorder: &mut Recorder<'_>) -> Readback<Faults> {
-        Readback::start(&self.gpu, recorder, self.faults.raw(), 1)
+        Readback::start(&self.gpu, recorder, self.fixtures.faults.raw(), 1)
     }
 
     fn editor(&self) -> Editor<'_> {
@@ -151,13 +210,7 @@ impl Engine {
     }
 }
 
-fn build(
-    gpu: &Gpu,
-    plan: Plan,
-    setup: &Setup,
-    state: &State,
-    [moment, faults]: [&Buffer; 2],
-) -> Result<(Uniforms, Step)> {
+fn build(gpu: &Gpu, plan: Plan, setup: &Setup, state: &State, fixtures: &Fixtures) -> Result<(Uniforms, Step)> {
     let table = setup.rule.table();
     let uniforms = Uniforms {
         laws: gpu.shared(Laws { count: state.count, ..setup.laws }),
@@ -166,12 +219,24 @@ fn build(
         table_len: table.len(),
     };
     let Uniforms { laws, params, table, .. } = &uniforms;
-    let shared = [("laws", laws), ("params", params), ("table", table), ("moment", moment), ("faults", faults)];
+    let Fixtures { moment, faults, brush } = fixtures;
+    let shared = [
+        ("laws", laws),
+        ("params", params),
+        ("table", table),
+        ("moment", moment),
+        ("faults", faults),
+        ("brush", brush),
+    ];
     let step = Step::new(gpu, plan, setup, state, &shared)?;
     Ok((uniforms, step))
 }
 
 /// The start of every shader that changes particles.
 fn writing_shader(axes: usize) -> Shader {
-    State::shader(axes).with(wgsl!("random.wgsl")).with(wgsl!("sim/store.wgsl")).with(wgsl!("sim/laws.wgsl"))
+    State::shader(axes)
+        .with(wgsl!("random.wgsl"))
+        .with(wgsl!("sim/store.wgsl"))
+        .with(wgsl!("sim/laws.wgsl"))
+        .with(wgsl!("sim/brush.wgsl"))
 }

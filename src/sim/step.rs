@@ -11,7 +11,7 @@ use crate::rule::{Output, Sight};
 pub(super) struct Plan {
     begin: Shader,
     force: Shader,
-    lattice: Option<Lattice>,
+    pub(super) lattice: Option<Lattice>,
 }
 
 impl Plan {

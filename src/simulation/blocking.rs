@@ -118,6 +118,13 @@ impl Simulation {
         Ok(Self { scene, now, engine: Engine::given(gpu, setup, &slots, progress)? })
     }
 
+    /// Begins a video of this scene.
+    #[cfg(feature = "cli")]
+    pub(crate) fn video(&self, path: &Path, size: [u32; 2], fps: Option<f64>) -> Result<files::video::Video> {
+        let (transparent, scene) = (self.now.values.flag("view.transparent"), self.scene.moved_to(path).to_string());
+        files::video::Video::create(path, &files::video::Format { size, fps, transparent, scene })
+    }
+
     /// Every id that a particle has now, or that the cues of the next `steps` steps may give one.
     pub(crate) fn ids_ahead(&self, steps: u64) -> Result<Vec<u32>> {
         let (now, gap) = (self.engine.state().count, self.engine.progress().id_gap);

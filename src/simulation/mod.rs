@@ -35,13 +35,19 @@ impl Simulation {
     pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
         let (setup, values) = (scene.keys().setup(), &scene.keys().values);
         match values.get("particles.from").and_then(Value::as_text) {
-            Some(path) => Self::with_particles(gpu, scene, &state::read(path.as_ref(), expected(&setup))?),
+            Some(path) => Self::given(gpu, scene, &state::read(path.as_ref(), expected(&setup))?),
             None => Self::begin(scene, Engine::seeded(gpu, setup, values.number("particles.count") as u32)?),
         }
     }
 
     /// The scene with these particles in place of its own. Their ids must differ.
     pub fn with_particles(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
+        let mut scene = scene.clone();
+        scene.set("particles.count", particles.len() as f64)?;
+        Self::given(gpu, &scene, particles)
+    }
+
+    fn given(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
         let setup = scene.keys().setup();
         let next_id = check(particles, &setup, false).map_err(|cause| Error::input("particles", cause))?;
         let progress = Progress { id_gap: next_id - particles.len() as u32, ..Progress::default() };
@@ -119,6 +125,11 @@ impl Simulation {
 
     pub(crate) fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    /// For the brush, which changes particles and no keys.
+    pub(crate) fn engine_mut(&mut self) -> &mut Engine {
+        &mut self.engine
     }
 
     pub(crate) fn keys(&self) -> &Keys {

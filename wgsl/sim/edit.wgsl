@@ -66,11 +66,41 @@ fn particles_fit(thread: Thread) {
     store_particle(slot, particle);
 }
 
+// Moves particles to the brush, evenly through its disc or its ball.
+@compute @workgroup_size(LANES)
+fn particles_place(thread: Thread) {
+    let slot = edit.first + thread_index(thread, LANES);
+    if slot >= edit.end {
+        return;
+    }
+    var particle = stored_particle(slot);
+    var random = random_after(laws.seed ^ 0x5bd1e995u, 3u * particle.id);
+    let distance = brush.radius * pow(random_unit(&random) + 1e-9, 1.0 / f32(AXES));
+    particle.position = narrow(brush.centre) + distance * random_direction(&random);
+    if laws.boundary != OPEN {
+        particle.position = wrap_into(particle.position, narrow(laws.size));
+    }
+    store_particle(slot, particle);
+}
+
+@compute @workgroup_size(LANES)
+fn particles_erase(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot < edit.end {
+        let particle = stored_particle(slot);
+        if is_alive(particle) && length(toward_brush(particle.position)) < brush.radius {
+            new_heads[slot].x = EMPTY;
+        }
+    }
+}
+
+// Empty slots come last.
 @compute @workgroup_size(LANES)
 fn ids_list(thread: Thread) {
     let slot = thread_index(thread, LANES);
     if slot < edit.end {
-        keys[slot] = particle_at(slot).id;
+        let particle = particle_at(slot);
+        keys[slot] = select(~0u, particle.id, is_alive(particle));
         indices[slot] = slot;
     }
 }

@@ -10,13 +10,6 @@ struct Faults {
 @group(0) @binding(0) var<uniform> moment: Moment;
 @group(0) @binding(1) var<storage, read_write> faults: Faults;
 
-fn toward(position: Vector, goal: vec3f) -> Vector {
-    if laws.boundary == WRAP {
-        return shortest_offset(position, narrow(goal), narrow(laws.size));
-    }
-    return narrow(goal) - position;
-}
-
 // strength * r0^2 / (distance^2 + r0^2), along `offset`.
 fn soft_pull(offset: Vector, strength: f32, radius: f32) -> Vector {
     let squared = dot(offset, offset);
@@ -34,6 +27,9 @@ fn outside_forces(position: Vector) -> Vector {
     }
     if laws.driver_strength != 0.0 {
         acceleration += soft_pull(toward(position, moment.driver), laws.driver_strength, laws.driver_radius);
+    }
+    if brush.strength != 0.0 {
+        acceleration += soft_pull(toward_brush(position), brush.strength, brush.radius);
     }
     return acceleration;
 }

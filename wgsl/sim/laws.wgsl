@@ -32,3 +32,11 @@ struct Moment {
 }
 
 @group(0) @binding(24) var<uniform> laws: Laws;
+
+// The shortest way from a position to a goal.
+fn toward(position: Vector, goal: vec3f) -> Vector {
+    if laws.boundary == WRAP {
+        return shortest_offset(position, narrow(goal), narrow(laws.size));
+    }
+    return narrow(goal) - position;
+}

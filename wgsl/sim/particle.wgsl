@@ -22,7 +22,9 @@ struct Packed {
 
 const TAIL_PAIRS = u32(AXES - 1);
 
-// An empty slot has a position that is not finite.
+// An empty slot has a position that is not finite, such as these bits.
+const EMPTY = 0x7f800000u;
+
 fn is_alive(particle: Particle) -> bool {
     return is_finite(particle.position);
 }

@@ -12,7 +12,7 @@ use crate::render::Picture;
 use crate::{Error, Result};
 
 /// The frames are sRGB. Saying so, and converting to match, keeps players from shifting colours.
-const COLOUR: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int \
+const COLOUR: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,setparams=colorspace=bt709 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
 pub(super) struct Ffmpeg {

@@ -9,7 +9,7 @@ use crate::render::Picture;
 use crate::{Error, Result};
 
 /// Browsers slow down frames that are shorter than two hundredths of a second.
-const FASTEST: f64 = 50.0;
+pub(crate) const FASTEST_GIF: f64 = 50.0;
 /// The quantiser learns from one pixel in this many.
 const SAMPLING: i32 = 10;
 
@@ -23,10 +23,10 @@ pub(super) struct Gif {
 impl Gif {
     pub(super) fn create(path: &Path, format: &Format) -> Result<Self> {
         let fps = format.fps.unwrap_or(30.0);
-        if fps > FASTEST {
+        if fps > FASTEST_GIF {
             return Err(Error::input(
                 path.display(),
-                format!("a GIF plays at most {FASTEST} frames a second, not {fps}"),
+                format!("a GIF plays at most {FASTEST_GIF} frames a second, not {fps}"),
             ));
         }
         let [width, height] = format.size.map(|side| side as u16);

@@ -8,6 +8,8 @@ use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
+pub(crate) use gif::FASTEST_GIF;
+
 use crate::render::Picture;
 use crate::{Error, Result};
 

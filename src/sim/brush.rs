@@ -1,0 +1,26 @@
+//! The pointer's hold on the world.
+
+use glam::Vec3;
+
+use super::World;
+use crate::gpu::shared_struct;
+
+shared_struct! {
+    /// `Brush` in `wgsl/sim/brush.wgsl`. The default one does nothing.
+    pub(crate) struct Brush {
+        centre: Vec3,
+        radius: f32,
+        axis: Vec3,
+        strength: f32,
+    }
+}
+
+impl Brush {
+    /// The same brush over the copy of a wrapped world that holds the particles.
+    pub(super) fn brought_into(mut self, world: &World) -> Self {
+        for axis in (0..world.axes).filter(|_| world.wraps()) {
+            self.centre[axis] = self.centre[axis].rem_euclid(world.size[axis]);
+        }
+        self
+    }
+}
