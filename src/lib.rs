@@ -18,7 +18,7 @@
 //! [`Recorder`]. [`Sort`] and [`Grid`] work on your own buffers, without the rest.
 
 // What only the program uses is left over when it is not built.
-#![cfg_attr(not(all(feature = "cli", feature = "viewer")), allow(dead_code, unused_imports))]
+#![cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports))]
 
 mod analysis;
 #[cfg(feature = "cli")]
@@ -38,6 +38,8 @@ mod simulation;
 mod sort;
 #[cfg(test)]
 mod testing;
+#[cfg(feature = "viewer")]
+mod viewer;
 mod words;
 
 pub use analysis::Summary;

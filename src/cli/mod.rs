@@ -16,11 +16,16 @@ use crate::render::LONGEST_SIDE;
 use crate::{Error, Result};
 
 /// Millions of interacting particles on the GPU, with the same bits on every run.
+///
+/// With no command, it shows SCENE in a window.
 #[derive(Debug, Parser)]
-#[command(name = "flockfield", version, max_term_width = 110)]
+#[command(name = "flockfield", version, max_term_width = 110, args_conflicts_with_subcommands = true)]
 struct Arguments {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+
+    #[command(flatten)]
+    source: source::Source,
 }
 
 #[derive(Debug, Subcommand)]
@@ -35,10 +40,12 @@ enum Command {
 
 /// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
 pub fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
-        Command::Run(run) => run.run(),
-        Command::Bench(bench) => bench.run(),
-        Command::Info(info) => info.run(),
+    let Arguments { command, source } = Arguments::parse();
+    let outcome = match command {
+        Some(Command::Run(run)) => run.run(),
+        Some(Command::Bench(bench)) => bench.run(),
+        Some(Command::Info(info)) => info.run(),
+        None => view(&source),
     };
     outcome.map_or_else(
         |error| {
@@ -47,6 +54,19 @@ pub fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+#[cfg(feature = "viewer")]
+fn view(source: &source::Source) -> Result<()> {
+    let source::Chosen { scene, may_shrink } = source.choose("boids")?;
+    crate::viewer::show(scene, may_shrink)
+}
+
+#[cfg(not(feature = "viewer"))]
+fn view(_source: &source::Source) -> Result<()> {
+    Err(Error::Device(
+        "this build has no viewer; build it with the `viewer` feature, or use `flockfield run`".to_owned(),
+    ))
 }
 
 /// Writes a line to standard error. If that is closed there is nobody to tell.

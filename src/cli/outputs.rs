@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::{at_least_one, picture_size, say};
 use crate::files::tracks::Tracks;
-use crate::files::video::{Format, Video};
+use crate::files::video::Video;
 use crate::files::{Output, picture, state};
 use crate::gpu::Profiler;
 use crate::render::{Capture, Renderer};
@@ -90,13 +90,7 @@ impl Paths {
     pub(super) fn open(&self, simulation: &Simulation, steps: u64) -> Result<Outputs> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         let renderer = || Renderer::new(simulation.gpu(), self.size);
-        let format = Format {
-            size: self.size,
-            fps: self.fps,
-            transparent: simulation.keys().values.flag("view.transparent"),
-            scene: simulation.scene().to_string(),
-        };
-        let video = |path| Ok::<_, Error>((Video::create(path, &format)?, renderer()?, VecDeque::new()));
+        let video = |path| Ok::<_, Error>((simulation.video(path, self.size, self.fps)?, renderer()?, VecDeque::new()));
         let tracks = |output| {
             Tracks::begin(output, steps / self.every + 1, simulation.ids_ahead(steps)?, simulation.keys().axes())
         };

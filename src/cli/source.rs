@@ -21,7 +21,7 @@ pub(super) struct Source {
 pub(super) struct Chosen {
     pub(super) scene: Scene,
     /// A built-in name, with no count or world of the user's own.
-    may_shrink: bool,
+    pub(super) may_shrink: bool,
 }
 
 impl Source {

@@ -1,10 +1,21 @@
 //! The scenes that are compiled in, from `scenes/`.
 
+pub(super) struct BuiltIn {
+    pub(super) name: &'static str,
+    pub(super) text: &'static str,
+    pub(super) thumbnail: &'static [u8],
+}
+
 macro_rules! scenes {
     ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../scenes/", $name, ".toml")))),*]
+        &[$(BuiltIn {
+            name: $name,
+            text: include_str!(concat!("../../scenes/", $name, ".toml")),
+            thumbnail: include_bytes!(concat!("../../scenes/thumbnails/", $name, ".png")),
+        }),*]
     };
 }
 
-/// Each name with its text, in the gallery's order.
-pub(super) const SCENES: &[(&str, &str)] = scenes!["boids", "life"];
+/// In the gallery's order.
+pub(super) const SCENES: &[BuiltIn] =
+    scenes!["boids", "life", "flocks", "murmuration", "cells", "nebula", "school", "constellation", "circles"];

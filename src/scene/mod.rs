@@ -69,8 +69,8 @@ impl Scene {
 
     /// One of the scenes that are compiled in.
     pub fn built_in(name: &str) -> Result<Self> {
-        match built_in::SCENES.iter().find(|(own, _)| *own == name) {
-            Some((name, text)) => Self::parse_as(text, name),
+        match built_in::SCENES.iter().find(|scene| scene.name == name) {
+            Some(scene) => Self::parse_as(scene.text, name),
             None => {
                 let choices = words::choices(name, &Self::built_in_names().collect::<Vec<_>>());
                 Err(Error::input(name, format!("no built-in scene has this name; {choices}")))
@@ -80,7 +80,7 @@ impl Scene {
 
     /// The names of the scenes that are compiled in.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
-        built_in::SCENES.iter().map(|(name, _)| *name)
+        built_in::SCENES.iter().map(|scene| scene.name)
     }
 
     /// The value of a key such as `"rule.cohesion"`, or its default.
@@ -143,6 +143,22 @@ impl Scene {
     /// A scene of these keys, with no cues.
     pub(crate) fn of(keys: Keys) -> Self {
         Self { origin: "scene".to_owned(), keys, cues: Vec::new() }
+    }
+
+    /// A built-in scene's name, or the file that it came from.
+    pub(crate) fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// Its `name`, or else its file's.
+    pub(crate) fn title(&self) -> &str {
+        let stem = Path::new(&self.origin).file_stem().and_then(|stem| stem.to_str());
+        self.get("name").and_then(Value::as_text).or(stem).unwrap_or("scene")
+    }
+
+    /// A small PNG of a built-in scene.
+    pub(crate) fn thumbnail(name: &str) -> Option<&'static [u8]> {
+        built_in::SCENES.iter().find(|scene| scene.name == name).map(|scene| scene.thumbnail)
     }
 
     pub(crate) fn keys(&self) -> &Keys {

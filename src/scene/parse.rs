@@ -120,14 +120,14 @@ impl<'a> Reader<'a> {
 
         let mut values = self.values(&own)?;
         let params = Cue::params();
-        for entry in own.iter().filter(|entry| params.iter().all(|param| param.key != entry.key)) {
+        if let Some(entry) = own.iter().find(|entry| params.iter().all(|param| param.key != entry.key)) {
             let cause = match entry.key.as_str() {
                 "set" => "`set` must be a table, such as { \"rule.cohesion\" = 40 }".to_owned(),
                 key => {
                     format!("`{key}` is not a key of a cue; {}", words::choices(key, &["step", "set", "over", "ease"]))
                 }
             };
-            Err(self.error(Some(entry.offset), cause))?;
+            return Err(self.error(Some(entry.offset), cause));
         }
         for param in params {
             let value = values.get(&param.key).cloned().or(param.default.clone());

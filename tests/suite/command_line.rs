@@ -116,6 +116,7 @@ fn bad_input_exits_with_2_says_why_and_writes_nothing() {
         ("run flock.toml --save a.csv --state-out ./a.csv", "two outputs"),
         ("run --resume flock.toml", "not a flockfield snapshot"),
         ("run", "<SCENE>"),
+        ("biods", "did you mean `boids`?"),
         ("bench boyds", "boids"),
     ] {
         folder.fails(arguments, 2, message);

@@ -5,5 +5,9 @@ mod command_line;
 mod common;
 mod grid;
 mod laws;
+mod pictures;
 mod repeatability;
 mod sort;
+mod video;
+#[cfg(all(feature = "viewer", target_os = "linux"))]
+mod window;

@@ -1,0 +1,51 @@
+//! Short messages that fade by themselves.
+
+use crate::Result;
+
+const NEWS_SECONDS: f64 = 6.0;
+const ERROR_SECONDS: f64 = 12.0;
+const MOST_SHOWN: usize = 3;
+
+#[derive(Debug)]
+pub(super) struct Notice {
+    pub(super) text: String,
+    pub(super) is_error: bool,
+    pub(super) seconds_left: f64,
+}
+
+/// Oldest first. One that repeats is shown once.
+#[derive(Debug, Default)]
+pub(super) struct Notices(pub(super) Vec<Notice>);
+
+impl Notices {
+    pub(super) fn tell(&mut self, mut text: String) {
+        if let Some(first) = text.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
+        self.add(Notice { text, is_error: false, seconds_left: NEWS_SECONDS });
+    }
+
+    pub(super) fn report(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            // A slider that is dragged through bad values gives a stream of errors; the last counts.
+            self.0.retain(|notice| !notice.is_error);
+            self.add(Notice { text: error.to_string(), is_error: true, seconds_left: ERROR_SECONDS });
+        }
+    }
+
+    pub(super) fn age(&mut self, seconds: f64) {
+        // A stall, such as the first compilation of a kernel, is not time spent reading.
+        self.0.iter_mut().for_each(|notice| notice.seconds_left -= seconds.min(0.25));
+        self.0.retain(|notice| notice.seconds_left > 0.0);
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    fn add(&mut self, notice: Notice) {
+        self.0.retain(|old| old.text != notice.text);
+        self.0.push(notice);
+        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+    }
+}

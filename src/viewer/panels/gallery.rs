@@ -1,0 +1,79 @@
+//! The built-in scenes, as pictures to click.
+
+use egui::{Align2, Color32, FontId, Rect, Sense, Stroke, StrokeKind, Ui, vec2};
+
+use super::ACCENT;
+use crate::Scene;
+use crate::viewer::Action;
+
+const COLUMNS: usize = 3;
+
+struct Card {
+    name: &'static str,
+    title: String,
+    about: String,
+    picture: Option<egui::TextureHandle>,
+}
+
+/// The cards are made when they are first shown.
+#[derive(Default)]
+pub(super) struct Gallery(Vec<Card>);
+
+impl Gallery {
+    /// `current` is the name of the scene that is running.
+    pub(super) fn show(&mut self, ui: &mut Ui, current: &str) -> Option<Action> {
+        if self.0.is_empty() {
+            self.0 = Scene::built_in_names().filter_map(|name| Card::new(ui.ctx(), name)).collect();
+        }
+        let width = (ui.available_width() - ui.spacing().item_spacing.x * (COLUMNS - 1) as f32) / COLUMNS as f32;
+        let mut chosen = None;
+        for row in self.0.chunks(COLUMNS) {
+            ui.horizontal(|ui| {
+                for card in row {
+                    if card.show(ui, width.floor(), card.name == current).clicked() {
+                        chosen = Some(Action::OpenBuiltIn(card.name));
+                    }
+                }
+            });
+        }
+        chosen
+    }
+}
+
+impl Card {
+    fn new(context: &egui::Context, name: &'static str) -> Option<Self> {
+        let scene = Scene::built_in(name).ok()?;
+        let picture =
+            Scene::thumbnail(name).and_then(decode).map(|image| context.load_texture(name, image, Default::default()));
+        Some(Self {
+            name,
+            title: scene.title().to_owned(),
+            about: scene.keys().values.text("about").to_owned(),
+            picture,
+        })
+    }
+
+    fn show(&self, ui: &mut Ui, width: f32, is_current: bool) -> egui::Response {
+        let (whole, response) = ui.allocate_exact_size(vec2(width, width * 9.0 / 16.0 + 17.0), Sense::click());
+        response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Button, true, &self.title));
+        let frame = Rect::from_min_size(whole.min, vec2(width, width * 9.0 / 16.0));
+        if let Some(picture) = &self.picture {
+            egui::Image::new(picture).corner_radius(4).paint_at(ui, frame);
+        }
+        let (line, text) = match (is_current, response.hovered() || response.has_focus()) {
+            (true, _) => (ACCENT, ACCENT),
+            (_, true) => (Color32::WHITE, Color32::WHITE),
+            _ => (ui.visuals().window_stroke.color, ui.visuals().text_color()),
+        };
+        ui.painter().rect_stroke(frame, 4, Stroke::new(1.0, line), StrokeKind::Inside);
+        ui.painter().text(whole.center_bottom(), Align2::CENTER_BOTTOM, &self.title, FontId::proportional(12.0), text);
+        response.on_hover_text(&self.about)
+    }
+}
+
+fn decode(png: &[u8]) -> Option<egui::ColorImage> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().ok()?;
+    let mut bytes = vec![0; reader.output_buffer_size()?];
+    let frame = reader.next_frame(&mut bytes).ok().filter(|frame| frame.color_type == png::ColorType::Rgb)?;
+    Some(egui::ColorImage::from_rgb([frame.width, frame.height].map(|side| side as usize), &bytes))
+}

@@ -1,0 +1,117 @@
+//! Everything that egui draws. Panels read the viewer and push actions.
+
+mod bars;
+mod dialogs;
+mod gallery;
+mod matrix;
+mod profiler;
+mod settings;
+mod stage;
+mod widgets;
+
+pub(super) use dialogs::Dialog;
+use egui::{Color32, CornerRadius, Frame, Margin, Panel, Stroke, Ui};
+
+use super::{Action, Viewer, action};
+
+const ACCENT: Color32 = Color32::from_rgb(0x5c, 0xc8, 0xff);
+const WARNING: Color32 = Color32::from_rgb(0xff, 0x8a, 0x7a);
+const GLASS: Color32 = Color32::from_rgba_premultiplied(12, 14, 22, 238);
+/// A window smaller than this, in points, shows only the picture.
+const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(480.0, 240.0);
+
+/// Which panels are open, and what they keep between frames.
+#[derive(Default)]
+pub(super) struct Panels {
+    pub(super) hidden: bool,
+    pub(super) profiler: bool,
+    pub(super) dialog: Option<dialogs::Form>,
+    gallery: gallery::Gallery,
+}
+
+/// Dark glass over the picture, with one accent.
+pub(super) fn style(context: &egui::Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.global_style_mut(|style| {
+        style.spacing.item_spacing = egui::vec2(6.0, 5.0);
+        style.spacing.button_padding = egui::vec2(8.0, 3.0);
+        style.spacing.slider_rail_height = 4.0;
+        style.interaction.selectable_labels = false;
+        style.interaction.tooltip_delay = 0.3;
+        let visuals = &mut style.visuals;
+        visuals.panel_fill = GLASS;
+        visuals.window_fill = Color32::from_rgb(18, 21, 32);
+        visuals.window_stroke = Stroke::new(1.0, Color32::from_rgb(48, 54, 74));
+        visuals.extreme_bg_color = Color32::from_rgb(7, 8, 14);
+        visuals.selection.bg_fill = Color32::from_rgb(0x1f, 0x64, 0x96);
+        visuals.selection.stroke.color = Color32::WHITE;
+        visuals.slider_trailing_fill = true;
+        visuals.indent_has_left_vline = false;
+        let widgets = &mut visuals.widgets;
+        widgets.noninteractive.fg_stroke.color = Color32::from_rgb(190, 197, 214);
+        widgets.noninteractive.bg_stroke.color = Color32::from_rgb(38, 43, 60);
+        widgets.inactive.fg_stroke.color = Color32::from_rgb(216, 222, 236);
+        let fills = [
+            (&mut widgets.inactive, 36),
+            (&mut widgets.hovered, 54),
+            (&mut widgets.active, 68),
+            (&mut widgets.open, 46),
+        ];
+        for (state, shade) in fills {
+            state.bg_fill = Color32::from_rgb(shade, shade + 5, shade + 22);
+            state.weak_bg_fill = state.bg_fill;
+            state.corner_radius = CornerRadius::same(4);
+        }
+    });
+}
+
+impl Viewer {
+    /// Lays out one frame. `picture` is the texture that the renderer's frame will be in.
+    pub(super) fn show(&mut self, ui: &mut Ui, picture: egui::TextureId) {
+        self.read_keys_and_drops(ui);
+        let whole = ui.ctx().viewport_rect();
+        self.paint_stage(ui, picture);
+        if !self.panels.hidden && whole.size().min(SMALLEST_WITH_PANELS) == SMALLEST_WITH_PANELS {
+            let frame = Frame::NONE.fill(GLASS).inner_margin(Margin::symmetric(12, 8));
+            Panel::top("top").frame(frame).show(ui, |ui| self.top_bar(ui));
+            Panel::left("settings").frame(frame).resizable(false).exact_size(352.0).show(ui, |ui| self.settings(ui));
+            if self.panels.profiler {
+                Panel::right("profiler")
+                    .frame(frame)
+                    .resizable(false)
+                    .exact_size(320.0)
+                    .show(ui, |ui| self.profiler(ui));
+            }
+            Panel::bottom("status")
+                .frame(frame.inner_margin(Margin::symmetric(12, 4)))
+                .show(ui, |ui| self.status_bar(ui));
+        }
+        egui::CentralPanel::no_frame().show(ui, |ui| self.stage(ui));
+        self.dialog(ui.ctx());
+    }
+
+    fn read_keys_and_drops(&mut self, ui: &Ui) {
+        let typing = ui.ctx().text_edit_focused();
+        ui.input_mut(|input| {
+            for (shortcut, action, _) in action::shortcuts() {
+                // Consuming a key keeps it from the button that was clicked last.
+                if !typing || shortcut.modifiers.command || (action == Action::Back && self.panels.dialog.is_some()) {
+                    let presses = input.count_and_consume_key(shortcut.modifiers, shortcut.logical_key);
+                    self.actions.extend(std::iter::repeat_n(action, presses));
+                }
+            }
+            self.actions.extend(input.raw.dropped_files.iter().map(|file| Action::Open(file.path().to_owned())));
+        });
+    }
+
+    /// A button for an action, whose tooltip names its key.
+    fn button(&mut self, ui: &mut Ui, label: &str, lit: bool, action: Action) {
+        let mut response = ui.add(egui::Button::new(label).selected(lit));
+        if let Some((shortcut, _, help)) = action::shortcuts().into_iter().find(|(_, own, _)| *own == action) {
+            response = response.on_hover_text(format!("{help}  ({})", ui.ctx().format_shortcut(&shortcut)));
+        }
+        if response.clicked() {
+            self.actions.push(action);
+        }
+    }
+}

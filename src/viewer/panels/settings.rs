@@ -1,0 +1,132 @@
+//! The panel of a scene's keys. It is made from their descriptions, and knows no rule by name.
+
+use egui::{CollapsingHeader, Color32, RichText, ScrollArea, Ui};
+
+use super::widgets::{self, Setting};
+use crate::param::{Kind, Param, Unit};
+use crate::render;
+use crate::sim::State;
+use crate::viewer::{Action, Viewer};
+
+/// Each section's title, the table of its keys, and whether it starts open.
+const SECTIONS: [(&str, &str, bool); 7] = [
+    ("Rule", "rule.", true),
+    ("Motion", "motion.", false),
+    ("Look", "view.", false),
+    ("Driver", "driver.", false),
+    ("Containment", "containment.", false),
+    ("World", "world.", false),
+    ("Grid", "grid.", false),
+];
+
+impl Viewer {
+    pub(super) fn settings(&mut self, ui: &mut Ui) {
+        let params = self.simulation.keys().params();
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            section(ui, "Gallery", true, |ui| {
+                self.actions.extend(self.panels.gallery.show(ui, self.simulation.scene().origin()))
+            });
+            ui.separator();
+            ui.label(RichText::new(self.name()).size(16.0).color(Color32::WHITE));
+            if let Some(about) = self.simulation.get("about").and_then(|about| about.as_text()) {
+                ui.label(about);
+            }
+            self.count_and_seed(ui, &params);
+            for (title, table, open) in SECTIONS {
+                ui.separator();
+                section(ui, title, open, |ui| {
+                    self.section_head(ui, table);
+                    let own = params.iter().filter(|param| param.key.starts_with(table) && self.applies(param));
+                    for param in own.cloned().collect::<Vec<_>>() {
+                        self.setting(ui, &param);
+                    }
+                });
+            }
+        });
+    }
+
+    fn count_and_seed(&mut self, ui: &mut Ui, params: &[Param]) {
+        let count = self.simulation.engine().state().count;
+        let plenty = if self.gpu.is_software() { 1e5 } else { 1e7 };
+        let most = self.home.number("particles.count").max(plenty).min(State::most(self.gpu.limits()) as f64);
+        let help = "Adds and removes particles without a restart.";
+        let param = Param::new("particles", Kind::Whole([0.0, most]), help);
+        let setting = Setting {
+            param: &param,
+            value: Some(&count.into()),
+            home: self.home.get("particles.count"),
+            range: [100.0, most],
+        };
+        self.actions.extend(setting.show(ui, &self.simulation).map(|count| Action::set("particles.count", count)));
+
+        let Some(param) = params.iter().find(|param| param.key == "seed") else { return };
+        widgets::row(ui, param, |ui, label| {
+            let mut seed = self.simulation.keys().values.number("seed") as u32;
+            if ui
+                .add(egui::DragValue::new(&mut seed).speed(0.1).update_while_editing(false))
+                .labelled_by(label)
+                .changed()
+            {
+                self.actions.push(Action::set("seed", seed));
+            }
+            self.button(ui, "New seed", false, Action::NewSeed);
+        });
+    }
+
+    /// What a section has besides its keys.
+    fn section_head(&mut self, ui: &mut Ui, table: &str) {
+        let values = &self.simulation.keys().values;
+        match table {
+            "driver." => {
+                self.button(ui, "Wandering driver", values.number("driver.strength") != 0.0, Action::ToggleDriver)
+            }
+            "view." => self.button(ui, "Put the camera back", false, Action::HomeCamera),
+            "grid." => match self.simulation.engine().lattice() {
+                None => drop(ui.label("This rule sees no neighbours, so it has no grid.")),
+                Some(lattice) => {
+                    let axes = self.simulation.keys().axes();
+                    let cells: Vec<_> = lattice.cells[..axes].iter().map(u32::to_string).collect();
+                    let mean = f64::from(lattice.count) / f64::from(lattice.total);
+                    ui.label(format!("{} cells, with {mean:.2} particles each", cells.join(" × ")));
+                    if axes == 2 {
+                        self.button(ui, "Show the cells", values.flag("view.cells"), Action::Flip("view.cells"));
+                    }
+                }
+            },
+            _ => {}
+        }
+    }
+
+    /// Whether a key means anything to this scene as it stands.
+    fn applies(&self, param: &Param) -> bool {
+        let setup = self.simulation.engine().setup();
+        match &*param.key {
+            "view.yaw" | "view.pitch" => setup.world.axes == 3,
+            "view.tile" => setup.world.axes == 2 && setup.world.wraps(),
+            "view.top_speed" => self.simulation.look().colour_by == render::ColourBy::Speed,
+            "grid.cell" => setup.rule.radius().is_some(),
+            // The first has a button in the grid's section; the mouse moves the second.
+            "view.cells" | "view.centre" => false,
+            _ => true,
+        }
+    }
+
+    fn setting(&mut self, ui: &mut Ui, param: &Param) {
+        let engine = self.simulation.engine();
+        let scale = match param.unit {
+            Unit::Extent => self.home.numbers("world.size")[0],
+            Unit::Gap => render::spacing(engine).into(),
+            Unit::Plain | Unit::Count => 1.0,
+        };
+        let chosen_cell =
+            engine.lattice().filter(|_| param.key == "grid.cell").map(|_| f64::from(engine.cell()).into());
+        let (value, home) = (self.simulation.get(&param.key).or(chosen_cell.as_ref()), self.home.get(&param.key));
+        let setting = Setting { param, value, home, range: widgets::range(param, scale, home) };
+        self.actions.extend(setting.show(ui, &self.simulation).map(|value| Action::set(&param.key, value)));
+    }
+}
+
+fn section(ui: &mut Ui, title: &str, open: bool, contents: impl FnOnce(&mut Ui)) {
+    let header = CollapsingHeader::new(RichText::new(title).color(Color32::WHITE)).default_open(open);
+    header.show_unindented(ui, contents);
+}

@@ -1,0 +1,90 @@
+//! The picture, and what is drawn over it but is no part of it: the brush, the driver and notices.
+
+use egui::{Align2, Color32, Frame, Margin, Pos2, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
+
+use super::{ACCENT, GLASS, WARNING};
+use crate::sim::twin;
+use crate::viewer::Viewer;
+use crate::viewer::pointer::{self, Tool};
+
+impl Viewer {
+    /// The picture fills the window, behind the panels.
+    pub(super) fn paint_stage(&self, ui: &Ui, picture: egui::TextureId) {
+        let whole = ui.ctx().viewport_rect();
+        ui.painter().image(picture, whole, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
+    }
+
+    /// The part of the picture that no panel covers.
+    pub(super) fn stage(&mut self, ui: &mut Ui) {
+        let stage = ui.allocate_rect(ui.max_rect(), Sense::CLICK | Sense::DRAG);
+        stage.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, "Particles"));
+        self.actions.extend(self.pointer.read(ui, &stage, &self.simulation));
+        if let Some(cursor) = stage.hover_pos() {
+            if self.pointer.tool == Tool::Move {
+                ui.ctx().set_cursor_icon(if stage.dragged() {
+                    egui::CursorIcon::Grabbing
+                } else {
+                    egui::CursorIcon::Grab
+                });
+            } else if !self.panels.hidden || stage.is_pointer_button_down_on() {
+                ring(ui, cursor, self.pointer.radius, Color32::from_white_alpha(110));
+            }
+        }
+        if !self.panels.hidden {
+            self.mark_driver(ui);
+        }
+        if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+            ui.painter().rect_filled(stage.rect, 0.0, Color32::from_black_alpha(150));
+            let font = egui::FontId::proportional(22.0);
+            ui.painter().text(
+                stage.rect.center(),
+                Align2::CENTER_CENTER,
+                "Drop a scene, a snapshot or a PNG",
+                font,
+                ACCENT,
+            );
+        }
+        self.show_notices(ui, stage.rect);
+    }
+
+    fn mark_driver(&self, ui: &Ui) {
+        let (setup, pose) = (self.simulation.engine().setup(), self.simulation.look().pose);
+        if setup.laws.driver_strength == 0.0 {
+            return;
+        }
+        let centre = pose.centre.as_dvec3();
+        let driver = twin::driver(setup, self.simulation.steps().saturating_sub(1));
+        let nearest = if setup.world.axes == 2 { centre + twin::offset(&setup.world, centre, driver) } else { driver };
+        if let Some(point) = pointer::camera(ui, &self.simulation, pose).project(nearest.as_vec3()) {
+            ring(ui, pos2(point.x, point.y), 6.0, if setup.laws.driver_strength < 0.0 { WARNING } else { ACCENT });
+        }
+    }
+
+    fn show_notices(&self, ui: &Ui, stage: Rect) {
+        if self.notices.0.is_empty() {
+            return;
+        }
+        let area = egui::Area::new(egui::Id::unique("notices")).order(egui::Order::Tooltip).interactable(false);
+        area.pivot(Align2::CENTER_BOTTOM).fixed_pos(stage.center_bottom() - vec2(0.0, 14.0)).show(ui.ctx(), |ui| {
+            ui.set_width((stage.width() - 40.0).clamp(1.0, 760.0));
+            ui.vertical_centered(|ui| {
+                for notice in &self.notices.0 {
+                    ui.set_opacity((2.0 * notice.seconds_left).min(1.0) as f32);
+                    Frame::NONE.fill(GLASS).corner_radius(6).inner_margin(Margin::symmetric(12, 7)).show(ui, |ui| {
+                        ui.label(RichText::new(&notice.text).color(if notice.is_error {
+                            WARNING
+                        } else {
+                            Color32::WHITE
+                        }));
+                    });
+                }
+            });
+        });
+    }
+}
+
+/// A ring that shows on both dark and pale pictures.
+fn ring(ui: &Ui, centre: Pos2, radius: f32, colour: Color32) {
+    ui.painter().circle_stroke(centre, radius + 1.0, Stroke::new(1.0, Color32::from_black_alpha(70)));
+    ui.painter().circle_stroke(centre, radius, Stroke::new(1.2, colour));
+}

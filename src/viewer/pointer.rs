@@ -1,0 +1,155 @@
+//! The mouse over the picture: the camera, and the brush.
+
+use egui::{PointerButton, Pos2, Response, Ui};
+use glam::{Vec2, Vec3};
+
+use super::Action;
+use crate::gpu::Recorder;
+use crate::render::{self, Camera, Pose, ZOOM_RANGE};
+use crate::sim::{Brush, World};
+use crate::{Result, Simulation, Value};
+
+/// The least and the greatest radius of the brush, in points.
+pub(super) const RADII: [f32; 2] = [8.0, 300.0];
+const DEGREES_PER_POINT: f32 = 0.3;
+const ZOOM_PER_SCROLLED_POINT: f32 = 0.004;
+/// The share of the top speed that the brush can add in a step.
+const PULL: f32 = 0.3;
+/// How many times a second the brush fills itself to the scene's mean density.
+const FILLS_PER_SECOND: f64 = 4.0;
+
+/// What the first button does.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Tool {
+    #[default]
+    Attract,
+    Repel,
+    Add,
+    Erase,
+    Move,
+}
+
+#[derive(Debug)]
+pub(super) struct Pointer {
+    pub(super) tool: Tool,
+    /// In points.
+    pub(super) radius: f32,
+    /// What is held down now, and where.
+    stroke: Option<(Tool, Brush)>,
+    was_pulling: bool,
+    /// Particles that the brush has earned and not yet added.
+    owed: f64,
+}
+
+impl Default for Pointer {
+    fn default() -> Self {
+        Self { tool: Tool::default(), radius: 48.0, stroke: None, was_pulling: false, owed: 0.0 }
+    }
+}
+
+/// The camera of the window's picture, measured in egui's points.
+pub(super) fn camera(ui: &Ui, simulation: &Simulation, pose: Pose) -> Camera {
+    let size = ui.ctx().viewport_rect().size();
+    Camera::new(pose, &simulation.engine().setup().world, Vec2::new(size.x, size.y).max(Vec2::ONE))
+}
+
+fn point(position: Pos2) -> Vec2 {
+    Vec2::new(position.x, position.y)
+}
+
+impl Pointer {
+    /// Reads the mouse over `stage`, and gives the move of the camera that it asks for.
+    pub(super) fn read(&mut self, ui: &Ui, stage: &Response, simulation: &Simulation) -> Option<Action> {
+        let (pose, world) = (simulation.look().pose, &simulation.engine().setup().world);
+        let seen = camera(ui, simulation, pose);
+        let (first_down, shift, scroll, pinch) = ui.input(|input| {
+            (input.pointer.primary_down(), input.modifiers.shift, input.smooth_scroll_delta(), input.zoom_delta())
+        });
+
+        // A click can begin and end within one slow frame.
+        let held = (stage.is_pointer_button_down_on() && first_down) || stage.clicked();
+        self.stroke = stage.interact_pointer_pos().filter(|_| held && self.tool != Tool::Move).map(|position| {
+            let centre = seen.unproject(point(position));
+            let eye = seen.centre - seen.forward * seen.distance;
+            let axis = if world.axes == 2 { Vec3::Z } else { (centre - eye).normalize_or(seen.forward) };
+            let tool = match (self.tool, shift) {
+                (Tool::Attract, true) => Tool::Repel,
+                (Tool::Add, true) => Tool::Erase,
+                (tool, _) => tool,
+            };
+            (tool, Brush { centre, radius: self.radius / seen.scale, axis, strength: 0.0 })
+        });
+
+        let mut next = pose;
+        let drags = stage.dragged_by(PointerButton::Secondary)
+            || (self.tool == Tool::Move && stage.dragged_by(PointerButton::Primary));
+        let moved = Vec2::new(stage.drag_delta().x, stage.drag_delta().y);
+        if drags && world.axes == 3 && !shift {
+            next.yaw -= DEGREES_PER_POINT * moved.x;
+            next.pitch = (pose.pitch + DEGREES_PER_POINT * moved.y).clamp(-90.0, 90.0);
+        } else if drags || stage.dragged_by(PointerButton::Middle) {
+            next.centre = seen.unproject(seen.size / 2.0 - moved);
+        }
+        if let Some(cursor) = stage.hover_pos().map(point) {
+            let factor = pinch * (ZOOM_PER_SCROLLED_POINT * (scroll.x + scroll.y)).exp();
+            if shift {
+                self.radius = (self.radius * factor).clamp(RADII[0], RADII[1]);
+            } else if factor != 1.0 {
+                // What is under the cursor stays under it.
+                next.zoom = (pose.zoom * factor).clamp(ZOOM_RANGE[0] as f32, ZOOM_RANGE[1] as f32);
+                next.centre += (seen.unproject(cursor) - seen.centre) * (1.0 - pose.zoom / next.zoom);
+            }
+        }
+        (next != pose).then(|| move_to(next, world, simulation.look().tile))
+    }
+
+    /// Records what the brush does in a frame of `seconds`, and says whether it added or erased.
+    pub(super) fn apply(
+        &mut self,
+        recorder: &mut Recorder<'_>,
+        simulation: &mut Simulation,
+        seconds: f64,
+    ) -> Result<bool> {
+        let values = &simulation.keys().values;
+        let strength = PULL * values.float("view.top_speed") / values.float("motion.dt");
+        let pull = match self.stroke {
+            Some((Tool::Attract, brush)) => Some(Brush { strength, ..brush }),
+            Some((Tool::Repel, brush)) => Some(Brush { strength: -strength, ..brush }),
+            _ => None,
+        };
+        let engine = simulation.engine_mut();
+        if std::mem::replace(&mut self.was_pulling, pull.is_some()) || pull.is_some() {
+            engine.pull(recorder, pull.unwrap_or_default());
+        }
+        match self.stroke {
+            Some((Tool::Erase, brush)) => engine.erase(recorder, brush)?,
+            Some((Tool::Add, brush)) => {
+                let fill = f64::from(render::even_count(engine, brush.radius))
+                    .clamp(5.0, f64::from(engine.state().count.max(1000)) / 20.0);
+                self.owed += fill * FILLS_PER_SECOND * seconds.min(0.1);
+                let count = self.owed.ceil();
+                self.owed -= count;
+                engine.add(recorder, brush, count as u32)?;
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}
+
+fn move_to(mut pose: Pose, world: &World, tiled: bool) -> Action {
+    // The shortest digits of each f32, so that a saved scene reads well.
+    let tidy = |float: f32| float.to_string().parse::<f64>().unwrap_or_default();
+    if tiled && world.axes == 2 && world.wraps() {
+        pose.centre = pose.centre.rem_euclid(world.size.with_z(1.0));
+    }
+    let centre: Vec<_> = pose.centre.to_array()[..world.axes].iter().copied().map(tidy).collect();
+    let keys = [
+        ("view.centre", Value::from(centre)),
+        ("view.zoom", tidy(pose.zoom).into()),
+        ("view.yaw", tidy(pose.yaw).into()),
+        ("view.pitch", tidy(pose.pitch).into()),
+    ];
+    let used = if world.axes == 2 { 2 } else { 4 };
+    Action::Set(keys.into_iter().take(used).map(|(key, value)| (key.to_owned(), value)).collect())
+}

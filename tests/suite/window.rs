@@ -1,0 +1,99 @@
+//! The real window, on an X server of the test's own, driven with xdotool.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use flockfield::Scene;
+
+use crate::common::Folder;
+
+/// A process that ends with the test.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Waits for `probe` to give something. The limit only keeps a broken window from hanging the tests.
+#[track_caller]
+fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+#[test]
+fn the_window_starts_takes_input_resizes_and_closes() {
+    let mut xvfb = Command::new("Xvfb");
+    xvfb.args("-displayfd 1 -screen 0 1440x900x24 -nolisten tcp".split(' ')).stdout(Stdio::piped());
+    let mut server = Running(xvfb.spawn().unwrap());
+    let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+    let xdotool = |arguments: &str| {
+        let output = Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &display).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    };
+
+    let folder =
+        Folder::with(&[("small.toml", "world.size = [0.8, 0.45]\nparticles.count = 300\nmotion.min_speed = 0.1")]);
+    let mut command = folder.command("small.toml");
+    let mut viewer =
+        Running(command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").stderr(Stdio::piped()).spawn().unwrap());
+    let window = eventually(|| Some(xdotool("search --name small...flockfield")).filter(|id| !id.is_empty()));
+    xdotool(&format!("windowsize {window} 800 450 windowfocus --sync {window}"));
+    // The title says when a press has been handled, and so everything before it.
+    let mut paused = false;
+    let mut toggle_pause = || {
+        paused ^= true;
+        xdotool("key space");
+        eventually(|| (xdotool(&format!("getwindowname {window}")).contains("(paused)") == paused).then_some(()));
+    };
+    let screenshot = |name: &str| {
+        xdotool("key s");
+        let bytes = eventually(|| std::fs::read(folder.path(name)).ok());
+        let info = png::Decoder::new(std::io::Cursor::new(bytes)).read_info().unwrap().info().size();
+        (info, Scene::open(folder.path(name)).unwrap())
+    };
+
+    toggle_pause();
+    xdotool(&format!("mousemove --window {window} 600 250 click --repeat 3 4"));
+    toggle_pause();
+    let (size, zoomed) = screenshot("small-1.png");
+    assert!(size == (800, 450) && zoomed.get("view.zoom").unwrap().as_number().unwrap() > 1.0);
+
+    for gesture in ["mousedown 3", "mousemove_relative -- -60 40", "mousemove_relative -- -20 20", "mouseup 3", "key g"]
+    {
+        xdotool(gesture);
+        toggle_pause();
+    }
+    xdotool(&format!("windowsize --sync {window} 1 1"));
+    toggle_pause();
+    assert_eq!(screenshot("small-2.png").0, (1, 1));
+    xdotool(&format!("windowsize --sync {window} 800 450"));
+    toggle_pause();
+    let (size, panned) = screenshot("small-3.png");
+    assert!(size == (800, 450) && panned.get("view.centre") != zoomed.get("view.centre"));
+    assert_eq!(panned.get("view.cells"), Some(&true.into()));
+
+    xdotool("key ctrl+q");
+    assert!(eventually(|| viewer.0.try_wait().unwrap()).success());
+    assert_eq!(std::io::read_to_string(viewer.0.stderr.take().unwrap()).unwrap(), "");
+}
+
+#[test]
+fn with_no_display_it_points_to_the_headless_command() {
+    let folder = Folder::with(&[]);
+    let output = folder.command("").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && String::from_utf8_lossy(&output.stderr).contains("flockfield run SCENE --png")
+    );
+}
