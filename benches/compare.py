@@ -1,6 +1,6 @@
 """Runs the benchmarks beside their baselines on one card, and prints the tables of docs/performance.md.
 
-    python3 benches/compare.py target/release/flockfield
+    python3 benches/compare.py target/release/flockfield [steps] [networks] [pictures]
 
 It exits with 1 if a neighbour count differs from the baseline's, or a time is over its limit.
 """
@@ -82,6 +82,34 @@ def steps(program: str, scratch: Path) -> None:
     print(f"; CUB {sort_ms:.3f} ms\non {ours['adapter']}")
 
 
+def networks(program: str, scratch: Path) -> None:
+    lines = [json.loads(line) for line in output(sys.executable, BASELINES / "networks.py").splitlines()]
+
+    def pytorch(key: str, value: object) -> float:
+        return float(min(line["ms_per_step"] for line in lines if line.get(key) == value))
+
+    table("workload", "ms a step", "PyTorch", "ratio", "default network", "error")
+    for command, theirs, limit in [
+        ("field", pytorch("dtype", "torch.float16"), 0.25),
+        ("field --portable", pytorch("dtype", "torch.float32"), 0.4),
+        ("train-field", pytorch("workload", "train-field"), 0.5),
+        ("train-field --portable", pytorch("workload", "train-field"), 0.5),
+    ]:
+        ours = bench(program, *command.split())
+        ms, error = ours["ms_per_step"], ours.get("velocity_error", ours.get("gradient_error"))
+        default = ours["default_network_ms_per_step"]
+        row(command, f"{ms:.3f}", f"{theirs:.3f}", f"{ms / theirs:.2f}", f"{default:.3f}", f"{error:.0e}")
+        check(ms / theirs <= limit, f"{command}: at most {limit} times PyTorch")
+
+    table("text", "form", "seconds", "mean", "p95", "coverage")
+    for text, form, mean in [("FIELD", "field", 0.15), ("Hamburgefonts", "auto", 0.3), ("B8&g@", "auto", 0.3)]:
+        weights = scratch / "field.safetensors"
+        ours = json.loads(output(program, "train", "field", "--text", text, "--form", form, "-o", weights, "--json"))
+        landing = ours["landing_percent"]
+        row(text, ours["form"], f"{ours['seconds']:.2f}", *(f"{percent:.3f}" for percent in landing.values()))
+        check(landing["mean"] <= mean and ours["seconds"] <= 0.5, f"{text}: within {mean}% in 0.5 s")
+
+
 def pictures(program: str, scratch: Path) -> None:
     frame_ms = bench(program, "frame")["ms_per_step"]
     check(frame_ms <= FRAME_LIMIT_MS, f"a frame in {FRAME_LIMIT_MS} ms")
@@ -102,8 +130,9 @@ def pictures(program: str, scratch: Path) -> None:
 def main() -> None:
     program = str(Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (steps, pictures):
-            part(program, Path(scratch))
+        for part in (steps, networks, pictures):
+            if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                part(program, Path(scratch))
     for claim in failures:
         print(f"MISSED: {claim}")
     sys.exit(1 if failures else 0)

@@ -27,17 +27,20 @@ mod error;
 mod files;
 mod gpu;
 mod grid;
+mod nn;
 mod param;
 mod particle;
 mod random;
 mod render;
 mod rule;
 mod scene;
+mod shape;
 mod sim;
 mod simulation;
 mod sort;
 #[cfg(test)]
 mod testing;
+mod train;
 #[cfg(feature = "viewer")]
 mod viewer;
 mod words;

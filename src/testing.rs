@@ -1,7 +1,14 @@
 //! What the unit tests share.
 
-use std::sync::LazyLock;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
 
+use glam::{Mat2, Vec2, Vec4};
+
+use crate::files::weights;
+use crate::nn::{Field, Form, Network};
+use crate::rule::{self, Rule, Sight};
+use crate::shape::Ellipse;
 use crate::{Gpu, Scene, Simulation};
 
 /// The machine's adapter. Without one, the tests that need it fail.
@@ -24,4 +31,46 @@ pub(crate) fn simulation(scene: &str) -> Simulation {
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
+
+pub(crate) fn run(gpu: &Gpu, dispatch: &crate::gpu::Dispatch) {
+    let record = |recorder: &mut crate::Recorder<'_>| {
+        recorder.run("test", [dispatch]);
+        Ok(())
+    };
+    gpu.submit(record).unwrap();
+}
+
+/// An untrained field of one hidden layer, which starts on a circle.
+pub(crate) fn small_field(seed: u32) -> Field {
+    Field {
+        network: Network::seeded(&[8, 8, 2], seed),
+        form: Form::Field,
+        waves: vec![Vec4::new(3.0, 1.0, 0.5, 0.0), Vec4::new(-2.0, 4.0, 0.0, 0.0)],
+        frame: [-Vec2::ONE, Vec2::ONE],
+        source: vec![Ellipse { centre: Vec2::new(0.1, 0.0), axes: Mat2::IDENTITY * 0.5, share: 1.0, filled: false }],
+        pairs: vec![[Vec2::X, Vec2::Y]],
+    }
+}
+
+/// Writes [`small_field`] into `folder`, and gives its path.
+pub(crate) fn small_field_file(folder: &Path, seed: u32) -> String {
+    let path = folder.join(format!("field-{seed}.safetensors"));
+    std::fs::write(&path, weights::to_bytes(&small_field(seed))).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+/// For each built-in rule that has worlds of `axes` axes, the keys that run it with no training.
+/// Files go into `folder`.
+pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
+    let keys = |rule: &Arc<dyn Rule>| {
+        let own = match rule.name() {
+            "field" if axes == 3 => return None,
+            "field" => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
+            _ if rule.sight() == Sight::Nobody => String::new(),
+            _ => "rule.radius = 0.03".to_owned(),
+        };
+        Some(format!("rule.kind = '{}'\n{own}", rule.name()))
+    };
+    rule::built_in().iter().filter_map(keys).collect()
 }

@@ -1,6 +1,6 @@
 //! Phrases that messages share.
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that `word` is most likely a slip for, unless none is much like it.
 pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
@@ -12,13 +12,20 @@ pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a s
             + strsim::jaro_winkler(&ours, &theirs)
     };
     let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
-    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    scored.filter(|&(likeness, _)| likeness > 1.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
 }
 
 /// "did you mean `wrap`? The choices are wrap, open, ...".
 pub(crate) fn choices(word: &str, choices: &[&str]) -> String {
-    let guess = nearest(word, choices.iter().copied()).unwrap_or_default();
-    format!("did you mean `{guess}`? The choices are {}", choices.join(", "))
+    let guess = nearest(word, choices.iter().copied());
+    let opening = guess.map_or("the".to_owned(), |guess| format!("did you mean `{guess}`? The"));
+    format!("{opening} choices are {}", choices.join(", "))
+}
+
+/// "1 step", "1,000 steps".
+pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
+    let count = count.into();
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
 /// A count with its thousands apart: 1,000,000.
@@ -44,6 +51,7 @@ mod tests {
         assert_eq!(nearest("rule.cohesoin", keys), Some("rule.cohesion"));
         assert_eq!(nearest("rule.max_speed", keys), Some("motion.max_speed"));
         assert_eq!(nearest("Radius", keys), Some("rule.radius"));
+        assert_eq!(nearest("rule.banana", keys), None);
     }
 
     #[test]

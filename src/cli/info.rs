@@ -46,6 +46,8 @@ fn machine() -> Result<(Vec<String>, Json)> {
         ];
         let offered: Vec<_> =
             optional.iter().filter(|(_, bit)| adapter.features().contains(*bit)).map(|(name, _)| *name).collect();
+        let fast_paths =
+            Vec::from_iter(gpu::has_matrix_units(&adapter).then_some("networks in f16 on cooperative matrices"));
         let (binding, particles) = (gpu::largest_binding(&limits), State::most(&limits));
         lines.extend([
             format!("  {}{}", info.name, if in_use { "  (in use)" } else { "" }),
@@ -58,7 +60,7 @@ fn machine() -> Result<(Vec<String>, Json)> {
             ),
             format!("    limits: {} MiB a binding, so at most {} particles", binding >> 20, grouped(particles)),
             format!("    offers: {}", if offered.is_empty() { "plain WebGPU".to_owned() } else { offered.join(", ") }),
-            "    fast paths in use: none; every kernel is plain WebGPU".to_owned(),
+            format!("    fast paths: {}", fast_paths.first().unwrap_or(&"none; every kernel is plain WebGPU")),
         ]);
         adapters.push(json!({
             "name": info.name,
@@ -69,7 +71,7 @@ fn machine() -> Result<(Vec<String>, Json)> {
             "largest_binding_bytes": binding,
             "most_particles": particles,
             "features": offered,
-            "fast_paths": [],
+            "fast_paths": fast_paths,
         }));
     }
     lines.extend(chosen.err().map(|error| format!("  {error}")));

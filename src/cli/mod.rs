@@ -6,11 +6,13 @@ mod outputs;
 mod run;
 mod source;
 mod timings;
+mod train;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::render::LONGEST_SIDE;
 use crate::{Error, Result};
@@ -32,6 +34,9 @@ struct Arguments {
 enum Command {
     /// Run a scene without a window, and write pictures, video or data
     Run(Box<run::Run>),
+    /// Train a network
+    #[command(subcommand)]
+    Train(train::Train),
     /// Time a standard workload, and check its result against the CPU
     Bench(bench::Bench),
     /// List the adapters, their limits and the built-in scenes, or a scene's keys
@@ -43,6 +48,7 @@ pub fn main() -> ExitCode {
     let Arguments { command, source } = Arguments::parse();
     let outcome = match command {
         Some(Command::Run(run)) => run.run(),
+        Some(Command::Train(train)) => train.run(),
         Some(Command::Bench(bench)) => bench.run(),
         Some(Command::Info(info)) => info.run(),
         None => view(&source),
@@ -82,6 +88,13 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// A bar on standard error, if that is a terminal.
+fn progress_bar(steps: u64) -> ProgressBar {
+    let template = "{bar:40.cyan/blue} {human_pos}/{human_len} steps, {eta} left  {msg}";
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(steps).with_style(style.progress_chars("━╸─"))
 }
 
 /// A whole number, which may be written 1000000, 1_000_000, 1e6, 1M or 1000k.

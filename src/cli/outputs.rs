@@ -87,6 +87,20 @@ impl Paths {
         self.state_out.as_deref().map(state::is_npy).transpose().map(drop)
     }
 
+    /// Refuses an output that would replace a file that the scene is made of. Only a picture may
+    /// replace a picture, which keeps its scene, and a state the state that it went on from.
+    pub(super) fn spare(&self, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
+        let inputs: Vec<_> = inputs.filter_map(|input| input.canonicalize().ok()).collect();
+        let outputs = [&self.video, &self.tracks_out, &self.save, &self.trace];
+        let is_input = |output: &&PathBuf| output.canonicalize().is_ok_and(|output| inputs.contains(&output));
+        match outputs.into_iter().flatten().find(is_input) {
+            Some(path) => {
+                Err(Error::input(path.display(), "the scene is read from this file, so an output cannot replace it"))
+            }
+            None => Ok(()),
+        }
+    }
+
     pub(super) fn open(&self, simulation: &Simulation, steps: u64) -> Result<Outputs> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         let renderer = || Renderer::new(simulation.gpu(), self.size);
@@ -108,7 +122,14 @@ impl Paths {
     /// Says what was written.
     pub(super) fn report(&self) {
         let paths = [&self.png, &self.video, &self.state_out, &self.tracks_out, &self.save, &self.trace];
-        paths.into_iter().flatten().for_each(|path| say(format_args!("wrote {}", path.display())));
+        for path in paths.into_iter().flatten() {
+            let is_sequence = self.video.as_ref() == Some(path) && crate::files::extension(path) == "png";
+            say(format_args!(
+                "wrote {}{}",
+                if is_sequence { "numbered frames named after " } else { "" },
+                path.display()
+            ));
+        }
     }
 }
 

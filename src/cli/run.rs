@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::outputs::{Outputs, Paths};
 use super::source::{Chosen, Source};
 use super::timings::{Timings, rounded};
-use super::{print, say, whole};
+use super::{print, progress_bar, say, whole};
 use crate::files::trace::Trace;
 use crate::simulation::Pacer;
-use crate::words::grouped;
+use crate::words::counted;
 use crate::{Error, Gpu, Result, Simulation};
 
 /// The particles that a built-in scene keeps on a software adapter.
@@ -35,6 +34,10 @@ pub(super) struct Run {
     #[arg(long, value_name = "FILE")]
     resume: Option<PathBuf>,
 
+    /// Use none of the device's optional features
+    #[arg(long)]
+    portable: bool,
+
     /// Print the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -47,7 +50,8 @@ impl Run {
     pub(super) fn run(self) -> Result<()> {
         self.paths.check(self.steps)?;
         let chosen = self.source.scene.as_ref().map(|name| self.source.choose(name)).transpose()?;
-        let gpu = Gpu::open()?;
+        self.paths.spare(chosen.iter().flat_map(|chosen| chosen.scene.files()).chain(self.source.file()))?;
+        let gpu = Gpu::open_with(!self.portable)?;
         let mut simulation = match (&self.resume, chosen) {
             (Some(path), chosen) => self.resumed(&gpu, path, chosen)?,
             (None, Some(chosen)) => Simulation::new(&gpu, &chosen.suited_to(&gpu, SOFTWARE_PARTICLES)?)?,
@@ -91,9 +95,9 @@ impl Run {
             }));
         }
         print(format_args!(
-            "{} particles, {} steps in {seconds:.2} s on {}\n{:.1} neighbours each, mean speed {:.4}, polarisation {:.3}",
-            grouped(summary.particles),
-            grouped(done),
+            "{}, {} in {seconds:.2} s on {}\n{:.1} neighbours each, mean speed {:.4}, polarisation {:.3}",
+            counted(summary.particles, "particle"),
+            counted(done, "step"),
             gpu.name(),
             summary.neighbours,
             summary.mean_speed,
@@ -110,7 +114,7 @@ impl Run {
             }
             say(format_args!("note: {} holds its own scene, which goes on with any --set applied", path.display()));
         }
-        let changes = self.source.changes(simulation.scene())?;
+        let changes = self.source.changes()?;
         simulation.keys().changed_live(&changes).map_err(|mistake| self.source.blame(mistake))?;
         let changes = changes.iter().map(|(key, value)| (key.as_str(), value.clone()));
         gpu.submit(|recorder| simulation.record_changes(recorder, changes))?;
@@ -119,11 +123,12 @@ impl Run {
 
     /// Runs until the last step or Ctrl-C, and says how many steps were done.
     fn step(&self, simulation: &mut Simulation, outputs: &mut Outputs, timings: &mut Timings) -> Result<u64> {
-        let template = "{bar:40.cyan/blue} {human_pos}/{human_len} steps, {eta} left";
-        let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::new(self.steps).with_style(style.progress_chars("━╸─"));
+        let bar = progress_bar(self.steps);
         let (mut pacer, mut done) = (Pacer::new(), 0);
         loop {
+            for warning in simulation.take_warnings() {
+                bar.suspend(|| say(format_args!("warning: {warning}; the weights before it run on")));
+            }
             outputs.take(simulation, done, timings.profiler.as_mut())?;
             if done == self.steps || INTERRUPTED.load(Ordering::Relaxed) {
                 break;

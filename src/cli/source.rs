@@ -1,6 +1,6 @@
 //! The scene that a command line names, with its `--set`s.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::say;
 use crate::param::Mistake;
@@ -32,22 +32,32 @@ impl Source {
         let path = Path::new(name);
         let scene = if built_in {
             Scene::built_in(name)?
+        } else if ["csv", "npy"].contains(&&*crate::files::extension(path)) {
+            return Err(Error::input(
+                name,
+                format!("this is a state, not a scene; start from it with `run boids --set particles.from={name}`"),
+            ));
         } else if path.exists() || name.contains(['.', '/', '\\']) {
             Scene::open(path)?
         } else {
             let choices = words::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
             return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
         };
-        let changes = self.changes(&scene)?;
+        let changes = self.changes()?;
         let sized = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
         let scene = scene.changed(&changes).map_err(|mistake| self.blame(mistake))?;
         Ok(Chosen { scene, may_shrink: built_in && !sized })
     }
 
-    pub(super) fn changes(&self, scene: &Scene) -> Result<Vec<Change>> {
+    /// The file that the scene would be read from.
+    pub(super) fn file(&self) -> Option<PathBuf> {
+        self.scene.as_ref().filter(|name| Scene::built_in_names().all(|own| own != *name)).map(PathBuf::from)
+    }
+
+    pub(super) fn changes(&self) -> Result<Vec<Change>> {
         let change = |text: &String| {
             let cause = "it must be KEY=VALUE, such as particles.count=5000";
-            scene.typed_change(text).ok_or_else(|| Error::input(format!("--set {text}"), cause))
+            Scene::typed_change(text).ok_or_else(|| Error::input(format!("--set {text}"), cause))
         };
         self.set.iter().map(change).collect()
     }

@@ -13,6 +13,7 @@ pub(crate) mod trace;
 pub(crate) mod tracks;
 #[cfg(feature = "cli")]
 pub(crate) mod video;
+pub(crate) mod weights;
 
 use std::path::Path;
 

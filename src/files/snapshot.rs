@@ -20,6 +20,8 @@ pub(crate) struct Snapshot {
     pub(crate) progress: Progress,
     /// In their order on the device, which decides the order of every sum.
     pub(crate) slots: Vec<Particle>,
+    /// The weight file of each field that is running.
+    pub(crate) fields: Vec<Vec<u8>>,
 }
 
 pub(crate) fn is_one(bytes: &[u8]) -> bool {
@@ -48,7 +50,7 @@ impl Snapshot {
             (b"STEP", &progress),
             (b"SLOT", &slots),
         ];
-        for (tag, data) in chunks {
+        for (tag, data) in chunks.into_iter().chain(self.fields.iter().map(|field| (b"WGHT", &field[..]))) {
             bytes.extend(tag);
             bytes.extend((data.len() as u64).to_le_bytes());
             bytes.extend(data);
@@ -103,6 +105,7 @@ impl Snapshot {
                 velocity: [vx, vy, vz].map(f32::from_bits),
             }
         };
-        rest.is_empty().then(|| Self { scene, keys, progress, slots: slots.iter().map(slot).collect() })
+        let fields = std::iter::from_fn(|| chunk(b"WGHT").map(<[u8]>::to_vec)).collect();
+        rest.is_empty().then(|| Self { scene, keys, progress, fields, slots: slots.iter().map(slot).collect() })
     }
 }

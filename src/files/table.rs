@@ -51,6 +51,12 @@ pub(super) fn read(
         }
     };
     let places = columns.iter().map(place).collect::<Result<Vec<_>>>()?;
+    // `v_x` is not another column to pass over, since the velocities would be lost unnoticed.
+    for (column, _) in columns.iter().zip(&places).filter(|(_, place)| place.is_none()) {
+        if let Some(name) = header.names.iter().find(|name| name.replace(['_', '-', '.', ' '], "") == *column) {
+            return Err(at(header.above + 1).error(format!("the column `{name}` must be called `{column}`")));
+        }
+    }
 
     let body = text.splitn(header.above + 2, '\n').nth(header.above + 1).unwrap_or_default();
     let mut reader = reader(body, header.delimiter);

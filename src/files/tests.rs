@@ -107,7 +107,13 @@ fn a_bad_npy_is_refused_with_its_cause() {
 #[test]
 fn any_damage_to_a_snapshot_is_found() {
     let progress = Progress { steps: 3, elapsed: 0.05, id_gap: 6 };
-    let snapshot = Snapshot { scene: "seed = 1".into(), keys: "seed = 2".into(), progress, slots: pair() };
+    let snapshot = Snapshot {
+        scene: "seed = 1".into(),
+        keys: "seed = 2".into(),
+        progress,
+        slots: pair(),
+        fields: vec![vec![1, 2]],
+    };
     let (bytes, path) = (snapshot.to_bytes(), Path::new("f"));
     assert_eq!(Snapshot::read(path, &bytes).unwrap(), snapshot);
     for at in 0..bytes.len() {

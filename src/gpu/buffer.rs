@@ -68,6 +68,11 @@ impl Buffer {
         Ok(Self { raw: raw.clone(), bound, fields: &[], _account: None })
     }
 
+    /// Says that it holds a struct with these fields.
+    pub(crate) fn holding(self, fields: &'static [(&'static str, usize)]) -> Self {
+        Self { fields, ..self }
+    }
+
     pub(crate) fn raw(&self) -> &wgpu::Buffer {
         &self.raw
     }
@@ -100,7 +105,7 @@ impl Gpu {
 
     /// A buffer that holds one struct.
     pub(crate) fn shared<T: Shared>(&self, value: T) -> Buffer {
-        Buffer { fields: T::FIELDS, ..self.buffer_of(std::any::type_name::<T>(), &[value]) }
+        self.buffer_of(std::any::type_name::<T>(), &[value]).holding(T::FIELDS)
     }
 
     /// Overwrites the start of `buffer`, in order with the commands recorded around this one.

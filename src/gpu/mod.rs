@@ -25,6 +25,9 @@ use crate::{Error, Result};
 pub(crate) const NO_ADAPTER: &str = "no Vulkan, Metal or DirectX 12 adapter was found. Install your GPU's driver, \
     or Mesa's software one (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)";
 
+const MATRIX_FEATURES: wgpu::Features =
+    wgpu::Features::SHADER_F16.union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+
 /// A wgpu device and its queue, with the kernels compiled for it. Clones share all three.
 #[derive(Clone, Debug)]
 pub struct Gpu(Arc<Inner>);
@@ -35,6 +38,7 @@ struct Inner {
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
     limits: wgpu::Limits,
+    has_matrix_units: bool,
     kernels: Mutex<HashMap<(Shader, &'static str), Arc<kernel::Kernel>>>,
     memory: Arc<AtomicU64>,
     failure: Arc<Mutex<Option<String>>>,
@@ -44,7 +48,12 @@ impl Gpu {
     /// Works on a device of the caller's. WebGPU's default limits are enough for a million
     /// particles, and no feature is needed; `TIMESTAMP_QUERY` lets a [`Profiler`] work.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self::with_fast_paths(device, queue, false)
+    }
+
+    fn with_fast_paths(device: wgpu::Device, queue: wgpu::Queue, has_matrix_units: bool) -> Self {
         Self(Arc::new(Inner {
+            has_matrix_units,
             info: device.adapter_info(),
             limits: device.limits(),
             device,
@@ -58,22 +67,36 @@ impl Gpu {
     /// Opens the fastest adapter with all of its limits, and waits for it. A software adapter is
     /// taken when there is no other. `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` narrow the choice.
     pub fn open() -> Result<Self> {
-        pollster::block_on(async { Self::request(&choose_adapter(&instance(), None).await?).await })
+        Self::open_with(true)
+    }
+
+    /// Without `fast_paths`, only plain WebGPU kernels run.
+    pub(crate) fn open_with(fast_paths: bool) -> Result<Self> {
+        pollster::block_on(async { Self::request(&choose_adapter(&instance(), None).await?, fast_paths).await })
     }
 
     /// Opens `adapter` with all of its limits. Device errors become [`Error::Device`], not panics.
-    pub(crate) async fn request(adapter: &wgpu::Adapter) -> Result<Self> {
-        let descriptor = wgpu::DeviceDescriptor {
+    pub(crate) async fn request(adapter: &wgpu::Adapter, fast_paths: bool) -> Result<Self> {
+        let matrix_units = fast_paths && has_matrix_units(adapter);
+        let mut descriptor = wgpu::DeviceDescriptor {
             label: Some("flockfield"),
             required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             required_limits: adapter.limits(),
             ..Default::default()
         };
+        if matrix_units {
+            descriptor.required_features |= MATRIX_FEATURES;
+            // SAFETY: wgpu does not yet check cooperative matrices. Only `wgsl/nn/cooperative.wgsl` uses
+            // them, at a size that the adapter lists, and tests hold it to the plain kernel.
+            #[allow(unsafe_code)]
+            let consent = unsafe { wgpu::ExperimentalFeatures::enabled() };
+            descriptor.experimental_features = consent;
+        }
         let (device, queue) = adapter
             .request_device(&descriptor)
             .await
             .map_err(|error| Error::Device(format!("cannot open {}: {error}", adapter.get_info().name)))?;
-        let gpu = Self::new(device, queue);
+        let gpu = Self::with_fast_paths(device, queue, matrix_units);
         let failure = gpu.0.failure.clone();
         gpu.device().on_uncaptured_error(Arc::new(move |error| {
             lock(&failure).get_or_insert(match error {
@@ -111,6 +134,17 @@ impl Gpu {
     /// Bytes held by this crate's buffers on the device.
     pub fn memory(&self) -> u64 {
         self.0.memory.load(Ordering::Relaxed)
+    }
+
+    /// Whether networks run in f16 on cooperative matrices.
+    pub(crate) fn has_matrix_units(&self) -> bool {
+        self.0.has_matrix_units
+    }
+
+    /// How many pipelines have been made.
+    #[cfg(test)]
+    pub(crate) fn pipelines(&self) -> usize {
+        lock(&self.0.kernels).len()
     }
 
     pub(crate) fn limits(&self) -> &wgpu::Limits {
@@ -158,6 +192,18 @@ impl Gpu {
         self.device().poll(how).map_err(|error| Error::Device(format!("the device did not answer: {error}")))?;
         failure()
     }
+}
+
+/// Whether the adapter multiplies 16x16 matrices of f16 in subgroups of 32, with room for our tiles.
+pub(crate) fn has_matrix_units(adapter: &wgpu::Adapter) -> bool {
+    let (info, half) = (adapter.get_info(), wgpu::CooperativeScalarType::F16);
+    let suits = |shape: &wgpu::CooperativeMatrixProperties| {
+        [shape.m_size, shape.n_size, shape.k_size] == [16; 3] && [shape.ab_type, shape.cr_type] == [half; 2]
+    };
+    adapter.features().contains(MATRIX_FEATURES)
+        && [info.subgroup_min_size, info.subgroup_max_size] == [32; 2]
+        && adapter.limits().max_compute_workgroup_storage_size >= 32 << 10
+        && adapter.cooperative_matrix_properties().iter().any(suits)
 }
 
 /// The most bytes that a shader can see of one buffer.

@@ -18,7 +18,17 @@ pub(crate) struct Readback<T> {
 impl<T: bytemuck::Pod> Readback<T> {
     /// Copies the first `count` items of `source`, as they are at this point of the recording.
     pub(crate) fn start(gpu: &Gpu, recorder: &mut Recorder<'_>, source: &wgpu::Buffer, count: usize) -> Self {
-        let bytes = (count * size_of::<T>()) as u64;
+        Self::of_range(gpu, recorder, source, 0..count)
+    }
+
+    pub(crate) fn of_range(
+        gpu: &Gpu,
+        recorder: &mut Recorder<'_>,
+        source: &wgpu::Buffer,
+        items: std::ops::Range<usize>,
+    ) -> Self {
+        let count = items.len();
+        let [offset, bytes] = [items.start, count].map(|items| (items * size_of::<T>()) as u64);
         let staging = gpu.device().create_buffer(&wgpu::BufferDescriptor {
             label: Some("readback"),
             size: bytes.max(wgpu::MAP_ALIGNMENT),
@@ -27,7 +37,7 @@ impl<T: bytemuck::Pod> Readback<T> {
         });
         let mapped = Arc::new(OnceLock::new());
         let signal = mapped.clone();
-        recorder.encoder().copy_buffer_to_buffer(source, 0, &staging, 0, bytes);
+        recorder.encoder().copy_buffer_to_buffer(source, offset, &staging, 0, bytes);
         recorder.encoder().map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
             signal.get_or_init(|| outcome);
         });

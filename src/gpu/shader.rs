@@ -12,6 +12,22 @@ pub(crate) struct Source {
     pub(crate) text: Cow<'static, str>,
 }
 
+impl Source {
+    /// Writes out each one-line loop that ends in `// unrolled`, given the value of its bound.
+    /// Drivers leave long loops rolled, and an array that a rolled loop indexes leaves the registers.
+    pub(crate) fn unrolled(self, bounds: &[(&str, usize)]) -> Self {
+        let unroll = |line: &str| {
+            let (head, body) = line.strip_suffix("} // unrolled")?.split_once("++) {")?;
+            let (bound, counter) = head.split_once(" < ")?.1.split_once("; ")?;
+            let &(_, count) = bounds.iter().find(|(name, _)| *name == bound)?;
+            Some((0..count).map(|index| format!("{{ let {counter} = {index}u; {body} }}")).collect::<String>())
+        };
+        let lines: Vec<_> =
+            self.text.split('\n').map(|line| unroll(line.trim_end()).unwrap_or_else(|| line.to_owned())).collect();
+        Self { text: lines.join("\n").into(), ..self }
+    }
+}
+
 /// The [`Source`] of a file under `wgsl/`.
 macro_rules! wgsl {
     ($path:literal) => {
@@ -51,6 +67,12 @@ impl Shader {
         self
     }
 
+    /// Turns on extensions, which must come before all else.
+    pub(crate) fn enabling(mut self, extensions: &str) -> Self {
+        self.0.insert(0, Source { name: "generated extensions".into(), text: format!("enable {extensions};").into() });
+        self
+    }
+
     pub(crate) fn constant(self, name: &str, value: impl Display) -> Self {
         self.with(Source { name: "generated constants".into(), text: format!("const {name} = {value};").into() })
     }
@@ -60,7 +82,7 @@ impl Shader {
     }
 
     /// Parses and validates the whole.
-    pub(super) fn compile(&self) -> Result<(naga::Module, naga::valid::ModuleInfo)> {
+    pub(crate) fn compile(&self) -> Result<(naga::Module, naga::valid::ModuleInfo)> {
         let text = self.text();
         let module =
             naga::front::wgsl::parse_str(&text).map_err(|error| self.error(error.location(&text), error.message()))?;

@@ -31,6 +31,8 @@ pub(crate) enum Kind {
     Text,
     /// A file, relative to the scene's own.
     Path,
+    /// A font's name, or a file as for a path.
+    Font,
     /// `#rrggbb` in sRGB.
     Colour,
     /// One of these names, or a list of colours.
@@ -63,6 +65,8 @@ pub(crate) struct Param {
     pub(crate) useful: Option<[f64; 2]>,
     /// Whether it can change without a restart.
     pub(crate) live: bool,
+    /// Whether the viewer gives it a widget.
+    pub(crate) listed: bool,
 }
 
 /// A key whose value cannot be used, and why.
@@ -81,7 +85,7 @@ impl Mistake {
 impl Param {
     pub(crate) fn new(key: &'static str, kind: Kind, help: &'static str) -> Self {
         let unit = if matches!(kind, Kind::Whole(_)) { Unit::Count } else { Unit::Plain };
-        Self { key: key.into(), kind, help: help.into(), default: None, unit, useful: None, live: true }
+        Self { key: key.into(), kind, help: help.into(), default: None, unit, useful: None, live: true, listed: true }
     }
 
     pub(crate) fn number(key: &'static str, default: f64, range: [f64; 2], help: &'static str) -> Self {
@@ -113,6 +117,10 @@ impl Param {
         Self { live: false, ..self }
     }
 
+    pub(crate) fn unlisted(self) -> Self {
+        Self { listed: false, ..self }
+    }
+
     /// The key without its table.
     pub(crate) fn name(&self) -> &str {
         self.key.rsplit('.').next().unwrap_or_default()
@@ -142,9 +150,9 @@ impl Kind {
                 Err(format!("cannot be `{name}`; {}", words::choices(name, names)))
             }
             (Self::Choice(names), _) => wrong(&format!("one of {}", names.join(", "))),
-            (Self::Flag, Value::Flag(_)) | (Self::Text | Self::Path, Value::Text(_)) => Ok(()),
+            (Self::Flag, Value::Flag(_)) | (Self::Text | Self::Path | Self::Font, Value::Text(_)) => Ok(()),
             (Self::Flag, _) => wrong("true or false"),
-            (Self::Text | Self::Path, _) => wrong("text in quotes"),
+            (Self::Text | Self::Path | Self::Font, _) => wrong("text in quotes"),
             (Self::Colour, _) if colour(value).is_some() => Ok(()),
             (Self::Colour, _) => wrong("a colour such as \"#ff8800\""),
             (Self::Palette(_), Value::List(colours)) if (1..=MOST_SPECIES as usize).contains(&colours.len()) => colours
@@ -155,11 +163,12 @@ impl Kind {
     }
 }
 
-/// The sRGB bytes of `"#rrggbb"`.
+/// The sRGB bytes of `"#rrggbb"` or `"#rgb"`.
 pub(crate) fn colour(value: &Value) -> Option<[u8; 3]> {
     let digits = value.as_text()?.strip_prefix('#')?;
+    let digits: String = digits.chars().flat_map(|digit| [digit].repeat(1 + usize::from(digits.len() == 3))).collect();
     let valid = digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let [_, rgb @ ..] = u32::from_str_radix(digits, 16).ok().filter(|_| valid)?.to_be_bytes();
+    let [_, rgb @ ..] = u32::from_str_radix(&digits, 16).ok().filter(|_| valid)?.to_be_bytes();
     Some(rgb)
 }
 

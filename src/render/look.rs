@@ -82,13 +82,14 @@ impl Look {
             flag("view.transparent", false, "Leaves the background out of PNG, WebM and ProRes files."),
             flag("view.tile", true, "Draws a flat, wrapped world again on every side, so that it has no seam."),
             flag("view.outline", false, "Draws the edges of the world."),
-            flag("view.cells", false, "Shows the grid of a flat world, and how full each cell is."),
+            flag("view.cells", false, "Shows the grid of a flat world, and how full each cell is.").unlisted(),
             Param::new(
                 "view.centre",
                 Kind::Point([-LARGE, LARGE]),
                 "What the camera looks at. By default, the centre of the world.",
             )
-            .extent(),
+            .extent()
+            .unlisted(),
             Param::number("view.zoom", 1.0, ZOOM_RANGE, "At 1 the whole world just fits.").useful(0.5, 200.0),
             Param::number("view.yaw", 30.0, [-LARGE, LARGE], "The camera's turn about a 3D world, in degrees.")
                 .useful(-180.0, 180.0),

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3};
 
 use super::{Neighbour, Rule, Sight};
 use crate::Particle;
-use crate::gpu::{Source, wgsl};
+use crate::gpu::{Gpu, Shader, wgsl};
 use crate::param::{LARGE, Param, Values};
 
 /// ```text
@@ -40,15 +40,15 @@ impl Rule for Boids {
         ]
     }
 
-    fn source(&self) -> Source {
-        wgsl!("rule/boids.wgsl")
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.with(wgsl!("rule/boids.wgsl"))
     }
 
     fn sight(&self) -> Sight {
         Sight::Velocities
     }
 
-    fn twin(&self, values: &Values, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn twin(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let radius = values.number("rule.radius");
         let personal_space = values.number("rule.separation_fraction") * radius;
         let nearest = values.number("rule.min_distance_fraction") * radius;

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Neighbour, Opening, Output, Rule, Sight};
 use crate::Particle;
-use crate::gpu::{Source, wgsl};
+use crate::gpu::{Gpu, Shader, wgsl};
 use crate::param::{Param, Values};
 
 /// ```text
@@ -24,8 +24,8 @@ impl Rule for Circles {
         vec![super::radius(2.0)]
     }
 
-    fn source(&self) -> Source {
-        wgsl!("rule/circles.wgsl")
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.with(wgsl!("rule/circles.wgsl"))
     }
 
     fn sight(&self) -> Sight {
@@ -41,7 +41,7 @@ impl Rule for Circles {
     }
 
     #[expect(clippy::approx_constant, reason = "the benchmark defines its force with 3.141")]
-    fn twin(&self, values: &Values, _me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn twin(&self, values: &Values, _steps_done: u64, _me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let radius = values.number("rule.radius");
         let apart: Vec<_> = neighbours.iter().map(|other| other.offset).filter(|&d| d != DVec3::ZERO).collect();
         let pull = |d: &DVec3| 0.05 * (-2.0 * 3.141 * d.length() / radius).sin() * d.normalize();

@@ -2,9 +2,9 @@
 
 use glam::DVec3;
 
-use super::{Neighbour, Opening, Rule, Sight};
+use super::{Neighbour, Opening, Rule, Sight, Table};
 use crate::Particle;
-use crate::gpu::{Source, wgsl};
+use crate::gpu::{Gpu, Shader, wgsl};
 use crate::param::{Kind, LARGE, MOST_SPECIES, Mistake, Param, Value, Values};
 use crate::random::Mulberry32;
 
@@ -45,8 +45,8 @@ impl Rule for Life {
         ]
     }
 
-    fn source(&self) -> Source {
-        wgsl!("rule/life.wgsl")
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.with(wgsl!("rule/life.wgsl"))
     }
 
     fn sight(&self) -> Sight {
@@ -76,11 +76,16 @@ impl Rule for Life {
         Ok(())
     }
 
-    fn table(&self, values: &Values) -> Vec<f32> {
-        values.numbers("rule.matrix").into_iter().map(|entry| entry as f32).collect()
+    fn rivals(&self) -> &'static [[&'static str; 2]] {
+        &[["rule.types", "rule.matrix"]]
     }
 
-    fn twin(&self, values: &Values, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn tables(&self, values: &Values, _gpu: &Gpu) -> Vec<Table> {
+        let matrix: Vec<_> = values.numbers("rule.matrix").into_iter().map(|entry| entry as f32).collect();
+        vec![Table::new("matrix", &matrix)]
+    }
+
+    fn twin(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let (radius, core) = (values.number("rule.radius"), values.number("rule.core"));
         let rows = values.get("rule.matrix").and_then(Value::as_list).unwrap_or_default();
         let row = rows[me.species as usize].numbers();

@@ -11,10 +11,11 @@
 //! ```
 //!
 //! A rule that sees nobody writes `fn act(me: Particle) -> Vector`. Either can read its numeric
-//! keys as `params.name`, and its table as `table[i]`.
+//! keys as `params.name`, and bind tables of its own from binding 31 on.
 
 mod boids;
 mod circles;
+pub(crate) mod field;
 mod life;
 mod none;
 
@@ -23,9 +24,9 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::Particle;
-use crate::gpu::{Shader, Source, wgsl};
+use crate::gpu::{Gpu, Shader, Shared, Source, wgsl};
 use crate::grid::LENGTH_RANGE;
-use crate::param::{Kind, Mistake, Param, Values};
+use crate::param::{Kind, Mistake, Param, Value, Values};
 
 /// A way for particles to move.
 pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
@@ -35,8 +36,18 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     /// Its keys, all in the table `rule`. A rule that sees neighbours has `rule.radius`.
     fn params(&self) -> Vec<Param>;
 
-    /// Its WGSL.
-    fn source(&self) -> Source;
+    /// Defaults of its own for keys outside its table.
+    fn defaults(&self) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+
+    /// Pairs of its keys of which a new value for one displaces the other.
+    fn rivals(&self) -> &'static [[&'static str; 2]] {
+        &[]
+    }
+
+    /// Adds its WGSL.
+    fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader;
 
     /// What it reads of its neighbours.
     fn sight(&self) -> Sight;
@@ -56,13 +67,13 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         Ok(())
     }
 
-    /// Numbers that its WGSL reads as `table`.
-    fn table(&self, _values: &Values) -> Vec<f32> {
+    /// The buffers that its WGSL binds, besides `params`.
+    fn tables(&self, _values: &Values, _gpu: &Gpu) -> Vec<Table> {
         Vec::new()
     }
 
     /// The same rule on the CPU in f64, which tests and benchmarks hold the WGSL to.
-    fn twin(&self, values: &Values, me: &Particle, neighbours: &[Neighbour]) -> DVec3;
+    fn twin(&self, values: &Values, steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3;
 }
 
 /// What a rule reads most of its neighbours, which is laid beside their positions. It may still
@@ -86,6 +97,28 @@ pub(crate) enum Opening {
     Nothing = 0,
     Heading = 1,
     Species = 2,
+    /// The rule places and moves particles in kernels of its own, `particles_begin` and `particles_move`.
+    Own = 3,
+}
+
+/// The contents of one of a rule's buffers.
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    /// Its variable in the WGSL.
+    pub(crate) name: &'static str,
+    pub(crate) words: Vec<u32>,
+    /// The fields, if it is one struct.
+    pub(crate) fields: &'static [(&'static str, usize)],
+}
+
+impl Table {
+    fn new<T: bytemuck::Pod>(name: &'static str, items: &[T]) -> Self {
+        Self { name, words: bytemuck::pod_collect_to_vec(items), fields: &[] }
+    }
+
+    pub(crate) fn shared<T: Shared>(name: &'static str, value: T) -> Self {
+        Self { fields: T::FIELDS, ..Self::new(name, &[value]) }
+    }
 }
 
 /// A neighbour, as a twin sees it.
@@ -98,7 +131,13 @@ pub(crate) struct Neighbour {
 
 /// Every built-in rule.
 pub(crate) fn built_in() -> Vec<Arc<dyn Rule>> {
-    vec![Arc::new(boids::Boids), Arc::new(life::Life), Arc::new(circles::Circles), Arc::new(none::None)]
+    vec![
+        Arc::new(boids::Boids),
+        Arc::new(life::Life),
+        Arc::new(circles::Circles),
+        Arc::new(field::Flow::default()),
+        Arc::new(none::None),
+    ]
 }
 
 fn radius(default: f64) -> Param {
@@ -123,28 +162,25 @@ impl Tuned {
         self.values.optional("rule.types").map(|types| types as u32)
     }
 
-    /// Adds the rule's WGSL, with its `params` and `table`, to a shader that has `Particle`.
-    pub(crate) fn add_to(&self, shader: Shader) -> Shader {
+    /// Adds the rule's WGSL, with its `params`, to a shader that has `Particle`.
+    pub(crate) fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
         let field = |param: &Param| {
             format!("{}: {}, ", param.name(), if matches!(param.kind, Kind::Whole(_)) { "u32" } else { "f32" })
         };
         let fields: String = self.scalars().iter().map(field).collect();
         let text = format!("struct Params {{ {fields}unused: u32 }}").into();
         let params = Source { name: "generated parameters".into(), text };
-        shader.with(params).with(wgsl!("rule/interface.wgsl")).with(self.rule.source())
+        self.rule.add_to(shader.with(params).with(wgsl!("rule/interface.wgsl")), gpu)
     }
 
-    /// The words of the WGSL's `params`.
-    pub(crate) fn words(&self) -> Vec<u32> {
+    /// Every buffer of the rule's, `params` among them.
+    pub(crate) fn tables(&self, gpu: &Gpu) -> Vec<Table> {
         let word = |param: &Param| match param.kind {
             Kind::Whole(_) => self.values.number(&param.key) as u32,
             _ => self.values.float(&param.key).to_bits(),
         };
-        self.scalars().iter().map(word).chain([0]).collect()
-    }
-
-    pub(crate) fn table(&self) -> Vec<f32> {
-        self.rule.table(&self.values)
+        let params: Vec<_> = self.scalars().iter().map(word).chain([0]).collect();
+        [vec![Table::new("params", &params)], self.rule.tables(&self.values, gpu)].concat()
     }
 
     fn scalars(&self) -> Vec<Param> {

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Neighbour, Rule, Sight};
 use crate::Particle;
-use crate::gpu::{Source, wgsl};
+use crate::gpu::{Gpu, Shader, wgsl};
 use crate::param::{Param, Values};
 
 /// `a = 0`. Particles feel only the forces outside the rule, and no grid is built.
@@ -20,15 +20,15 @@ impl Rule for None {
         Vec::new()
     }
 
-    fn source(&self) -> Source {
-        wgsl!("rule/none.wgsl")
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.with(wgsl!("rule/none.wgsl"))
     }
 
     fn sight(&self) -> Sight {
         Sight::Nobody
     }
 
-    fn twin(&self, _values: &Values, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
+    fn twin(&self, _values: &Values, _steps_done: u64, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
         DVec3::ZERO
     }
 }

@@ -17,5 +17,17 @@ macro_rules! scenes {
 }
 
 /// In the gallery's order.
-pub(super) const SCENES: &[BuiltIn] =
-    scenes!["boids", "life", "flocks", "murmuration", "cells", "nebula", "school", "constellation", "circles"];
+pub(super) const SCENES: &[BuiltIn] = scenes![
+    "boids",
+    "life",
+    "word",
+    "flocks",
+    "murmuration",
+    "cells",
+    "nebula",
+    "school",
+    "constellation",
+    "letter-blend",
+    "titles",
+    "circles"
+];

@@ -37,7 +37,23 @@ pub(crate) fn params(rule: &dyn Rule) -> Vec<Param> {
             .needs_restart(),
         Param::choice("rule.kind", &kinds, "How particles act on their neighbours."),
     ];
-    [general, rule.params(), Setup::params(), Look::params()].concat()
+    let mut params = [general, rule.params(), Setup::params(), Look::params()].concat();
+    for (key, default) in rule.defaults() {
+        params.iter_mut().filter(|param| param.key == key).for_each(|param| param.default = Some(default.clone()));
+    }
+    params
+}
+
+/// The description of a key, under any rule.
+pub(super) fn param_of(key: &str) -> Option<Param> {
+    rule::built_in().iter().flat_map(|rule| params(&**rule)).find(|param| param.key == key)
+}
+
+/// Whether a key's value names a file.
+pub(super) fn names_a_file(key: &str, value: &str) -> bool {
+    let kind = param_of(key).map(|param| param.kind);
+    let is_font_file = || ["ttf", "otf", "ttc", "otc"].contains(&&*crate::files::extension(value.as_ref()));
+    kind == Some(Kind::Path) || (kind == Some(Kind::Font) && is_font_file())
 }
 
 fn rule_of(given: &Values) -> Arc<dyn Rule> {
@@ -77,7 +93,7 @@ impl Keys {
         Setup::complete(&mut values)?;
 
         rule.complete(&mut values)?;
-        Look::complete(&mut values, rule.opening() == rule::Opening::Species);
+        Look::complete(&mut values, matches!(rule.opening(), rule::Opening::Species | rule::Opening::Own));
         Ok(Self { given, values, rule })
     }
 
@@ -85,17 +101,14 @@ impl Keys {
     pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, Mistake> {
         let mut given = self.given.clone();
         for (key, value) in changes.iter().filter(|(key, value)| self.values.get(key) != Some(value)) {
-            match key.as_str() {
-                "particles.count" => drop(given.0.remove("particles.from")),
-                "particles.from" => drop(given.0.remove("particles.count")),
-                "rule.types" => drop(given.0.remove("rule.matrix")),
-                "rule.matrix" => drop(given.0.remove("rule.types")),
-                "rule.kind" => {
-                    given.set(key, value.clone());
-                    let kept = params(&*rule_of(&given));
-                    given.0.retain(|key, _| kept.iter().any(|param| param.key == *key));
-                }
-                _ => {}
+            let rivals = self.rule.rivals().iter().chain([&["particles.count", "particles.from"]]);
+            for &rival in rivals.filter(|pair| pair.contains(&key.as_str())).flatten() {
+                given.0.remove(rival);
+            }
+            if key == "rule.kind" {
+                given.set(key, value.clone());
+                let kept = params(&*rule_of(&given));
+                given.0.retain(|key, _| kept.iter().any(|param| param.key == *key));
             }
         }
         given.0.extend(changes.iter().cloned());
@@ -125,17 +138,20 @@ impl Keys {
         self.values.numbers("world.size").len()
     }
 
-    pub(crate) fn setup(&self) -> Setup {
-        Setup::new(Tuned { rule: self.rule.clone(), values: self.values.clone() })
+    /// `rule` is this one, with whatever it needed loaded.
+    pub(crate) fn setup_with(&self, rule: Arc<dyn Rule>) -> Setup {
+        Setup::new(Tuned { rule, values: self.values.clone() })
     }
 }
 
 fn unknown(key: &str, rule: &dyn Rule, known: &[Param]) -> Mistake {
-    let nearest = words::nearest(key, known.iter().map(|param| &*param.key)).unwrap_or_default();
+    let nearest = words::nearest(key, known.iter().map(|param| &*param.key));
     let owner = rule::built_in().into_iter().find(|other| other.params().iter().any(|param| param.key == key));
     let cause = match owner {
         Some(owner) => format!("belongs to the rule `{}`, and this scene's is `{}`", owner.name(), rule.name()),
         None => "is not a key".to_owned(),
     };
-    Mistake::new(key, format!("{cause}; did you mean `{nearest}`?"))
+    let advice =
+        nearest.map_or("`flockfield info SCENE` lists the keys".to_owned(), |key| format!("did you mean `{key}`?"));
+    Mistake::new(key, format!("{cause}; {advice}"))
 }

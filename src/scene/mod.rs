@@ -9,12 +9,13 @@ mod tests;
 mod write;
 
 use std::ops::RangeInclusive;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cue::Cue;
 pub(crate) use keys::{Change, Keys};
 
 use crate::param::{Kind, Mistake, Unit, Value};
+use crate::rule::field::TARGET_KEYS;
 use crate::{Error, Result, files, words};
 
 /// The newest version of the scene format.
@@ -176,12 +177,20 @@ impl Scene {
     }
 
     /// Reads `key=value`, as it is typed on a command line.
-    pub(crate) fn typed_change(&self, text: &str) -> Option<Change> {
+    pub(crate) fn typed_change(text: &str) -> Option<Change> {
         let (key, value) = text.split_once('=').map(|(key, value)| (key.trim(), value.trim()))?;
-        let is_text = |kind: &Kind| matches!(kind, Kind::Text | Kind::Path);
-        let bare =
-            !value.starts_with(['"', '\'']) && self.keys.params().iter().any(|p| p.key == key && is_text(&p.kind));
-        Some((key.to_owned(), if bare { value.into() } else { parse::typed_value(value) }))
+        let is_text = |kind: &Kind| matches!(kind, Kind::Text | Kind::Path | Kind::Font);
+        let bare = !value.starts_with(['"', '\'']) && keys::param_of(key).is_some_and(|param| is_text(&param.kind));
+        Some((
+            key.to_owned(),
+            if bare && key.ends_with("text") {
+                value.replace("\\n", "\n").as_str().into()
+            } else if bare {
+                value.into()
+            } else {
+                parse::typed_value(value)
+            },
+        ))
     }
 
     /// What the cues change once `step` steps are done.
@@ -198,16 +207,45 @@ impl Scene {
 
     /// The same scene, with its paths rewritten to hold from the file `path`.
     pub(crate) fn moved_to(&self, path: &Path) -> Self {
-        let mut moved = self.clone();
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let file = absolute(path);
-        for param in self.keys.params().iter().filter(|param| param.kind == Kind::Path) {
-            if let Some(Value::Text(old)) = moved.keys.given.0.get_mut(&*param.key) {
-                let target = absolute(Path::new(old));
-                let beside = file.parent().and_then(|folder| target.strip_prefix(folder).ok());
-                *old = beside.unwrap_or(&target).to_string_lossy().into_owned();
+        self.clone().with_paths(|old| {
+            let target = absolute(old);
+            file.parent().and_then(|folder| target.strip_prefix(folder).ok()).unwrap_or(&target).to_owned()
+        })
+    }
+
+    /// The files that its keys name.
+    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let cued = self.cues.iter().flat_map(|cue| &cue.set).map(|(key, value)| (key, value));
+        let texts = self.keys.values.0.iter().chain(cued).filter_map(|(key, value)| Some((key, value.as_text()?)));
+        texts.filter(|(key, text)| keys::names_a_file(key, text)).map(|(_, path)| path.into())
+    }
+
+    fn with_paths(mut self, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
+        let cued = self.cues.iter_mut().flat_map(|cue| &mut cue.set).map(|(key, value)| (&*key, value));
+        for (key, value) in self.keys.given.0.iter_mut().chain(&mut self.keys.values.0).chain(cued) {
+            if let Value::Text(path) = value
+                && keys::names_a_file(key, path)
+            {
+                *path = rewrite(Path::new(path)).to_string_lossy().into_owned();
             }
         }
-        moved
+        self
     }
+
+    /// The keys at the opening, and as each cue that may load or train leaves them.
+    pub(crate) fn stages(&self) -> Vec<Keys> {
+        let loads = |cue: &&Cue| cue.set.iter().any(|(key, _)| may_load(key));
+        let mut stages = vec![self.keys.clone()];
+        for cue in self.cues.iter().filter(loads) {
+            stages.extend(stages[stages.len() - 1].changed(&cue.set).ok());
+        }
+        stages
+    }
+}
+
+/// Whether a change to this key may read weights or train them.
+pub(crate) fn may_load(key: &str) -> bool {
+    key == "rule.kind" || TARGET_KEYS.contains(&key)
 }

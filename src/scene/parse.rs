@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::cue::{self, Cue};
 use super::{FORMAT, Keys, Scene};
-use crate::param::{Kind, Mistake, Value, Values};
+use crate::param::{Mistake, Value, Values};
 use crate::{Error, Result, words};
 
 /// One key of the file, by its dotted name.
@@ -46,28 +46,25 @@ pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
         return Err(reader.error(None, "there is no scene in it: it sets no key"));
     }
 
-    let mut keys = Keys::new(reader.values(&entries)?).map_err(|mistake| reader.blame(&entries, &mistake))?;
-    for param in keys.params().iter().filter(|param| param.kind == Kind::Path) {
-        if let Some(Value::Text(path)) = keys.given.get(&param.key) {
-            let path = Value::Text(folder.join(path).to_string_lossy().into_owned());
-            keys.values.set(&param.key, path.clone());
-            keys.given.set(&param.key, path);
-        }
-    }
-
+    let keys = Keys::new(reader.values(&entries)?).map_err(|mistake| reader.blame(&entries, &mistake))?;
     let mut cues = cue_tables.iter().map(|table| reader.cue(table)).collect::<Result<Vec<_>>>()?;
     cues.sort_by_key(|(cue, _)| cue.step);
     let (cues, places): (Vec<_>, Vec<_>) = cues.into_iter().unzip();
     cue::rehearse(&cues, &keys).map_err(|(index, mistake)| reader.blame(&places[index], &mistake))?;
-    Ok(Scene { origin: origin.to_owned(), keys, cues })
+    Ok(Scene { origin: origin.to_owned(), keys, cues }.with_paths(|path| folder.join(path)))
 }
 
-/// A value as it is typed after `--set key=`: TOML, but quotes and outer brackets may be left out.
+/// A value as it is typed after `--set key=`: TOML, but quotes and outer brackets may be left out,
+/// and a number may be a fraction.
 pub(super) fn typed_value(text: &str) -> Value {
     let parsed = |text: &str| convert(DeValue::parse(text).ok()?.get_ref()).ok();
     let list = || text.contains(',').then(|| parsed(&format!("[{text}]")))?;
     let number = || text.parse().ok().map(Value::Number);
-    parsed(text).or_else(number).or_else(list).unwrap_or_else(|| text.into())
+    let fraction = || {
+        let (above, below) = text.split_once('/')?;
+        Some(Value::Number(above.trim().parse::<f64>().ok()? / below.trim().parse::<f64>().ok()?))
+    };
+    parsed(text).or_else(number).or_else(fraction).or_else(list).unwrap_or_else(|| text.into())
 }
 
 impl<'a> Reader<'a> {
@@ -93,7 +90,7 @@ impl<'a> Reader<'a> {
             Ok(Value::Number(format)) if format > f64::from(FORMAT) => {
                 format!("`format` is {format}, and this version reads up to {FORMAT}; a newer flockfield is needed")
             }
-            _ => format!("`format` must be {FORMAT}"),
+            _ => format!("`format` must be the number {FORMAT}"),
         };
         Err(self.error(Some(entry.offset), cause))
     }

@@ -104,7 +104,6 @@ fn a_new_key_displaces_those_that_it_contradicts() {
 
 #[test]
 fn typed_values_need_no_quotes_or_brackets() {
-    let scene = Scene::parse("seed = 1").unwrap();
     for (text, value) in [
         ("a=.5", Value::from(0.5)),
         ("a = 1_000", 1000.into()),
@@ -115,7 +114,7 @@ fn typed_values_need_no_quotes_or_brackets() {
         ("a=true", true.into()),
         ("name=12", "12".into()),
     ] {
-        assert_eq!(scene.typed_change(text).unwrap().1, value, "{text}");
+        assert_eq!(Scene::typed_change(text).unwrap().1, value, "{text}");
     }
 }
 

@@ -31,9 +31,14 @@ impl Editor<'_> {
         self.run(recorder, "particles_open", &state.to_write(), first..state.count)
     }
 
-    /// Wraps every particle into the world, unless that is open, and its type into the rule's.
+    /// Wraps every particle into the world, unless that is open.
     pub(super) fn fit(&self, recorder: &mut Recorder<'_>, state: &State) -> Result<()> {
         self.run(recorder, "particles_fit", &state.to_write(), 0..state.count)
+    }
+
+    /// Gives every particle the type that the opening would.
+    pub(super) fn deal(&self, recorder: &mut Recorder<'_>, state: &State) -> Result<()> {
+        self.run(recorder, "particles_deal", &state.to_write(), 0..state.count)
     }
 
     /// Moves the particles from slot `first` on to the brush.

@@ -22,6 +22,7 @@ use step::{Plan, Step};
 
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
 use crate::grid::{self, Lattice};
+use crate::rule::{Opening, Table};
 use crate::{Error, Particle, Result};
 
 shared_struct! {
@@ -49,15 +50,6 @@ struct Fixtures {
     brush: Buffer,
 }
 
-/// The buffers that hold a setup.
-#[derive(Debug)]
-struct Uniforms {
-    laws: Buffer,
-    params: Buffer,
-    table: Buffer,
-    table_len: usize,
-}
-
 /// Particles under a setup.
 #[derive(Debug)]
 pub(crate) struct Engine {
@@ -68,7 +60,8 @@ pub(crate) struct Engine {
     /// Whether some slots may be empty.
     has_gaps: bool,
     fixtures: Fixtures,
-    uniforms: Uniforms,
+    /// The laws and the rule's tables, each with its length in words.
+    tables: Vec<(&'static str, Buffer, usize)>,
     step: Step,
 }
 
@@ -77,7 +70,10 @@ impl Engine {
     pub(crate) fn seeded(gpu: &Gpu, setup: Setup, count: u32) -> Result<Self> {
         let state = State::new(gpu, setup.world.axes, count)?;
         let engine = Self::new(gpu, setup, state, Progress::default())?;
-        gpu.submit(|recorder| engine.editor().open(recorder, &engine.state, 0))?;
+        gpu.submit(|recorder| {
+            engine.editor().open(recorder, &engine.state, 0)?;
+            engine.let_rule_place(recorder, 0)
+        })?;
         Ok(engine)
     }
 
@@ -99,8 +95,9 @@ impl Engine {
             brush: gpu.shared(Brush::default()),
         };
         let plan = Plan::new(gpu, &setup, state.count)?;
-        let (uniforms, step) = build(gpu, plan, &setup, &state, &fixtures)?;
-        Ok(Self { gpu: gpu.clone(), setup, state, progress, has_gaps: false, fixtures, uniforms, step })
+        let tables = upload(gpu, &contents(gpu, &setup, state.count));
+        let step = Step::new(gpu, plan, &setup, &state, &fixtures.beside(&tables))?;
+        Ok(Self { gpu: gpu.clone(), setup, state, progress, has_gaps: false, fixtures, tables, step })
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {
@@ -146,29 +143,52 @@ impl Engine {
         let state =
             if count == self.state.count { self.state.clone() } else { State::new(gpu, self.state.axes, count)? };
         let plan = Plan::new(gpu, &setup, count)?;
-        let table = setup.rule.table();
-        let fits = plan == self.step.plan && state.is(&self.state) && table.len() == self.uniforms.table_len;
-        let rebuilt = (!fits).then(|| build(gpu, plan, &setup, &state, &self.fixtures)).transpose()?;
+        let contents = contents(gpu, &setup, count);
+        let lengths = contents.iter().map(|table| table.words.len());
+        let fits =
+            plan == self.step.plan && state.is(&self.state) && lengths.eq(self.tables.iter().map(|table| table.2));
+        let rebuild = || {
+            let tables = upload(gpu, &contents);
+            Step::new(gpu, plan, &setup, &state, &self.fixtures.beside(&tables)).map(|step| (tables, step))
+        };
+        let rebuilt = (!fits).then(rebuild).transpose()?;
 
         let editor = Editor { setup: &setup, ..self.editor() };
         if !state.is(&self.state) {
             editor.recount(recorder, &self.state, &state)?;
         }
-        if setup.world != self.setup.world || setup.rule.species() != self.setup.rule.species() {
+        if setup.world != self.setup.world {
             editor.fit(recorder, &state)?;
         }
+        if setup.rule.species().is_some_and(|types| Some(types) != self.setup.rule.species()) {
+            editor.deal(recorder, &state)?;
+        }
         if let Some(rebuilt) = rebuilt {
-            (self.uniforms, self.step) = rebuilt;
+            (self.tables, self.step) = rebuilt;
         } else {
-            gpu.upload(recorder, &self.uniforms.laws, &[Laws { count, ..setup.laws }]);
-            gpu.upload(recorder, &self.uniforms.params, &setup.rule.words());
-            gpu.upload(recorder, &self.uniforms.table, &table);
+            self.tables
+                .iter()
+                .zip(&contents)
+                .for_each(|((_, buffer, _), table)| gpu.upload(recorder, buffer, &table.words));
         }
         if self.has_gaps {
             // Empty slots go first, so the highest id may not have gone with them.
             self.progress.id_gap += self.state.count.saturating_sub(count);
         }
+        let first_new = self.state.count.min(count);
         (self.setup, self.state) = (setup, state);
+        self.let_rule_place(recorder, first_new)
+    }
+
+    /// Has a rule with an opening of its own place the particles from slot `first` on.
+    fn let_rule_place(&self, recorder: &mut Recorder<'_>, first: u32) -> Result<()> {
+        if self.setup.rule.rule.opening() == Opening::Own && first < self.state.count {
+            let own = [("first_new_slot", &self.gpu.buffer_of("first new slot", &[first]))];
+            let bindings = [&self.fixtures.beside(&self.tables)[..], &self.state.to_write(), &own].concat();
+            let begin =
+                self.gpu.dispatch(&self.step.plan.force, "particles_begin", &bindings, self.state.count - first)?;
+            recorder.run("edit", [&begin]);
+        }
         Ok(())
     }
 
@@ -210,26 +230,21 @@ impl Engine {
     }
 }
 
-fn build(gpu: &Gpu, plan: Plan, setup: &Setup, state: &State, fixtures: &Fixtures) -> Result<(Uniforms, Step)> {
-    let table = setup.rule.table();
-    let uniforms = Uniforms {
-        laws: gpu.shared(Laws { count: state.count, ..setup.laws }),
-        params: gpu.buffer_of("params", &setup.rule.words()),
-        table: gpu.buffer_of("table", &table),
-        table_len: table.len(),
-    };
-    let Uniforms { laws, params, table, .. } = &uniforms;
-    let Fixtures { moment, faults, brush } = fixtures;
-    let shared = [
-        ("laws", laws),
-        ("params", params),
-        ("table", table),
-        ("moment", moment),
-        ("faults", faults),
-        ("brush", brush),
-    ];
-    let step = Step::new(gpu, plan, setup, state, &shared)?;
-    Ok((uniforms, step))
+impl Fixtures {
+    fn beside<'a>(&'a self, tables: &'a [(&'static str, Buffer, usize)]) -> Vec<(&'static str, &'a Buffer)> {
+        let own = [("moment", &self.moment), ("faults", &self.faults), ("brush", &self.brush)];
+        tables.iter().map(|(name, buffer, _)| (*name, buffer)).chain(own).collect()
+    }
+}
+
+/// What the device holds of a setup.
+fn contents(gpu: &Gpu, setup: &Setup, count: u32) -> Vec<Table> {
+    [vec![Table::shared("laws", Laws { count, ..setup.laws })], setup.rule.tables(gpu)].concat()
+}
+
+fn upload(gpu: &Gpu, contents: &[Table]) -> Vec<(&'static str, Buffer, usize)> {
+    let buffer = |table: &Table| gpu.buffer_of(table.name, &table.words).holding(table.fields);
+    contents.iter().map(|table| (table.name, buffer(table), table.words.len())).collect()
 }
 
 /// The start of every shader that changes particles.

@@ -4,13 +4,13 @@ use super::{Setup, State};
 use crate::Result;
 use crate::gpu::{Bindings, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::grid::{Cells, Lattice, Placement};
-use crate::rule::{Output, Sight};
+use crate::rule::{Opening, Output, Sight};
 
 /// What a [`Step`] is built from. While this stays equal, a change of setup is only an upload.
 #[derive(Debug, PartialEq)]
 pub(super) struct Plan {
     begin: Shader,
-    force: Shader,
+    pub(super) force: Shader,
     pub(super) lattice: Option<Lattice>,
 }
 
@@ -23,12 +23,13 @@ impl Plan {
         let force =
             common.constant("SETS_VELOCITY", rule.output() == Output::Velocity).with(wgsl!("sim/integrate.wgsl"));
         let force = match lattice {
+            None if rule.opening() == Opening::Own => force,
             None => force.with(wgsl!("sim/alone.wgsl")),
             Some(_) => Cells::with_spans(force, domain)
                 .constant("LOOPS_MAY_BE_CUT", gpu.is_software())
                 .with(wgsl!("sim/together.wgsl")),
         };
-        Ok(Self { begin, force: setup.rule.add_to(force), lattice })
+        Ok(Self { begin, force: setup.rule.add_to(force, gpu), lattice })
     }
 }
 

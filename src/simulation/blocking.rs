@@ -2,14 +2,16 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Simulation;
 use crate::analysis::{Summariser, Summary};
 use crate::files::snapshot::Snapshot;
-use crate::files::{self, Output};
+use crate::files::{self, Output, weights};
 use crate::gpu::{Gpu, Profiler, Readback};
 use crate::render::{Picture, Renderer};
+use crate::rule::field::{Cast, Flow};
 use crate::scene::Scene;
 use crate::sim::{Engine, Faults, State};
 use crate::{Error, Particle, Result};
@@ -110,12 +112,23 @@ impl Simulation {
     /// Goes on from a snapshot.
     pub fn resume(gpu: &Gpu, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let Snapshot { scene, keys, progress, slots } = Snapshot::read(path, &files::read(path)?)?;
+        let Snapshot { scene, keys, progress, slots, fields } = Snapshot::read(path, &files::read(path)?)?;
         let origin = path.display().to_string();
         let (scene, now) = (Scene::parse_as(&scene, &origin)?, Scene::parse_as(&keys, &origin)?.keys().clone());
-        let setup = now.setup();
+        let fields =
+            fields.iter().map(|bytes| weights::from_bytes(path, bytes).map(Arc::new)).collect::<Result<Vec<_>>>()?;
+        let cast = match (now.rule.name() == Flow::NAME, &fields[..]) {
+            (false, []) => None,
+            (true, [first]) => Some(Cast::new(first.clone(), None)),
+            (true, [first, second]) if first.mismatch(second).is_none() => {
+                Some(Cast::new(first.clone(), Some(second.clone())))
+            }
+            _ => return Err(Error::input(origin, "this snapshot's weights do not suit its rule")),
+        };
+        let setup = super::setup(&now, cast.as_ref());
         super::check(&slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
-        Ok(Self { scene, now, engine: Engine::given(gpu, setup, &slots, progress)? })
+        let engine = Engine::given(gpu, setup, &slots, progress)?;
+        Ok(Self { scene, now, engine, cast, shelf: Default::default(), warnings: Vec::new() })
     }
 
     /// Begins a video of this scene.
@@ -145,6 +158,7 @@ impl Simulation {
             keys: Scene::of(self.now.clone()).to_string(),
             progress: self.engine.progress(),
             slots: self.slots()?,
+            fields: self.cast.iter().flat_map(Cast::fields).map(|field| weights::to_bytes(field)).collect(),
         })
     }
 

@@ -3,15 +3,18 @@
 //! The viewer, the command line and cues all change a run through [`Simulation::record_changes`].
 
 mod blocking;
+mod shelf;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use blocking::Pacer;
+pub(crate) use shelf::Shelf;
 
 use crate::files::state::{self, Expected};
 use crate::gpu::{Gpu, Recorder};
 use crate::param::{MOST_SPECIES, Value};
 use crate::render::{Look, Renderer};
+use crate::rule::field::{Cast, Flow, TARGET_KEYS};
 use crate::scene::{Change, Keys, Scene};
 use crate::sim::{Engine, Progress, Setup};
 use crate::{Error, Particle, Result};
@@ -28,35 +31,46 @@ pub struct Simulation {
     /// The scene's keys as the cues have left them.
     now: Keys,
     engine: Engine,
+    /// The fields of the rule, if it has any.
+    cast: Option<Cast>,
+    shelf: Shelf,
+    warnings: Vec<Error>,
 }
 
 impl Simulation {
-    /// The scene's opening.
+    /// The scene's opening. A field is trained here on any text that the scene or its cues name.
     pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
-        let (setup, values) = (scene.keys().setup(), &scene.keys().values);
-        match values.get("particles.from").and_then(Value::as_text) {
-            Some(path) => Self::given(gpu, scene, &state::read(path.as_ref(), expected(&setup))?),
-            None => Self::begin(scene, Engine::seeded(gpu, setup, values.number("particles.count") as u32)?),
-        }
+        Self::stocked(gpu, scene, None, &Shelf::default())
     }
 
     /// The scene with these particles in place of its own. Their ids must differ.
     pub fn with_particles(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
         let mut scene = scene.clone();
         scene.set("particles.count", particles.len() as f64)?;
-        Self::given(gpu, &scene, particles)
+        Self::stocked(gpu, &scene, Some(particles), &Shelf::default())
     }
 
-    fn given(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
-        let setup = scene.keys().setup();
-        let next_id = check(particles, &setup, false).map_err(|cause| Error::input("particles", cause))?;
-        let progress = Progress { id_gap: next_id - particles.len() as u32, ..Progress::default() };
-        Self::begin(scene, Engine::given(gpu, setup, particles, progress)?)
-    }
-
-    fn begin(scene: &Scene, engine: Engine) -> Result<Self> {
-        let gpu = engine.gpu().clone();
-        let mut simulation = Self { scene: scene.clone(), now: scene.keys().clone(), engine };
+    /// As [`new`](Self::new), with the trained texts of `shelf`.
+    pub(crate) fn stocked(gpu: &Gpu, scene: &Scene, particles: Option<&[Particle]>, shelf: &Shelf) -> Result<Self> {
+        let now = scene.keys().clone();
+        let cast = shelf.cast(gpu, &now)?;
+        // A cue's weight file may not exist yet, and its cue will say so if it still does not.
+        for keys in scene.stages().iter().skip(1).filter(|keys| shelf.lacks(keys)) {
+            shelf.cast(gpu, keys)?;
+        }
+        let setup = setup(&now, cast.as_ref());
+        let path = now.values.get("particles.from").and_then(Value::as_text);
+        let read = path.map(|path| state::read(path.as_ref(), expected(&setup))).transpose()?;
+        let engine = match particles.or(read.as_deref()) {
+            None => Engine::seeded(gpu, setup, now.values.number("particles.count") as u32)?,
+            Some(particles) => {
+                let next_id = check(particles, &setup, false).map_err(|cause| Error::input("particles", cause))?;
+                let progress = Progress { id_gap: next_id - particles.len() as u32, ..Progress::default() };
+                Engine::given(gpu, setup, particles, progress)?
+            }
+        };
+        let mut simulation =
+            Self { scene: scene.clone(), now, engine, cast, shelf: shelf.clone(), warnings: Vec::new() };
         gpu.submit(|recorder| simulation.record_cues(recorder))?;
         Ok(simulation)
     }
@@ -94,7 +108,10 @@ impl Simulation {
     ///
     /// A larger `particles.count` adds the particles that the opening would have had, and a smaller
     /// one removes the highest ids. A new `world.size` wraps every particle into the world, unless
-    /// that is open.
+    /// that is open. A new number of types deals the types as the opening would.
+    ///
+    /// Setting `rule.weights` reads the file, even if it is the same one; weights of
+    /// the same shape are a write to a buffer. A new `rule.text` is trained first, which waits.
     pub fn record_changes<'a>(
         &mut self,
         recorder: &mut Recorder<'_>,
@@ -112,6 +129,12 @@ impl Simulation {
     /// Changes one key, as [`record_changes`](Self::record_changes) does, and submits the change.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
         self.gpu().clone().submit(|recorder| self.record_changes(recorder, [(key, value.into())]))
+    }
+
+    /// What cues could not do since this was last asked: a weight file that was missing, half
+    /// written or of the wrong kind. The weights before it ran on.
+    pub fn take_warnings(&mut self) -> Vec<Error> {
+        std::mem::take(&mut self.warnings)
     }
 
     /// Records a frame of the particles as they are, in the look that the scene's `view` keys give.
@@ -132,6 +155,21 @@ impl Simulation {
         &mut self.engine
     }
 
+    /// Keeps what it trains on `shelf` from now on.
+    pub(crate) fn share_shelf(&mut self, shelf: &Shelf) {
+        self.shelf = shelf.clone();
+    }
+
+    /// A sentence on each network in use that was trained here.
+    pub(crate) fn training_notes(&self) -> Vec<String> {
+        self.cast.iter().flat_map(Cast::fields).filter_map(|field| self.shelf.note_on(field)).collect()
+    }
+
+    #[cfg(test)]
+    pub(crate) fn cast(&self) -> Option<&Cast> {
+        self.cast.as_ref()
+    }
+
     pub(crate) fn keys(&self) -> &Keys {
         &self.now
     }
@@ -141,20 +179,57 @@ impl Simulation {
     }
 
     fn record_cues(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
-        let changes = self.scene.changes_at(self.steps());
-        if changes.is_empty() { Ok(()) } else { self.apply(recorder, &changes) }
+        let mut changes = self.scene.changes_at(self.steps());
+        let sweep = self.now.values.number("rule.sweep");
+        if sweep > 0.0 && changes.iter().all(|(key, _)| key != "rule.kind") {
+            let turn = std::f64::consts::TAU * self.steps() as f64 / sweep;
+            changes.push(("rule.blend".to_owned(), (0.5 - 0.5 * turn.cos()).into()));
+        }
+        match self.apply(recorder, &changes) {
+            Err(error) if self.cast.is_some() && changes.iter().any(names_a_field) => {
+                changes.retain(|change| !names_a_field(change));
+                self.apply(recorder, &changes)?;
+                self.warnings.push(error);
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
     fn apply(&mut self, recorder: &mut Recorder<'_>, changes: &[Change]) -> Result<()> {
-        let next = self.now.changed_live(changes).map_err(|mistake| self.scene.error(mistake))?;
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let changed =
+            |keys: &Keys, changes: &[Change]| keys.changed_live(changes).map_err(|mistake| self.scene.error(mistake));
+        let mut next = changed(&self.now, changes)?;
         if changes.iter().any(|(key, _)| !key.starts_with("view.")) {
+            let recasts = changes.iter().any(names_a_field) || next.rule.name() != self.now.rule.name();
+            let cast = if recasts { self.shelf.cast(self.gpu(), &next)? } else { self.cast.clone() };
+            // Particles on their way from one source would land anywhere under another's field.
+            let stage = |cast: &Option<Cast>, keys: &Keys| {
+                Some((cast.as_ref()?.first.source.clone(), keys.values.text("rule.show").to_owned()))
+            };
+            if cast.is_some() && stage(&cast, &next) != stage(&self.cast, &self.now) {
+                let start = self.steps().wrapping_add(next.values.number("rule.return_steps") as u64) as u32;
+                next = changed(&next, &[("rule.start_step".to_owned(), start.into())])?;
+            }
             let recounts = changes.iter().any(|(key, _)| key == "particles.count");
             let count = if recounts { next.values.number("particles.count") as u32 } else { self.engine.state().count };
-            self.engine.change(recorder, next.setup(), count)?;
+            self.engine.change(recorder, setup(&next, cast.as_ref()), count)?;
+            self.cast = cast;
         }
         self.now = next;
         Ok(())
     }
+}
+
+fn names_a_field((key, _): &Change) -> bool {
+    TARGET_KEYS.contains(&key.as_str())
+}
+
+fn setup(keys: &Keys, cast: Option<&Cast>) -> Setup {
+    keys.setup_with(cast.map_or_else(|| keys.rule.clone(), |cast| Flow::of(cast.clone())))
 }
 
 fn expected(setup: &Setup) -> Expected {

@@ -7,7 +7,7 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 use super::capture::Take;
 use super::panels::Dialog;
 use super::pointer::Tool;
-use crate::scene::Change;
+use crate::scene::{Change, Scene};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Action {
@@ -22,6 +22,8 @@ pub(super) enum Action {
     NextScene(isize),
     OpenBuiltIn(&'static str),
     Open(PathBuf),
+    /// Goes over to a scene. With `true` it is another one, and with `false` this one from its opening.
+    Begin(Box<Scene>, bool),
     Save(PathBuf),
     Choose(Tool),
     /// Flips a key that is true or false.

@@ -14,6 +14,8 @@ mod pointer;
 mod screen;
 #[cfg(test)]
 mod tests;
+mod training;
+mod watch;
 mod window;
 
 use action::Action;
@@ -51,6 +53,8 @@ struct Viewer {
     meters: Meters,
     captures: Captures,
     notices: Notices,
+    training: training::Training,
+    watch: watch::Watch,
     panels: panels::Panels,
     full_screen: bool,
     quitting: bool,
@@ -60,7 +64,12 @@ impl Viewer {
     /// A built-in scene `may_shrink` on a software adapter.
     fn new(gpu: &Gpu, scene: &Scene, may_shrink: bool) -> Result<Self> {
         let (scene, note) = scene.suited_to(may_shrink && gpu.is_software(), SOFTWARE_PARTICLES)?;
-        let simulation = Simulation::new(gpu, &scene)?;
+        let mut training = training::Training::default();
+        // The window opens empty if the scene must be trained first.
+        let is_ready = training.is_ready(gpu, scene.stages(), || Action::Begin(Box::new(scene.clone()), true));
+        let first =
+            if is_ready { scene } else { Scene::parse_as("particles.count = 0\nrule.kind = 'none'", scene.origin())? };
+        let simulation = Simulation::stocked(gpu, &first, None, &training.shelf)?;
         let mut notices = Notices::default();
         note.into_iter().for_each(|note| notices.tell(note));
         Ok(Self {
@@ -78,6 +87,8 @@ impl Viewer {
             meters: Meters::new(gpu),
             captures: Captures::default(),
             notices,
+            training,
+            watch: watch::Watch::default(),
             panels: panels::Panels::default(),
             full_screen: false,
             quitting: false,
@@ -100,6 +111,10 @@ impl Viewer {
         let measured = self.meters.collect(seconds);
         self.stop_at(measured);
         self.captures.collect(&self.gpu, &mut self.notices);
+        let trained = self.training.collect().map(|waiting| self.actions.splice(..0, waiting).for_each(drop));
+        self.notices.report(trained);
+        self.actions.extend(self.watch.look(seconds, self.simulation.keys()));
+        self.simulation.take_warnings().into_iter().for_each(|warning| self.notices.report(Err(warning)));
 
         let mut profiler = self.meters.profiler.take();
         let submitted = self.gpu.clone().submit_timed(profiler.as_mut(), |recorder| {

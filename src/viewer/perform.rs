@@ -7,7 +7,7 @@ use super::{Action, SOFTWARE_PARTICLES, Viewer};
 use crate::files::{self, snapshot};
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
-use crate::scene::Change;
+use crate::scene::{Change, may_load};
 use crate::{Result, Scene, Simulation, Value};
 
 /// The least and the greatest speed. The clock gives at most four steps a frame.
@@ -20,7 +20,8 @@ impl Viewer {
             Action::Set(changes) => self.change(recorder, changes)?,
             Action::TogglePause => self.paused ^= true,
             Action::Step => (self.paused, self.single_steps) = (true, self.single_steps + 1),
-            Action::Reset => self.replace(Simulation::new(&self.gpu, self.simulation.scene())?),
+            Action::Reset => self.begin(self.simulation.scene().clone(), false)?,
+            Action::Begin(scene, is_another) => self.begin(*scene, is_another)?,
             Action::NewSeed => {
                 let seed = Mulberry32::new((values.number("seed") as u32) ^ (self.simulation.steps() as u32)).bits();
                 self.perform(recorder, Action::set("seed", seed % 1_000_000))?;
@@ -34,16 +35,19 @@ impl Viewer {
             }
             Action::OpenBuiltIn(name) => {
                 let (scene, note) = Scene::built_in(name)?.suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
-                self.adopt(Simulation::new(&self.gpu, &scene)?);
+                self.begin(scene, true)?;
                 note.into_iter().for_each(|note| self.notices.tell(note));
             }
-            Action::Open(path) => self.open(&path)?,
+            Action::Open(path) => self.open(recorder, &path)?,
             Action::Save(path) => {
                 self.simulation.scene().save(&path)?;
                 self.panels.dialog = None;
                 self.notices.tell(format!("Saved {}", path.display()));
             }
             Action::Choose(tool) => self.pointer.tool = tool,
+            Action::Flip("view.cells") if self.simulation.keys().axes() == 3 => {
+                self.notices.tell("the grid is only drawn in a flat world".to_owned())
+            }
             Action::Flip(key) => self.perform(recorder, Action::set(key, !values.flag(key)))?,
             Action::ToggleDriver => self.change(recorder, self.toggled_driver())?,
             Action::HomeCamera => {
@@ -79,21 +83,31 @@ impl Viewer {
         Ok(())
     }
 
-    fn change(&mut self, recorder: &mut Recorder<'_>, changes: Vec<Change>) -> Result<()> {
+    fn change(&mut self, recorder: &mut Recorder<'_>, mut changes: Vec<Change>) -> Result<()> {
         let params = self.simulation.keys().params();
-        let touches = |wanted: &str| changes.iter().any(|(key, _)| key == wanted);
-        let pairs = changes.iter().map(|(key, value)| (key.as_str(), value.clone()));
-        if params.iter().any(|param| !param.live && touches(&param.key)) {
-            let mut scene = self.simulation.scene().clone();
-            scene.set_all(pairs)?;
-            self.replace(Simulation::new(&self.gpu, &scene)?);
-            return Ok(());
+        if params.iter().any(|param| !param.live && changes.iter().any(|(key, _)| *key == param.key)) {
+            let scene = self.simulation.scene();
+            return self.begin(scene.changed(&changes).map_err(|mistake| scene.error(mistake))?, false);
         }
-        self.simulation.record_changes(recorder, pairs)?;
-        if touches("particles.count") {
+        if changes.iter().any(|(key, _)| may_load(key)) {
+            let earlier = self.waiting_changes().iter().filter(|(key, _)| changes.iter().all(|(own, _)| own != key));
+            changes.splice(..0, earlier.cloned().collect::<Vec<_>>());
+            let stages = self.simulation.keys().changed_live(&changes).into_iter().collect();
+            if !self.training.is_ready(&self.gpu, stages, || Action::Set(changes.clone())) {
+                return Ok(());
+            }
+            self.notices.clear();
+        }
+        self.simulation.record_changes(recorder, changes.iter().map(|(key, value)| (key.as_str(), value.clone())))?;
+        if changes.iter().any(|(key, _)| key == "particles.count") {
             self.meters.note_edit();
         }
         Ok(())
+    }
+
+    /// The changes that were asked for and wait for a training.
+    pub(super) fn waiting_changes(&self) -> &[Change] {
+        if let Some(Action::Set(changes)) = self.training.waiting() { changes } else { &[] }
     }
 
     /// Turns the driver off, or on as the scene had it, or on as something that a flock will flee.
@@ -115,25 +129,42 @@ impl Viewer {
         ]
     }
 
-    fn open(&mut self, path: &Path) -> Result<()> {
-        let simulation = if snapshot::is_one(&files::read(path)?) {
-            Simulation::resume(&self.gpu, path)?
+    fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
+        if files::extension(path) == "safetensors" {
+            self.take_weights(recorder, path)?;
+        } else if snapshot::is_one(&files::read(path)?) {
+            self.replace(Simulation::resume(&self.gpu, path)?, true);
         } else {
-            Simulation::new(&self.gpu, &Scene::open(path)?)?
-        };
-        self.adopt(simulation);
+            self.begin(Scene::open(path)?, true)?;
+        }
         self.panels.dialog = None;
         Ok(())
     }
 
-    /// Goes over to another scene.
-    fn adopt(&mut self, simulation: Simulation) {
-        self.home = simulation.keys().values.clone();
-        self.paused = false;
-        self.replace(simulation);
+    /// Swaps the weights of a rule that has some, or else opens a scene for them.
+    fn take_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
+        let weights = ("rule.weights".to_owned(), Value::from(&*path.to_string_lossy()));
+        if self.simulation.keys().params().iter().any(|param| param.key == weights.0) {
+            return self.change(recorder, vec![weights]);
+        }
+        let (mut scene, _) = Scene::built_in("word")?.suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
+        scene.set(&weights.0, weights.1)?;
+        self.begin(scene, true)
     }
 
-    fn replace(&mut self, simulation: Simulation) {
+    /// Starts a scene, once whatever it needs is trained.
+    pub(super) fn begin(&mut self, scene: Scene, is_another: bool) -> Result<()> {
+        if self.training.is_ready(&self.gpu, scene.stages(), || Action::Begin(Box::new(scene.clone()), is_another)) {
+            self.replace(Simulation::stocked(&self.gpu, &scene, None, &self.training.shelf)?, is_another);
+        }
+        Ok(())
+    }
+
+    fn replace(&mut self, mut simulation: Simulation, is_another: bool) {
+        if is_another {
+            (self.home, self.paused) = (simulation.keys().values.clone(), false);
+        }
+        simulation.share_shelf(&self.training.shelf);
         self.simulation = simulation;
         self.renderer.clear();
         self.meters.restart();

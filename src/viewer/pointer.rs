@@ -1,6 +1,6 @@
 //! The mouse over the picture: the camera, and the brush.
 
-use egui::{PointerButton, Pos2, Response, Ui};
+use egui::{PointerButton, Pos2, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
 use super::Action;
@@ -48,20 +48,17 @@ impl Default for Pointer {
 }
 
 /// The camera of the window's picture, measured in egui's points.
-pub(super) fn camera(ui: &Ui, simulation: &Simulation, pose: Pose) -> Camera {
-    let size = ui.ctx().viewport_rect().size();
+pub(super) fn camera(stage: Rect, simulation: &Simulation, pose: Pose) -> Camera {
+    let size = stage.size();
     Camera::new(pose, &simulation.engine().setup().world, Vec2::new(size.x, size.y).max(Vec2::ONE))
-}
-
-fn point(position: Pos2) -> Vec2 {
-    Vec2::new(position.x, position.y)
 }
 
 impl Pointer {
     /// Reads the mouse over `stage`, and gives the move of the camera that it asks for.
     pub(super) fn read(&mut self, ui: &Ui, stage: &Response, simulation: &Simulation) -> Option<Action> {
         let (pose, world) = (simulation.look().pose, &simulation.engine().setup().world);
-        let seen = camera(ui, simulation, pose);
+        let seen = camera(stage.rect, simulation, pose);
+        let point = |position: Pos2| Vec2::new(position.x - stage.rect.left(), position.y - stage.rect.top());
         let (first_down, shift, scroll, pinch) = ui.input(|input| {
             (input.pointer.primary_down(), input.modifiers.shift, input.smooth_scroll_delta(), input.zoom_delta())
         });

@@ -28,7 +28,7 @@ impl Screen {
         let instance = gpu::instance();
         let surface = create_surface(&instance, &window)?;
         let adapter = gpu::choose_adapter(&instance, Some(&surface)).await?;
-        let gpu = Gpu::request(&adapter).await?;
+        let gpu = Gpu::request(&adapter, true).await?;
         let unusable = || Error::Device(format!("{} cannot draw in this window", gpu.name()));
         let mut configuration = surface.get_default_config(&adapter, 1, 1).ok_or_else(unusable)?;
         // Both egui and the renderer give sRGB values, which must pass through unchanged.

@@ -128,7 +128,8 @@ impl Open {
 
         let was_full = self.window.fullscreen().is_some();
         self.viewer.full_screen = was_full;
-        let size = self.picture_size([frame.texture.width(), frame.texture.height()]);
+        let stage = self.viewer.panels.stage.map_or(egui::Vec2::ONE, |stage| stage.size() * output.pixels_per_point);
+        let size = self.picture_size([stage.x, stage.y].map(|side| (side.round() as u32).max(1)));
         let advanced =
             self.viewer.advance(seconds, size, |recorder, renderer| self.screen.take_picture(recorder, renderer));
         let meshes = context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
@@ -148,11 +149,11 @@ impl Open {
         Ok(())
     }
 
-    /// The window's own size, unless the adapter is too slow or too small for that.
-    fn picture_size(&self, window: [u32; 2]) -> [u32; 2] {
+    /// The stage's own size, unless the adapter is too slow or too small for that.
+    fn picture_size(&self, stage: [u32; 2]) -> [u32; 2] {
         let gpu = &self.screen.gpu;
         let most = if gpu.is_software() { SOFTWARE_PIXELS } else { crate::render::most_pixels(gpu) as f64 };
-        let scale = (most / (f64::from(window[0]) * f64::from(window[1]))).sqrt().min(1.0);
-        window.map(|side| ((f64::from(side) * scale) as u32).clamp(1, crate::render::LONGEST_SIDE))
+        let scale = (most / (f64::from(stage[0]) * f64::from(stage[1]))).sqrt().min(1.0);
+        stage.map(|side| ((f64::from(side) * scale) as u32).clamp(1, crate::render::LONGEST_SIDE))
     }
 }

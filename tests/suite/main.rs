@@ -3,6 +3,7 @@
 mod cases;
 mod command_line;
 mod common;
+mod fields;
 mod grid;
 mod laws;
 mod pictures;

@@ -10,7 +10,6 @@ struct Neighbour {
 }
 
 @group(0) @binding(30) var<uniform> params: Params;
-@group(0) @binding(31) var<storage, read> table: array<f32>;
 
 // One over the distance. It stays finite, so `offset * per_distance` is a unit vector or zero.
 fn per_distance(other: Neighbour) -> f32 {

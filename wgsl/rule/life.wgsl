@@ -1,4 +1,7 @@
-// Particle Life. The formula is in src/rule/life.rs; the table is the matrix, row by row.
+// Particle Life. The formula is in src/rule/life.rs.
+
+// Row by row.
+@group(0) @binding(31) var<storage, read> matrix: array<f32>;
 
 struct Fold {
     sum: Vector,
@@ -21,7 +24,7 @@ fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
     let distance = other.distance_squared * inverse;
     let repulsion = distance * (*fold).per_core - 1.0;
     let tent = 1.0 - abs(distance - (*fold).middle) * (*fold).per_half_width;
-    let force = select(table[(*fold).row + other.species] * tent, repulsion, distance < (*fold).core);
+    let force = select(matrix[(*fold).row + other.species] * tent, repulsion, distance < (*fold).core);
     (*fold).sum += other.offset * (force * inverse);
 }
 

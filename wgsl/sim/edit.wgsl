@@ -51,7 +51,7 @@ fn particles_open(thread: Thread) {
     }
 }
 
-// Brings particles into a world that has changed, and their types into the rule's.
+// Brings particles into a world that has changed.
 @compute @workgroup_size(LANES)
 fn particles_fit(thread: Thread) {
     let slot = thread_index(thread, LANES);
@@ -62,8 +62,18 @@ fn particles_fit(thread: Thread) {
     if is_alive(particle) && laws.boundary != OPEN {
         particle.position = wrap_into(particle.position, narrow(laws.size));
     }
-    particle.species %= edit.species;
     store_particle(slot, particle);
+}
+
+// Gives each particle the type that the opening would have.
+@compute @workgroup_size(LANES)
+fn particles_deal(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot < edit.end {
+        var particle = stored_particle(slot);
+        particle.species = opening_particle(particle.id).species;
+        store_particle(slot, particle);
+    }
 }
 
 // Moves particles to the brush, evenly through its disc or its ball.

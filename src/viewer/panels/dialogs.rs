@@ -65,7 +65,7 @@ impl Viewer {
         let modal = egui::Modal::new(egui::Id::unique("dialog")).show(context, |ui| {
             ui.set_width(if form.dialog == Dialog::Keys { 1.4 * WIDTH } else { WIDTH });
             let title = match form.dialog {
-                Dialog::Open => "Open a scene, a snapshot or a PNG",
+                Dialog::Open => "Open a scene, a snapshot, a PNG or weights",
                 Dialog::Save => "Save the scene",
                 Dialog::Record => "Record a video",
                 Dialog::Keys => "Keys and mouse",
@@ -80,6 +80,10 @@ impl Viewer {
 }
 
 impl Form {
+    pub(super) fn takes_text(&self) -> bool {
+        self.dialog != Dialog::Keys
+    }
+
     fn enter(&mut self, folder: &Path) {
         self.folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
         let entries = self.folder.read_dir().into_iter().flatten().flatten();
@@ -107,8 +111,12 @@ impl Form {
         }
 
         let mut path = self.folder.join(self.name.trim());
-        if self.dialog == Dialog::Save && !path.is_dir() && path.extension().is_none() {
-            path.set_extension("toml");
+        if self.dialog == Dialog::Save && !path.is_dir() && files::extension(&path) != "toml" {
+            path.add_extension("toml");
+        }
+        // If the dialog stays open, typing goes on where it was.
+        if entered {
+            field.inner.request_focus();
         }
         // Enter alone never replaces a file; that takes the button.
         let replaces = self.dialog != Dialog::Open && path.is_file();
@@ -141,7 +149,7 @@ impl Form {
     fn browse(&mut self, ui: &mut Ui) -> bool {
         ui.add(egui::Label::new(RichText::new(self.folder.to_string_lossy()).weak()).truncate());
         let (mut entered, mut opened) = (None, false);
-        let area = ScrollArea::vertical().auto_shrink(false).max_height(180.0).min_scrolled_height(180.0);
+        let area = ScrollArea::vertical().auto_shrink(false).max_height(260.0).min_scrolled_height(260.0);
         area.show_rows(ui, 20.0, self.entries.len(), |ui, rows| {
             for (is_folder, name) in &self.entries[rows] {
                 let text =

@@ -7,6 +7,7 @@ mod matrix;
 mod profiler;
 mod settings;
 mod stage;
+mod training;
 mod widgets;
 
 pub(super) use dialogs::Dialog;
@@ -16,9 +17,12 @@ use super::{Action, Viewer, action};
 
 const ACCENT: Color32 = Color32::from_rgb(0x5c, 0xc8, 0xff);
 const WARNING: Color32 = Color32::from_rgb(0xff, 0x8a, 0x7a);
-const GLASS: Color32 = Color32::from_rgba_premultiplied(12, 14, 22, 238);
+const GLASS: Color32 = Color32::from_rgb(13, 15, 23);
 /// A window smaller than this, in points, shows only the picture.
 const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(480.0, 240.0);
+
+/// In a window narrower than this, the profiler takes the place of the settings.
+const NARROWEST_WITH_BOTH: f32 = 1000.0;
 
 /// Which panels are open, and what they keep between frames.
 #[derive(Default)]
@@ -27,9 +31,11 @@ pub(super) struct Panels {
     pub(super) profiler: bool,
     pub(super) dialog: Option<dialogs::Form>,
     gallery: gallery::Gallery,
+    /// Where the picture is, in points.
+    pub(super) stage: Option<egui::Rect>,
 }
 
-/// Dark glass over the picture, with one accent.
+/// Dark panels around the picture, with one accent.
 pub(super) fn style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.global_style_mut(|style| {
@@ -70,11 +76,17 @@ impl Viewer {
     pub(super) fn show(&mut self, ui: &mut Ui, picture: egui::TextureId) {
         self.read_keys_and_drops(ui);
         let whole = ui.ctx().viewport_rect();
-        self.paint_stage(ui, picture);
+
         if !self.panels.hidden && whole.size().min(SMALLEST_WITH_PANELS) == SMALLEST_WITH_PANELS {
             let frame = Frame::NONE.fill(GLASS).inner_margin(Margin::symmetric(12, 8));
             Panel::top("top").frame(frame).show(ui, |ui| self.top_bar(ui));
-            Panel::left("settings").frame(frame).resizable(false).exact_size(352.0).show(ui, |ui| self.settings(ui));
+            if !self.panels.profiler || whole.width() >= NARROWEST_WITH_BOTH {
+                Panel::left("settings")
+                    .frame(frame)
+                    .resizable(false)
+                    .exact_size(352.0)
+                    .show(ui, |ui| self.settings(ui));
+            }
             if self.panels.profiler {
                 Panel::right("profiler")
                     .frame(frame)
@@ -86,12 +98,13 @@ impl Viewer {
                 .frame(frame.inner_margin(Margin::symmetric(12, 4)))
                 .show(ui, |ui| self.status_bar(ui));
         }
-        egui::CentralPanel::no_frame().show(ui, |ui| self.stage(ui));
+        egui::CentralPanel::no_frame().show(ui, |ui| self.stage(ui, picture));
         self.dialog(ui.ctx());
     }
 
     fn read_keys_and_drops(&mut self, ui: &Ui) {
-        let typing = ui.ctx().text_edit_focused();
+        let dialog = self.panels.dialog.as_ref();
+        let typing = ui.ctx().text_edit_focused() || dialog.is_some_and(dialogs::Form::takes_text);
         ui.input_mut(|input| {
             for (shortcut, action, _) in action::shortcuts() {
                 // Consuming a key keeps it from the button that was clicked last.
@@ -106,7 +119,11 @@ impl Viewer {
 
     /// A button for an action, whose tooltip names its key.
     fn button(&mut self, ui: &mut Ui, label: &str, lit: bool, action: Action) {
-        let mut response = ui.add(egui::Button::new(label).selected(lit));
+        let mut response = ui.add(
+            egui::Button::new(label)
+                .selected(lit)
+                .min_size(egui::vec2(if action == Action::TogglePause { 52.0 } else { 0.0 }, 0.0)),
+        );
         if let Some((shortcut, _, help)) = action::shortcuts().into_iter().find(|(_, own, _)| *own == action) {
             response = response.on_hover_text(format!("{help}  ({})", ui.ctx().format_shortcut(&shortcut)));
         }

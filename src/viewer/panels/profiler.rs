@@ -80,22 +80,24 @@ impl Viewer {
     }
 }
 
+/// A plot that is only looked at, with marks on its side alone.
+pub(super) fn still(plot: Plot<'_>) -> Plot<'_> {
+    let plot = plot.show_axes([false, true]).show_grid([false, true]).y_axis_min_width(30.0);
+    plot.sense(egui::Sense::hover()).allow_scroll(false).allow_zoom(false).show_x(false).show_y(false)
+}
+
 /// A plot of the recent past, over a table of medians and 99th percentiles.
 fn chart(ui: &mut Ui, id: &str, rows: &[Row<'_>], now: f64, height: f32) {
     let percentiles: Vec<_> = rows.iter().map(|(.., series)| series.percentiles()).collect();
     // One stall should not flatten everything else.
     let top = percentiles.iter().flatten().map(|&[median, p99]| p99.min(4.0 * median)).fold(1e-3, f64::max) * 1.15;
-    let plot = Plot::new(id).height(height).show_axes([false, true]).show_grid([false, true]).y_axis_min_width(30.0);
-    plot.sense(egui::Sense::hover()).allow_scroll(false).allow_zoom(false).show_x(false).show_y(false).show(
-        ui,
-        |plot| {
-            plot.set_plot_bounds(egui_plot::PlotBounds::from_min_max([-HISTORY_SECONDS, 0.0], [0.0, top]));
-            for &(name, colour, series) in rows {
-                let points: PlotPoints<'_> = series.0.iter().map(|&[time, ms]| [time - now, ms]).collect();
-                plot.line(Line::new(name, points).color(colour).width(1.2));
-            }
-        },
-    );
+    still(Plot::new(id).height(height)).show(ui, |plot| {
+        plot.set_plot_bounds(egui_plot::PlotBounds::from_min_max([-HISTORY_SECONDS, 0.0], [0.0, top]));
+        for &(name, colour, series) in rows {
+            let points: PlotPoints<'_> = series.0.iter().map(|&[time, ms]| [time - now, ms]).collect();
+            plot.line(Line::new(name, points).color(colour).width(1.2));
+        }
+    });
     Grid::new((id, "table")).min_col_width(88.0).spacing([6.0, 1.0]).show(ui, |ui| {
         for heading in ["ms", "   median", "      p99"] {
             ui.label(RichText::new(heading).monospace().weak());

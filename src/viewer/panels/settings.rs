@@ -22,6 +22,12 @@ const SECTIONS: [(&str, &str, bool); 7] = [
 impl Viewer {
     pub(super) fn settings(&mut self, ui: &mut Ui) {
         let params = self.simulation.keys().params();
+        // Below the keys, so that they stay where they are while it comes and goes.
+        if self.shows_training() {
+            egui::Panel::bottom("training")
+                .frame(egui::Frame::NONE.inner_margin(egui::Margin::symmetric(0, 6)))
+                .show(ui, |ui| self.training_panel(ui));
+        }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             section(ui, "Gallery", true, |ui| {
                 self.actions.extend(self.panels.gallery.show(ui, self.simulation.scene().origin()))
@@ -31,6 +37,7 @@ impl Viewer {
             if let Some(about) = self.simulation.get("about").and_then(|about| about.as_text()) {
                 ui.label(about);
             }
+
             self.count_and_seed(ui, &params);
             for (title, table, open) in SECTIONS {
                 ui.separator();
@@ -105,9 +112,7 @@ impl Viewer {
             "view.tile" => setup.world.axes == 2 && setup.world.wraps(),
             "view.top_speed" => self.simulation.look().colour_by == render::ColourBy::Speed,
             "grid.cell" => setup.rule.radius().is_some(),
-            // The first has a button in the grid's section; the mouse moves the second.
-            "view.cells" | "view.centre" => false,
-            _ => true,
+            _ => param.listed,
         }
     }
 
@@ -120,9 +125,12 @@ impl Viewer {
         };
         let chosen_cell =
             engine.lattice().filter(|_| param.key == "grid.cell").map(|_| f64::from(engine.cell()).into());
-        let (value, home) = (self.simulation.get(&param.key).or(chosen_cell.as_ref()), self.home.get(&param.key));
+        let waiting = self.waiting_changes().iter().rfind(|(key, _)| *key == param.key).map(|(_, value)| value);
+        let (value, home) =
+            (waiting.or(self.simulation.get(&param.key)).or(chosen_cell.as_ref()), self.home.get(&param.key));
         let setting = Setting { param, value, home, range: widgets::range(param, scale, home) };
-        self.actions.extend(setting.show(ui, &self.simulation).map(|value| Action::set(&param.key, value)));
+        let changed = setting.show(ui, &self.simulation);
+        self.actions.extend(changed.map(|value| Action::set(&param.key, value)));
     }
 }
 

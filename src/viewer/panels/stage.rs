@@ -8,15 +8,11 @@ use crate::viewer::Viewer;
 use crate::viewer::pointer::{self, Tool};
 
 impl Viewer {
-    /// The picture fills the window, behind the panels.
-    pub(super) fn paint_stage(&self, ui: &Ui, picture: egui::TextureId) {
-        let whole = ui.ctx().viewport_rect();
-        ui.painter().image(picture, whole, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
-    }
-
-    /// The part of the picture that no panel covers.
-    pub(super) fn stage(&mut self, ui: &mut Ui) {
+    /// `picture` fills what the panels leave.
+    pub(super) fn stage(&mut self, ui: &mut Ui, picture: egui::TextureId) {
         let stage = ui.allocate_rect(ui.max_rect(), Sense::CLICK | Sense::DRAG);
+        self.panels.stage = Some(stage.rect);
+        ui.painter().image(picture, stage.rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         stage.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, "Particles"));
         self.actions.extend(self.pointer.read(ui, &stage, &self.simulation));
         if let Some(cursor) = stage.hover_pos() {
@@ -31,7 +27,7 @@ impl Viewer {
             }
         }
         if !self.panels.hidden {
-            self.mark_driver(ui);
+            self.mark_driver(ui, stage.rect);
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
             ui.painter().rect_filled(stage.rect, 0.0, Color32::from_black_alpha(150));
@@ -39,7 +35,7 @@ impl Viewer {
             ui.painter().text(
                 stage.rect.center(),
                 Align2::CENTER_CENTER,
-                "Drop a scene, a snapshot or a PNG",
+                "Drop a scene, a snapshot, a PNG or weights",
                 font,
                 ACCENT,
             );
@@ -47,7 +43,7 @@ impl Viewer {
         self.show_notices(ui, stage.rect);
     }
 
-    fn mark_driver(&self, ui: &Ui) {
+    fn mark_driver(&self, ui: &Ui, stage: Rect) {
         let (setup, pose) = (self.simulation.engine().setup(), self.simulation.look().pose);
         if setup.laws.driver_strength == 0.0 {
             return;
@@ -55,8 +51,13 @@ impl Viewer {
         let centre = pose.centre.as_dvec3();
         let driver = twin::driver(setup, self.simulation.steps().saturating_sub(1));
         let nearest = if setup.world.axes == 2 { centre + twin::offset(&setup.world, centre, driver) } else { driver };
-        if let Some(point) = pointer::camera(ui, &self.simulation, pose).project(nearest.as_vec3()) {
-            ring(ui, pos2(point.x, point.y), 6.0, if setup.laws.driver_strength < 0.0 { WARNING } else { ACCENT });
+        if let Some(point) = pointer::camera(stage, &self.simulation, pose).project(nearest.as_vec3()) {
+            ring(
+                ui,
+                stage.min + vec2(point.x, point.y),
+                6.0,
+                if setup.laws.driver_strength < 0.0 { WARNING } else { ACCENT },
+            );
         }
     }
 

@@ -1,6 +1,6 @@
 //! A widget for each kind of key.
 
-use egui::{Align, Color32, ComboBox, DragValue, Id, Label, Layout, Sense, Slider, SliderClamping, Ui, vec2};
+use egui::{Align, Color32, ComboBox, DragValue, Id, Label, Layout, Sense, Slider, SliderClamping, TextEdit, Ui, vec2};
 
 use super::matrix;
 use crate::param::{self, Kind, Param, Value};
@@ -59,12 +59,29 @@ pub(super) fn row(ui: &mut Ui, param: &Param, contents: impl FnOnce(&mut Ui, Id)
 impl Setting<'_> {
     /// Gives the new value, if the user changed it. A double click on the name restores the scene's.
     pub(super) fn show(&self, ui: &mut Ui, simulation: &Simulation) -> Option<Value> {
-        let (value, mut changed) = (self.value?, None);
+        let blank = matches!(self.param.kind, Kind::Text | Kind::Path).then(|| "".into());
+        let (value, mut changed) = (self.value.or(blank.as_ref())?, None);
         let label = row(ui, self.param, |ui, label| changed = self.editor(ui, label, value));
         if let Kind::Matrix(_) = self.param.kind {
             changed = matrix::show(ui, value, self.range, &simulation.look().palette);
         }
         changed.or(self.home.filter(|_| label.double_clicked()).cloned()).filter(|new| new != value)
+    }
+
+    /// Text takes effect as it is typed, and a name when it is left.
+    fn text_editor(&self, ui: &mut Ui, label: Id, current: &str) -> Option<Value> {
+        let (id, is_name) = (Id::unique(("typed", &self.param.key)), self.param.kind != Kind::Text);
+        let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| current.to_owned());
+        let field =
+            if is_name { TextEdit::singleline(&mut text) } else { TextEdit::multiline(&mut text).desired_rows(1) };
+        let field =
+            ui.add(field.id(id).desired_width(f32::INFINITY)).labelled_by(label).on_hover_text(&*self.param.help);
+        if field.has_focus() {
+            ui.data_mut(|data| data.insert_temp(id, text.clone()));
+        }
+        let entered = if is_name { field.lost_focus() } else { field.changed() };
+        let is_optional = self.param.default.is_some() || self.home == Some(&"".into());
+        (entered && (is_optional || !text.trim().is_empty())).then(|| text.as_str().into())
     }
 
     fn editor(&self, ui: &mut Ui, label: Id, value: &Value) -> Option<Value> {
@@ -129,20 +146,14 @@ impl Setting<'_> {
             }
             Kind::Colour => {
                 let mut rgb = param::colour(value)?;
-                ui.color_edit_button_srgb(&mut rgb)
-                    .labelled_by(label)
-                    .on_hover_text(help)
-                    .changed()
-                    .then(|| Value::colour(rgb))
+                let picked = ui.color_edit_button_srgb(&mut rgb).labelled_by(label).on_hover_text(help).changed();
+                self.text_editor(ui, label, value.as_text()?).or(picked.then(|| Value::colour(rgb)))
             }
             Kind::Matrix(_) => {
                 ui.weak("Drag a square up or down");
                 None
             }
-            Kind::Text | Kind::Path => {
-                ui.add(Label::new(value.as_text()?).truncate());
-                None
-            }
+            Kind::Text | Kind::Path | Kind::Font => self.text_editor(ui, label, value.as_text()?),
         }
     }
 }

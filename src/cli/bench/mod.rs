@@ -1,5 +1,7 @@
 //! `flockfield bench`. `docs/performance.md` defines the workloads and the method.
 
+mod networks;
+
 use std::time::Instant;
 
 use serde_json::{Value as Json, json};
@@ -31,19 +33,27 @@ enum Workload {
     Sort,
     /// A 1920x1080 frame of settled boids, with trails and bloom
     Frame,
+    /// A forward pass of an 11-64-64-2 field and an Euler step, for every particle
+    Field,
+    /// An optimiser step of that network, with --particles as the batch
+    TrainField,
 }
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Bench {
     workload: Workload,
 
-    /// How many particles, or keys
-    #[arg(long, value_name = "N", default_value = "1000000", value_parser = at_least_one::<u32>)]
-    particles: u32,
+    /// How many particles, keys or samples [default: 1M, or 1024 for train-field]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<u32>)]
+    particles: Option<u32>,
 
     /// How many steps, sorts or frames to time [default: 600, or 200 for circles]
     #[arg(long, value_name = "N", value_parser = at_least_one::<u64>)]
     steps: Option<u64>,
+
+    /// Use none of the device's optional features
+    #[arg(long)]
+    portable: bool,
 
     /// Print the result as one JSON object
     #[arg(long)]
@@ -52,18 +62,19 @@ pub(super) struct Bench {
 
 impl Bench {
     pub(super) fn run(self) -> Result<()> {
-        let gpu = Gpu::open()?;
+        let gpu = Gpu::open_with(!self.portable)?;
+        let count = self.particles.unwrap_or(if self.workload == Workload::TrainField { 1024 } else { 1_000_000 });
         let steps = self.steps.unwrap_or(if self.workload == Workload::Circles { 200 } else { 600 });
         let figures = match self.workload {
-            Workload::Sort => sort(&gpu, self.particles, steps)?,
-            Workload::Frame => frame(&gpu, &self.scene()?, steps)?,
-            _ => simulate(&gpu, &self.scene()?, steps)?,
+            Workload::Sort => sort(&gpu, count, steps)?,
+            Workload::Field => networks::field(&gpu, count, steps)?,
+            Workload::TrainField => networks::train_field(&gpu, count, steps)?,
+            Workload::Frame => frame(&gpu, &self.scene(count)?, steps)?,
+            _ => simulate(&gpu, &self.scene(count)?, steps, 1e-4)?,
         };
-        let name = format!("{:?}", self.workload).to_lowercase();
-        let report = with(
-            json!({ "workload": name, "adapter": gpu.name(), "particles": self.particles, "steps": steps }),
-            figures,
-        );
+        let name = clap::ValueEnum::to_possible_value(&self.workload).map(|value| value.get_name().to_owned());
+        let report =
+            with(json!({ "workload": name, "adapter": gpu.name(), "particles": count, "steps": steps }), figures);
         if self.json {
             return print(report);
         }
@@ -73,12 +84,12 @@ impl Bench {
                 str::to_owned,
             )
         };
-        let lines = report.as_object().into_iter().flatten().map(|(key, value)| format!("{key:20}{}", plain(value)));
+        let lines = report.as_object().into_iter().flatten().map(|(key, value)| format!("{key:29}{}", plain(value)));
         print(lines.collect::<Vec<_>>().join("\n"))
     }
 
-    fn scene(&self) -> Result<Scene> {
-        let count = f64::from(self.particles);
+    fn scene(&self, count: u32) -> Result<Scene> {
+        let count = f64::from(count);
         let side = (count * std::f64::consts::PI / 57.0).sqrt() / 32.0;
         let square = format!("world.size = [{side}, {side}]\nmotion.max_speed = 0.25");
         let keys = match self.workload {
@@ -104,7 +115,8 @@ fn timed(gpu: &Gpu, repeats: u64, work: impl FnOnce() -> Result<()>) -> Result<f
     Ok(rounded(began.elapsed().as_secs_f64() * 1e3 / repeats as f64))
 }
 
-fn simulate(gpu: &Gpu, scene: &Scene, steps: u64) -> Result<Json> {
+/// `tolerance` is the error in velocity that rounding explains.
+fn simulate(gpu: &Gpu, scene: &Scene, steps: u64, tolerance: f64) -> Result<Json> {
     let mut simulation = Simulation::new(gpu, scene)?;
     let memory = gpu.memory();
     let first = simulation.summary()?;
@@ -127,7 +139,7 @@ fn simulate(gpu: &Gpu, scene: &Scene, steps: u64) -> Result<Json> {
     simulation.run(1)?;
     let stride = before.len().div_ceil((CHECKED_PAIRS / before.len()).max(FEWEST_CHECKED));
     let error = twin::compare(simulation.engine().setup(), steps, &before, &simulation.particles()?, stride);
-    if error.velocity > 1e-4 || error.position > 1e-5 {
+    if error.velocity > tolerance || error.position > 1e-5 {
         say("warning: the step differs from its CPU twin by more than rounding explains");
     }
 

@@ -1,7 +1,9 @@
+mod fields;
+
 use crate::analysis::Summariser;
 use crate::sim::twin;
-use crate::testing::{gpu, no_gpu, simulation};
-use crate::{Particle, Renderer, Scene, Simulation, rule};
+use crate::testing::{gpu, no_gpu, rules, simulation};
+use crate::{Particle, Renderer, Scene, Simulation};
 
 const BOUNDARIES: [&str; 4] = ["wrap", "open", "bounce", "clamp"];
 
@@ -14,24 +16,23 @@ fn assert_step_matches_twin(simulation: &mut Simulation) {
     let after = simulation.particles().unwrap();
     assert!(before != after, "nothing moved in\n{}", simulation.scene());
     let error = twin::compare(&setup, steps, &before, &after, 1);
-    assert!(error.velocity < 1e-4 && error.position < 1e-5, "{error:?} in\n{}", simulation.scene());
+    let slack = if simulation.cast.is_some() && gpu().has_matrix_units() { 100.0 } else { 1.0 };
+    assert!(error.velocity < 1e-4 * slack && error.position < 1e-5 * slack, "{error:?} in\n{}", simulation.scene());
 }
 
 #[test]
 fn every_rule_matches_its_twin_in_every_world() {
-    for rule in rule::built_in() {
-        for size in ["[0.31, 0.23]", "[0.17, 0.13, 0.19]"] {
+    let folder = tempfile::tempdir().unwrap();
+    for (axes, size) in [(2, "[0.31, 0.23]"), (3, "[0.17, 0.13, 0.19]")] {
+        for rule in rules(folder.path(), axes) {
             for boundary in BOUNDARIES {
-                let radius = if rule.sight() == rule::Sight::Nobody { "" } else { "rule.radius = 0.03" };
                 let mut simulation = simulation(&format!(
                     "world = {{ size = {size}, boundary = '{boundary}' }}
                      particles.count = 700
-                     rule.kind = '{}'
-                     {radius}
+                     {rule}
                      motion = {{ min_speed = 0.02, max_speed = 0.3, friction = 0.95, dt = 0.05 }}
                      containment = {{ strength = 0.7, radius = 0.1 }}
-                     driver = {{ strength = -0.9, wander = 0.3, period = 3 }}",
-                    rule.name()
+                     driver = {{ strength = -0.9, wander = 0.3, period = 3 }}"
                 ));
                 assert_step_matches_twin(&mut simulation);
                 simulation.run(6).unwrap();
@@ -90,6 +91,16 @@ fn changes_to_a_running_scene_reach_the_step() {
 }
 
 #[test]
+fn a_new_number_of_types_deals_them_as_the_opening_would() {
+    let mut flock = simulation("particles.count = 300");
+    flock.set("rule.kind", "life").unwrap();
+    let types = |simulation: &Simulation| {
+        simulation.particles().unwrap().iter().map(|particle| particle.species).collect::<Vec<_>>()
+    };
+    assert_eq!(types(&flock), types(&simulation("particles.count = 300\nrule.kind = 'life'")));
+}
+
+#[test]
 fn the_summary_matches_the_particles() {
     for size in ["[0.5, 0.3]", "[0.2, 0.15, 0.1]"] {
         let mut simulation =
@@ -113,14 +124,13 @@ fn the_summary_matches_the_particles() {
 fn every_shader_is_valid_and_a_million_particles_fit_the_default_limits() {
     let gpu = no_gpu();
     let mut renderer = Renderer::new(&gpu, [1920, 1080]).unwrap();
-    for rule in rule::built_in() {
-        for (size, boundary) in [("[9, 5]", "wrap"), ("[9, 5]", "open"), ("[3, 3, 3]", "wrap"), ("[3, 3, 3]", "clamp")]
-        {
+    let folder = tempfile::tempdir().unwrap();
+    for (size, boundary) in [("[9, 5]", "wrap"), ("[9, 5]", "open"), ("[3, 3, 3]", "wrap"), ("[3, 3, 3]", "clamp")] {
+        for rule in rules(folder.path(), size.split(',').count()) {
             let scene = format!(
-                "world = {{ size = {size}, boundary = '{boundary}' }}\nparticles.count = 1e6\nrule.kind = '{}'
+                "world = {{ size = {size}, boundary = '{boundary}' }}\nparticles.count = 1e6\n{rule}
                  view = {{ outline = true, cells = true }}
-                 cue = [{{ step = 1, set = {{ particles.count = 999999, view.links = 0.01 }} }}]",
-                rule.name()
+                 cue = [{{ step = 1, set = {{ particles.count = 999999, view.links = 0.01 }} }}]"
             );
             let mut simulation = Simulation::new(&gpu, &Scene::parse(&scene).unwrap()).unwrap();
             let work = gpu.submit(|recorder| {
@@ -190,11 +200,7 @@ fn the_probe_for_cut_loops_fires_exactly_when_a_loop_was_cut() {
     for iterations in [10, 5_000, 200_000] {
         let io = gpu().buffer_of("io", &[iterations, 1, 0, 0]);
         let dispatch = gpu().dispatch(&shader, "main", &[("io", &io)], 1).unwrap();
-        let run = |recorder: &mut crate::Recorder<'_>| {
-            recorder.run("test", [&dispatch]);
-            Ok(())
-        };
-        gpu().submit(run).unwrap();
+        crate::testing::run(gpu(), &dispatch);
         let result = gpu().read::<u32>(&io, 4).unwrap();
         assert_eq!(result[3] == 1, result[2] != iterations, "{result:?}");
     }

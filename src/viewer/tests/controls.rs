@@ -1,111 +1,4 @@
-use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, pos2, vec2};
-use egui_kittest::Harness;
-use egui_kittest::kittest::Queryable;
-use glam::Vec2;
-
-use super::{Action, Viewer, panels};
-use crate::param::Kind;
-use crate::render::Camera;
-use crate::testing::{gpu, no_gpu};
-use crate::{Gpu, Particle, Scene, Value, rule};
-
-const SIZE: Vec2 = Vec2::new(1440.0, 1440.0);
-const FLOCK: &str = "world.size = [0.5, 0.5]\nparticles.count = 400\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
-const DUST: &str = "world.size = [1, 1]\nparticles.count = 2000\nrule.kind = 'none'";
-/// A point of the picture that no panel covers.
-const SPOT: Pos2 = pos2(900.0, 600.0);
-
-/// A viewer with no window, whose frames last a sixtieth of a second.
-struct Driver {
-    harness: Harness<'static, Viewer>,
-    folder: tempfile::TempDir,
-}
-
-impl Driver {
-    fn on(gpu: &Gpu, scene: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut viewer = Viewer::new(gpu, &Scene::parse(scene).unwrap(), false).unwrap();
-        viewer.captures.folder = folder.path().to_owned();
-        let builder = Harness::builder().with_size(vec2(SIZE.x, SIZE.y)).with_context_setup(panels::style);
-        let harness =
-            builder.build_ui_state(|ui, viewer: &mut Viewer| viewer.show(ui, egui::TextureId::User(0)), viewer);
-        Self { harness, folder }
-    }
-
-    fn paused(scene: &str) -> Self {
-        let mut driver = Self::on(gpu(), scene);
-        driver.key(Key::Space);
-        driver
-    }
-
-    fn viewer(&self) -> &Viewer {
-        self.harness.state()
-    }
-
-    fn frames(&mut self, count: usize) {
-        for _ in 0..count {
-            self.harness.step();
-            self.harness.state_mut().advance(1.0 / 60.0, [48, 48], |_, _| {}).unwrap();
-            self.viewer().gpu.wait().unwrap();
-        }
-    }
-
-    fn click(&mut self, label: &str) {
-        self.harness.get_by_label(label).click();
-        self.frames(4);
-    }
-
-    fn key(&mut self, key: Key) {
-        self.harness.key_press(key);
-        self.frames(2);
-    }
-
-    /// Presses at `from`, moves to `to`, holds for some frames and lets go.
-    fn drag(&mut self, button: PointerButton, from: Pos2, to: Pos2, frames: usize) {
-        let press = |pos, pressed| Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE };
-        for (event, frames) in [
-            (Event::PointerMoved(from), 1),
-            (press(from, true), 1),
-            (Event::PointerMoved(to), frames),
-            (press(to, false), 1),
-        ] {
-            self.harness.event(event);
-            self.frames(frames);
-        }
-    }
-
-    /// Types a name into the dialog that is open, and presses Enter.
-    fn enter_name(&mut self, name: &str) {
-        self.harness.event(Event::Text(name.to_owned()));
-        self.frames(1);
-        self.key(Key::Enter);
-    }
-
-    fn number(&self, key: &str) -> f64 {
-        self.viewer().simulation.keys().values.number(key)
-    }
-
-    fn particles(&self) -> Vec<Particle> {
-        self.viewer().simulation.particles().unwrap()
-    }
-
-    fn camera(&self) -> Camera {
-        let simulation = &self.viewer().simulation;
-        Camera::new(simulation.look().pose, &simulation.engine().setup().world, SIZE)
-    }
-
-    /// The particles that are seen within the brush at [`SPOT`].
-    fn under_brush(&self) -> Vec<Particle> {
-        let away = |particle: &Particle| {
-            self.camera().project(particle.position.into()).unwrap().distance(Vec2::new(SPOT.x, SPOT.y))
-        };
-        self.particles().into_iter().filter(|particle| away(particle) < self.viewer().pointer.radius).collect()
-    }
-
-    fn notices(&self) -> String {
-        self.viewer().notices.0.iter().map(|notice| notice.text.as_str()).collect()
-    }
-}
+use super::*;
 
 #[test]
 fn pause_step_speed_and_reset() {
@@ -130,11 +23,16 @@ fn pause_step_speed_and_reset() {
 
 #[test]
 fn every_rule_and_motion_key_has_a_widget_and_a_tooltip() {
-    for rule in rule::built_in() {
-        let mut driver = Driver::paused(&format!("particles.count = 50\nrule.kind = '{}'", rule.name()));
+    let folder = tempfile::tempdir().unwrap();
+    for rule in rules(folder.path(), 2) {
+        let mut driver = Driver::paused(&format!("particles.count = 50\n{rule}"));
+        driver.click("Gallery");
         driver.click("Motion");
         let params = driver.viewer().simulation.keys().params();
-        for param in params.iter().filter(|param| param.key.starts_with("rule.") || param.key.starts_with("motion.")) {
+        for param in params
+            .iter()
+            .filter(|param| param.listed && (param.key.starts_with("rule.") || param.key.starts_with("motion.")))
+        {
             let name = param.name().replace('_', " ");
             let label = driver.harness.query_all_by_value(&name).find(|node| node.rect().left() < 30.0).unwrap();
             label.hover();
@@ -189,7 +87,10 @@ fn the_gallery_opens_every_built_in_scene() {
         let title = Scene::built_in(name).unwrap().title().to_owned();
         driver.harness.get_by_role_and_label(Role::Button, &title).click();
         driver.frames(2);
-        assert_eq!(driver.viewer().simulation.scene().origin(), name);
+        match driver.viewer().training.waiting() {
+            Some(Action::Begin(scene, true)) => assert_eq!(scene.origin(), name),
+            _ => assert_eq!(driver.viewer().simulation.scene().origin(), name),
+        }
     }
     driver.key(Key::PageDown);
     assert_eq!(driver.viewer().simulation.scene().origin(), "boids");
@@ -201,7 +102,7 @@ fn the_mouse_attracts_and_repels_only_while_it_is_held() {
         let mut driver = Driver::on(gpu(), DUST);
         driver.key(key);
         driver.drag(PointerButton::Primary, SPOT, SPOT, 1);
-        let (spot, pulled) = (driver.camera().unproject(Vec2::new(SPOT.x, SPOT.y)), driver.particles());
+        let (spot, pulled) = (driver.camera().unproject(driver.on_stage(SPOT)), driver.particles());
         for particle in pulled.iter().filter(|particle| (0.02..0.3).contains(&spot.distance(particle.position.into())))
         {
             let toward = (spot - glam::Vec3::from(particle.position)).normalize();
@@ -241,7 +142,7 @@ fn the_mouse_adds_and_erases_and_ids_stay_apart() {
 #[test]
 fn the_wheel_zooms_to_the_cursor_and_a_drag_pans_or_orbits() {
     let mut driver = Driver::paused(DUST);
-    let under = |driver: &Driver, at: Pos2| driver.camera().unproject(Vec2::new(at.x, at.y));
+    let under = |driver: &Driver, at: Pos2| driver.camera().unproject(driver.on_stage(at));
     let spot = under(&driver, SPOT);
     driver.harness.hover_at(SPOT);
     let (unit, phase) = (egui::MouseWheelUnit::Point, egui::TouchPhase::Move);
@@ -291,17 +192,6 @@ fn without_timestamps_the_profiler_says_so() {
 
 #[test]
 fn a_scene_is_saved_opened_and_dropped() {
-    #[derive(Debug)]
-    struct Dropped(std::path::PathBuf);
-    impl egui::DroppedFile for Dropped {
-        fn path(&self) -> &std::path::Path {
-            &self.0
-        }
-        fn bytes(&self) -> Result<Vec<u8>, String> {
-            std::fs::read(&self.0).map_err(|error| error.to_string())
-        }
-    }
-
     let mut driver = Driver::paused(FLOCK);
     driver.key(Key::D);
     driver.key(Key::G);
@@ -325,8 +215,7 @@ fn a_scene_is_saved_opened_and_dropped() {
     {
         let path = driver.folder.path().join(name);
         std::fs::write(&path, text).unwrap();
-        driver.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path)));
-        driver.frames(2);
+        driver.drop_file(path);
         assert!(driver.viewer().name() == "dust" && driver.notices().contains(notice), "{}", driver.notices());
     }
 }
@@ -353,7 +242,7 @@ fn the_panels_hide_and_the_keys_are_listed() {
     assert!(driver.harness.query_by_label("Reset").is_none());
     driver.key(Key::K);
     driver.frames(2);
-    for (_, _, help) in super::action::shortcuts() {
+    for (_, _, help) in crate::viewer::action::shortcuts() {
         assert!(driver.harness.query_by_label(help).is_some(), "{help}");
     }
     driver.key(Key::Escape);

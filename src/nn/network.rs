@@ -1,0 +1,105 @@
+//! A multilayer perceptron on the CPU, which is the twin of the kernels in `wgsl/nn`.
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+
+use crate::random::Mulberry32;
+
+/// The most units in a layer, and the most hidden layers. A thread keeps a layer in its registers.
+pub(crate) const WIDEST: usize = 128;
+pub(crate) const MOST_HIDDEN_LAYERS: usize = 6;
+
+/// What follows every layer but the last.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Activation {
+    Relu = 0,
+    /// With a slope of 0.01 below zero.
+    LeakyRelu = 1,
+    Tanh = 2,
+}
+
+impl Activation {
+    pub(crate) const NAMED: [(&str, Self); 3] =
+        [("relu", Self::Relu), ("leaky_relu", Self::LeakyRelu), ("tanh", Self::Tanh)];
+
+    fn apply(self, units: &mut [f32]) {
+        match self {
+            Self::Relu => units.iter_mut().for_each(|x| *x = x.max(0.0)),
+            Self::LeakyRelu => units.iter_mut().for_each(|x| *x = x.max(0.01 * *x)),
+            Self::Tanh => units.iter_mut().for_each(|x| *x = x.tanh()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Network {
+    /// The units in each layer, from the inputs to the outputs. At least one layer is hidden.
+    pub(crate) sizes: Vec<usize>,
+    pub(crate) activation: Activation,
+    /// Layer by layer: the weights with a row for each output, as PyTorch has them, then the biases.
+    pub(crate) parameters: Vec<f32>,
+}
+
+/// Where one layer lies in the parameters.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layer {
+    pub(crate) inputs: usize,
+    pub(crate) outputs: usize,
+    pub(crate) start: usize,
+}
+
+impl Layer {
+    pub(crate) fn weights(self) -> std::ops::Range<usize> {
+        self.start..self.start + self.inputs * self.outputs
+    }
+
+    pub(crate) fn biases(self) -> std::ops::Range<usize> {
+        self.weights().end..self.weights().end + self.outputs
+    }
+}
+
+impl Network {
+    /// A ReLU network with weights uniform within `1 / sqrt(inputs)`.
+    pub(crate) fn seeded(sizes: &[usize], seed: u32) -> Self {
+        let mut network = Self { sizes: sizes.to_vec(), activation: Activation::Relu, parameters: Vec::new() };
+        let mut random = Mulberry32::new(seed);
+        for layer in network.layers() {
+            let reach = (layer.inputs as f32).sqrt().recip();
+            network.parameters.extend((layer.start..layer.biases().end).map(|_| reach * (2.0 * random.unit() - 1.0)));
+        }
+        network
+    }
+
+    pub(crate) fn layers(&self) -> Vec<Layer> {
+        let mut start = 0;
+        let layer = |&[inputs, outputs]: &[usize; 2]| {
+            let layer = Layer { inputs, outputs, start };
+            start = layer.biases().end;
+            layer
+        };
+        self.sizes.array_windows().map(layer).collect()
+    }
+
+    pub(crate) fn weights(&self, layer: Layer) -> ArrayView2<'_, f32> {
+        ArrayView2::from_shape((layer.outputs, layer.inputs), &self.parameters[layer.weights()])
+            .expect("a layer's shape")
+    }
+
+    /// The units of every layer, from `inputs` to the outputs, with a row for each sample.
+    pub(crate) fn units(&self, inputs: Array2<f32>) -> Vec<Array2<f32>> {
+        let (layers, mut units) = (self.layers(), vec![inputs]);
+        for (index, &layer) in layers.iter().enumerate() {
+            let mut next = Array2::zeros((units[index].nrows(), layer.outputs));
+            next.assign(&ArrayView1::from(&self.parameters[layer.biases()]));
+            ndarray::linalg::general_mat_mul(1.0, &units[index], &self.weights(layer).t(), 1.0, &mut next);
+            if index + 1 < layers.len() {
+                self.activation.apply(next.as_slice_mut().unwrap_or_default());
+            }
+            units.push(next);
+        }
+        units
+    }
+
+    pub(crate) fn forward(&self, inputs: Array2<f32>) -> Array2<f32> {
+        self.units(inputs).pop().unwrap_or_default()
+    }
+}

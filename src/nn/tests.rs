@@ -1,0 +1,89 @@
+use ndarray::Array2;
+
+use super::{Activation, Layout, Network};
+use crate::gpu::{Gpu, Shader, Source};
+use crate::random::Mulberry32;
+use crate::testing::gpu;
+
+const SHAPES: [&[usize]; 6] = [
+    &[11, 64, 64, 2],
+    &[48, 64, 64, 2],
+    &[3, 5, 1],
+    &[20, 33, 7, 18, 4],
+    &[70, 16, 16, 16, 16, 3],
+    &[128, 128, 128, 2],
+];
+const SAMPLES: usize = 256;
+
+fn shader(layout: Layout) -> Shader {
+    let text = "
+        @group(0) @binding(0) var<storage, read> inputs: array<vec4f>;
+        @group(0) @binding(1) var<storage, read_write> outputs: array<vec4f>;
+        fn network_input(raw: vec4f, group: u32) -> vec4f { return inputs[u32(raw.x) * INPUTS + group]; }
+        @compute @workgroup_size(NETWORK_LANES) fn main(thread: Thread) {
+            let index = 2u * thread_index(thread, NETWORK_LANES);
+            let both = network_forward(thread.lane, 1u, mat2x4f(vec4(f32(index)), vec4(f32(index + 1u))));
+            outputs[index] = both[0];
+            outputs[index + 1u] = both[1];
+        }";
+    layout.add_to(Shader::new().with(Source { name: "test".into(), text: text.into() }))
+}
+
+/// The largest difference from the CPU, over the largest output. The network is the second of two.
+fn error(gpu: &Gpu, layout: Layout, network: &Network) -> f32 {
+    let (width, mut random) = (network.sizes[0], Mulberry32::new(5));
+    let inputs = Array2::from_shape_simple_fn((SAMPLES, width), || 2.0 * random.unit() - 1.0);
+    let padded =
+        Array2::from_shape_fn((SAMPLES, width.next_multiple_of(4)), |at| inputs.get(at).copied().unwrap_or(0.5));
+    let both = [&Network::seeded(&network.sizes, 99), network];
+    let outputs = gpu.buffer("outputs", 16 * SAMPLES as u64);
+    let bindings = [
+        ("inputs", &gpu.buffer_of("inputs", padded.as_slice().unwrap())),
+        ("weights", &gpu.buffer_of("weights", &both.map(|network| layout.pack(network)).concat())),
+        ("tiles", &gpu.buffer_of("tiles", &both.map(|network| layout.pack_tiles(network)).concat())),
+        ("outputs", &outputs),
+    ];
+    crate::testing::run(gpu, &gpu.dispatch(&shader(layout), "main", &bindings, SAMPLES as u32 / 2).unwrap());
+    let (found, expected) = (gpu.read::<[f32; 4]>(&outputs, SAMPLES).unwrap(), network.forward(inputs));
+    assert!(found.as_flattened().iter().all(|x| x.is_finite()));
+    let worst =
+        expected.indexed_iter().map(|((sample, output), x)| (found[sample][output] - x).abs()).fold(0.0, f32::max);
+    worst / expected.iter().fold(0.0, |most: f32, x| most.max(x.abs()))
+}
+
+fn networks() -> impl Iterator<Item = Network> {
+    let activations = [Activation::LeakyRelu, Activation::Relu, Activation::Tanh].into_iter().cycle();
+    SHAPES.into_iter().zip(activations).map(|(sizes, activation)| Network { activation, ..Network::seeded(sizes, 1) })
+}
+
+#[test]
+fn the_cpu_pass_is_the_sum_that_it_should_be() {
+    let parameters = vec![1.0, 2.0, -3.0, -4.0, 0.5, 0.25, 10.0, 100.0, 7.0];
+    let network = Network { sizes: vec![2, 2, 1], activation: Activation::LeakyRelu, parameters };
+    assert_eq!(network.forward(ndarray::array![[1.0, 2.0]])[(0, 0)], 10.0 * 5.5 + 100.0 * (0.01 * -10.75) + 7.0);
+}
+
+#[test]
+fn the_f32_pass_matches_the_cpu_in_any_shape() {
+    for network in networks() {
+        let (mut layout, small) = (Layout::portable(&network), network.parameters.len() < 2500);
+        for (copied, unrolled) in [(false, false), (small, small || !gpu().is_software())] {
+            (layout.copied, layout.unrolled) = (copied, unrolled);
+            let error = error(gpu(), layout, &network);
+            assert!(error < 1e-5, "{error} in {layout:?}");
+        }
+    }
+}
+
+/// On an adapter without matrix units, the fastest pass is the f32 one, and the f16 one is only validated.
+#[test]
+fn the_fastest_pass_matches_the_cpu_and_the_f16_one_is_valid() {
+    for network in networks() {
+        let mut layout = Layout::fastest(gpu(), &[&network]);
+        assert_eq!(layout.cooperative, gpu().has_matrix_units());
+        let error = error(gpu(), layout, &network);
+        assert!(error < if layout.cooperative { 5e-3 } else { 1e-5 }, "{error} in {:?}", network.sizes);
+        layout.cooperative = true;
+        shader(layout).compile().map_err(|error| error.to_string()).unwrap();
+    }
+}

@@ -1,0 +1,180 @@
+//! Neural fields: each particle asks a network where to go.
+
+mod stage;
+
+use std::sync::Arc;
+
+use glam::DVec3;
+pub(crate) use stage::{Cast, Placement};
+
+use super::{Neighbour, Opening, Output, Rule, Sight, Table};
+use crate::Particle;
+use crate::gpu::{Gpu, Shader, wgsl};
+use crate::nn::Layout;
+use crate::param::{Kind, MOST_SPECIES, Mistake, Param, Value, Values};
+
+/// The keys that say which fields there are. A change to any of them loads or trains.
+pub(crate) const TARGET_KEYS: [&str; 9] = [
+    "rule.text",
+    "rule.weights",
+    "rule.font",
+    "rule.fill",
+    "rule.form",
+    "rule.align_phase",
+    "rule.to_text",
+    "rule.to_weights",
+    "rule.fine_tune",
+];
+
+/// For `t` from 0 to 1 in `steps_per_cycle` Euler steps:
+///
+/// ```text
+/// dx/dt = network(x, t)           in a field
+/// dx/dt = network(start, part)    in a map
+/// ```
+///
+/// A scene names its fields, and a simulation loads or trains them and fills in `cast`.
+#[derive(Debug, Default)]
+pub(crate) struct Flow {
+    pub(crate) cast: Option<Cast>,
+}
+
+impl Flow {
+    pub(crate) const NAME: &str = "field";
+
+    pub(crate) fn of(cast: Cast) -> Arc<dyn Rule> {
+        Arc::new(Self { cast: Some(cast) })
+    }
+}
+
+impl Rule for Flow {
+    fn name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn params(&self) -> Vec<Param> {
+        let flag = |key, default: bool, help| Param::new(key, Kind::Flag, help).or(default);
+        let steps = |key, default: u32, range, help| Param::new(key, Kind::Whole(range), help).or(default);
+        vec![
+            Param::new("rule.text", Kind::Text, "Text to train on. With no text and no weights, it is FIELD."),
+            Param::new("rule.weights", Kind::Path, "A weight file, in place of text. The viewer watches it."),
+            Param::new("rule.font", Kind::Font, "An installed font's name, or a font file. By default, DejaVu Sans.")
+                .or(""),
+            flag("rule.fill", false, "Fills the letters, in place of tracing their outlines."),
+            Param::choice(
+                "rule.form",
+                &["auto", "field", "map"],
+                "A field sees only position and time, and cannot make paths cross. A map sees a particle's start, and \
+                 can. Auto takes the field if that lands well.",
+            ),
+            flag("rule.align_phase", true, "Turns each ellipse to make its threads short. Without that, paths cross."),
+            Param::choice(
+                "rule.show",
+                &["flow", "pairing", "crossfade", "three"],
+                "The flow alone; the source, the target and the threads between them; the blend beside a plain \
+                 crossfade; or three blends from a quarter to three quarters.",
+            ),
+            steps("rule.steps_per_cycle", 150, [1.0, 1e5], "The steps of one flight.").useful(10.0, 600.0),
+            Param::number("rule.dwell_cycles", 3.0, [0.0, 1e3], "How long a particle rests on the target, in flights.")
+                .useful(0.0, 12.0),
+            Param::number(
+                "rule.phase_spread",
+                1.0,
+                [0.0, 1.0],
+                "At 0 all fly together; at 1, evenly through the cycle.",
+            ),
+            Param::number(
+                "rule.source_jitter",
+                0.0,
+                [0.0, 10.0],
+                "Scatters the starts, by this deviation in cap heights.",
+            )
+            .useful(0.0, 0.2),
+            flag("rule.repeat", true, "Sets off again after the rest. Without it, particles fly once and hold."),
+            steps("rule.return_steps", 0, [0.0, 1e5], "The steps in which a particle glides back. At 0 it jumps.")
+                .useful(0.0, 150.0),
+            Param::new("rule.to_text", Kind::Text, "Text to blend toward, with as many contours."),
+            Param::new("rule.to_weights", Kind::Path, "A weight file of the same shape to blend toward."),
+            flag(
+                "rule.fine_tune",
+                true,
+                "Trains the second text on from the first one's weights, so that blends are legible.",
+            ),
+            Param::number("rule.blend", 0.0, [0.0, 1.0], "How far the weights are from the first field to the second."),
+            steps(
+                "rule.sweep",
+                0,
+                [0.0, 1e9],
+                "The steps in which the blend goes there and back by itself. At 0 it stays.",
+            )
+            .useful(0.0, 4800.0),
+            steps(
+                "rule.start_step",
+                0,
+                [0.0, u32::MAX.into()],
+                "The step of the first flights. A new source moves it.",
+            )
+            .unlisted(),
+        ]
+    }
+
+    fn defaults(&self) -> Vec<(&'static str, Value)> {
+        let look = [("view.size", 0.4), ("view.exposure", 0.5)].map(|(key, number)| (key, number.into()));
+        [[("world.size", [3.2, 1.8].into()), ("world.boundary", "open".into())], look].concat()
+    }
+
+    fn rivals(&self) -> &'static [[&'static str; 2]] {
+        &[["rule.text", "rule.weights"], ["rule.to_text", "rule.to_weights"]]
+    }
+
+    fn sight(&self) -> Sight {
+        Sight::Nobody
+    }
+
+    fn output(&self) -> Output {
+        Output::Velocity
+    }
+
+    fn opening(&self) -> Opening {
+        Opening::Own
+    }
+
+    fn complete(&self, values: &mut Values) -> Result<(), Mistake> {
+        if values.numbers("world.size").len() != 2 {
+            return Err(Mistake::new("world.size", "has 3 axes, and a field is flat"));
+        }
+        if let Some([first, second]) =
+            self.rivals().iter().find(|keys| keys.iter().all(|key| values.get(key).is_some()))
+        {
+            return Err(Mistake::new(first, format!("cannot be given with `{second}`")));
+        }
+        if values.get("rule.weights").is_none() {
+            values.0.entry("rule.text".to_owned()).or_insert("FIELD".into());
+        }
+        if values.get("rule.to_weights").is_none() {
+            values.0.entry("rule.to_text".to_owned()).or_insert("".into());
+        }
+        // A type is a place along the palette.
+        values.set("rule.types", MOST_SPECIES);
+        Ok(())
+    }
+
+    fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
+        let Some(cast) = &self.cast else { return shader };
+        let own = shader.with(wgsl!("rule/field/source.wgsl")).with(wgsl!("rule/field/flight.wgsl"));
+        Layout::fastest(gpu, &cast.networks()).add_to(own.with(wgsl!("nn/features.wgsl")))
+    }
+
+    fn tables(&self, values: &Values, gpu: &Gpu) -> Vec<Table> {
+        self.cast.as_ref().map(|cast| cast.tables(values, Layout::fastest(gpu, &cast.networks()))).unwrap_or_default()
+    }
+
+    /// A particle in flight, in a single panel of a true field.
+    fn twin(&self, values: &Values, steps_done: u64, me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
+        let Some(cast) = &self.cast else { return DVec3::ZERO };
+        let (placement, flight) = (Placement::new(cast, values), values.float("rule.steps_per_cycle"));
+        let raw = placement.to_frame(0, me.position).extend(steps_done as f32 / flight).extend(0.0);
+        let flow = cast.blend(values.float("rule.blend")).velocities(&[raw])[0];
+        (flow * placement.scale / (flight * values.float("motion.dt"))).extend(0.0).as_dvec3()
+    }
+}

@@ -1,0 +1,80 @@
+//! Finding a font: the bundled one, a file, or an installed family.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+
+use fontdb::{Database, Family, Query};
+
+use crate::{Error, Result, files, words};
+
+const BUNDLED: &str = "DejaVu Sans";
+
+type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
+
+/// One face, and what errors call it.
+pub(super) struct Font {
+    pub(super) name: String,
+    pub(super) bytes: Bytes,
+    /// Which face of a collection.
+    pub(super) index: u32,
+    pub(super) face: harfrust::Font,
+}
+
+impl Font {
+    /// Installed fonts are scanned only for a family's name, since that is slow and differs by machine.
+    pub(super) fn find(name: Option<&str>) -> Result<Self> {
+        let Some(name) = name else { return Self::bundled() };
+        let path = Path::new(name);
+        let endings = ["ttf", "otf", "ttc", "otc", "woff", "woff2"];
+        if name.contains(['/', '\\']) || endings.contains(&files::extension(path).as_str()) || path.is_file() {
+            return Self::parse(name, files::read(path)?, 0);
+        }
+        let mut installed = Database::new();
+        installed.load_system_fonts();
+        Self::of_family(name, &installed)
+    }
+
+    fn bundled() -> Result<Self> {
+        Self::parse(BUNDLED, dejavu::sans::regular(), 0)
+    }
+
+    /// The face at `index` in a file's contents.
+    pub(super) fn parse(name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'static, index: u32) -> Result<Self> {
+        if bytes.as_ref().starts_with(b"wOF") {
+            return Err(Error::input(name, "WOFF fonts cannot be read: convert it to TTF or OTF"));
+        }
+        let bytes: Bytes = Arc::new(bytes);
+        let face = harfrust::Font::new(bytes.clone(), index)
+            .ok_or_else(|| Error::input(name, "this is not a TrueType or OpenType font"))?;
+        Ok(Self { name: name.to_owned(), bytes, index, face })
+    }
+
+    pub(super) fn damaged(&self, cause: impl Display) -> Error {
+        Error::input(&self.name, format!("the font is damaged: {cause}"))
+    }
+
+    /// The regular face of a family, or the nearest that it has.
+    pub(super) fn of_family(name: &str, installed: &Database) -> Result<Self> {
+        let mut families: Vec<_> =
+            installed.faces().flat_map(|face| &face.families).map(|(family, _)| family.as_str()).collect();
+        families.push(BUNDLED);
+        families.sort_unstable();
+        families.dedup();
+        let lowered: Vec<_> = families.iter().map(|family| family.to_lowercase()).collect();
+        let spelt = |lower: &str| lowered.iter().position(|family| family == lower).map(|index| families[index]);
+
+        let place = format!("font `{name}`");
+        let Some(family) = spelt(&name.trim().to_lowercase()) else {
+            let guess = words::nearest(name, lowered.iter().map(String::as_str)).and_then(spelt).unwrap_or(BUNDLED);
+            return Err(Error::input(place, format!("no such family is installed: did you mean `{guess}`?")));
+        };
+        let id = installed.query(&Query { families: &[Family::Name(family)], ..Query::default() });
+        match id.and_then(|id| installed.with_face_data(id, |bytes, index| Self::parse(family, bytes.to_vec(), index)))
+        {
+            Some(font) => font,
+            None if family == BUNDLED => Self::bundled(),
+            None => Err(Error::input(place, "its file cannot be read")),
+        }
+    }
+}

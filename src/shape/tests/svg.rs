@@ -1,0 +1,96 @@
+use std::io::Write;
+
+use super::*;
+
+const SQUARE: &str = r#"<rect width="10" height="10"/>"#;
+
+#[test]
+fn transforms_and_use_are_applied_with_y_up() {
+    let shape = svg(r##"<defs><rect id="a" width="10" height="5"/></defs>
+        <g transform="translate(3 4) scale(2)">
+          <use xlink:href="#a"/><use href="#a" transform="translate(40) rotate(90)"/>
+        </g>"##);
+    let [flat, upright] = boxes(&shape.unwrap())[..] else { panic!("expected two contours") };
+    assert_near(flat.0, [-2.0, 0.0], 1e-5);
+    assert_near(flat.1, [-1.0, 0.5], 1e-5);
+    assert_near(upright.0, [1.5, -0.5], 1e-5);
+    assert_near(upright.1, [2.0, 0.5], 1e-5);
+}
+
+#[test]
+fn arcs_are_round() {
+    for body in [r#"<path d="M10 50a40 40 0 0 0 80 0a40 40 0 0 0-80 0"/>"#, r#"<circle r="7"/>"#] {
+        let points = svg(body).unwrap().outline_points(500);
+        assert!(points.iter().all(|point| (point.length() - 1.0).abs() < 1e-3));
+    }
+}
+
+#[test]
+fn a_stroke_stays_open_and_a_fill_closes() {
+    let closed = |body| outlines(&svg(body).unwrap()).iter().map(|contour| contour.is_closed()).collect::<Vec<_>>();
+    assert_eq!(closed(r#"<path d="M0 0H9V9 M20 0h9v9z l-5 9" fill="none" stroke="red"/>"#), [false, true, false]);
+    assert_eq!(closed(r#"<path d="M0 0H9V9"/>"#), [true]);
+}
+
+#[test]
+fn what_does_not_show_is_skipped() {
+    let unseen = r#"<circle r="50" display="none"/><circle r="50" visibility="hidden"/><circle r="50" fill="none"/>
+        <g opacity="0"><circle r="50"/></g><circle r="50" fill-opacity="0"/><path d="M0 0L90 70"/>
+        <path d="M90 90z" stroke="red"/><text> </text><g style="display: none"><text>old</text></g>"#;
+    let backdrop = r#"<rect width="100" height="100" fill="white"/>"#;
+    assert_eq!(boxes(&svg(&format!("{backdrop}{SQUARE}{unseen}")).unwrap()), [(Vec2::NEG_ONE, Vec2::ONE)]);
+    assert_refused(svg(unseen), &["art.svg", "nothing visible"]);
+    assert!(svg(backdrop).is_ok());
+}
+
+#[test]
+fn editors_headers_and_compression_are_understood() {
+    let header = "\u{feff}<?xml version=\"1.0\"?>\r\n<!DOCTYPE svg PUBLIC \"-//W3C//DTD SVG 1.1//EN\" \"svg11.dtd\" \
+        [<!ENTITY side \"10\">]>";
+    let file = header.to_owned() + &page(r#"<style>.a{fill:red}</style><rect class="a" width="&side;" height="10"/>"#);
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packer.write_all(file.as_bytes()).unwrap();
+    let wide = file.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [packer.finish().unwrap(), wide, file.into_bytes()] {
+        assert_near(Shape::svg("art.svg".as_ref(), &bytes).unwrap().half_size(), [1.0; 2], 1e-6);
+    }
+}
+
+#[test]
+fn text_and_broken_files_are_refused() {
+    assert_refused(svg(&format!("{SQUARE}\n<text><tspan>Hi</tspan></text>")), &["art.svg:2", "convert text to paths"]);
+    assert_refused(svg("<g>"), &["art.svg", "not a valid SVG"]);
+    assert_refused(svg(&("<g>".repeat(100_000) + &"</g>".repeat(100_000))), &["art.svg"]);
+}
+
+#[test]
+fn no_other_file_is_loaded() {
+    let folder = tempfile::tempdir().unwrap();
+    let other = folder.path().join("other.svg");
+    std::fs::write(&other, page(r#"<circle id="a" r="9"/>"#)).unwrap();
+    let links = format!(r#"<image href="{0}" width="50" height="50"/><use href="{0}#a"/>"#, other.display());
+    assert_refused(svg(&links), &["nothing visible"]);
+    let tree = crate::shape::svg::parse(&other, &page(&links)).unwrap();
+    assert!(!format!("{tree:?}").contains("Image"));
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(500))]
+
+    #[test]
+    fn a_damaged_svg_never_panics(damage in damage(prop::sample::select(&b"0123456789e-. zMaC"[..]), 5)) {
+        let matrix = "1.500 0.200 -0.30 1.000 10.00 5";
+        let path = "M10 10C20 1111 30 0 40.5 10A15 1000 0 1 0 9 9zq9 999 3 4";
+        let mut parts = [matrix, path].concat().into_bytes();
+        spoil(&mut parts, &damage);
+        let (matrix, path) = str::from_utf8(&parts).unwrap().split_at(matrix.len());
+        assert_refused_or_sound(svg(&format!(r#"<path transform="matrix({matrix})" d="{path}" stroke="red"/>"#)));
+    }
+
+    #[test]
+    fn damaged_markup_never_panics(damage in damage(any::<u8>(), 3)) {
+        let mut bytes = page(r##"<g id="a"><circle r="5"/></g><use href="#a" x="20"/>"##).into_bytes();
+        spoil(&mut bytes, &damage);
+        assert_refused_or_sound(Shape::svg("art.svg".as_ref(), &bytes));
+    }
+}

@@ -1,0 +1,96 @@
+//! The network, the features and the schedule that a shape is trained with.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Mat2, Vec2, Vec4};
+
+use super::Request;
+use super::course::{Course, Schedule};
+use crate::nn::{Field, Form, Network, RAW_INPUTS};
+use crate::random::Mulberry32;
+use crate::shape::{Coupling, Ellipse, Pairing, Shape};
+use crate::{Error, Result};
+
+const WAVES: usize = 22;
+const HIDDEN: [usize; 2] = [64, 64];
+/// The pairs that a weight file keeps, to draw its threads and its crossfades.
+const KEPT_PAIRS: usize = 3000;
+/// Between the directions of one wave and the next.
+const GOLDEN_ANGLE: f32 = PI * 0.618_034;
+
+/// Plane waves from long to short, in directions spread evenly. It is features of position that
+/// make a field crisp. They drift a little with time; in a map, each part's code shifts their phases, which sets parts apart.
+fn waves(form: Form, paired: bool) -> Vec<Vec4> {
+    let mut random = Mulberry32::new(1);
+    // Radians to a unit. A map's target is a smooth function of the start, so it needs no short waves.
+    let [longest, shortest]: [f32; 2] = match form {
+        Form::Field if paired => [2.0, 26.0],
+        Form::Field => [1.0, 16.0],
+        Form::Map => [2.0, 12.0],
+    };
+    let wave = |index: usize| {
+        let radians = longest * (shortest / longest).powf(index as f32 / (WAVES - 1) as f32);
+        let (plane, draw) = (radians * Vec2::from_angle(GOLDEN_ANGLE * index as f32), 2.0 * random.unit() - 1.0);
+        match form {
+            Form::Field => plane.extend(3.0 * draw).extend(0.0),
+            Form::Map => plane.extend(0.0).extend(TAU * draw),
+        }
+    };
+    (0..WAVES).map(wave).collect()
+}
+
+/// The course for one form. A software adapter's CPU takes smaller batches.
+pub(crate) fn course(shape: &Shape, pairing: &Pairing, request: &Request, form: Form, software: bool) -> Course {
+    let paired = request.sampling.coupling == Coupling::Paired;
+    let sizes = [&[RAW_INPUTS + 2 * WAVES][..], &HIDDEN, &[2]].concat();
+    let parent = request.parent.as_ref().filter(|_| request.fine_tune);
+    let seed = request.sampling.seed;
+    let kept = pairing.pairs.iter().step_by(pairing.pairs.len().div_ceil(KEPT_PAIRS));
+    let field = Field {
+        network: parent.map_or_else(|| Network::seeded(&sizes, seed), |parent| parent.network.clone()),
+        waves: parent.map_or_else(|| waves(form, paired), |parent| parent.waves.clone()),
+        form,
+        frame: [-shape.half_size(), shape.half_size()],
+        source: pairing.ellipses.clone(),
+        pairs: kept.map(|pair| [pair.source, pair.target]).collect(),
+    };
+
+    let schedule = Schedule {
+        steps: request.steps.unwrap_or(4000),
+        batch: if software { 256 } else { 2048 },
+        seed: !seed,
+        examples: pairing.pairs.len() as u32,
+        is_map: (form == Form::Map).into(),
+        warm_up: 100,
+        // A gentle rate keeps a fine-tuned field near its parent, so the fields between them make sense.
+        rate: if parent.is_some() { 0.002 } else { 0.01 },
+        noise: request.noise.unwrap_or_default(),
+        pull: 4.0,
+        // Only the squared error gives the mean velocity where paths are meant to cross.
+        softness: if paired { 0.01 } else { 1e3 },
+    };
+    Course { field, pairs: pairing.pairs.clone(), schedule }
+}
+
+/// Moves a pairing's starts onto `source`, each ellipse by the stretch that turns it least.
+pub(super) fn onto_source(pairing: &mut Pairing, source: &[Ellipse]) -> Result<()> {
+    let (ours, theirs) = (pairing.ellipses.len(), source.len());
+    if ours != theirs || pairing.ellipses[0].filled != source[0].filled {
+        let cause = format!(
+            "two fields share a source only if both are outlines or both filled, with as many contours, and these have {theirs} and {ours}"
+        );
+        return Err(Error::input("the second target", cause));
+    }
+    // The symmetric matrix that makes the same ellipse.
+    let stretch = |ellipse: &Ellipse| {
+        let square = ellipse.axes * ellipse.axes.transpose();
+        let root = square.determinant().sqrt();
+        (square + Mat2::IDENTITY * root) / (square.x_axis.x + square.y_axis.y + 2.0 * root).sqrt()
+    };
+    for pair in &mut pairing.pairs {
+        let (own, shared) = (&pairing.ellipses[pair.part as usize], &source[pair.part as usize]);
+        pair.source = shared.centre + stretch(shared) * (stretch(own).inverse() * (pair.source - own.centre));
+    }
+    pairing.ellipses = source.to_vec();
+    Ok(())
+}

@@ -1,0 +1,53 @@
+use super::*;
+
+fn field(weights: &str) -> Driver {
+    Driver::on(
+        gpu(),
+        &format!("particles.count = 300\nrule = {{ kind = 'field', weights = '{weights}', form = 'map' }}"),
+    )
+}
+
+fn network(driver: &Driver) -> crate::nn::Network {
+    driver.viewer().simulation.cast().unwrap().first.network.clone()
+}
+
+#[test]
+fn typed_text_is_trained_while_frames_keep_coming() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut driver = field(&small_field_file(folder.path(), 1));
+    driver.frames(2);
+    driver.harness.get_by_role_and_label(Role::MultilineTextInput, "text").focus();
+    for letter in ["h", "i"] {
+        driver.frames(1);
+        driver.harness.event(Event::Text(letter.to_owned()));
+    }
+    driver.frames(1);
+    assert!(driver.viewer().simulation.get("rule.text").is_none() && !driver.viewer().panels.hidden);
+    let (steps, mut frames) = (driver.viewer().simulation.steps(), 0);
+    while driver.viewer().training.waiting().is_some() {
+        assert!(frames == 0 || driver.harness.query_by_role(Role::ProgressIndicator).is_some());
+        driver.frames(1);
+        frames += 1;
+    }
+    assert!(frames > 0 && driver.viewer().simulation.steps() == steps + frames);
+    assert_eq!(driver.viewer().simulation.get("rule.text"), Some(&"hi".into()));
+    driver.frames(2);
+    assert!(driver.harness.query_by_label_contains("\"hi\" is a map").is_some());
+    assert_eq!(driver.viewer().training.curve.as_ref().unwrap().losses.len(), 4000);
+}
+
+#[test]
+fn a_weight_file_is_watched_or_dropped_and_a_bad_one_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let [watched, second, third] = [1, 2, 3].map(|seed| small_field_file(folder.path(), seed));
+    let (mut driver, bytes) = (field(&watched), std::fs::read(second).unwrap());
+    driver.frames(20);
+    for (length, seed, notice) in [(100, 1, "half written"), (bytes.len(), 2, "")] {
+        std::fs::write(&watched, &bytes[..length]).unwrap();
+        driver.frames(20);
+        assert_eq!(network(&driver), crate::testing::small_field(seed).network);
+        assert!(driver.notices().contains(notice) && driver.notices().is_empty() == notice.is_empty());
+    }
+    driver.drop_file(third);
+    assert!(network(&driver) == crate::testing::small_field(3).network && driver.viewer().simulation.steps() > 60);
+}

@@ -1,0 +1,104 @@
+// The forward pass in f16 on the matrix units. A workgroup is one subgroup of 32, with two samples to
+// a thread, which go through each hidden layer as four strips of 16 rows. The output layer is in f32.
+//
+// `tiles` holds the hidden layers as 16x16 tiles. For each 16 outputs there is a tile whose rows are
+// all their biases, then a tile for each 16 inputs, with a column for each output.
+
+const NETWORK_LANES = 32u;
+const STRIPS = 4u;
+
+const INPUT_TILES = (INPUTS + 3u) / 4u;
+const WIDTH_TILES = (WIDTH + 3u) / 4u;
+const TILES = max(INPUT_TILES, WIDTH_TILES);
+// In groups of four halves. A sample's row is padded, so that rows start in different banks.
+const TILE_LENGTH = 64u;
+const TILES_LENGTH = TILE_LENGTH * WIDTH_TILES * (INPUT_TILES + 1u + (DEPTH - 1u) * (WIDTH_TILES + 1u));
+const STRIDE = 4u * TILES + 2u;
+
+alias Rows = coop_mat16x16<f16, A>;
+alias Columns = coop_mat16x16<f16, B>;
+alias Sums = coop_mat16x16<f16, C>;
+
+@group(0) @binding(32) var<storage, read> weights: array<vec4f>;
+@group(0) @binding(33) var<storage, read> tiles: array<vec4<f16>>;
+
+var<workgroup> units: array<vec4<f16>, 16u * STRIPS * STRIDE>;
+
+// A tile of each strip.
+struct Operands {
+    strips: array<Rows, STRIPS>,
+}
+
+fn load_operands(k: u32) -> Operands {
+    var operands: Operands;
+    for (var s = 0u; s < STRIPS; s++) { operands.strips[s] = coopLoadT<Rows>(&units[16u * STRIDE * s + 4u * k], STRIDE); } // unrolled
+    return operands;
+}
+
+fn multiply(totals: ptr<function, array<Sums, STRIPS>>, operands: Operands, tile: u32) {
+    let columns = coopLoad<Columns>(&tiles[tile], 4u);
+    for (var s = 0u; s < STRIPS; s++) { (*totals)[s] = coopMultiplyAdd(operands.strips[s], columns, (*totals)[s]); } // unrolled
+}
+
+// The `n`th 16 outputs of the layer at `start`.
+fn output_tile(operands: ptr<function, array<Operands, TILES>>, start: u32, input_tiles: u32, n: u32) {
+    let first = start + n * (input_tiles + 1u) * TILE_LENGTH;
+    let biases = coopLoadT<Sums>(&tiles[first], 4u);
+    var totals = array(biases, biases, biases, biases);
+    for (var k = 0u; k < TILES; k++) { if k < input_tiles { multiply(&totals, (*operands)[k], first + (k + 1u) * TILE_LENGTH); } } // unrolled
+    for (var s = 0u; s < STRIPS; s++) { coopStoreT(totals[s], &units[16u * STRIDE * s + 4u * n], STRIDE); } // unrolled
+}
+
+// Replaces the units with their sums in the next layer.
+fn pass_layer(start: u32, input_tiles: u32) {
+    var operands: array<Operands, TILES>;
+    workgroupBarrier();
+    for (var k = 0u; k < TILES; k++) { if k < input_tiles { operands[k] = load_operands(k); } } // unrolled
+    workgroupBarrier();
+    for (var n = 0u; n < WIDTH_TILES; n++) { output_tile(&operands, start, input_tiles, n); } // unrolled
+    workgroupBarrier();
+}
+
+fn activate_halves(x: vec4<f16>) -> vec4<f16> {
+    if ACTIVATION == RELU {
+        return max(x, vec4(0.0h));
+    }
+    return vec4<f16>(activate(vec4f(x)));
+}
+
+// A thread's second sample lies this far after its first.
+const SECOND = NETWORK_LANES * STRIDE;
+
+fn activate_both(first: u32) {
+    units[first] = activate_halves(units[first]);
+    units[first + SECOND] = activate_halves(units[first + SECOND]);
+}
+
+fn output_of(block: u32, first: u32) -> mat2x4f {
+    let both = mat2x4f(vec4f(activate_halves(units[first])), vec4f(activate_halves(units[first + SECOND])));
+    return mat4x4f(weights[block], weights[block + 1u], weights[block + 2u], weights[block + 3u]) * both;
+}
+
+fn network_forward(lane: u32, network: u32, raws: mat2x4f) -> mat2x4f {
+    let own = lane * STRIDE;
+    for (var k = 0u; k < 4u * INPUT_TILES; k++) {
+        var x = mat2x4f();
+        if k < INPUTS {
+            x = mat2x4f(network_input(raws[0], k), network_input(raws[1], k));
+        }
+        units[own + k] = vec4<f16>(x[0]);
+        units[own + k + SECOND] = vec4<f16>(x[1]);
+    }
+    var start = network * TILES_LENGTH;
+    pass_layer(start, INPUT_TILES);
+    start += TILE_LENGTH * WIDTH_TILES * (INPUT_TILES + 1u);
+    for (var layer = 1u; layer < DEPTH; layer++) {
+        for (var g = 0u; g < WIDTH; g++) { activate_both(own + g); } // unrolled
+        pass_layer(start, WIDTH_TILES);
+        start += TILE_LENGTH * WIDTH_TILES * (WIDTH_TILES + 1u);
+    }
+    let row = network * NETWORK_LENGTH + OUTPUT_ROW;
+    var output = mat2x4f(weights[row + 4u * WIDTH], weights[row + 4u * WIDTH]);
+    for (var g = 0u; g < WIDTH; g++) { output += output_of(row + 4u * g, own + g); } // unrolled
+    return output;
+}

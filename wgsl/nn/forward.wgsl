@@ -1,0 +1,63 @@
+// The forward pass in f32. A thread takes two samples, the columns of a `Units`, since loading a
+// weight costs more than using it. The host adds a file that has `weight` and `network_choose`.
+//
+// Only one hidden layer is held at a time, in registers: the inputs are made as the first layer
+// takes them, and the output takes the last layer's units as they are made.
+
+const NETWORK_LANES = 128u;
+
+// A group of four units, for each of the two samples.
+alias Units = mat2x4f;
+
+fn biases(index: u32) -> Units {
+    return Units(weight(index), weight(index));
+}
+
+// `sum + block * x`, as one chain of multiply-adds.
+fn add_product(sum: vec4f, block: mat4x4f, x: vec4f) -> vec4f {
+    return fma(block[3], x.wwww, fma(block[2], x.zzzz, fma(block[1], x.yyyy, fma(block[0], x.xxxx, sum))));
+}
+
+fn add_block(sum: Units, first: u32, x: Units) -> Units {
+    let block = mat4x4f(weight(first), weight(first + 1u), weight(first + 2u), weight(first + 3u));
+    return Units(add_product(sum[0], block, x[0]), add_product(sum[1], block, x[1]));
+}
+
+fn activate_both(x: Units) -> Units {
+    return Units(activate(x[0]), activate(x[1]));
+}
+
+fn hidden_group(row: u32, hidden: ptr<function, array<Units, WIDTH>>) -> Units {
+    var sum = biases(row + 4u * WIDTH);
+    for (var k = 0u; k < WIDTH; k++) { sum = add_block(sum, row + 4u * k, (*hidden)[k]); } // unrolled
+    return sum;
+}
+
+// `network` picks one of several that lie end to end. All of a workgroup's threads call this
+// together, with the same one, and at most once.
+fn network_forward(lane: u32, network: u32, raws: mat2x4f) -> mat2x4f {
+    network_choose(lane, network);
+    var hidden: array<Units, WIDTH>;
+    for (var g = 0u; g < WIDTH; g++) { hidden[g] = biases(g * FIRST_ROW + 4u * INPUTS); } // unrolled
+    for (var k = 0u; k < INPUTS; k++) {
+        let x = Units(network_input(raws[0], k), network_input(raws[1], k));
+        for (var g = 0u; g < WIDTH; g++) { hidden[g] = add_block(hidden[g], g * FIRST_ROW + 4u * k, x); } // unrolled
+    }
+    for (var g = 0u; g < WIDTH; g++) { hidden[g] = activate_both(hidden[g]); } // unrolled
+    if DEPTH == 1u {
+        return hidden_group(OUTPUT_ROW, &hidden);
+    }
+    for (var layer = 1u; layer + 1u < DEPTH; layer++) {
+        var next: array<Units, WIDTH>;
+        for (var g = 0u; g < WIDTH; g++) {
+            next[g] = activate_both(hidden_group(layer_start(layer) + g * ROW, &hidden));
+        }
+        hidden = next;
+    }
+    var output = biases(OUTPUT_ROW + 4u * WIDTH);
+    for (var g = 0u; g < WIDTH; g++) {
+        let units = activate_both(hidden_group(layer_start(DEPTH - 1u) + g * ROW, &hidden));
+        output = add_block(output, OUTPUT_ROW + 4u * g, units);
+    }
+    return output;
+}

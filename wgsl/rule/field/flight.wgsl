@@ -1,0 +1,127 @@
+// The step of a field: particles fly from the source to the target by Euler steps, rest there, and
+// set off again.
+
+// One in this many of the pairs has its thread drawn.
+const THREAD_SPACING = 16u;
+
+@group(0) @binding(37) var<storage, read> waves: array<vec4f>;
+@group(0) @binding(38) var<uniform> first_new_slot: u32;
+
+// The network of the panel that this thread is in.
+var<private> own_network: u32;
+
+fn wave(index: u32) -> vec4f {
+    return waves[own_network * 2u * INPUTS + index];
+}
+
+// Puts a particle at its start. Its type follows from that, so colours run from left to right.
+fn at_start(particle: Particle, panel: Panel) -> Particle {
+    var point = vec2(0.0);
+    if panel.shows == FLOW {
+        let start = start_of(particle.id);
+        point = start.point + start.jitter;
+    } else {
+        point = pair_of(particle.id).xy;
+    }
+    var species = u32(saturate((point.x - stage.across.x) * stage.across.y) * 212.0);
+    if panel.shows == PAIRING {
+        // A third each for the source, the threads and the target.
+        let role = particle.id % 3u;
+        var random = random_after(laws.seed, particle.id);
+        let thread = pairs[u32(place_in_source(particle.id) * f32(stage.pairs)) / THREAD_SPACING * THREAD_SPACING];
+        point = select(point, pair_of(particle.id).zw, role == 2u);
+        point = select(point, mix(thread.xy, thread.zw, random_unit(&random)), role == 1u);
+        species = array(0u, 212u, 128u)[role];
+    }
+    return Particle(panel.origin + stage.scale * point, Vector(), species, particle.id);
+}
+
+@compute @workgroup_size(256)
+fn particles_begin(thread: Thread) {
+    let slot = first_new_slot + thread_index(thread, 256u);
+    if slot < laws.count {
+        store_particle(slot, at_start(stored_particle(slot), panel_of(slot)));
+    }
+}
+
+// A particle that is about to ask the network.
+struct Flight {
+    me: Particle,
+    flies: bool,
+    // What it asks, if it flies, and its velocity if it does not.
+    raw: vec4f,
+    velocity: Vector,
+}
+
+fn flight_begin(slot: u32, panel: Panel) -> Flight {
+    var flight: Flight;
+    flight.me = stored_particle(min(slot, laws.count - 1u));
+    let step = flight_step(flight.me.id);
+    if slot >= laws.count || !is_alive(flight.me) {
+        return flight;
+    }
+    if step <= 0 || panel.shows == PAIRING {
+        let start = at_start(flight.me, panel);
+        flight.me.species = start.species;
+        if step < 0 && params.return_steps > 0u && panel.shows != PAIRING {
+            // It covers what is left in the steps that are left, quickly at first.
+            flight.velocity = (start.position - flight.me.position) * (2.0 / f32(1 - step)) / laws.dt;
+        } else {
+            flight.me.position = start.position;
+        }
+    }
+    flight.flies = panel.shows != PAIRING && u32(step) < params.steps_per_cycle;
+    if flight.flies && stage.is_map == 1u {
+        let start = start_of(flight.me.id);
+        flight.raw = vec4(start.point, 0.0, start.code);
+    } else if flight.flies {
+        let t = f32(step) / f32(params.steps_per_cycle);
+        flight.raw = vec4((flight.me.position - panel.origin) / stage.scale, t, 0.0);
+    }
+    return flight;
+}
+
+fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
+    var flow = answer;
+    if panel.shows == CROSSFADE {
+        let pair = pair_of(flight.me.id);
+        flow = pair.zw - pair.xy;
+    }
+    if slot < laws.count && is_alive(flight.me) {
+        let velocity = flow * stage.scale / (f32(params.steps_per_cycle) * laws.dt);
+        store_particle(slot, integrate(flight.me, select(flight.velocity, velocity, flight.flies)));
+    }
+}
+
+var<workgroup> votes: atomic<u32>;
+var<workgroup> verdict: u32;
+
+fn any_in_workgroup(lane: u32, own: bool) -> bool {
+    atomicStore(&votes, 0u);
+    workgroupBarrier();
+    if own {
+        atomicStore(&votes, 1u);
+    }
+    workgroupBarrier();
+    if lane == 0u {
+        verdict = atomicLoad(&votes);
+    }
+    return workgroupUniformLoad(&verdict) == 1u;
+}
+
+// A thread moves two particles. Those past the last go on, since the network needs every thread.
+@compute @workgroup_size(NETWORK_LANES)
+fn particles_move(thread: Thread) {
+    let first = 2u * NETWORK_LANES * group_index(thread);
+    let slots = first + thread.lane + vec2(0u, NETWORK_LANES);
+    let panel = panel_of(first);
+    own_network = panel.network;
+    let one = flight_begin(slots.x, panel);
+    let other = flight_begin(slots.y, panel);
+    var answers = mat2x4f();
+    if panel.shows == FLOW && any_in_workgroup(thread.lane, one.flies || other.flies) {
+        answers = network_forward(thread.lane, panel.network, mat2x4f(one.raw, other.raw));
+    }
+    flight_end(slots.x, panel, one, answers[0].xy);
+    flight_end(slots.y, panel, other, answers[1].xy);
+}

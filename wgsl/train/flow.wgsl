@@ -1,0 +1,227 @@
+// One step of flow matching on a ReLU network, in two dispatches: the gradient of each 16 samples,
+// then Adam over their sum. Every sum has a fixed order, so training repeats bit for bit.
+
+const LANES = 256u;
+const SAMPLES = 16u;
+// A workgroup's threads are 16 teams, each with a thread for every sample.
+const TEAMS = LANES / SAMPLES;
+
+struct Course {
+    steps: u32,
+    batch: u32,
+    seed: u32,
+    examples: u32,
+    is_map: u32,
+    warm_up: u32,
+    rate: f32,
+    noise: f32,
+    pull: f32,
+    softness: f32,
+}
+
+struct Example {
+    source: vec2f,
+    goal: vec2f,
+    code: f32,
+}
+
+// Each dispatch reads the count that the other wrote.
+struct Clock {
+    for_gradient: u32,
+    for_adam: u32,
+}
+
+struct Moments {
+    mean: vec4f,
+    square: vec4f,
+}
+
+@group(0) @binding(0) var<uniform> course: Course;
+@group(0) @binding(1) var<storage, read> examples: array<Example>;
+@group(0) @binding(2) var<storage, read> waves: array<vec4f>;
+@group(0) @binding(3) var<storage, read> weights: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> new_weights: array<vec4f>;
+// For each workgroup, its gradient in the layout of the weights, then its squared error.
+@group(0) @binding(5) var<storage, read_write> gradients: array<vec4f>;
+@group(0) @binding(6) var<storage, read_write> moments: array<Moments>;
+@group(0) @binding(7) var<storage, read_write> clock: Clock;
+@group(0) @binding(8) var<storage, read_write> losses: array<f32>;
+
+// Every layer's groups, each with an entry for every sample. On the way back, a layer's units give
+// way to the gradients of their sums.
+var<workgroup> units: array<vec4f, (INPUTS + DEPTH * WIDTH + 1u) * SAMPLES>;
+var<workgroup> partial: array<vec4f, LANES>;
+
+struct Layer {
+    // In groups.
+    inputs: u32,
+    outputs: u32,
+    // Where its inputs start in `units`; its outputs follow them.
+    first_unit: u32,
+    first_weight: u32,
+}
+
+fn layer_at(index: u32) -> Layer {
+    if index == 0u {
+        return Layer(INPUTS, WIDTH, 0u, 0u);
+    }
+    return Layer(WIDTH, select(WIDTH, 1u, index == DEPTH), INPUTS + (index - 1u) * WIDTH, layer_start(index));
+}
+
+fn row_of(layer: Layer, group: u32) -> u32 {
+    return layer.first_weight + group * (4u * layer.inputs + 1u);
+}
+
+fn block(first: u32) -> mat4x4f {
+    return mat4x4f(weights[first], weights[first + 1u], weights[first + 2u], weights[first + 3u]);
+}
+
+fn wave(index: u32) -> vec4f {
+    return waves[index];
+}
+
+struct Sample {
+    raw: vec4f,
+    velocity: vec2f,
+}
+
+// A point on the straight path of a random pair. In a field it is nudged off the path, and the
+// velocity leads back.
+fn draw_sample(index: u32) -> Sample {
+    var random = random_after(course.seed, 4u * index);
+    let example = examples[random_bits(&random) % course.examples];
+    let t = random_unit(&random);
+    let x = random_unit(&random);
+    let nudge = course.noise * (2.0 * vec2(x, random_unit(&random)) - 1.0);
+    let way = example.goal - example.source;
+    if course.is_map == 1u {
+        return Sample(vec4(example.source, 0.0, example.code), way);
+    }
+    return Sample(vec4(example.source + t * way + nudge, t, 0.0), way - course.pull * nudge);
+}
+
+fn pass_forward(layer: Layer, team: u32, sample: u32) {
+    for (var g = team; g < layer.outputs; g += TEAMS) {
+        let row = row_of(layer, g);
+        var sum = weights[row + 4u * layer.inputs];
+        for (var k = 0u; k < layer.inputs; k++) {
+            sum += block(row + 4u * k) * units[(layer.first_unit + k) * SAMPLES + sample];
+        }
+        let is_output = layer.first_weight == OUTPUT_ROW;
+        units[(layer.first_unit + layer.inputs + g) * SAMPLES + sample] = select(max(sum, vec4(0.0)), sum, is_output);
+    }
+}
+
+// A thread to a block of weights, and to each group of biases.
+fn store_gradient(layer: Layer, lane: u32, base: u32) {
+    for (var index = lane; index < layer.inputs * layer.outputs; index += LANES) {
+        let g = index / layer.inputs;
+        let k = index % layer.inputs;
+        var sum = mat4x4f();
+        var bias = vec4(0.0);
+        for (var turn = 0u; turn < SAMPLES; turn++) {
+            // Each group starts at another sample, and so in another bank.
+            let sample = (turn + k) % SAMPLES;
+            let slope = units[(layer.first_unit + layer.inputs + g) * SAMPLES + sample];
+            let x = units[(layer.first_unit + k) * SAMPLES + sample];
+            sum += mat4x4f(slope * x.x, slope * x.y, slope * x.z, slope * x.w);
+            bias += slope;
+        }
+        let first = base + row_of(layer, g) + 4u * k;
+        gradients[first] = sum[0];
+        gradients[first + 1u] = sum[1];
+        gradients[first + 2u] = sum[2];
+        gradients[first + 3u] = sum[3];
+        if k + 1u == layer.inputs {
+            gradients[first + 4u] = bias;
+        }
+    }
+}
+
+fn pass_back(layer: Layer, team: u32, sample: u32) {
+    for (var k = team; k < layer.inputs; k += TEAMS) {
+        var sum = vec4(0.0);
+        for (var g = 0u; g < layer.outputs; g++) {
+            sum += units[(layer.first_unit + layer.inputs + g) * SAMPLES + sample] * block(row_of(layer, g) + 4u * k);
+        }
+        let own = (layer.first_unit + k) * SAMPLES + sample;
+        units[own] = select(vec4(0.0), sum, units[own] > vec4(0.0));
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn gradients_find(thread: Thread) {
+    let team = thread.lane / SAMPLES;
+    let sample = thread.lane % SAMPLES;
+    let step = clock.for_gradient;
+    let drawn = draw_sample(step * course.batch + group_index(thread) * SAMPLES + sample);
+    for (var k = team; k < INPUTS; k += TEAMS) {
+        units[k * SAMPLES + sample] = network_input(drawn.raw, k);
+    }
+    for (var index = 0u; index <= DEPTH; index++) {
+        workgroupBarrier();
+        pass_forward(layer_at(index), team, sample);
+    }
+
+    let base = group_index(thread) * (NETWORK_LENGTH + 1u);
+    let output = (INPUTS + DEPTH * WIDTH) * SAMPLES;
+    if team == 0u {
+        // The loss is sqrt(1 + error^2 / softness^2). The unused third output carries error^2.
+        let error = units[output + sample].xy - drawn.velocity;
+        let slope = error * inverseSqrt(1.0 + dot(error, error) / (course.softness * course.softness));
+        units[output + sample] = vec4(slope, dot(error, error), 0.0) / f32(course.batch);
+    }
+    workgroupBarrier();
+    if thread.lane == 0u {
+        var squared = 0.0;
+        for (var other = output; other < output + SAMPLES; other++) {
+            squared += units[other].z;
+            units[other].z = 0.0;
+        }
+        gradients[base + NETWORK_LENGTH] = vec4(squared);
+        if group_index(thread) == 0u {
+            clock.for_adam = step;
+        }
+    }
+    for (var above = DEPTH + 1u; above > 0u; above--) {
+        workgroupBarrier();
+        store_gradient(layer_at(above - 1u), thread.lane, base);
+        workgroupBarrier();
+        if above > 1u {
+            pass_back(layer_at(above - 1u), team, sample);
+        }
+    }
+}
+
+// A workgroup to 16 groups of weights. Each team sums a sixteenth of the gradients.
+@compute @workgroup_size(LANES)
+fn weights_adam(thread: Thread) {
+    let team = thread.lane / SAMPLES;
+    let index = min(group_index(thread) * SAMPLES + thread.lane % SAMPLES, NETWORK_LENGTH + 1u);
+    var gradient = vec4(0.0);
+    for (var part = team; part < course.batch / SAMPLES && index <= NETWORK_LENGTH; part += TEAMS) {
+        gradient += gradients[part * (NETWORK_LENGTH + 1u) + index];
+    }
+    partial[thread.lane] = gradient;
+    workgroupBarrier();
+    if team != 0u || index > NETWORK_LENGTH {
+        return;
+    }
+    for (var other = 1u; other < TEAMS; other++) {
+        gradient += partial[other * SAMPLES + thread.lane];
+    }
+    let step = clock.for_adam;
+    if index == NETWORK_LENGTH {
+        losses[min(step, course.steps - 1u)] = gradient.x;
+        clock.for_gradient = step + 1u;
+        return;
+    }
+
+    let done = f32(step + 1u);
+    let rate = course.rate * min(done / f32(course.warm_up), 1.0) * (0.5 + 0.5 * cos(PI * f32(step) / f32(course.steps)));
+    let old = moments[index];
+    let next = Moments(mix(gradient, old.mean, 0.9), mix(gradient * gradient, old.square, 0.99));
+    moments[index] = next;
+    let spread = sqrt(next.square / (1.0 - pow(0.99, done)));
+    new_weights[index] -= rate * next.mean / (1.0 - pow(0.9, done)) / (spread + 1e-10);
+}
