@@ -43,17 +43,21 @@ enum Command {
     Info(info::Info),
 }
 
+impl Arguments {
+    fn run(self) -> Result<()> {
+        match self.command {
+            Some(Command::Run(run)) => run.run(),
+            Some(Command::Train(train)) => train.run(),
+            Some(Command::Bench(bench)) => bench.run(),
+            Some(Command::Info(info)) => info.run(),
+            None => view(&self.source),
+        }
+    }
+}
+
 /// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
 pub fn main() -> ExitCode {
-    let Arguments { command, source } = Arguments::parse();
-    let outcome = match command {
-        Some(Command::Run(run)) => run.run(),
-        Some(Command::Train(train)) => train.run(),
-        Some(Command::Bench(bench)) => bench.run(),
-        Some(Command::Info(info)) => info.run(),
-        None => view(&source),
-    };
-    outcome.map_or_else(
+    Arguments::parse().run().map_or_else(
         |error| {
             say(format_args!("error: {error}"));
             ExitCode::from(if error.is_bad_input() { 2 } else { 1 })

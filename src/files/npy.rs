@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use npyz::{DType, NpyFile, Order, TypeChar};
+use serde_json::Value as Json;
 
 use crate::{Error, Result};
 
@@ -20,35 +20,75 @@ pub(super) fn is_one(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
-/// Reads floats or integers of 4 or 8 bytes, in either byte order and either memory order.
+/// Reads floats or integers of any width, in either byte order and either memory order.
 pub(crate) fn read(path: &Path, bytes: &[u8]) -> Result<Array> {
     let refuse = |cause: &dyn std::fmt::Display| Error::input(path.display(), cause);
     let advice = "save a plain array with numpy.save(path, numpy.asarray(data, dtype=\"float32\"))";
-    if !is_one(bytes) {
-        return Err(refuse(&format!("this is not an npy array; {advice}")));
-    }
-    let file = NpyFile::new(bytes).map_err(|error| refuse(&format!("its npy header is damaged: {error}")))?;
-    let shape: Vec<_> = file.shape().iter().map(|&length| length as usize).collect();
-    let (order, dtype) = (file.order(), file.dtype());
-    let count = shape.iter().try_fold(1_usize, |count, &length| count.checked_mul(length));
-    let cut_short = || refuse(&format!("it is cut short: its header promises the shape {shape:?}"));
-    let kind = if let DType::Plain(kind) = &dtype { Some((kind.type_char(), kind.size_field())) } else { None };
-    let numbers = match kind {
-        Some((TypeChar::Object, _)) => return Err(refuse(&format!("it holds pickled objects; {advice}"))),
-        _ if count.is_none_or(|count| count > bytes.len()) => return Err(cut_short()),
-        Some((TypeChar::Float, 4)) => widen::<f32>(file, f64::from),
-        Some((TypeChar::Float, 8)) => file.into_vec(),
-        Some((TypeChar::Int, 4)) => widen::<i32>(file, f64::from),
-        Some((TypeChar::Int, 8)) => widen::<i64>(file, |whole| whole as f64),
-        _ => return Err(refuse(&format!("its items are {}, not float32 or float64; {advice}", dtype.descr()))),
+    let (header, data) = match bytes {
+        [0x80, 2..=5, ..] => return Err(refuse(&format!("this is a pickle, not an npy array; {advice}"))),
+        [b'P', b'K', ..] => return Err(refuse(&format!("this is an npz archive, not an npy array; {advice}"))),
+        _ if !is_one(bytes) => return Err(refuse(&format!("this is not an npy array; {advice}"))),
+        _ => header(bytes).ok_or_else(|| refuse(&"its npy header is damaged"))?,
     };
-    let numbers = numbers.map_err(|_| cut_short())?;
-    let numbers = if order == Order::Fortran { transposed(&numbers, &shape) } else { numbers };
-    Ok(Array { shape, numbers })
+    let Header { items, fortran, shape } = header;
+    let code = items.as_str().unwrap_or_default();
+    let (width, widen): (usize, fn([u8; 8]) -> f64) = match code.get(1..).unwrap_or_default() {
+        "O" => return Err(refuse(&format!("it holds pickled objects; {advice}"))),
+        "f2" => (2, |[a, b, ..]| half::f16::from_le_bytes([a, b]).to_f64()),
+        "f4" => (4, |[a, b, c, d, ..]| f32::from_le_bytes([a, b, c, d]).into()),
+        "f8" => (8, f64::from_le_bytes),
+        "i2" => (2, |[a, b, ..]| i16::from_le_bytes([a, b]).into()),
+        "i4" => (4, |[a, b, c, d, ..]| i32::from_le_bytes([a, b, c, d]).into()),
+        "i8" => (8, |bytes| i64::from_le_bytes(bytes) as f64),
+        kind @ ("u1" | "u2" | "u4" | "u8") => {
+            ((kind.as_bytes()[1] - b'0').into(), |bytes| u64::from_le_bytes(bytes) as f64)
+        }
+        _ => return Err(refuse(&format!("its items are {items}, not float32 or float64; {advice}"))),
+    };
+    let length = shape.iter().try_fold(width, |length, &side| length.checked_mul(side));
+    let data = length.and_then(|length| data.get(..length));
+    let data = data.ok_or_else(|| refuse(&format!("it is cut short: its header promises the shape {shape:?}")))?;
+    let number = |item: &[u8]| {
+        let mut bytes = [0; 8];
+        bytes[..width].copy_from_slice(item);
+        if code.starts_with('>') {
+            bytes[..width].reverse();
+        }
+        widen(bytes)
+    };
+    let numbers: Vec<_> = data.chunks(width).map(number).collect();
+    Ok(Array { numbers: if fortran { transposed(&numbers, &shape) } else { numbers }, shape })
 }
 
-fn widen<T: npyz::Deserialize>(file: NpyFile<&[u8]>, to_f64: fn(T) -> f64) -> std::io::Result<Vec<f64>> {
-    Ok(file.into_vec()?.into_iter().map(to_f64).collect())
+struct Header {
+    items: Json,
+    fortran: bool,
+    shape: Vec<usize>,
+}
+
+/// The header and the bytes after it. It is a Python dictionary, which is JSON but for its
+/// punctuation. (The crates for npy parse Python with a library that needs a C compiler.)
+fn header(bytes: &[u8]) -> Option<(Header, &[u8])> {
+    let (text, data) = match bytes.strip_prefix(MAGIC)? {
+        [1, _, a, b, rest @ ..] => rest.split_at_checked(u16::from_le_bytes([*a, *b]).into())?,
+        [2 | 3, _, a, b, c, d, rest @ ..] => rest.split_at_checked(u32::from_le_bytes([*a, *b, *c, *d]) as usize)?,
+        _ => return None,
+    };
+    let spellings = [
+        (" ", ""),
+        ("'", "\""),
+        ("(", "["),
+        (")", "]"),
+        (",]", "]"),
+        (",}", "}"),
+        ("True", "true"),
+        ("False", "false"),
+    ];
+    let text =
+        spellings.iter().fold(String::from_utf8_lossy(text).into_owned(), |text, (old, new)| text.replace(old, new));
+    let json: Json = serde_json::from_str(&text).ok()?;
+    let shape = json["shape"].as_array()?.iter().map(|side| side.as_u64()?.try_into().ok()).collect::<Option<_>>()?;
+    Some((Header { items: json.get("descr")?.clone(), fortran: json["fortran_order"].as_bool()?, shape }, data))
 }
 
 /// From the first axis varying fastest to the last.

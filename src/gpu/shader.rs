@@ -13,6 +13,10 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    pub(crate) fn new(name: &'static str, text: &'static str) -> Self {
+        Self { name: name.into(), text: text.into() }
+    }
+
     /// Writes out each one-line loop that ends in `// unrolled`, given the value of its bound.
     /// Drivers leave long loops rolled, and an array that a rolled loop indexes leaves the registers.
     pub(crate) fn unrolled(self, bounds: &[(&str, usize)]) -> Self {
@@ -31,10 +35,10 @@ impl Source {
 /// The [`Source`] of a file under `wgsl/`.
 macro_rules! wgsl {
     ($path:literal) => {
-        $crate::gpu::Source {
-            name: concat!("wgsl/", $path).into(),
-            text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl/", $path)).into(),
-        }
+        $crate::gpu::Source::new(
+            concat!("wgsl/", $path),
+            include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/wgsl/", $path)),
+        )
     };
 }
 pub(crate) use wgsl;

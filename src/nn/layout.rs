@@ -10,6 +10,15 @@ const TILE: usize = 16;
 /// Weights beyond this could overflow f16 in a sum, so they stay on the portable path.
 const LARGEST_HALF_WEIGHT: f32 = 64.0;
 
+/// Where the f32 pass reads its weights.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Home {
+    Storage,
+    /// With the number of networks in the buffer.
+    Uniform(usize),
+    Workgroup,
+}
+
 /// What a kernel is compiled for. Every hidden layer is padded with zeros to the widest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layout {
@@ -19,8 +28,7 @@ pub(crate) struct Layout {
     activation: Activation,
     /// Whether it runs in f16 on the device's matrix units.
     pub(crate) cooperative: bool,
-    /// Whether the f32 pass copies the weights to workgroup memory.
-    pub(super) copied: bool,
+    pub(super) home: Home,
     /// Whether its inner loops are written out. A software adapter would take long to compile that.
     pub(super) unrolled: bool,
 }
@@ -32,18 +40,21 @@ impl Layout {
         let width = hidden.iter().max().map_or(4, |widest| widest.next_multiple_of(4));
         let inputs = network.sizes[0].next_multiple_of(4);
         let (depth, activation) = (hidden.len(), network.activation);
-        Self { inputs, width, depth, activation, cooperative: false, copied: false, unrolled: false }
+        Self { inputs, width, depth, activation, cooperative: false, home: Home::Storage, unrolled: false }
     }
 
-    /// The fastest layout that suits all of `networks`, which have one shape.
-    pub(crate) fn fastest(gpu: &Gpu, networks: &[&Network]) -> Self {
+    /// The fastest layout that suits all of `networks`, which have one shape, in a buffer of `slots`.
+    pub(crate) fn fastest(gpu: &Gpu, networks: &[&Network], slots: usize) -> Self {
         let portable = Self::portable(networks[0]);
         let tame =
             networks.iter().flat_map(|network| &network.parameters).all(|weight| weight.abs() < LARGEST_HALF_WEIGHT);
-        // A little of that memory is left for the kernel's own use.
-        let fits = 4 * portable.floats() + 256 <= gpu.limits().max_compute_workgroup_storage_size as usize;
-        let hardware = !gpu.is_software();
-        Self { cooperative: tame && gpu.has_matrix_units(), copied: fits && hardware, unrolled: hardware, ..portable }
+        let (bytes, limits) = (4 * portable.floats(), gpu.limits());
+        let home = match gpu.is_software() {
+            true if slots * bytes <= limits.max_uniform_buffer_binding_size as usize => Home::Uniform(slots),
+            false if bytes <= limits.max_compute_workgroup_storage_size as usize => Home::Workgroup,
+            _ => Home::Storage,
+        };
+        Self { cooperative: tame && gpu.has_matrix_units(), home, unrolled: !gpu.is_software(), ..portable }
     }
 
     /// Adds `network_forward`. The shader must have `network_input(raw: vec4f, group: u32) -> vec4f`.
@@ -61,8 +72,15 @@ impl Layout {
                 .enabling("f16, wgpu_cooperative_matrix")
                 .with(wgsl!("nn/cooperative.wgsl").unrolled(&counts));
         }
-        let weights = if self.copied { wgsl!("nn/weights_copied.wgsl") } else { wgsl!("nn/weights_in_place.wgsl") };
-        shader.with(weights).with(wgsl!("nn/forward.wgsl").unrolled(if self.unrolled { &counts } else { &[] }))
+        let in_place = wgsl!("nn/weights_in_place.wgsl");
+        let shader = match self.home {
+            Home::Storage => shader.with(wgsl!("nn/weights_storage.wgsl")).with(in_place),
+            Home::Uniform(slots) => {
+                shader.constant("NETWORKS", slots).with(wgsl!("nn/weights_uniform.wgsl")).with(in_place)
+            }
+            Home::Workgroup => shader.with(wgsl!("nn/weights_workgroup.wgsl")),
+        };
+        shader.with(wgsl!("nn/forward.wgsl").unrolled(if self.unrolled { &counts } else { &[] }))
     }
 
     /// Adds the sizes, in groups of four units.

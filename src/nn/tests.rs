@@ -1,5 +1,6 @@
 use ndarray::Array2;
 
+use super::layout::Home;
 use super::{Activation, Layout, Network};
 use crate::gpu::{Gpu, Shader, Source};
 use crate::random::Mulberry32;
@@ -22,7 +23,8 @@ fn shader(layout: Layout) -> Shader {
         fn network_input(raw: vec4f, group: u32) -> vec4f { return inputs[u32(raw.x) * INPUTS + group]; }
         @compute @workgroup_size(NETWORK_LANES) fn main(thread: Thread) {
             let index = 2u * thread_index(thread, NETWORK_LANES);
-            let both = network_forward(thread.lane, 1u, mat2x4f(vec4(f32(index)), vec4(f32(index + 1u))));
+            network_choose(thread.lane, 1u);
+            let both = network_forward(thread.lane, mat2x4f(vec4(f32(index)), vec4(f32(index + 1u))));
             outputs[index] = both[0];
             outputs[index + 1u] = both[1];
         }";
@@ -67,8 +69,8 @@ fn the_cpu_pass_is_the_sum_that_it_should_be() {
 fn the_f32_pass_matches_the_cpu_in_any_shape() {
     for network in networks() {
         let (mut layout, small) = (Layout::portable(&network), network.parameters.len() < 2500);
-        for (copied, unrolled) in [(false, false), (small, small || !gpu().is_software())] {
-            (layout.copied, layout.unrolled) = (copied, unrolled);
+        for home in [Home::Storage, Home::Uniform(2), Home::Workgroup].into_iter().take(if small { 3 } else { 1 }) {
+            (layout.home, layout.unrolled) = (home, home == Home::Workgroup);
             let error = error(gpu(), layout, &network);
             assert!(error < 1e-5, "{error} in {layout:?}");
         }
@@ -79,7 +81,7 @@ fn the_f32_pass_matches_the_cpu_in_any_shape() {
 #[test]
 fn the_fastest_pass_matches_the_cpu_and_the_f16_one_is_valid() {
     for network in networks() {
-        let mut layout = Layout::fastest(gpu(), &[&network]);
+        let mut layout = Layout::fastest(gpu(), &[&network], 2);
         assert_eq!(layout.cooperative, gpu().has_matrix_units());
         let error = error(gpu(), layout, &network);
         assert!(error < if layout.cooperative { 5e-3 } else { 1e-5 }, "{error} in {:?}", network.sizes);

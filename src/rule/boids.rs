@@ -40,7 +40,7 @@ impl Rule for Boids {
         ]
     }
 
-    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
         shader.with(wgsl!("rule/boids.wgsl"))
     }
 

@@ -24,7 +24,7 @@ impl Rule for Circles {
         vec![super::radius(2.0)]
     }
 
-    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
         shader.with(wgsl!("rule/circles.wgsl"))
     }
 

@@ -45,7 +45,7 @@ impl Rule for Life {
         ]
     }
 
-    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
         shader.with(wgsl!("rule/life.wgsl"))
     }
 

@@ -47,7 +47,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     }
 
     /// Adds its WGSL.
-    fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader;
+    fn add_to(&self, shader: Shader, values: &Values, gpu: &Gpu) -> Shader;
 
     /// What it reads of its neighbours.
     fn sight(&self) -> Sight;
@@ -170,7 +170,7 @@ impl Tuned {
         let fields: String = self.scalars().iter().map(field).collect();
         let text = format!("struct Params {{ {fields}unused: u32 }}").into();
         let params = Source { name: "generated parameters".into(), text };
-        self.rule.add_to(shader.with(params).with(wgsl!("rule/interface.wgsl")), gpu)
+        self.rule.add_to(shader.with(params).with(wgsl!("rule/interface.wgsl")), &self.values, gpu)
     }
 
     /// Every buffer of the rule's, `params` among them.

@@ -20,7 +20,7 @@ impl Rule for None {
         Vec::new()
     }
 
-    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
         shader.with(wgsl!("rule/none.wgsl"))
     }
 

@@ -10,8 +10,11 @@ fn flock() -> Folder {
 }
 
 fn array(bytes: &[u8]) -> (Vec<u64>, Vec<f32>) {
-    let file = npyz::NpyFile::new(bytes).unwrap();
-    (file.shape().to_vec(), file.into_vec().unwrap())
+    let (header, data) = bytes[10..].split_at(u16::from_le_bytes([bytes[8], bytes[9]]).into());
+    let header = str::from_utf8(header).unwrap();
+    assert!(bytes.starts_with(b"\x93NUMPY\x01") && header.starts_with("{'descr': '<f4', 'fortran_order': False"));
+    let sides = header.split(['(', ')']).nth(1).unwrap().split(',').filter_map(|side| side.trim().parse().ok());
+    (sides.collect(), bytemuck::pod_collect_to_vec(data))
 }
 
 #[test]

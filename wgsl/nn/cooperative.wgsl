@@ -5,6 +5,7 @@
 // all their biases, then a tile for each 16 inputs, with a column for each output.
 
 const NETWORK_LANES = 32u;
+const NETWORK_IS_COOPERATIVE = true;
 const STRIPS = 4u;
 
 const INPUT_TILES = (INPUTS + 3u) / 4u;
@@ -44,7 +45,8 @@ fn multiply(totals: ptr<function, array<Sums, STRIPS>>, operands: Operands, tile
 fn output_tile(operands: ptr<function, array<Operands, TILES>>, start: u32, input_tiles: u32, n: u32) {
     let first = start + n * (input_tiles + 1u) * TILE_LENGTH;
     let biases = coopLoadT<Sums>(&tiles[first], 4u);
-    var totals = array(biases, biases, biases, biases);
+    var totals: array<Sums, STRIPS>;
+    for (var s = 0u; s < STRIPS; s++) { totals[s] = biases; } // unrolled
     for (var k = 0u; k < TILES; k++) { if k < input_tiles { multiply(&totals, (*operands)[k], first + (k + 1u) * TILE_LENGTH); } } // unrolled
     for (var s = 0u; s < STRIPS; s++) { coopStoreT(totals[s], &units[16u * STRIDE * s + 4u * n], STRIDE); } // unrolled
 }
@@ -79,7 +81,13 @@ fn output_of(block: u32, first: u32) -> mat2x4f {
     return mat4x4f(weights[block], weights[block + 1u], weights[block + 2u], weights[block + 3u]) * both;
 }
 
-fn network_forward(lane: u32, network: u32, raws: mat2x4f) -> mat2x4f {
+var<private> chosen_network: u32;
+
+fn network_choose(lane: u32, network: u32) {
+    chosen_network = network;
+}
+
+fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
     let own = lane * STRIDE;
     for (var k = 0u; k < 4u * INPUT_TILES; k++) {
         var x = mat2x4f();
@@ -89,7 +97,7 @@ fn network_forward(lane: u32, network: u32, raws: mat2x4f) -> mat2x4f {
         units[own + k] = vec4<f16>(x[0]);
         units[own + k + SECOND] = vec4<f16>(x[1]);
     }
-    var start = network * TILES_LENGTH;
+    var start = chosen_network * TILES_LENGTH;
     pass_layer(start, INPUT_TILES);
     start += TILE_LENGTH * WIDTH_TILES * (INPUT_TILES + 1u);
     for (var layer = 1u; layer < DEPTH; layer++) {
@@ -97,7 +105,7 @@ fn network_forward(lane: u32, network: u32, raws: mat2x4f) -> mat2x4f {
         pass_layer(start, WIDTH_TILES);
         start += TILE_LENGTH * WIDTH_TILES * (WIDTH_TILES + 1u);
     }
-    let row = network * NETWORK_LENGTH + OUTPUT_ROW;
+    let row = chosen_network * NETWORK_LENGTH + OUTPUT_ROW;
     var output = mat2x4f(weights[row + 4u * WIDTH], weights[row + 4u * WIDTH]);
     for (var g = 0u; g < WIDTH; g++) { output += output_of(row + 4u * g, own + g); } // unrolled
     return output;

@@ -1,10 +1,13 @@
 // The forward pass in f32. A thread takes two samples, the columns of a `Units`, since loading a
-// weight costs more than using it. The host adds a file that has `weight` and `network_choose`.
+// weight costs more than using it. The host adds a file that has `weight` and `network_choose`, which
+// picks one of several networks that lie end to end. A whole workgroup calls that first, together.
 //
 // Only one hidden layer is held at a time, in registers: the inputs are made as the first layer
 // takes them, and the output takes the last layer's units as they are made.
 
 const NETWORK_LANES = 128u;
+// Whether all the threads of a workgroup must call `network_forward` together.
+const NETWORK_IS_COOPERATIVE = false;
 
 // A group of four units, for each of the two samples.
 alias Units = mat2x4f;
@@ -33,10 +36,7 @@ fn hidden_group(row: u32, hidden: ptr<function, array<Units, WIDTH>>) -> Units {
     return sum;
 }
 
-// `network` picks one of several that lie end to end. All of a workgroup's threads call this
-// together, with the same one, and at most once.
-fn network_forward(lane: u32, network: u32, raws: mat2x4f) -> mat2x4f {
-    network_choose(lane, network);
+fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
     var hidden: array<Units, WIDTH>;
     for (var g = 0u; g < WIDTH; g++) { hidden[g] = biases(g * FIRST_ROW + 4u * INPUTS); } // unrolled
     for (var k = 0u; k < INPUTS; k++) {

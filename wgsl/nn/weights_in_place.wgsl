@@ -1,6 +1,4 @@
-// Weights that are read from their buffer, for a network that workgroup memory cannot hold.
-
-@group(0) @binding(32) var<storage, read> weights: array<vec4f>;
+// Weights that are read where they lie. The host declares `weights`.
 
 var<private> first_weight: u32;
 

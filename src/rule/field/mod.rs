@@ -10,7 +10,7 @@ pub(crate) use stage::{Cast, Placement};
 use super::{Neighbour, Opening, Output, Rule, Sight, Table};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::nn::Layout;
+
 use crate::param::{Kind, MOST_SPECIES, Mistake, Param, Value, Values};
 
 /// The keys that say which fields there are. A change to any of them loads or trains.
@@ -159,14 +159,14 @@ impl Rule for Flow {
         Ok(())
     }
 
-    fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, values: &Values, gpu: &Gpu) -> Shader {
         let Some(cast) = &self.cast else { return shader };
         let own = shader.with(wgsl!("rule/field/source.wgsl")).with(wgsl!("rule/field/flight.wgsl"));
-        Layout::fastest(gpu, &cast.networks()).add_to(own.with(wgsl!("nn/features.wgsl")))
+        cast.layout(values, gpu).add_to(own.with(wgsl!("nn/features.wgsl")))
     }
 
     fn tables(&self, values: &Values, gpu: &Gpu) -> Vec<Table> {
-        self.cast.as_ref().map(|cast| cast.tables(values, Layout::fastest(gpu, &cast.networks()))).unwrap_or_default()
+        self.cast.as_ref().map(|cast| cast.tables(values, cast.layout(values, gpu))).unwrap_or_default()
     }
 
     /// A particle in flight, in a single panel of a true field.

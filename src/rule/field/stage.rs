@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec4};
 
-use crate::gpu::shared_struct;
-use crate::nn::{Field, Layout, Network, code_of};
+use crate::gpu::{Gpu, shared_struct};
+use crate::nn::{Field, Layout, code_of};
 use crate::param::Values;
 use crate::rule::Table;
 
@@ -117,8 +117,10 @@ impl Cast {
         std::iter::once(&self.first).chain(&self.second)
     }
 
-    pub(super) fn networks(&self) -> Vec<&Network> {
-        self.fields().map(|field| &field.network).collect()
+    /// Each panel has a network of its own.
+    pub(super) fn layout(&self, values: &Values, gpu: &Gpu) -> Layout {
+        let networks: Vec<_> = self.fields().map(|field| &field.network).collect();
+        Layout::fastest(gpu, &networks, Placement::new(self, values).panels.len())
     }
 
     pub(super) fn blend(&self, share: f32) -> Cow<'_, Field> {

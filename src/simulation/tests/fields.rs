@@ -71,10 +71,10 @@ fn particles_fly_rest_and_set_off_again_unless_they_hold() {
 fn with_phases_spread_a_quarter_are_in_flight_and_jitter_scatters_the_starts() {
     let folder = tempdir().unwrap();
     let file = small_field_file(folder.path(), 1);
-    let mut flow = simulation(&scene(&file, "rule.steps_per_cycle = 8").replace("700", "8000"));
+    let mut flow = simulation(&scene(&file, "rule.steps_per_cycle = 8").replace("700", "16000"));
     flow.run(70).unwrap();
     let flying = flow.particles().unwrap().iter().filter(|particle| particle.velocity != [0.0; 3]).count();
-    assert!((1800..2200).contains(&flying), "{flying}");
+    assert!((3600..4400).contains(&flying), "{flying}");
 
     let starts = positions(&simulation(&scene(&file, "rule.source_jitter = 0.02")));
     let squares = starts.iter().map(|start| (start.distance(small_field(1).source[0].centre) - 0.5).powi(2));

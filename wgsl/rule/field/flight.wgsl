@@ -93,34 +93,19 @@ fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
     }
 }
 
-var<workgroup> votes: atomic<u32>;
-var<workgroup> verdict: u32;
-
-fn any_in_workgroup(lane: u32, own: bool) -> bool {
-    atomicStore(&votes, 0u);
-    workgroupBarrier();
-    if own {
-        atomicStore(&votes, 1u);
-    }
-    workgroupBarrier();
-    if lane == 0u {
-        verdict = atomicLoad(&votes);
-    }
-    return workgroupUniformLoad(&verdict) == 1u;
-}
-
 // A thread moves two particles. Those past the last go on, since the network needs every thread.
 @compute @workgroup_size(NETWORK_LANES)
 fn particles_move(thread: Thread) {
     let first = 2u * NETWORK_LANES * group_index(thread);
-    let slots = first + thread.lane + vec2(0u, NETWORK_LANES);
+    let slots = first + 2u * thread.lane + vec2(0u, 1u);
     let panel = panel_of(first);
     own_network = panel.network;
     let one = flight_begin(slots.x, panel);
     let other = flight_begin(slots.y, panel);
     var answers = mat2x4f();
-    if panel.shows == FLOW && any_in_workgroup(thread.lane, one.flies || other.flies) {
-        answers = network_forward(thread.lane, panel.network, mat2x4f(one.raw, other.raw));
+    network_choose(thread.lane, panel.network);
+    if NETWORK_IS_COOPERATIVE || (panel.shows == FLOW && (one.flies || other.flies)) {
+        answers = network_forward(thread.lane, mat2x4f(one.raw, other.raw));
     }
     flight_end(slots.x, panel, one, answers[0].xy);
     flight_end(slots.y, panel, other, answers[1].xy);

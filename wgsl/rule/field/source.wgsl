@@ -93,9 +93,9 @@ fn pair_of(id: u32) -> vec4f {
 }
 
 // The steps since a particle last set off. It is negative while it is on its way to set off again.
-// Runs of 32 ids keep time together, so that threads side by side rest together.
+// Runs of 64 ids keep time together, so that threads side by side rest together.
 fn flight_step(id: u32) -> i32 {
-    let phase = params.phase_spread * f32(((id / 32u) * 0x6A09E667u) >> 8u) * 0x1p-24f;
+    let phase = params.phase_spread * f32(((id / 64u) * 0x6A09E667u) >> 8u) * 0x1p-24f;
     let now = i32(moment.step - 1u - params.start_step);
     // First flights are spread over the length of a flight, so that the picture forms soon.
     let since_first = now - i32(phase * f32(params.steps_per_cycle));
