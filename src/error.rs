@@ -53,6 +53,11 @@ impl Error {
         Self::Input { place: place.to_string(), cause: cause.to_string() }
     }
 
+    /// For long work that its watcher ended, where that was not expected.
+    pub(crate) fn stopped() -> Self {
+        Self::Device("the work was stopped".to_owned())
+    }
+
     pub(crate) fn io(path: &Path, source: impl Into<std::io::Error>) -> Self {
         Self::Io { path: path.to_owned(), source: source.into() }
     }

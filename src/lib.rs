@@ -18,9 +18,11 @@
 //! [`Recorder`]. [`Sort`] and [`Grid`] work on your own buffers, without the rest.
 
 // What only the program uses is left over when it is not built.
-#![cfg_attr(not(feature = "viewer"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(feature = "cli", feature = "viewer")), allow(dead_code, unused_imports))]
 
 mod analysis;
+#[cfg(target_family = "wasm")]
+mod browser;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;
@@ -38,6 +40,7 @@ mod shape;
 mod sim;
 mod simulation;
 mod sort;
+mod study;
 #[cfg(test)]
 mod testing;
 mod train;
@@ -59,4 +62,5 @@ pub use scene::Scene;
 pub use sim::Clock;
 pub use simulation::Simulation;
 pub use sort::Sort;
+pub use train::{Examples, LearnedRule, NeuralField};
 pub use wgpu;

@@ -16,6 +16,28 @@ impl Mulberry32 {
         Self(seed.wrapping_add(draws.wrapping_mul(STRIDE)))
     }
 
+    /// A stream of its own for each pair of numbers.
+    pub(crate) fn stream(seed: u32, first: u32, second: u32) -> Self {
+        Self(Self::after(Self::after(seed ^ 0x9E37_79B9, first).bits(), second).bits())
+    }
+
+    /// A draw in `[-1, 1)`.
+    pub(crate) fn signed(&mut self) -> f32 {
+        2.0 * self.unit() - 1.0
+    }
+
+    /// One of `count` indices.
+    pub(crate) fn index(&mut self, count: usize) -> usize {
+        ((u64::from(self.bits()) * count as u64) >> 32) as usize
+    }
+
+    /// A direction, uniform over the circle or the sphere.
+    pub(crate) fn direction(&mut self, axes: usize) -> glam::Vec3 {
+        let flat = glam::Vec2::from_angle(std::f32::consts::TAU * self.unit());
+        let height = if axes == 3 { self.signed() } else { 0.0 };
+        (flat * (1.0 - height * height).sqrt()).extend(height)
+    }
+
     pub(crate) fn bits(&mut self) -> u32 {
         self.0 = self.0.wrapping_add(STRIDE);
         let mut t = (self.0 ^ (self.0 >> 15)).wrapping_mul(self.0 | 1);

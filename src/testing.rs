@@ -6,7 +6,9 @@ use std::sync::{Arc, LazyLock};
 use glam::{Mat2, Vec2, Vec4};
 
 use crate::files::weights;
+use crate::nn::interaction::{Design, Interaction, KNOTS};
 use crate::nn::{Field, Form, Network};
+use crate::random::Mulberry32;
 use crate::rule::{self, Rule, Sight};
 use crate::shape::Ellipse;
 use crate::{Gpu, Scene, Simulation};
@@ -56,7 +58,22 @@ pub(crate) fn small_field(seed: u32) -> Field {
 /// Writes [`small_field`] into `folder`, and gives its path.
 pub(crate) fn small_field_file(folder: &Path, seed: u32) -> String {
     let path = folder.join(format!("field-{seed}.safetensors"));
-    std::fs::write(&path, weights::to_bytes(&small_field(seed))).unwrap();
+    std::fs::write(&path, weights::field::to_bytes(&small_field(seed))).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+/// An untrained rule in which every weight counts.
+pub(crate) fn rough_rule(design: Design) -> Interaction {
+    let (mut weights, mut random) = (design.seeded(1), Mulberry32::new(2));
+    weights[KNOTS / 4..].iter_mut().for_each(|weight| *weight += 0.2 * Vec4::from([(); 4].map(|()| random.signed())));
+    Interaction { design, radius: 0.03, speed: 0.2, strength: 1.5, sets_velocity: false, weights }
+}
+
+/// Writes [`rough_rule`] into `folder`, and gives its path.
+pub(crate) fn rough_rule_file(folder: &Path, design: Design) -> String {
+    let path =
+        folder.join(format!("rule-{}-{}-{}-{}.safetensors", design.axes, design.types, design.plain, design.gated));
+    std::fs::write(&path, weights::rule::to_bytes(&rough_rule(design))).unwrap();
     path.to_str().unwrap().to_owned()
 }
 
@@ -65,7 +82,13 @@ pub(crate) fn small_field_file(folder: &Path, seed: u32) -> String {
 pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
     let keys = |rule: &Arc<dyn Rule>| {
         let own = match rule.name() {
-            "field" if axes == 3 => return None,
+            "field" | "vicsek" if axes == 3 => return None,
+            // It has no twin; `simulation/tests/rules.rs` holds one to the built-in boids.
+            "wgsl" => return None,
+            "learned" => format!(
+                "rule.weights = '{}'",
+                rough_rule_file(folder, Design { axes, types: 3, plain: false, gated: true })
+            ),
             "field" => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
             _ if rule.sight() == Sight::Nobody => String::new(),
             _ => "rule.radius = 0.03".to_owned(),

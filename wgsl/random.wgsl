@@ -29,3 +29,10 @@ fn random_direction(state: ptr<function, u32>) -> Vector {
     }
     return narrow(vec3(-vec2(cos(angle), sin(angle)) * sqrt(1.0 - height * height), height));
 }
+
+// A generator of its own for each pair of numbers, such as an id and a step.
+fn random_stream(seed: u32, first: u32, second: u32) -> u32 {
+    var state = random_after(seed ^ 0x9E3779B9u, first);
+    state = random_after(random_bits(&state), second);
+    return random_bits(&state);
+}

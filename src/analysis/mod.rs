@@ -1,22 +1,27 @@
 //! Measures particles on the device. It only reads them, so it never changes a trajectory.
 
+mod creature;
+mod difference;
 mod summary;
 
+pub(crate) use creature::Sighted;
+pub(crate) use difference::{Comparer, Difference};
+use glam::Mat4;
 pub use summary::Summary;
-pub(crate) use summary::{Summariser, Totals};
+pub(crate) use summary::{STATISTICS, Statistic, Summaries, Summariser};
 
 use crate::Result;
-use crate::gpu::Recorder;
-use crate::grid::{Domain, Grid};
+use crate::gpu::{Bindings, Buffer, Readback, Recorder, Shader, Source, shared_struct, wgsl};
+use crate::grid::{Domain, Grid, Lattice};
 use crate::sim::{Engine, State};
 
-/// A grid over an engine's particles for someone who only looks. It is kept between uses, and
-/// made anew when the particles' buffers, the world or the size of the cells change.
-#[derive(Debug, Default)]
-pub(crate) struct Survey(Option<(State, Shape, Grid)>);
+const PASS: &str = "analysis";
+const LANES: u32 = 256;
 
-/// The domain, the radius and the scene's choice of cell.
-type Shape = (Domain, f32, Option<f32>);
+/// A grid over an engine's particles for someone who only looks. It is kept between uses, and
+/// made anew when the particles' buffers, the world or the cells change.
+#[derive(Debug, Default)]
+pub(crate) struct Survey(Option<(State, (Domain, Lattice), Grid)>);
 
 impl Survey {
     /// Records a rebuild of the grid as part of `pass`. At the rule's radius, it is the step's grid.
@@ -27,14 +32,64 @@ impl Survey {
         radius: f32,
         pass: &'static str,
     ) -> Result<&Grid> {
-        let (state, setup) = (engine.state(), engine.setup());
-        let shape = (setup.world.domain(), radius, setup.cell);
+        let (gpu, state, setup) = (engine.gpu(), engine.state(), engine.setup());
+        let shape = (setup.world.domain(), setup.lattice(gpu, radius, state.count)?);
         let kept = match self.0.take().filter(|kept| kept.0.is(state) && kept.1 == shape) {
             Some(kept) => kept,
-            None => (state.clone(), shape, Grid::with_cell(engine.gpu(), state.points(), shape.0, radius, setup.cell)?),
+            None => (state.clone(), shape, Grid::on(gpu, state.points(), shape.0, shape.1)?),
         };
         let (.., grid) = self.0.insert(kept);
         grid.record_as(recorder, [pass; 3]);
         Ok(grid)
+    }
+}
+
+shared_struct! {
+    struct Sizes {
+        per_world: u32,
+        parts: u32,
+        worlds: u32,
+    }
+}
+
+/// Sixteen sums for each of an engine's worlds. `wgsl/analysis/reduce.wgsl` finds them.
+#[derive(Debug)]
+struct Sums<'a> {
+    engine: &'a Engine,
+    shader: Shader,
+    sizes: Buffer,
+    wholes: Buffer,
+}
+
+impl<'a> Sums<'a> {
+    /// A shader that can read the engine's particles and laws.
+    fn shader(engine: &Engine) -> Shader {
+        State::shader(engine.state().layout).with(wgsl!("sim/laws.wgsl"))
+    }
+
+    /// Records the sum of the `term` in `source`.
+    fn record(
+        recorder: &mut Recorder<'_>,
+        engine: &'a Engine,
+        (shader, source): (Shader, Source),
+        bindings: &Bindings<'_>,
+    ) -> Result<Self> {
+        let (gpu, worlds) = (engine.gpu(), engine.setup().worlds);
+        let per_world = engine.state().count / worlds;
+        let parts = per_world.div_ceil(LANES).max(1);
+        let [partial, wholes] =
+            [parts * worlds, worlds].map(|count| gpu.buffer("sums", size_of::<Mat4>() as u64 * u64::from(count)));
+        let (sizes, laws) = (gpu.shared(Sizes { per_world, parts, worlds }), gpu.shared(engine.setup().laws));
+        let own = [("sizes", &sizes), ("parts", &partial), ("wholes", &wholes), ("laws", &laws)];
+        let bindings = [bindings, &own, &engine.state().to_read()].concat();
+        let shader = shader.with(wgsl!("analysis/reduce.wgsl")).with(source);
+        for (entry, groups) in [("parts_sum", parts * worlds), ("wholes_sum", worlds)] {
+            recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, groups * LANES)?]);
+        }
+        Ok(Self { engine, shader, sizes, wholes })
+    }
+
+    fn fetch(&self, recorder: &mut Recorder<'_>) -> Readback<Mat4> {
+        Readback::start(self.engine.gpu(), recorder, self.wholes.raw(), self.engine.setup().worlds as usize)
     }
 }

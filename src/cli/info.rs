@@ -46,9 +46,9 @@ fn machine() -> Result<(Vec<String>, Json)> {
         ];
         let offered: Vec<_> =
             optional.iter().filter(|(_, bit)| adapter.features().contains(*bit)).map(|(name, _)| *name).collect();
-        let fast_paths =
-            Vec::from_iter(gpu::has_matrix_units(&adapter).then_some("networks in f16 on cooperative matrices"));
-        let (binding, particles) = (gpu::largest_binding(&limits), State::most(&limits));
+        let fast_paths = gpu::FastPaths::of(&adapter).names();
+        let (binding, particles) =
+            (gpu::largest_binding(&limits), State::most(&limits, crate::particle::Layout::plain(2)));
         lines.extend([
             format!("  {}{}", info.name, if in_use { "  (in use)" } else { "" }),
             format!(
@@ -60,7 +60,14 @@ fn machine() -> Result<(Vec<String>, Json)> {
             ),
             format!("    limits: {} MiB a binding, so at most {} particles", binding >> 20, grouped(particles)),
             format!("    offers: {}", if offered.is_empty() { "plain WebGPU".to_owned() } else { offered.join(", ") }),
-            format!("    fast paths: {}", fast_paths.first().unwrap_or(&"none; every kernel is plain WebGPU")),
+            format!(
+                "    fast paths: {}",
+                if fast_paths.is_empty() {
+                    "none; every kernel is plain WebGPU".to_owned()
+                } else {
+                    fast_paths.join(", ")
+                }
+            ),
         ]);
         adapters.push(json!({
             "name": info.name,
@@ -79,7 +86,7 @@ fn machine() -> Result<(Vec<String>, Json)> {
     for name in Scene::built_in_names() {
         let scene = Scene::built_in(name)?;
         let (about, count) = (scene.keys().values.text("about"), scene.keys().values.number("particles.count") as u32);
-        lines.push(format!("  {name:14}{:>10}  {about}", grouped(count)));
+        lines.push(format!("  {name:20}{:>10}  {about}", grouped(count)));
         scenes.push(json!({ "name": name, "particles": count, "about": about }));
     }
     Ok((lines, json!({ "version": env!("CARGO_PKG_VERSION"), "adapters": adapters, "scenes": scenes })))

@@ -1,19 +1,28 @@
 //! The command line. Results go to standard output; progress and notes go to standard error.
 
 mod bench;
+mod compare;
+mod discover;
 mod info;
+mod journey;
+mod new;
 mod outputs;
 mod run;
 mod source;
+mod study;
+mod sweep;
 mod timings;
 mod train;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use serde_json::Value as Json;
+
+use crate::analysis::{STATISTICS, Statistic, Summary};
 use crate::render::LONGEST_SIDE;
 use crate::{Error, Result};
 
@@ -37,10 +46,23 @@ enum Command {
     /// Train a network
     #[command(subcommand)]
     Train(train::Train),
+    /// Hold learned rules to a scene's own
+    Compare(compare::Compare),
+    /// Search for Particle Life matrices that are worth a look
+    Discover(discover::Discover),
+    /// Measure statistics over a range of one key, and several seeds
+    Sweep(sweep::Sweep),
+    /// Print a short link that opens as the scene
+    #[command(mut_arg("scene", |scene| scene.required(true)))]
+    Share(source::Source),
+    /// Write a scene and a rule in WGSL to start from
+    New(new::New),
     /// Time a standard workload, and check its result against the CPU
     Bench(bench::Bench),
     /// List the adapters, their limits and the built-in scenes, or a scene's keys
     Info(info::Info),
+    /// Print the script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Arguments {
@@ -50,6 +72,16 @@ impl Arguments {
             Some(Command::Train(train)) => train.run(),
             Some(Command::Bench(bench)) => bench.run(),
             Some(Command::Info(info)) => info.run(),
+            Some(Command::Compare(compare)) => compare.run(),
+            Some(Command::Discover(discover)) => discover.run(),
+            Some(Command::Sweep(sweep)) => sweep.run(),
+            Some(Command::Share(source)) => print(source.choose("boids")?.scene.link()?),
+            Some(Command::New(new)) => new.run(),
+            Some(Command::Completions { shell }) => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "flockfield", &mut script);
+                print(String::from_utf8_lossy(&script).trim_end())
+            }
             None => view(&self.source),
         }
     }
@@ -68,8 +100,19 @@ pub fn main() -> ExitCode {
 
 #[cfg(feature = "viewer")]
 fn view(source: &source::Source) -> Result<()> {
-    let source::Chosen { scene, may_shrink } = source.choose("boids")?;
-    crate::viewer::show(scene, may_shrink)
+    use crate::viewer::{Opening, show};
+
+    let is_snapshot =
+        |path: &std::path::PathBuf| crate::files::read(path).is_ok_and(|bytes| crate::files::snapshot::is_one(&bytes));
+    match source
+        .file()
+        .filter(|path| source.set.is_empty() && (crate::files::extension(path) == "safetensors" || is_snapshot(path)))
+    {
+        Some(path) => show(Opening::File(path)),
+        None => source
+            .choose("boids")
+            .and_then(|source::Chosen { scene, may_shrink }| show(Opening::Scene(Box::new(scene), may_shrink))),
+    }
 }
 
 #[cfg(not(feature = "viewer"))]
@@ -95,9 +138,9 @@ fn print(text: impl std::fmt::Display) -> Result<()> {
 }
 
 /// A bar on standard error, if that is a terminal.
-fn progress_bar(steps: u64) -> ProgressBar {
-    let template = "{bar:40.cyan/blue} {human_pos}/{human_len} steps, {eta} left  {msg}";
-    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+fn progress_bar(steps: u64, noun: &str) -> ProgressBar {
+    let template = format!("{{bar:40.cyan/blue}} {{human_pos}}/{{human_len}} {noun}, {{eta}} left  {{msg}}");
+    let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(steps).with_style(style.progress_chars("━╸─"))
 }
 
@@ -117,4 +160,21 @@ fn picture_size(text: &str) -> Result<[u32; 2], String> {
     let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LONGEST_SIDE).contains(side));
     let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     size.ok_or_else(|| format!("it must be WIDTHxHEIGHT, such as 1920x1080, with each side from 1 to {LONGEST_SIDE}"))
+}
+
+/// The keys of two objects together.
+fn with(mut first: Json, second: Json) -> Json {
+    if let (Json::Object(first), Json::Object(second)) = (&mut first, second) {
+        first.extend(second);
+    }
+    first
+}
+
+/// Each statistic by its name. A count is a whole number, and NaN is null.
+fn statistics(summary: &Summary) -> Json {
+    let entry = |(name, _, read): Statistic| match (name, read(summary)) {
+        ("particles" | "clusters", count) if count.is_finite() => (name.to_owned(), Json::from(count as u64)),
+        (_, number) => (name.to_owned(), Json::from(number)),
+    };
+    Json::Object(STATISTICS.into_iter().map(entry).collect())
 }

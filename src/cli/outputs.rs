@@ -4,12 +4,15 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use super::{at_least_one, picture_size, say};
+use crate::analysis::{Summaries, Summariser};
+use crate::files::snapshot::Snapshot;
+use crate::files::statistics::Series;
 use crate::files::tracks::Tracks;
 use crate::files::video::Video;
-use crate::files::{Output, picture, state};
+use crate::files::{Output, mohr, picture, state};
 use crate::gpu::Profiler;
-use crate::render::{Capture, Renderer};
-use crate::{Error, Result, Simulation};
+use crate::render::{Capture, Picture, Renderer};
+use crate::{Error, Gpu, Particle, Result, Simulation};
 
 /// Frames that may be on their way to the host while the next is drawn.
 const FRAMES_IN_FLIGHT: usize = 2;
@@ -33,7 +36,7 @@ pub(super) struct Paths {
     #[arg(long, requires = "video")]
     fps: Option<f64>,
 
-    /// The particles after the last step, as .csv or .npy
+    /// The particles after the last step, as .csv, .npy, or .zip for Tom Mohr's app
     #[arg(long, value_name = "FILE")]
     state_out: Option<PathBuf>,
 
@@ -45,31 +48,78 @@ pub(super) struct Paths {
     #[arg(long, value_name = "K", default_value = "1", value_parser = at_least_one::<u64>)]
     every: u64,
 
+    /// The statistics from the start on, as a time series
+    #[arg(long, value_name = "FILE.csv")]
+    stats_out: Option<PathBuf>,
+    /// The steps from one row of that to the next
+    #[arg(long, value_name = "K", default_value = "60", value_parser = at_least_one::<u64>, requires = "stats_out")]
+    stats_every: u64,
     /// A snapshot after the last step, for --resume
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
 
+    /// A snapshot that is written again and again during the run, for --resume after a crash
+    #[arg(long, value_name = "FILE")]
+    pub(super) checkpoint: Option<PathBuf>,
+    /// The steps from one checkpoint to the next [default: about a minute's worth]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<u64>)]
+    pub(super) checkpoint_every: Option<u64>,
     /// The GPU time of every pass, as a Chrome trace
     #[arg(long, value_name = "FILE.json")]
     pub(super) trace: Option<PathBuf>,
 }
 
-/// The open files of a run of `steps` steps.
+/// The open files of a run of `steps` steps. Each knows how much it has, so a stretch that is run
+/// again after a lost device is not written twice.
 pub(super) struct Outputs {
     steps: u64,
     every: u64,
+    stats_every: u64,
     png: Option<(Output, Renderer)>,
-    video: Option<(Video, Renderer, VecDeque<Capture>)>,
+    video: Option<Filming>,
     tracks: Option<Tracks>,
+    stats: Option<Logging>,
     state: Option<Output>,
     snapshot: Option<Output>,
 }
 
+struct Filming {
+    video: Video,
+    frames: u64,
+    renderer: Renderer,
+    arriving: VecDeque<Capture>,
+}
+
+struct Logging {
+    series: Series,
+    summariser: Summariser,
+    arriving: VecDeque<(u64, f64, Summaries)>,
+}
+
+/// What describes the end of a run, on the host.
+#[derive(Default)]
+pub(super) struct Ending {
+    snapshot: Option<Snapshot>,
+    particles: Option<Vec<Particle>>,
+    picture: Option<Result<Picture>>,
+}
+
 impl Paths {
+    fn all(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.png, &self.video, &self.state_out, &self.tracks_out, &self.stats_out, &self.save, &self.trace]
+            .into_iter()
+            .flatten()
+    }
+
     /// The checks that need no device.
     pub(super) fn check(&self, steps: u64) -> Result<()> {
-        let paths = [&self.png, &self.video, &self.state_out, &self.tracks_out, &self.save, &self.trace];
-        let paths: Vec<_> = paths.into_iter().flatten().map(|path| (path, std::path::absolute(path).ok())).collect();
+        self.checkpoint.as_deref().map(Output::create).transpose()?;
+        // The last snapshot may replace the checkpoints.
+        let paths: Vec<_> = self
+            .all()
+            .chain(self.checkpoint.iter().filter(|_| self.checkpoint != self.save))
+            .map(|path| (path, std::path::absolute(path).ok()))
+            .collect();
         if let Some((_, (path, _))) =
             paths.iter().enumerate().find(|(index, path)| paths[..*index].iter().any(|other| other.1 == path.1))
         {
@@ -91,7 +141,7 @@ impl Paths {
     /// replace a picture, which keeps its scene, and a state the state that it went on from.
     pub(super) fn spare(&self, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
         let inputs: Vec<_> = inputs.filter_map(|input| input.canonicalize().ok()).collect();
-        let outputs = [&self.video, &self.tracks_out, &self.save, &self.trace];
+        let outputs = [&self.video, &self.tracks_out, &self.stats_out, &self.save, &self.checkpoint, &self.trace];
         let is_input = |output: &&PathBuf| output.canonicalize().is_ok_and(|output| inputs.contains(&output));
         match outputs.into_iter().flatten().find(is_input) {
             Some(path) => {
@@ -104,13 +154,37 @@ impl Paths {
     pub(super) fn open(&self, simulation: &Simulation, steps: u64) -> Result<Outputs> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         let renderer = || Renderer::new(simulation.gpu(), self.size);
-        let video = |path| Ok::<_, Error>((simulation.video(path, self.size, self.fps)?, renderer()?, VecDeque::new()));
-        let tracks = |output| {
-            Tracks::begin(output, steps / self.every + 1, simulation.ids_ahead(steps)?, simulation.keys().axes())
+        let video = |path| {
+            Ok::<_, Error>(Filming {
+                video: simulation.video(path, self.size, self.fps)?,
+                frames: 0,
+                renderer: renderer()?,
+                arriving: VecDeque::new(),
+            })
         };
+        let stats = |output| {
+            Series::begin(output).map(|series| Logging {
+                series,
+                summariser: Summariser::default(),
+                arriving: VecDeque::new(),
+            })
+        };
+        if let Some(path) = self.state_out.as_ref().filter(|path| crate::files::extension(path) == "zip") {
+            let lost = mohr::check(path, &simulation.keys().values)?;
+            if !lost.is_empty() {
+                say(format_args!(
+                    "note: Tom Mohr's app has nothing like {}, so the save will move differently there",
+                    lost.join(", ")
+                ));
+            }
+        }
+        let tracks =
+            |output| Tracks::begin(output, steps / self.every + 1, simulation.roster(steps)?, simulation.keys().axes());
         Ok(Outputs {
             steps,
             every: self.every,
+            stats_every: self.stats_every,
+            stats: create(&self.stats_out)?.map(stats).transpose()?,
             state: create(&self.state_out)?,
             snapshot: create(&self.save)?,
             png: create(&self.png)?.map(|output| renderer().map(|renderer| (output, renderer))).transpose()?,
@@ -121,8 +195,7 @@ impl Paths {
 
     /// Says what was written.
     pub(super) fn report(&self) {
-        let paths = [&self.png, &self.video, &self.state_out, &self.tracks_out, &self.save, &self.trace];
-        for path in paths.into_iter().flatten() {
+        for path in self.all() {
             let is_sequence = self.video.as_ref() == Some(path) && crate::files::extension(path) == "png";
             say(format_args!(
                 "wrote {}{}",
@@ -138,11 +211,17 @@ impl Outputs {
     pub(super) fn next_stop(&self, simulation: &Simulation, done: u64) -> u64 {
         let frame = (self.video.is_some() || self.tracks.is_some()).then(|| (done / self.every + 1) * self.every);
         let trail = self.png.is_some().then(|| self.trails_begin(simulation).max(done + 1));
-        [frame, trail].into_iter().flatten().fold(self.steps, u64::min)
+        let row = self.stats.is_some().then(|| (done / self.stats_every + 1) * self.stats_every);
+        [frame, trail, row].into_iter().flatten().fold(self.steps, u64::min)
     }
 
     fn trails_begin(&self, simulation: &Simulation) -> u64 {
         self.steps.saturating_sub(simulation.look().trail_steps())
+    }
+
+    /// Whether the picture's trails have begun, so that a run that went back to here would lack some.
+    pub(super) fn is_exposing(&self, simulation: &Simulation, done: u64) -> bool {
+        self.png.is_some() && done > self.trails_begin(simulation)
     }
 
     /// Takes whatever is due after `done` steps.
@@ -153,42 +232,83 @@ impl Outputs {
         mut profiler: Option<&mut Profiler>,
     ) -> Result<()> {
         let (gpu, is_frame) = (simulation.gpu(), done.is_multiple_of(self.every));
-        if let Some(tracks) = self.tracks.as_mut().filter(|_| is_frame) {
+        if let Some(tracks) = self.tracks.as_mut().filter(|tracks| is_frame && done / self.every == tracks.written) {
             tracks.add(&simulation.particles()?)?;
         }
-        if let Some((video, renderer, captures)) = self.video.as_mut().filter(|_| is_frame && done > 0) {
-            let (capture, _) = gpu.submit_timed(profiler.as_deref_mut(), |recorder| {
-                simulation.draw(recorder, renderer)?;
-                Ok(renderer.capture(recorder))
-            })?;
-            captures.push_back(capture);
-            let ready = captures.len().saturating_sub(FRAMES_IN_FLIGHT);
-            captures.drain(..ready).try_for_each(|capture| video.add(capture.wait(gpu)?))?;
+        if let Some(Filming { frames, renderer, arriving, .. }) = self.video.as_mut().filter(|_| is_frame && done > 0) {
+            let is_new = done / self.every > *frames;
+            let draw = |recorder: &mut crate::Recorder<'_>| {
+                simulation.draw(recorder, renderer).map(|()| is_new.then(|| renderer.capture(recorder)))
+            };
+            arriving.extend(gpu.submit_timed(profiler.as_deref_mut(), draw)?.0);
+        }
+        let is_new_row = |stats: &&mut Logging| {
+            done.is_multiple_of(self.stats_every) && done / self.stats_every >= stats.series.rows
+        };
+        if let Some(Logging { summariser, arriving, .. }) = self.stats.as_mut().filter(is_new_row) {
+            let (summaries, _) =
+                gpu.submit_timed(profiler.as_deref_mut(), |recorder| summariser.record(recorder, simulation.engine()))?;
+            arriving.push_back((simulation.steps(), simulation.elapsed(), summaries));
         }
         let leaves_a_trail = self.png.is_some() && (self.trails_begin(simulation)..self.steps).contains(&done);
         if let Some((_, renderer)) = self.png.as_mut().filter(|_| leaves_a_trail) {
             gpu.submit_timed(profiler, |recorder| {
-                renderer.record_trails(recorder, simulation.engine(), &simulation.look())
+                renderer.record_trails(recorder, &simulation.engines(), &simulation.look())
             })?;
+        }
+        self.drain(gpu, FRAMES_IN_FLIGHT)
+    }
+
+    /// Writes frames and rows until at most `left` of each are still on their way.
+    pub(super) fn drain(&mut self, gpu: &Gpu, left: usize) -> Result<()> {
+        if let Some(Filming { video, frames, arriving, .. }) = &mut self.video {
+            for capture in arriving.drain(..arriving.len().saturating_sub(left)) {
+                video.add(capture.wait(gpu)?)?;
+                *frames += 1;
+            }
+        }
+        if let Some(Logging { series, arriving, .. }) = &mut self.stats {
+            for (step, time, summaries) in arriving.drain(..arriving.len().saturating_sub(left)) {
+                series.add(step, time, &pollster::block_on(summaries.arrival(gpu))?[0])?;
+            }
         }
         Ok(())
     }
 
-    /// Writes what describes the end, and closes every file. One failure does not cost the others.
-    pub(super) fn finish(self, simulation: &Simulation) -> Result<()> {
-        let gpu = simulation.gpu();
+    /// Goes over to another device. What was on its way from the last is lost, and is taken again.
+    pub(super) fn move_to(&mut self, gpu: &Gpu) -> Result<()> {
+        self.video.iter_mut().for_each(|filming| filming.arriving.clear());
+        self.stats.iter_mut().for_each(|stats| (stats.summariser, stats.arriving) = Default::default());
+        let renderers = self
+            .png
+            .iter_mut()
+            .map(|(_, renderer)| renderer)
+            .chain(self.video.iter_mut().map(|filming| &mut filming.renderer));
+        renderers.into_iter().try_for_each(|renderer| Renderer::new(gpu, renderer.size()).map(|new| *renderer = new))
+    }
+
+    /// Takes all that is still needed from the device. A picture that fails does not cost the rest.
+    pub(super) fn ending(&mut self, simulation: &Simulation) -> Result<Ending> {
+        self.drain(simulation.gpu(), 0)?;
+        Ok(Ending {
+            picture: self.png.as_mut().map(|(_, renderer)| simulation.picture(renderer)),
+            snapshot: self.snapshot.as_ref().map(|_| simulation.snapshot()).transpose()?,
+            particles: self.state.as_ref().map(|_| simulation.particles()).transpose()?,
+        })
+    }
+
+    /// Closes every file that there is something for. One failure does not cost the others.
+    pub(super) fn finish(self, simulation: &Simulation, ending: Ending) -> Result<()> {
         let outcomes = [
-            self.snapshot.map(|output| simulation.snapshot()?.write(output)),
-            self.state.map(|output| state::write(output, simulation.keys().axes(), &simulation.particles()?)),
+            self.snapshot.zip(ending.snapshot).map(|(output, snapshot)| snapshot.write(output)),
+            self.state.zip(ending.particles).map(|(output, particles)| simulation.write_state(output, &particles)),
             self.tracks.map(Tracks::finish),
-            self.png.map(|(output, mut renderer)| {
+            self.stats.map(|stats| stats.series.finish()),
+            self.png.zip(ending.picture).map(|((output, _), picture)| {
                 let scene = simulation.scene().moved_to(output.path()).to_string();
-                picture::write(output, &simulation.picture(&mut renderer)?, &scene)
+                picture::write(output, &picture?, &scene)
             }),
-            self.video.map(|(mut video, _, captures)| {
-                captures.into_iter().try_for_each(|capture| video.add(capture.wait(gpu)?))?;
-                video.finish()
-            }),
+            self.video.filter(|filming| filming.frames > 0).map(|filming| filming.video.finish()),
         ];
         outcomes.into_iter().flatten().collect()
     }

@@ -1,24 +1,21 @@
 //! `flockfield run`.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 use serde_json::json;
 
-use super::outputs::{Outputs, Paths};
+use super::journey::{Arrival, Journey};
+use super::outputs::{Ending, Paths};
 use super::source::{Chosen, Source};
 use super::timings::{Timings, rounded};
-use super::{print, progress_bar, say, whole};
+use super::{print, say, statistics, whole, with};
 use crate::files::trace::Trace;
-use crate::simulation::Pacer;
+
 use crate::words::counted;
 use crate::{Error, Gpu, Result, Simulation};
 
 /// The particles that a built-in scene keeps on a software adapter.
 const SOFTWARE_PARTICLES: u32 = 40_000;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("scene", |scene| scene.required_unless_present("resume")))]
@@ -51,64 +48,71 @@ impl Run {
         self.paths.check(self.steps)?;
         let chosen = self.source.scene.as_ref().map(|name| self.source.choose(name)).transpose()?;
         self.paths.spare(chosen.iter().flat_map(|chosen| chosen.scene.files()).chain(self.source.file()))?;
-        let gpu = Gpu::open_with(!self.portable)?;
-        let mut simulation = match (&self.resume, chosen) {
-            (Some(path), chosen) => self.resumed(&gpu, path, chosen)?,
-            (None, Some(chosen)) => Simulation::new(&gpu, &chosen.suited_to(&gpu, SOFTWARE_PARTICLES)?)?,
-            (None, None) => return Err(Error::input("run", "name a scene, or a snapshot with --resume")),
+        let open = || Gpu::open_with(!self.portable);
+        let gpu = open()?;
+        let scene = chosen
+            .as_ref()
+            .filter(|_| self.resume.is_none())
+            .map(|chosen| chosen.suited_to(&gpu, SOFTWARE_PARTICLES))
+            .transpose()?;
+        let begin = |gpu: &Gpu| match (&self.resume, &scene) {
+            (Some(path), _) => self.resumed(gpu, path, chosen.as_ref()),
+            (None, Some(scene)) => Simulation::new(gpu, scene),
+            (None, None) => Err(Error::input("run", "name a scene, or a snapshot with --resume")),
         };
-        let memory = gpu.memory();
-        // If the handler cannot be set, Ctrl-C keeps its usual meaning. So does a second one.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(1);
-            }
-        });
         let trace = self.paths.trace.as_deref().map(|path| Trace::create(path, gpu.name())).transpose()?;
-        let mut outputs = self.paths.open(&simulation, self.steps)?;
-        let mut timings = if self.json || trace.is_some() { Timings::new(&gpu, trace) } else { Timings::default() };
-
-        let began = Instant::now();
-        let done = self.step(&mut simulation, &mut outputs, &mut timings)?;
-        let seconds = began.elapsed().as_secs_f64();
-        outputs.finish(&simulation)?;
+        let (simulation, memory) = (begin(&gpu)?, gpu.memory());
+        let timings = if self.json || trace.is_some() { Timings::new(&gpu, trace) } else { Timings::default() };
+        let mut journey = Journey::new(simulation, self.steps, &self.paths, timings)?;
+        let arrival = journey.run(open, begin);
+        let is_complete = journey.is_complete();
+        let Journey { simulation, outputs, timings, .. } = journey;
+        let Arrival { ending, summary, dropped_births, seconds } = match arrival {
+            Ok(arrival) => arrival,
+            // The frames, tracks and rows before a step that went wrong are still worth having.
+            Err(error @ Error::Step { .. }) => return outputs.finish(&simulation, Ending::default()).and(Err(error)),
+            Err(error) => return Err(error),
+        };
+        outputs.finish(&simulation, ending)?;
         let passes = timings.finish()?;
         self.paths.report();
-        if done < self.steps {
-            let cause = "interrupted; the outputs hold the run up to here".to_owned();
-            return Err(Error::Step { step: simulation.steps(), cause });
+        if !is_complete {
+            return Err(Error::Step {
+                step: simulation.steps(),
+                cause: "interrupted; the outputs hold the run up to here".to_owned(),
+            });
         }
-
-        let summary = simulation.summary()?;
+        if summary.clusters.is_nan() {
+            say("note: the particles are too crowded to count their neighbours and clusters");
+        }
+        if dropped_births > 0 {
+            say(format_args!(
+                "note: {} found the pool full; `particles.count` is its size",
+                counted(dropped_births, "birth")
+            ));
+        }
+        let adapter = simulation.gpu().name();
         if self.json {
-            return print(json!({
-                "particles": summary.particles,
-                "steps": simulation.steps(),
-                "elapsed": simulation.elapsed(),
-                "adapter": gpu.name(),
-                "neighbours": summary.neighbours,
-                "mean_speed": summary.mean_speed,
-                "polarisation": summary.polarisation,
-                "passes_ms": passes,
-                "wall_ms": rounded(1e3 * seconds),
-                "memory_bytes": memory,
-            }));
+            let run = json!({ "steps": simulation.steps(), "elapsed": simulation.elapsed(), "adapter": adapter, "dropped_births": dropped_births });
+            return print(with(
+                with(statistics(&summary), run),
+                json!({ "passes_ms": passes, "wall_ms": rounded(1e3 * seconds), "memory_bytes": memory }),
+            ));
         }
+        let crate::Summary { neighbours, mean_speed, polarisation, clusters, .. } = summary;
         print(format_args!(
-            "{}, {} in {seconds:.2} s on {}\n{:.1} neighbours each, mean speed {:.4}, polarisation {:.3}",
+            "{}, {} in {seconds:.2} s on {adapter}\n\
+             {neighbours:.1} neighbours each, mean speed {mean_speed:.4}, polarisation {polarisation:.3}, clusters {clusters}",
             counted(summary.particles, "particle"),
-            counted(done, "step"),
-            gpu.name(),
-            summary.neighbours,
-            summary.mean_speed,
-            summary.polarisation
+            counted(self.steps, "step")
         ))
     }
 
     /// Repeating the command line that made a snapshot changes nothing, so cues are not undone.
-    fn resumed(&self, gpu: &Gpu, path: &Path, chosen: Option<Chosen>) -> Result<Simulation> {
+    fn resumed(&self, gpu: &Gpu, path: &Path, chosen: Option<&Chosen>) -> Result<Simulation> {
         let mut simulation = Simulation::resume(gpu, path)?;
         if let Some(Chosen { scene, .. }) = chosen {
+            let scene = scene.with_absolute_paths();
             if [&scene, &scene.scaled_down(SOFTWARE_PARTICLES)?].contains(&simulation.scene()) {
                 return Ok(simulation);
             }
@@ -119,27 +123,5 @@ impl Run {
         let changes = changes.iter().map(|(key, value)| (key.as_str(), value.clone()));
         gpu.submit(|recorder| simulation.record_changes(recorder, changes))?;
         Ok(simulation)
-    }
-
-    /// Runs until the last step or Ctrl-C, and says how many steps were done.
-    fn step(&self, simulation: &mut Simulation, outputs: &mut Outputs, timings: &mut Timings) -> Result<u64> {
-        let bar = progress_bar(self.steps);
-        let (mut pacer, mut done) = (Pacer::new(), 0);
-        loop {
-            for warning in simulation.take_warnings() {
-                bar.suspend(|| say(format_args!("warning: {warning}; the weights before it run on")));
-            }
-            outputs.take(simulation, done, timings.profiler.as_mut())?;
-            if done == self.steps || INTERRUPTED.load(Ordering::Relaxed) {
-                break;
-            }
-            let steps = outputs.next_stop(simulation, done) - done;
-            done += pacer.submit(simulation, steps, timings.profiler.as_mut())?;
-            timings.collect()?;
-            bar.set_position(done);
-        }
-        pacer.finish(simulation.gpu())?;
-        simulation.gpu().wait()?;
-        Ok(done)
     }
 }

@@ -9,7 +9,7 @@ use crate::{Error, Gpu, Result, words};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Source {
-    /// A built-in scene's name, a scene file, or a PNG that flockfield wrote
+    /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, or a save of Tom Mohr's app
     pub(super) scene: Option<String>,
 
     /// Change a key of the scene, as in --set particles.count=5000 (`info SCENE` lists the keys)
@@ -32,6 +32,8 @@ impl Source {
         let path = Path::new(name);
         let scene = if built_in {
             Scene::built_in(name)?
+        } else if !path.exists() && Scene::is_link(name) {
+            Scene::from_link(name)?
         } else if ["csv", "npy"].contains(&&*crate::files::extension(path)) {
             return Err(Error::input(
                 name,

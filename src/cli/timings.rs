@@ -24,6 +24,11 @@ impl Timings {
         Self { profiler, trace, totals: Vec::new() }
     }
 
+    /// Goes on timing on another device.
+    pub(super) fn move_to(&mut self, gpu: &Gpu) {
+        self.profiler = self.profiler.as_ref().and_then(|_| Profiler::new(gpu));
+    }
+
     /// Takes in the timings that have arrived.
     pub(super) fn collect(&mut self) -> Result<()> {
         let Some(profiler) = &mut self.profiler else { return Ok(()) };

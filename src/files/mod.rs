@@ -1,17 +1,20 @@
 //! The formats on disk. Readers name the file, the place and the cause; writers leave a whole file
 //! or the one that was there before.
 
+pub(crate) mod mohr;
 pub(crate) mod npy;
+#[cfg_attr(target_family = "wasm", path = "download.rs")]
 mod output;
 pub(crate) mod picture;
 pub(crate) mod snapshot;
 pub(crate) mod state;
-mod table;
+pub(crate) mod statistics;
+pub(crate) mod table;
 #[cfg(test)]
 mod tests;
 pub(crate) mod trace;
 pub(crate) mod tracks;
-#[cfg(feature = "cli")]
+#[cfg(any(feature = "cli", feature = "viewer"))]
 pub(crate) mod video;
 pub(crate) mod weights;
 
@@ -22,7 +25,15 @@ pub(crate) use output::Output;
 use crate::{Error, Result};
 
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    #[cfg(target_family = "wasm")]
+    if let Some(bytes) = crate::browser::dropped(path) {
+        return Ok(bytes);
+    }
     std::fs::read(path).map_err(|error| Error::input(path.display(), format!("cannot be read: {error}")))
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    decode(path, &read(path)?)
 }
 
 /// A file's ending, in lower case.

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 const SIGNATURE: &[u8] = b"\x89PNG";
 const SCENE_KEYWORD: &str = "flockfield scene";
 
-/// Writes `picture` with the TOML of its scene, leaving out an alpha that is opaque throughout.
+/// Writes `picture` with the TOML of its scene, unless that is empty, leaving out an alpha that is opaque throughout.
 pub(crate) fn write(mut output: Output, picture: &Picture, scene: &str) -> Result<()> {
     output.write(|file| encode(file, picture, scene).map_err(std::io::Error::other))?;
     output.finish()
@@ -23,7 +23,9 @@ fn encode(file: impl Write, picture: &Picture, scene: &str) -> Result<(), png::E
     encoder.set_color(if opaque { png::ColorType::Rgb } else { png::ColorType::Rgba });
     encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     encoder.set_compression(png::Compression::Fast);
-    encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), scene.to_owned())?;
+    if !scene.is_empty() {
+        encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), scene.to_owned())?;
+    }
     let mut writer = encoder.write_header()?;
     if opaque {
         writer.write_image_data(pixels.iter().map(|&[rgb @ .., _]| rgb).collect::<Vec<_>>().as_flattened())?;

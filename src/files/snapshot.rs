@@ -1,27 +1,30 @@
 //! Snapshots: all that a run needs to go on to the same bits. `docs/formats.md` gives the layout.
 
-use std::io::Write;
 use std::path::Path;
 
 use super::Output;
-use crate::sim::Progress;
+use crate::particle::Layout;
+use crate::sim::{Pool, Progress};
 use crate::{Error, Particle, Result};
 
 const MAGIC: &[u8] = b"FLOCKSNP";
 const VERSION: u32 = 1;
-const SLOT_BYTES: usize = 32;
 
-#[derive(Debug, PartialEq)]
+pub(crate) type Tag = [u8; 4];
+
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Snapshot {
     /// The TOML of the scene, with its cues.
     pub(crate) scene: String,
     /// The TOML of the keys as they stand at this step.
     pub(crate) keys: String,
     pub(crate) progress: Progress,
-    /// In their order on the device, which decides the order of every sum.
-    pub(crate) slots: Vec<Particle>,
-    /// The weight file of each field that is running.
-    pub(crate) fields: Vec<Vec<u8>>,
+    pub(crate) pool: Pool,
+    /// For the scene's own particles, and any beside them: the slots in their order on the device,
+    /// which decides the order of every sum.
+    pub(crate) states: Vec<(Layout, Vec<Particle>)>,
+    /// The files that the run has read: weights, a user's rule, tracks.
+    pub(crate) assets: Vec<(Tag, Vec<u8>)>,
 }
 
 pub(crate) fn is_one(bytes: &[u8]) -> bool {
@@ -29,32 +32,30 @@ pub(crate) fn is_one(bytes: &[u8]) -> bool {
 }
 
 impl Snapshot {
-    pub(crate) fn write(&self, mut output: Output) -> Result<()> {
-        output.write(|file| file.write_all(&self.to_bytes()))?;
-        output.finish()
+    pub(crate) fn write(&self, output: Output) -> Result<()> {
+        output.finish_with(&self.to_bytes())
     }
 
     pub(super) fn to_bytes(&self) -> Vec<u8> {
         let Progress { steps, elapsed, id_gap } = self.progress;
-        let progress = [&steps.to_le_bytes()[..], &elapsed.to_le_bytes(), &id_gap.to_le_bytes()].concat();
-        let slots = self.slots.iter().flat_map(|slot| {
-            let ([x, y, z], [vx, vy, vz]) = (slot.position.map(f32::to_bits), slot.velocity.map(f32::to_bits));
-            [slot.id, slot.species, x, y, z, vx, vy, vz].map(u32::to_le_bytes)
-        });
-        let slots = slots.collect::<Vec<_>>().into_flattened();
-
+        let ids = u64::from(id_gap) | u64::from(self.pool.next_id) << 32;
+        let progress = [steps, elapsed.to_bits(), ids, self.pool.dropped()].map(u64::to_le_bytes);
         let mut bytes = [MAGIC, &VERSION.to_le_bytes()].concat();
-        let chunks = [
-            (b"SCNE", self.scene.as_bytes()),
-            (b"KEYS", self.keys.as_bytes()),
-            (b"STEP", &progress),
-            (b"SLOT", &slots),
-        ];
-        for (tag, data) in chunks.into_iter().chain(self.fields.iter().map(|field| (b"WGHT", &field[..]))) {
-            bytes.extend(tag);
-            bytes.extend((data.len() as u64).to_le_bytes());
-            bytes.extend(data);
+        let mut add = |tag: &Tag, data: &[u8]| {
+            bytes.extend([&tag[..], &(data.len() as u64).to_le_bytes(), data].into_iter().flatten())
+        };
+        add(b"SCNE", self.scene.as_bytes());
+        add(b"KEYS", self.keys.as_bytes());
+        add(b"STEP", progress.as_flattened());
+        for &(layout, ref slots) in &self.states {
+            let words = slots.iter().flat_map(|slot| {
+                let floats = slot.position.into_iter().chain(slot.velocity).chain(slot.extras(layout));
+                [slot.id, slot.species].into_iter().chain(floats.map(f32::to_bits))
+            });
+            let header = [layout.axes as u8, layout.mortal.into(), layout.remembers.into(), 0];
+            add(b"SLOT", [header].into_iter().chain(words.map(u32::to_le_bytes)).collect::<Vec<_>>().as_flattened());
         }
+        self.assets.iter().for_each(|(tag, data)| add(tag, data));
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -81,31 +82,49 @@ impl Snapshot {
     }
 
     fn from_chunks(mut rest: &[u8]) -> Option<Self> {
-        let mut chunk = |tag: &[u8]| {
-            let (length, tail) = rest.strip_prefix(tag)?.split_first_chunk()?;
+        let mut chunks = Vec::new();
+        while !rest.is_empty() {
+            let (tag, tail) = rest.split_first_chunk::<4>()?;
+            let (length, tail) = tail.split_first_chunk()?;
             let (data, tail) = tail.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+            chunks.push((tag, data));
             rest = tail;
-            Some(data)
-        };
-        let scene = str::from_utf8(chunk(b"SCNE")?).ok()?.to_owned();
-        let keys = str::from_utf8(chunk(b"KEYS")?).ok()?.to_owned();
-        let (&[steps, elapsed], id_gap) = chunk(b"STEP")?.as_chunks() else { return None };
-        let progress = Progress {
-            steps: Some(u64::from_le_bytes(steps)).filter(|&steps| steps < u64::MAX / 2)?,
-            elapsed: f64::from_le_bytes(elapsed),
-            id_gap: u32::from_le_bytes(id_gap.try_into().ok()?),
-        };
-        let (slots, []) = chunk(b"SLOT")?.as_chunks::<SLOT_BYTES>() else { return None };
-        let slot = |bytes: &[u8; SLOT_BYTES]| {
-            let [id, species, x, y, z, vx, vy, vz] = bytemuck::cast::<_, [[u8; 4]; 8]>(*bytes).map(u32::from_le_bytes);
-            Particle {
-                id,
-                species,
-                position: [x, y, z].map(f32::from_bits),
-                velocity: [vx, vy, vz].map(f32::from_bits),
-            }
-        };
-        let fields = std::iter::from_fn(|| chunk(b"WGHT").map(<[u8]>::to_vec)).collect();
-        rest.is_empty().then(|| Self { scene, keys, progress, fields, slots: slots.iter().map(slot).collect() })
+        }
+        let [(b"SCNE", scene), (b"KEYS", keys), (b"STEP", progress), ref others @ ..] = chunks[..] else { return None };
+        let (&[steps, elapsed, ids, dropped], []) = progress.as_chunks() else { return None };
+        let [steps, elapsed, ids, dropped] = [steps, elapsed, ids, dropped].map(u64::from_le_bytes);
+        let (states, assets) = others.split_at(others.iter().take_while(|(tag, _)| *tag == b"SLOT").count());
+        Some(Self {
+            scene: str::from_utf8(scene).ok()?.to_owned(),
+            keys: str::from_utf8(keys).ok()?.to_owned(),
+            progress: Progress {
+                steps: Some(steps).filter(|&steps| steps < u64::MAX / 2)?,
+                elapsed: f64::from_bits(elapsed),
+                id_gap: ids as u32,
+            },
+            pool: Pool {
+                next_id: (ids >> 32) as u32,
+                dropped: [dropped as u32, (dropped >> 32) as u32],
+                ..Pool::default()
+            },
+            states: states.iter().map(|(_, data)| state(data)).collect::<Option<_>>()?,
+            assets: assets.iter().map(|&(tag, data)| (*tag, data.to_vec())).collect(),
+        })
     }
+}
+
+fn state(data: &[u8]) -> Option<(Layout, Vec<Particle>)> {
+    let ([[axes @ (2 | 3), mortal @ (0 | 1), remembers @ (0 | 1), 0], words @ ..], []) = data.as_chunks() else {
+        return None;
+    };
+    let layout = Layout { axes: (*axes).into(), mortal: *mortal == 1, remembers: *remembers == 1 };
+    let width = 8 + layout.extras().count();
+    let slot = |words: &[[u8; 4]]| {
+        let ([id, species], floats) = ([0, 1].map(|word| u32::from_le_bytes(words[word])), &words[2..]);
+        let [position, velocity] = [0, 3].map(|first| [0, 1, 2].map(|axis| f32::from_le_bytes(floats[first + axis])));
+        let mut particle = Particle { species, velocity, ..Particle::new(id, position) };
+        particle.extras_mut(layout).zip(&floats[6..]).for_each(|(extra, &word)| *extra = f32::from_le_bytes(word));
+        particle
+    };
+    words.len().is_multiple_of(width).then(|| (layout, words.chunks(width).map(slot).collect()))
 }

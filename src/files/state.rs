@@ -4,37 +4,43 @@ use std::collections::HashMap;
 use std::io::Write;
 use std::path::Path;
 
-use super::{Output, npy, table};
+use super::table::{self, Columns};
+use super::{Output, mohr, npy};
+use crate::particle::Layout;
 use crate::{Error, Particle, Result};
 
 /// What a state must suit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Expected {
-    pub(crate) axes: usize,
+    pub(crate) layout: Layout,
     pub(crate) species: u32,
 }
 
 /// The columns of an npy state, which a CSV has after `id`.
-fn columns(axes: usize) -> Vec<&'static str> {
-    [&["x", "y", "z"][..axes], &["vx", "vy", "vz"][..axes], &["type"]].concat()
+fn columns(layout: Layout) -> Vec<&'static str> {
+    let plain = [&["x", "y", "z"][..layout.axes], &["vx", "vy", "vz"][..layout.axes], &["type"]].concat();
+    plain.into_iter().chain(layout.extras()).collect()
 }
 
 /// The particles of a file, in id order.
 pub(crate) fn read(path: &Path, expected: Expected) -> Result<Vec<Particle>> {
     let bytes = super::read(path)?;
-    if npy::is_one(&bytes) || super::extension(path) == "npy" {
+    if npy::is_one(&bytes) || ["npy", "npz", "pkl"].contains(&&*super::extension(path)) {
         read_npy(path, &bytes, expected)
+    } else if mohr::is_one(&bytes) {
+        let (place, text) = mohr::entry(path, &bytes, mohr::PARTICLES)?;
+        read_csv(&place, &text, expected, "color")
     } else {
-        read_csv(path, &super::decode(path, &bytes)?, expected)
+        read_csv(path, &super::decode(path, &bytes)?, expected, "type")
     }
 }
 
 pub(super) fn read_npy(path: &Path, bytes: &[u8], expected: Expected) -> Result<Vec<Particle>> {
-    let (array, axes) = (npy::read(path, bytes)?, expected.axes);
+    let (array, axes) = (npy::read(path, bytes)?, expected.layout.axes);
     let width = match array.shape[..] {
-        [_, width] if [axes, 2 * axes, 2 * axes + 1].contains(&width) => width,
+        [_, width] if [axes, 2 * axes, 2 * axes + 1, columns(expected.layout).len()].contains(&width) => width,
         _ => {
-            let (shape, names) = (&array.shape, columns(axes).join(", "));
+            let (shape, names) = (&array.shape, columns(expected.layout).join(", "));
             let cause = format!(
                 "its shape is {shape:?}, but a state in {axes}D has a row for each particle and the columns {names}; the type, or the velocity and the type, may be left out"
             );
@@ -49,12 +55,14 @@ pub(super) fn read_npy(path: &Path, bytes: &[u8], expected: Expected) -> Result<
     .collect()
 }
 
-pub(super) fn read_csv(path: &Path, text: &str, expected: Expected) -> Result<Vec<Particle>> {
-    let mut wanted = columns(expected.axes);
+/// `type_name` is what the column of types is called.
+pub(super) fn read_csv(path: &Path, text: &str, expected: Expected, type_name: &'static str) -> Result<Vec<Particle>> {
+    let (mut wanted, axes) = (columns(expected.layout), expected.layout.axes);
+    wanted[2 * axes] = type_name;
     let (id_column, depth_column) = (wanted.len(), wanted.len() + 1);
-    wanted.extend(if expected.axes == 2 { &["id", "z"][..] } else { &["id"] });
+    wanted.extend(if axes == 2 { &["id", "z"][..] } else { &["id"] });
     let (mut particles, mut lines) = (Vec::new(), HashMap::new());
-    table::read(path, text, &wanted, expected.axes, |row| {
+    table::read(path, text, Columns { names: &wanted, required: axes, gaps: false }, |row| {
         if let Some(Some(z)) = row.numbers.get(depth_column).filter(|z| z.is_some_and(|z| z != 0.0)) {
             return Err(row.error(format!("`z` is {z}, but the world has 2 axes; give `world.size` three numbers")));
         }
@@ -81,17 +89,25 @@ fn whole(name: &str, number: f64, end: u32) -> Result<u32, String> {
 fn particle(
     id: u32,
     cell: impl Fn(usize) -> Option<f64>,
-    Expected { axes, species }: Expected,
+    Expected { layout, species }: Expected,
 ) -> Result<Particle, String> {
+    let axes = layout.axes;
     let float = |column: usize| {
         let number = cell(column).unwrap_or_default();
         let float = Some(number as f32).filter(|float| float.is_finite());
-        float.ok_or_else(|| format!("`{}` is {number:e}, which is not a finite 32-bit float", columns(axes)[column]))
+        float.ok_or_else(|| format!("`{}` is {number:e}, which is not a finite 32-bit float", columns(layout)[column]))
     };
     let mut particle =
         Particle { id, species: whole("type", cell(2 * axes).unwrap_or_default(), species)?, ..Particle::default() };
     for axis in 0..axes {
         (particle.position[axis], particle.velocity[axis]) = (float(axis)?, float(axes + axis)?);
+    }
+    for (extra, column) in particle.extras_mut(layout).zip(2 * axes + 1..).filter(|&(_, column)| cell(column).is_some())
+    {
+        *extra = float(column)?;
+    }
+    if particle.life <= 0.0 || particle.life > 1.0 {
+        return Err(format!("`life` is {}, but must be above 0 and at most 1", particle.life));
     }
     Ok(particle)
 }
@@ -100,31 +116,37 @@ fn particle(
 pub(crate) fn is_npy(path: &Path) -> Result<bool> {
     match super::extension(path).as_str() {
         "npy" => Ok(true),
-        "csv" => Ok(false),
-        _ => Err(Error::input(path.display(), "a state file must end in .csv or .npy")),
+        "csv" | "zip" => Ok(false),
+        _ => Err(Error::input(
+            path.display(),
+            "a state file must end in .csv or .npy, or in .zip for a save of Tom Mohr's app",
+        )),
     }
 }
 
 /// Writes floats that read back to the same bits.
-pub(crate) fn write(mut output: Output, axes: usize, particles: &[Particle]) -> Result<()> {
-    let npy = is_npy(output.path())?;
+pub(crate) fn write(mut output: Output, layout: Layout, particles: &[Particle]) -> Result<()> {
+    let (npy, names) = (is_npy(output.path())?, columns(layout));
     output.write(|file| {
         if npy {
-            npy::write_header(file, &[particles.len() as u64, 2 * axes as u64 + 1])?;
+            npy::write_header(file, &[particles.len() as u64, names.len() as u64])?;
         } else {
-            writeln!(file, "id,{}", columns(axes).join(","))?;
+            writeln!(file, "id,{}", names.join(","))?;
         }
-        for Particle { id, species, position, velocity } in particles {
-            let floats = [&position[..axes], &velocity[..axes]];
+        for particle in particles {
+            let mut motion =
+                particle.position.into_iter().take(layout.axes).chain(particle.velocity.into_iter().take(layout.axes));
             if npy {
-                floats
-                    .iter()
-                    .chain([&&[*species as f32][..]])
-                    .try_for_each(|floats| npy::write_floats(file, floats))?;
+                motion
+                    .chain([particle.species as f32])
+                    .chain(particle.extras(layout))
+                    .try_for_each(|float| file.write_all(&float.to_le_bytes()))?;
             } else {
-                write!(file, "{id},")?;
-                floats.into_iter().flatten().try_for_each(|&float| write_float(file, float))?;
-                writeln!(file, "{species}")?;
+                write!(file, "{}", particle.id)?;
+                motion.try_for_each(|float| write_float(file, float))?;
+                write!(file, ",{}", particle.species)?;
+                particle.extras(layout).try_for_each(|float| write_float(file, float))?;
+                writeln!(file)?;
             }
         }
         Ok(())
@@ -136,8 +158,8 @@ pub(crate) fn write(mut output: Output, axes: usize, particles: &[Particle]) -> 
 fn write_float(file: &mut impl Write, float: f32) -> std::io::Result<()> {
     let shortest = format!("{float:?}");
     if shortest.parse::<f64>().is_ok_and(|wide| wide as f32 == float) {
-        write!(file, "{shortest},")
+        write!(file, ",{shortest}")
     } else {
-        write!(file, "{:?},", f64::from(float))
+        write!(file, ",{:?}", f64::from(float))
     }
 }

@@ -33,12 +33,21 @@ struct Header {
     names: Vec<String>,
 }
 
-/// Calls `each` with every row. `columns` are in lower case; the first `required` must be there.
+/// The columns to read, in lower case.
+#[derive(Clone, Copy)]
+pub(super) struct Columns<'a> {
+    pub(super) names: &'a [&'a str],
+    /// The first this many must be there.
+    pub(super) required: usize,
+    /// Whether an empty cell or `NA` is a gap, and reads as NaN.
+    pub(super) gaps: bool,
+}
+
+/// Calls `each` with every row.
 pub(super) fn read(
     path: &Path,
     text: &str,
-    columns: &[&str],
-    required: usize,
+    Columns { names: columns, required, gaps }: Columns<'_>,
     mut each: impl FnMut(&Row<'_>) -> Result<()>,
 ) -> Result<()> {
     let header = find_header(path, text, &columns[..required])?;
@@ -50,7 +59,7 @@ pub(super) fn read(
             _ => Err(at(header.above + 1).error(format!("two columns are called `{column}`"))),
         }
     };
-    let places = columns.iter().map(place).collect::<Result<Vec<_>>>()?;
+    let mut places = columns.iter().map(place).collect::<Result<Vec<_>>>()?;
     // `v_x` is not another column to pass over, since the velocities would be lost unnoticed.
     for (column, _) in columns.iter().zip(&places).filter(|(_, place)| place.is_none()) {
         if let Some(name) = header.names.iter().find(|name| name.replace(['_', '-', '.', ' '], "") == *column) {
@@ -59,7 +68,16 @@ pub(super) fn read(
     }
 
     let body = text.splitn(header.above + 2, '\n').nth(header.above + 1).unwrap_or_default();
+    // A column with nothing in it is as good as none.
+    let is_blank = |place: &mut usize| {
+        reader(body, header.delimiter)
+            .into_records()
+            .flatten()
+            .all(|record| cells(&record, header.delimiter).get(*place).is_none_or(|cell| cell.is_empty()))
+    };
+    places[required..].iter_mut().for_each(|place| _ = place.take_if(is_blank));
     let mut reader = reader(body, header.delimiter);
+    let mut is_first = true;
     let (mut record, mut numbers, mut marks) = (csv::StringRecord::new(), Vec::new(), Marks::default());
     while reader.read_record(&mut record).map_err(|error| Error::input(path.display(), error))? {
         // The reader places a record before the empty lines that it skipped.
@@ -76,9 +94,18 @@ pub(super) fn read(
         if cells.iter().map(|cell| column_name(cell)).eq(header.names.iter().cloned()) {
             continue;
         }
+        // A row of units under the header has a word in each required column.
+        let is_unit =
+            |place: &Option<usize>| place.and_then(|place| cells.get(place)).is_some_and(|cell| is_a_unit(cell));
+        if std::mem::take(&mut is_first) && places[..required].iter().all(is_unit) {
+            continue;
+        }
         numbers.clear();
         for (column, place) in columns.iter().zip(&places) {
-            let number = place.map(|place| marks.number(cells.get(place).copied().unwrap_or_default(), row.line));
+            let number = place.map(|place| match cells.get(place).copied().unwrap_or_default() {
+                "" | "NA" | "N/A" | "#N/A" | "None" | "null" if gaps => Ok(f64::NAN),
+                cell => marks.number(cell, row.line),
+            });
             numbers.push(number.transpose().map_err(|cause| row.error(format!("`{column}` {cause}")))?);
         }
         each(&Row { numbers: &numbers, ..row })?;
@@ -95,8 +122,54 @@ fn cells(record: &csv::StringRecord, delimiter: u8) -> Vec<&str> {
     cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect()
 }
 
+/// In lower case, and without a unit in brackets.
 fn column_name(cell: &str) -> String {
-    cell.trim_start_matches('#').trim().to_lowercase()
+    let cell = cell.trim_start_matches('#').trim();
+    let name = cell
+        .split_once(['(', '['])
+        .filter(|(name, _)| !name.is_empty() && cell.ends_with([')', ']']))
+        .map_or(cell, |(name, _)| name);
+    name.trim().to_lowercase()
+}
+
+fn is_a_unit(cell: &str) -> bool {
+    !cell.is_empty() && !cell.contains(|c: char| c.is_ascii_digit()) && cell.parse::<f64>().is_err()
+}
+
+/// Reads rows of numbers that have no header, as in a matrix. Brackets, lines of words above the
+/// numbers and a label at the start of a row are passed over.
+pub(crate) fn numbers(place: &Path, text: &str) -> Result<Vec<Vec<f64>>> {
+    let text = text.replace("],", "\n").replace("] ,", "\n").replace(['[', ']', '"'], " ");
+    let at = |line| Row { path: place, line, numbers: &[] };
+    // A comma parts numbers, unless something else does and it lies between two digits.
+    let has_decimal_comma = |line: &str| {
+        line.trim().contains([';', '\t', '|'])
+            || (line.trim().contains(' ') && !line.contains(", ") && !line.contains(" ,"))
+    };
+    let (mut rows, mut marks) = (Vec::new(), Marks::default());
+    for (line, number) in text.lines().zip(1..) {
+        let keeps_commas = has_decimal_comma(line);
+        let cells: Vec<_> = line
+            .split(|c: char| c.is_whitespace() || matches!(c, ';' | '|') || (c == ',' && !keeps_commas))
+            .filter(|cell| !cell.is_empty())
+            .collect();
+        let is_word = |cell: &&str| Marks::default().number(cell, 0).is_err();
+        let is_labelled = line.contains([',', ';', '\t', '|']) && cells.first().is_some_and(is_word);
+        let cells = &cells[usize::from(is_labelled)..];
+        if cells.is_empty()
+            || line.trim_start().starts_with('#')
+            || (rows.is_empty() && cells.first().is_some_and(is_word))
+        {
+            continue;
+        }
+        let entry = |cell: &&str| {
+            let finite = |entry: f64| if entry.is_finite() { Ok(entry) } else { Err(format!("is {entry}")) };
+            marks.number(cell, number).and_then(finite).map_err(|cause| at(number).error(format!("an entry {cause}")))
+        };
+        rows.push(cells.iter().map(entry).collect::<Result<_>>()?);
+    }
+    marks.check().map_err(|(line, cause)| at(line).error(cause))?;
+    Ok(rows)
 }
 
 fn find_header(path: &Path, text: &str, required: &[&str]) -> Result<Header> {

@@ -5,18 +5,19 @@ use proptest::prelude::*;
 use super::snapshot::Snapshot;
 use super::state::{self, Expected};
 use super::{Output, decode};
+use crate::particle::Layout;
 use crate::sim::Progress;
 use crate::{Particle, Result};
 
-const PLANE: Expected = Expected { axes: 2, species: 3 };
+const PLANE: Expected = Expected { layout: Layout { axes: 2, mortal: false, remembers: false }, species: 3 };
 
 fn csv(bytes: impl AsRef<[u8]>) -> Result<Vec<Particle>> {
     let path = Path::new("f.csv");
-    state::read_csv(path, &decode(path, bytes.as_ref())?, PLANE)
+    state::read_csv(path, &decode(path, bytes.as_ref())?, PLANE, "type")
 }
 
 fn pair() -> Vec<Particle> {
-    let second = Particle { id: 7, species: 2, position: [3.0, 4.0, 0.0], velocity: [-0.125, 0.0, 0.0] };
+    let second = Particle { species: 2, velocity: [-0.125, 0.0, 0.0], ..Particle::new(7, [3.0, 4.0, 0.0]) };
     vec![Particle::new(0, [0.5, 1.25, 0.0]), second]
 }
 
@@ -40,6 +41,9 @@ fn tables_as_people_save_them_give_the_same_particles() {
         clean.replace(',', ";").replace('.', ","),
         format!("sep=,\nStart of x and y\n\n{}\n,,,\n# the end", clean.to_uppercase()),
         format!("# {clean}"),
+        clean.replace("id,x,y", "id,x (m),Y [m]"),
+        clean.replace("type\n", "type\n,m,m,m/s,m/s,\n"),
+        "id,x,y,vx,vy,type\n0,0.5,1.25,0,,0\n7,3,4,-0.125,,2".to_owned(),
         "Note,TYPE,y,x,vx,Id\n\"a, b\",2.0,4,3,\u{2212}1.25e-1,7\n\n,0,\"1.25\",.5,0,0".to_owned(),
     ];
     let latin = [b"caf\xe9\n", clean.as_bytes()].concat();
@@ -111,8 +115,9 @@ fn any_damage_to_a_snapshot_is_found() {
         scene: "seed = 1".into(),
         keys: "seed = 2".into(),
         progress,
-        slots: pair(),
-        fields: vec![vec![1, 2]],
+        pool: crate::sim::Pool { next_id: 9, dropped: [1, 2], ..Default::default() },
+        states: vec![(PLANE.layout, pair())],
+        assets: vec![(*b"WGHT", vec![1, 2])],
     };
     let (bytes, path) = (snapshot.to_bytes(), Path::new("f"));
     assert_eq!(Snapshot::read(path, &bytes).unwrap(), snapshot);
@@ -137,12 +142,12 @@ proptest! {
 
     #[test]
     fn states_read_back_to_the_same_bits(rows in prop::collection::vec((any::<[f32; 6]>(), 0..256_u32), 0..20)) {
-        let particle = |(([x, y, z, vx, vy, vz], species), id): (([f32; 6], u32), u32)| Particle { id, species, position: [x, y, z], velocity: [vx, vy, vz] };
+        let particle = |(([x, y, z, vx, vy, vz], species), id): (([f32; 6], u32), u32)| Particle { species, velocity: [vx, vy, vz], ..Particle::new(id, [x, y, z]) };
         let particles: Vec<_> = rows.into_iter().zip(0..).map(particle).collect();
         let folder = tempfile::tempdir().unwrap();
         for path in ["s.csv", "s.npy"].map(|name| folder.path().join(name)) {
-            state::write(Output::create(&path).unwrap(), 3, &particles).unwrap();
-            let read = state::read(&path, Expected { axes: 3, species: 256 }).unwrap();
+            state::write(Output::create(&path).unwrap(), Layout::plain(3), &particles).unwrap();
+            let read = state::read(&path, Expected { layout: Layout::plain(3), species: 256 }).unwrap();
             prop_assert_eq!(format!("{read:?}"), format!("{particles:?}"));
         }
     }

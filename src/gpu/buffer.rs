@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use wgpu::BufferUsages;
-use wgpu::util::DeviceExt;
 
 use super::{Gpu, Recorder};
 use crate::{Error, Result};
@@ -93,14 +92,14 @@ impl Gpu {
 
     /// A buffer that starts with `items`.
     pub(crate) fn buffer_of<T: bytemuck::Pod>(&self, label: &str, items: &[T]) -> Buffer {
-        let mut contents = std::borrow::Cow::Borrowed(bytemuck::cast_slice(items));
+        let contents: &[u8] = bytemuck::cast_slice(items);
         // WGSL rounds a struct's size up to its alignment.
-        let padded = contents.len().next_multiple_of(16).max(SMALLEST as usize);
-        if contents.len() < padded {
-            contents.to_mut().resize(padded, 0);
-        }
-        let descriptor = wgpu::util::BufferInitDescriptor { label: Some(label), contents: &contents, usage: USAGE };
-        self.account_for(self.device().create_buffer_init(&descriptor))
+        self.account_for(self.filled(
+            label,
+            contents,
+            (contents.len() as u64).next_multiple_of(16).max(SMALLEST),
+            USAGE,
+        ))
     }
 
     /// A buffer that holds one struct.
@@ -114,10 +113,25 @@ impl Gpu {
         let contents: &[u8] = bytemuck::cast_slice(items);
         if !contents.is_empty() {
             let usage = BufferUsages::COPY_SRC | BufferUsages::MAP_WRITE;
-            let descriptor = wgpu::util::BufferInitDescriptor { label: Some("upload"), contents, usage };
-            let staging = self.device().create_buffer_init(&descriptor);
+            let staging = self.filled("upload", contents, contents.len() as u64, usage);
             recorder.encoder().copy_buffer_to_buffer(&staging, 0, &buffer.raw, 0, contents.len() as u64);
         }
+    }
+
+    /// Unlike `create_buffer_init`, it does not panic on a lost device or a full one. The next poll
+    /// reports those.
+    fn filled(&self, label: &str, contents: &[u8], size: u64, usage: BufferUsages) -> wgpu::Buffer {
+        let raw = self.device().create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: true,
+        });
+        if let Ok(mut view) = raw.get_mapped_range_mut(..) {
+            view.slice(..contents.len()).copy_from_slice(contents);
+        }
+        raw.unmap();
+        raw
     }
 
     fn account_for(&self, raw: wgpu::Buffer) -> Buffer {

@@ -93,7 +93,12 @@ impl Gpu {
             return Ok(kernel.clone());
         }
         let kernel = Arc::new(Kernel::new(self.device(), shader, entry)?);
-        lock(&self.0.kernels).insert(key, kernel.clone());
+        let mut kernels = lock(&self.0.kernels);
+        // Each save of a user's rule is a new shader. Those that nothing runs any more are let go.
+        if !shader.is_ours() {
+            kernels.retain(|(shader, _), kernel| shader.is_ours() || Arc::strong_count(kernel) > 1);
+        }
+        kernels.insert(key, kernel.clone());
         Ok(kernel)
     }
 }
@@ -109,12 +114,17 @@ impl Kernel {
 
         let source = wgpu::ShaderSource::Wgsl(shader.text().into());
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry), source };
+        let checks = if shader.is_ours() {
+            wgpu::ShaderRuntimeChecks::unchecked()
+        } else {
+            wgpu::ShaderRuntimeChecks::checked()
+        };
         // SAFETY: this is the one place where run-time checks are off; they cost a tenth of a step.
-        // Only this crate's own WGSL gets here. Its loops are bounded by counts, and its indices by
+        // They stay on for a user's WGSL.
+        // Ours is safe without them. Its loops are bounded by counts, and its indices by
         // sizes that are checked when the buffers are made, whatever values the particles hold.
         #[allow(unsafe_code)]
-        let compiled =
-            unsafe { device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) };
+        let compiled = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
             layout: None,

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows about particles.
 
+mod adapter;
 mod buffer;
 mod kernel;
 mod profiler;
@@ -10,9 +11,10 @@ mod recorder;
 mod shader;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use adapter::{FastPaths, NO_ADAPTER, choose_adapter, instance, largest_binding};
 pub(crate) use buffer::{Buffer, Shared, shared_struct};
 pub(crate) use kernel::{Bindings, Dispatch};
 pub use profiler::{Profiler, Span};
@@ -21,12 +23,6 @@ pub use recorder::Recorder;
 pub(crate) use shader::{Shader, Source, wgsl};
 
 use crate::{Error, Result};
-
-pub(crate) const NO_ADAPTER: &str = "no Vulkan, Metal or DirectX 12 adapter was found. Install your GPU's driver, \
-    or Mesa's software one (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)";
-
-const MATRIX_FEATURES: wgpu::Features =
-    wgpu::Features::SHADER_F16.union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
 /// A wgpu device and its queue, with the kernels compiled for it. Clones share all three.
 #[derive(Clone, Debug)]
@@ -38,22 +34,23 @@ struct Inner {
     queue: wgpu::Queue,
     info: wgpu::AdapterInfo,
     limits: wgpu::Limits,
-    has_matrix_units: bool,
+    fast_paths: FastPaths,
     kernels: Mutex<HashMap<(Shader, &'static str), Arc<kernel::Kernel>>>,
     memory: Arc<AtomicU64>,
     failure: Arc<Mutex<Option<String>>>,
+    lost: Arc<AtomicBool>,
 }
 
 impl Gpu {
     /// Works on a device of the caller's. WebGPU's default limits are enough for a million
     /// particles, and no feature is needed; `TIMESTAMP_QUERY` lets a [`Profiler`] work.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self::with_fast_paths(device, queue, false)
+        Self::with_fast_paths(device, queue, FastPaths::default())
     }
 
-    fn with_fast_paths(device: wgpu::Device, queue: wgpu::Queue, has_matrix_units: bool) -> Self {
+    fn with_fast_paths(device: wgpu::Device, queue: wgpu::Queue, fast_paths: FastPaths) -> Self {
         Self(Arc::new(Inner {
-            has_matrix_units,
+            fast_paths,
             info: device.adapter_info(),
             limits: device.limits(),
             device,
@@ -61,6 +58,7 @@ impl Gpu {
             kernels: Mutex::default(),
             memory: Arc::default(),
             failure: Arc::default(),
+            lost: Arc::default(),
         }))
     }
 
@@ -77,15 +75,16 @@ impl Gpu {
 
     /// Opens `adapter` with all of its limits. Device errors become [`Error::Device`], not panics.
     pub(crate) async fn request(adapter: &wgpu::Adapter, fast_paths: bool) -> Result<Self> {
-        let matrix_units = fast_paths && has_matrix_units(adapter);
+        let fast_paths = if fast_paths { FastPaths::of(adapter) } else { FastPaths::default() };
         let mut descriptor = wgpu::DeviceDescriptor {
             label: Some("flockfield"),
             required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
             required_limits: adapter.limits(),
             ..Default::default()
         };
-        if matrix_units {
-            descriptor.required_features |= MATRIX_FEATURES;
+        descriptor.required_features.set(wgpu::Features::SUBGROUP, fast_paths.subgroups);
+        if fast_paths.matrix_units {
+            descriptor.required_features |= adapter::MATRIX_FEATURES;
             // SAFETY: wgpu does not yet check cooperative matrices. Only `wgsl/nn/cooperative.wgsl` uses
             // them, at a size that the adapter lists, and tests hold it to the plain kernel.
             #[allow(unsafe_code)]
@@ -96,7 +95,7 @@ impl Gpu {
             .request_device(&descriptor)
             .await
             .map_err(|error| Error::Device(format!("cannot open {}: {error}", adapter.get_info().name)))?;
-        let gpu = Self::with_fast_paths(device, queue, matrix_units);
+        let gpu = Self::with_fast_paths(device, queue, fast_paths);
         let failure = gpu.0.failure.clone();
         gpu.device().on_uncaptured_error(Arc::new(move |error| {
             lock(&failure).get_or_insert(match error {
@@ -104,9 +103,11 @@ impl Gpu {
                 other => format!("the device refused a command: {other}"),
             });
         }));
-        let failure = gpu.0.failure.clone();
+        let (failure, lost) = (gpu.0.failure.clone(), gpu.0.lost.clone());
         gpu.device().set_device_lost_callback(move |_, message| {
-            lock(&failure).get_or_insert(format!("the device was lost: {message}"));
+            // It replaces any error before it, which was only a symptom.
+            *lock(&failure) = Some(format!("the device was lost: {message}").trim_end_matches([':', ' ']).to_owned());
+            lost.store(true, Ordering::Relaxed);
         });
         Ok(gpu)
     }
@@ -131,6 +132,11 @@ impl Gpu {
         self.0.info.device_type == wgpu::DeviceType::Cpu
     }
 
+    /// How many pairs of particles one dispatch may look at and still end within about a second.
+    pub(crate) fn most_pairs(&self) -> u64 {
+        if self.0.info.device_type == wgpu::DeviceType::DiscreteGpu { 100_000_000_000 } else { 10_000_000_000 }
+    }
+
     /// Bytes held by this crate's buffers on the device.
     pub fn memory(&self) -> u64 {
         self.0.memory.load(Ordering::Relaxed)
@@ -138,7 +144,12 @@ impl Gpu {
 
     /// Whether networks run in f16 on cooperative matrices.
     pub(crate) fn has_matrix_units(&self) -> bool {
-        self.0.has_matrix_units
+        self.0.fast_paths.matrix_units
+    }
+
+    /// Whether the sort ranks keys in subgroups.
+    pub(crate) fn has_subgroups(&self) -> bool {
+        self.0.fast_paths.subgroups
     }
 
     /// How many pipelines have been made.
@@ -165,6 +176,22 @@ impl Gpu {
         Err(Error::Limit(format!("{count} {items} do not fit on {}: the most is {most}", self.name())))
     }
 
+    /// Runs `allocate`, and gives an error if memory runs out. The device then goes on as before.
+    pub(crate) fn guarded<T>(&self, allocate: impl FnOnce() -> Result<T>) -> Result<T> {
+        // A browser answers too late.
+        if cfg!(target_family = "wasm") {
+            return allocate();
+        }
+        let scopes = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::OutOfMemory]
+            .map(|filter| self.device().push_error_scope(filter));
+        let (made, [invalid, full]) = (allocate(), scopes);
+        match (pollster::block_on(full.pop()), pollster::block_on(invalid.pop())) {
+            (Some(_), _) => Err(Error::Limit(format!("{} has too little free memory for this", self.name()))),
+            (_, Some(error)) => Err(Error::Device(format!("the device refused a command: {error}"))),
+            _ => made,
+        }
+    }
+
     /// Records with `work` into a new encoder, and submits it if `work` succeeds.
     pub fn submit<T>(&self, work: impl FnOnce(&mut Recorder<'_>) -> Result<T>) -> Result<T> {
         self.submit_timed(None, work).map(|(result, _)| result)
@@ -185,61 +212,39 @@ impl Gpu {
         self.poll(wgpu::PollType::wait_indefinitely())
     }
 
+    /// Whether the device is gone for good, so that only a new one can go on.
+    pub(crate) fn is_lost(&self) -> bool {
+        // A loss is only reported by a poll, and an earlier error keeps `poll` from asking.
+        let _ = self.ask(wgpu::PollType::wait_indefinitely());
+        self.0.lost.load(Ordering::Relaxed)
+    }
+
+    /// Loses the device on purpose, if `FLOCKFIELD_LOSE_DEVICE` names a step that has now been
+    /// reached. It lists steps with commas between them, and each counts once.
+    pub(crate) fn drill(&self, steps_done: u64) {
+        static DUE: LazyLock<Mutex<Vec<u64>>> = LazyLock::new(|| {
+            let steps = std::env::var("FLOCKFIELD_LOSE_DEVICE").unwrap_or_default();
+            Mutex::new(steps.split(',').filter_map(|step| step.trim().parse().ok()).collect())
+        });
+        if lock(&DUE).extract_if(.., |step| *step <= steps_done).count() > 0 {
+            self.device().destroy();
+        }
+    }
+
+    /// wgpu may panic if the device is lost during a poll.
+    fn ask(&self, how: wgpu::PollType) -> Result<(), String> {
+        let polled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device().poll(how)));
+        self.0.lost.fetch_or(polled.is_err(), Ordering::Relaxed);
+        polled.map_err(|_| "it was lost".to_owned())?.map(drop).map_err(|error| error.to_string())
+    }
+
     /// The one place where the device is polled, and where its failures surface.
     pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
         let failure = || lock(&self.0.failure).clone().map_or(Ok(()), |cause| Err(Error::Device(cause)));
         failure()?;
-        self.device().poll(how).map_err(|error| Error::Device(format!("the device did not answer: {error}")))?;
-        failure()
+        let polled = self.ask(how).map_err(|cause| Error::Device(format!("the device did not answer: {cause}")));
+        failure().and(polled)
     }
-}
-
-/// Whether the adapter multiplies 16x16 matrices of f16 in subgroups of 32, with room for our tiles.
-pub(crate) fn has_matrix_units(adapter: &wgpu::Adapter) -> bool {
-    let (info, half) = (adapter.get_info(), wgpu::CooperativeScalarType::F16);
-    let suits = |shape: &wgpu::CooperativeMatrixProperties| {
-        [shape.m_size, shape.n_size, shape.k_size] == [16; 3] && [shape.ab_type, shape.cr_type] == [half; 2]
-    };
-    adapter.features().contains(MATRIX_FEATURES)
-        && [info.subgroup_min_size, info.subgroup_max_size] == [32; 2]
-        && adapter.limits().max_compute_workgroup_storage_size >= 32 << 10
-        && adapter.cooperative_matrix_properties().iter().any(suits)
-}
-
-/// The most bytes that a shader can see of one buffer.
-pub(crate) fn largest_binding(limits: &wgpu::Limits) -> u64 {
-    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
-}
-
-/// An instance of the backends that `WGPU_BACKEND` allows.
-pub(crate) fn instance() -> wgpu::Instance {
-    wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
-}
-
-/// The fastest adapter that can run compute shaders, and draw on `surface` if there is one.
-pub(crate) async fn choose_adapter(
-    instance: &wgpu::Instance,
-    surface: Option<&wgpu::Surface<'_>>,
-) -> Result<wgpu::Adapter> {
-    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default();
-    let usable = |adapter: &wgpu::Adapter| {
-        adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase())
-            && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
-    };
-    let slowness = |adapter: &wgpu::Adapter| match adapter.get_info().device_type {
-        wgpu::DeviceType::DiscreteGpu => 0,
-        wgpu::DeviceType::IntegratedGpu => 1,
-        wgpu::DeviceType::Cpu => 3,
-        _ => 2,
-    };
-    let adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
-    adapters.into_iter().filter(usable).min_by_key(slowness).ok_or_else(|| {
-        Error::Device(if wanted.is_empty() {
-            NO_ADAPTER.to_owned()
-        } else {
-            format!("no adapter's name contains WGPU_ADAPTER_NAME, `{wanted}`; `flockfield info` lists them")
-        })
-    })
 }
 
 /// Locks state that stays valid whatever a panicking holder was doing.

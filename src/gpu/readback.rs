@@ -1,9 +1,13 @@
 //! Brings buffers back to the host, with or without waiting.
+//!
+//! Long work that waits on the device is written as `async`. Natively its waits block, so
+//! `pollster` runs it; in a browser, which cannot block, they give way to the page.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
+use std::task::{Poll, Waker};
 
-use super::{Buffer, Gpu, Recorder};
+use super::{Buffer, Gpu, Recorder, lock};
 use crate::{Error, Result};
 
 /// A copy of a buffer that is on its way to the host.
@@ -11,8 +15,14 @@ use crate::{Error, Result};
 pub(crate) struct Readback<T> {
     staging: wgpu::Buffer,
     count: usize,
-    mapped: Arc<OnceLock<Result<(), wgpu::BufferAsyncError>>>,
+    signal: Arc<Mutex<Signal>>,
     items: PhantomData<T>,
+}
+
+#[derive(Debug, Default)]
+struct Signal {
+    mapped: Option<Result<(), wgpu::BufferAsyncError>>,
+    waker: Option<Waker>,
 }
 
 impl<T: bytemuck::Pod> Readback<T> {
@@ -35,42 +45,67 @@ impl<T: bytemuck::Pod> Readback<T> {
             usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        let mapped = Arc::new(OnceLock::new());
-        let signal = mapped.clone();
+        let signal = Arc::<Mutex<Signal>>::default();
+        let shared = signal.clone();
         recorder.encoder().copy_buffer_to_buffer(source, offset, &staging, 0, bytes);
         recorder.encoder().map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
-            signal.get_or_init(|| outcome);
+            let waiting = std::mem::replace(&mut *lock(&shared), Signal { mapped: Some(outcome), waker: None });
+            waiting.waker.into_iter().for_each(Waker::wake);
         });
-        Self { staging, count, mapped, items: PhantomData }
+        Self { staging, count, signal, items: PhantomData }
     }
 
     /// Whether a poll of the device has seen the copy arrive.
     pub(crate) fn has_arrived(&self) -> bool {
-        self.mapped.get().is_some()
+        lock(&self.signal).mapped.is_some()
     }
 
     /// The items, once they have arrived.
     pub(crate) fn take(self) -> Result<Vec<T>> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
-        let mapped = self.mapped.get().ok_or_else(|| failed(&"the copy has not run"))?;
-        mapped.as_ref().map_err(|error| failed(error))?;
+        let mapped = lock(&self.signal).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
+        mapped.map_err(|error| failed(&error))?;
         let view = self.staging.get_mapped_range(..).map_err(|error| failed(&error))?;
         Ok(bytemuck::pod_collect_to_vec(&view[..self.count * size_of::<T>()]))
     }
 
-    /// Blocks until the items are here. The copy must have been submitted.
-    pub(crate) fn wait(self, gpu: &Gpu) -> Result<Vec<T>> {
+    /// The items, when they come. The copy must have been submitted.
+    pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Vec<T>> {
         // A loop, since another thread's poll may hold our callback after the device is idle.
-        while !self.has_arrived() {
+        while !cfg!(target_family = "wasm") && !self.has_arrived() {
             gpu.wait()?;
         }
+        let arrived = std::future::poll_fn(|context| {
+            let mut signal = lock(&self.signal);
+            signal.waker = Some(context.waker().clone());
+            if signal.mapped.is_some() { Poll::Ready(()) } else { Poll::Pending }
+        });
+        arrived.await;
         self.take()
+    }
+
+    /// Blocks until the items are here.
+    pub(crate) fn wait(self, gpu: &Gpu) -> Result<Vec<T>> {
+        pollster::block_on(self.arrival(gpu))
     }
 }
 
 impl Gpu {
-    /// The first `count` items of `buffer`, after everything submitted so far. Blocks.
+    /// The first `count` items of `buffer`, after everything submitted so far.
+    pub(crate) async fn fetch<T: bytemuck::Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+        self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.arrival(self).await
+    }
+
+    /// As [`fetch`](Self::fetch), but it blocks.
     pub(crate) fn read<T: bytemuck::Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.wait(self)
+        pollster::block_on(self.fetch(buffer, count))
+    }
+
+    /// Lets a browser draw a frame, in the middle of long work on the CPU.
+    pub(crate) async fn breathe(&self) -> Result<()> {
+        if cfg!(target_family = "wasm") {
+            self.fetch::<u32>(&self.buffer("breath", 4), 1).await?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Hash, sort, ranges: puts the indices of points in cell order, and finds where each cell starts.
 
-use super::{Domain, Lattice};
+use super::{Domain, Lattice, with_lattice};
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, shared_struct, wgsl};
 use crate::sort::{Pairs, Sort};
@@ -13,7 +13,7 @@ shared_struct! {
     }
 }
 
-/// What the public grid and the step have in common. Each gathers its own copy in `order`.
+/// The order by radix sort, which takes the same time however the points are spread.
 #[derive(Debug)]
 pub(crate) struct Cells {
     pub(crate) lattice: Lattice,
@@ -54,15 +54,6 @@ impl Cells {
         self.sort.record_as(recorder, sort);
         recorder.run(ranges, [&self.find]);
     }
-
-    /// Adds `grid_spans` to a shader.
-    pub(crate) fn with_spans(shader: Shader, domain: Domain) -> Shader {
-        with_lattice(shader, domain).with(wgsl!("grid/spans.wgsl"))
-    }
-}
-
-fn with_lattice(shader: Shader, domain: Domain) -> Shader {
-    shader.constant("GRID_WRAPS", domain.wraps).with(wgsl!("grid/lattice.wgsl"))
 }
 
 pub(super) fn build_shader(domain: Domain) -> Shader {

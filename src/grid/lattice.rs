@@ -5,14 +5,15 @@ use crate::{Error, Result};
 
 /// Cells that a world may span on one axis. `wgsl/grid/lattice.wgsl` tells twice as many apart.
 const MOST_ACROSS: f64 = (1 << 19) as f64;
-/// A row is cut into cells this many times narrower than it is high, to fit a chord closely.
-const SLICES: f64 = 4.0;
+/// A row is cut into cells up to this many times narrower than it is high, to fit a chord closely:
+/// in a plane, and in space.
+const SLICES: [f64; 2] = [4.0, 8.0];
 /// The table holds at most this many cells for each point.
-const CELLS_PER_POINT: f64 = 4.0;
+const CELLS_PER_POINT: f64 = 2.0;
 /// It may hold this many however few the points are.
 const SMALLEST_BUDGET: f64 = 4096.0;
-/// The table never holds more cells than this, which fits any adapter's bindings twice over.
-const LARGEST_BUDGET: f64 = ((1 << 24) - 1) as f64;
+/// The table never holds more cells than this, which an `i32` counts.
+const LARGEST_BUDGET: f64 = (1 << 28) as f64;
 /// The least and the greatest size of a cell, in radii.
 pub(crate) const CELL_RANGE: [f64; 2] = [0.125, 8.0];
 /// The least and the greatest radius or size: f32 holds their squares with room to spare.
@@ -57,9 +58,9 @@ shared_struct! {
         per_width: [f32; 3],
         total: u32,
         cells: [u32; 3],
-        _after_cells: u32,
+        per_world: u32,
         period: [f32; 3],
-        _after_period: u32,
+        allowance: u32,
     }
 }
 
@@ -78,22 +79,41 @@ impl Lattice {
         }
 
         let height = f64::from(radius) * f64::from(cell.unwrap_or_else(|| default_cell(domain, radius, count)));
-        let mut axes: Vec<_> = (0..domain.axes)
-            .map(|axis| {
-                let width = if axis == 0 { height / SLICES } else { height };
-                Axis::new(domain.size[axis].into(), radius.into(), width, domain.wraps)
-            })
-            .collect();
-        // A sparse world folds onto a smaller table, in place of growing its cells.
         let budget = (CELLS_PER_POINT * f64::from(count)).clamp(SMALLEST_BUDGET, LARGEST_BUDGET);
+        let sliced = |slices: f64| {
+            let axis = |axis: usize| {
+                Axis::new(
+                    domain.size[axis].into(),
+                    radius.into(),
+                    if axis == 0 { height / slices } else { height },
+                    domain.wraps,
+                )
+            };
+            (0..domain.axes).map(axis).collect::<Vec<_>>()
+        };
+        let finest =
+            std::iter::successors(Some(SLICES[domain.axes - 2]), |slices| (*slices > 2.0).then_some(slices / 2.0));
+        let mut axes: Vec<Axis> = finest
+            .map(sliced)
+            .find(|axes: &Vec<Axis>| axes.iter().map(Axis::cells).product::<f64>() <= budget)
+            .unwrap_or_else(|| sliced(2.0));
+        // A sparse world folds onto a smaller table, in place of growing its cells.
         while axes.iter().map(Axis::cells).product::<f64>() > budget {
             let roomiest = axes.iter_mut().max_by(|a, b| a.room().total_cmp(&b.room()));
             let Some(axis) = roomiest.filter(|axis| axis.room() >= 2.0) else { break };
             axis.folds *= 2.0;
         }
 
-        let mut lattice =
-            Self { origin: domain.origin, size: domain.size, radius, count, cells: [1; 3], ..Self::default() };
+        let mut lattice = Self {
+            origin: domain.origin,
+            size: domain.size,
+            radius,
+            count,
+            per_world: count.max(1),
+            allowance: u32::MAX,
+            cells: [1; 3],
+            ..Self::default()
+        };
         for (index, axis) in axes.iter().enumerate() {
             if axis.is_narrow() {
                 lattice.undivided = 1;
@@ -110,6 +130,11 @@ impl Lattice {
         Ok(lattice)
     }
 
+    /// As many separate worlds like this one, whose points lie one world after another.
+    pub(crate) fn times(self, worlds: u32) -> Self {
+        Self { count: self.count * worlds, total: self.total * worlds, ..self }
+    }
+
     /// Bits in a key, which is a cell or the one after the last.
     pub(crate) fn key_bits(&self) -> u32 {
         self.total.ilog2() + 1
@@ -121,7 +146,12 @@ impl Lattice {
 pub(crate) fn default_cell(domain: Domain, radius: f32, count: u32) -> f32 {
     let volume: f64 = domain.size[..domain.axes].iter().map(|&size| f64::from(size / radius).max(2.0)).product();
     let per_cube = f64::from(count) / volume;
-    if domain.axes == 3 || per_cube < 4.0 { 1.0 } else { 0.5 }
+    match per_cube {
+        _ if domain.axes == 3 => 1.0,
+        ..4.0 => 1.0,
+        ..100.0 => 0.5,
+        _ => 0.25,
+    }
 }
 
 /// The cells along one axis.
@@ -167,7 +197,7 @@ mod tests {
     fn a_huge_sparse_world_has_a_small_table_of_small_cells() {
         for domain in [Domain::plane([0.0; 2], [1e4; 2]), Domain::space([0.0; 3], [1e4; 3]).wrapped()] {
             let lattice = Lattice::new(domain, 0.5, None, 10_000).unwrap();
-            assert!(lattice.total <= 40_000, "{lattice:?}");
+            assert!(lattice.total <= 20_000, "{lattice:?}");
             assert!(lattice.width.iter().all(|&width| width < 0.6), "{lattice:?}");
         }
     }

@@ -2,10 +2,12 @@
 //!
 //! It only reads that buffer. The order that it finds is kept in buffers of its own.
 
+mod bins;
 mod cells;
 mod lattice;
 
-pub(crate) use cells::{Cells, Placement};
+pub(crate) use bins::Bins;
+use cells::{Cells, Placement};
 pub use lattice::Domain;
 pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice, default_cell};
 
@@ -60,7 +62,7 @@ impl<'a> Points<'a> {
 ///
 /// The search is exact, and its order is the same on every run. A point at the centre itself is
 /// found too. A point that is not finite is never found. Memory grows with the number of points,
-/// by at most 48 bytes each, and not with the size of the domain.
+/// by at most 40 bytes each, and not with the size of the domain.
 ///
 /// Mesa's software driver silently ends all loops after 65,535 iterations in one invocation.
 #[derive(Debug)]
@@ -73,21 +75,19 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// How many storage buffers [`wgsl`](Self::wgsl) takes of a shader stage's allowance.
+    pub const STORAGE_BUFFERS: u32 = 2;
+    /// How many uniform buffers it takes.
+    pub const UNIFORM_BUFFERS: u32 = 1;
+
     /// A grid over `points`, with cells sized for searches of `radius`.
     pub fn new(gpu: &Gpu, points: Points<'_>, domain: Domain, radius: f32) -> Result<Self> {
-        Self::with_cell(gpu, points, domain, radius, None)
+        Self::on(gpu, points, domain, Lattice::new(domain, radius, None, points.count)?)
     }
 
-    /// `cell` is the height of a row of cells, in radii.
-    pub(crate) fn with_cell(
-        gpu: &Gpu,
-        points: Points<'_>,
-        domain: Domain,
-        radius: f32,
-        cell: Option<f32>,
-    ) -> Result<Self> {
+    pub(crate) fn on(gpu: &Gpu, points: Points<'_>, domain: Domain, lattice: Lattice) -> Result<Self> {
         let (positions, placement) = points.checked(gpu, domain.axes)?;
-        let lattice = Lattice::new(domain, radius, cell, points.count)?;
+
         let cells = Cells::new(gpu, domain, lattice, &positions, placement)?;
         let sorted = gpu.buffer("grid points", 16 * u64::from(points.count));
         let bindings = [
@@ -112,22 +112,9 @@ impl Grid {
     }
 
     /// The WGSL of `grid_walk` and `grid_next`, with its bindings in bind group `group`. All the
-    /// names that it declares start with `grid`, `Grid` or `GRID`. It takes one uniform buffer and
-    /// two storage buffers of the stage's allowance.
+    /// names that it declares start with `grid`, `Grid` or `GRID`.
     pub fn wgsl(&self, group: u32) -> String {
-        let text = Self::with_walk(Shader::default().with_space(self.domain.axes), self.domain).text();
-        let mut renamed = String::new();
-        // The helpers that our own shaders share get the prefix too, to keep out of the caller's way.
-        for piece in text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_') {
-            renamed += match piece.trim_end_matches(|c: char| !c.is_alphanumeric()) {
-                "narrow" | "widen" | "is_finite" | "wrap_into" | "shortest_offset" => "grid_",
-                "Vector" => "Grid",
-                "AXES" => "GRID_",
-                _ => "",
-            };
-            renamed += piece;
-        }
-        renamed.replace("@group(0)", &format!("@group({group})"))
+        Self::with_walk(Shader::default().with_space(self.domain.axes), self.domain).exported("grid", group)
     }
 
     /// The layout of the grid's bind group, for a pipeline whose layout is spelled out.
@@ -158,11 +145,21 @@ impl Grid {
 
     /// Adds the walk to one of our own shaders.
     pub(crate) fn with_walk(shader: Shader, domain: Domain) -> Shader {
-        Cells::with_spans(shader, domain).with(wgsl!("grid/walk.wgsl"))
+        with_spans(shader, domain).with(wgsl!("grid/walk.wgsl"))
     }
 
     /// What a shader made by [`with_walk`](Self::with_walk) binds.
     pub(crate) fn bindings(&self) -> [(&'static str, &Buffer); 3] {
         [("grid", &self.cells.uniform), ("grid_starts", &self.cells.starts), ("grid_points", &self.points)]
     }
+}
+
+/// Adds `grid_key` to a shader.
+pub(crate) fn with_lattice(shader: Shader, domain: Domain) -> Shader {
+    shader.constant("GRID_WRAPS", domain.wraps).with(wgsl!("grid/lattice.wgsl"))
+}
+
+/// Adds `grid_spans` too.
+pub(crate) fn with_spans(shader: Shader, domain: Domain) -> Shader {
+    with_lattice(shader, domain).with(wgsl!("grid/spans.wgsl"))
 }

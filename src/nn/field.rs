@@ -76,6 +76,12 @@ impl Field {
         outputs.rows().into_iter().map(|row| Vec2::new(row[0], row[1])).collect()
     }
 
+    /// The waves in turns, padded to the inputs that a kernel takes.
+    pub(crate) fn turns(&self) -> impl Iterator<Item = Vec4> {
+        let turns = self.waves.iter().map(|&wave| wave / std::f32::consts::TAU).chain(std::iter::repeat(Vec4::ZERO));
+        turns.take(self.network.sizes[0].next_multiple_of(4) / 2)
+    }
+
     /// Where each part's share of the particles ends, from 0 to 1.
     pub(crate) fn ends(&self) -> Vec<f32> {
         let total: f32 = self.source.iter().map(|ellipse| ellipse.share).sum();

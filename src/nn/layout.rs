@@ -61,12 +61,7 @@ impl Layout {
     pub(crate) fn add_to(self, shader: Shader) -> Shader {
         let shader =
             self.with_sizes(shader).constant("ACTIVATION", self.activation as u32).with(wgsl!("nn/activation.wgsl"));
-        let counts = [
-            ("WIDTH", self.width / 4),
-            ("TILES", self.inputs.max(self.width).div_ceil(TILE)),
-            ("WIDTH_TILES", self.width.div_ceil(TILE)),
-            ("STRIPS", 4),
-        ];
+        let counts = [("WIDTH", self.width / 4), ("TILES", self.inputs.max(self.width).div_ceil(TILE)), ("STRIPS", 2)];
         if self.cooperative {
             return shader
                 .enabling("f16, wgpu_cooperative_matrix")

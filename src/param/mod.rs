@@ -24,6 +24,11 @@ pub(crate) enum Kind {
     Whole([f64; 2]),
     /// A number for each axis of the world.
     Point([f64; 2]),
+    /// A least and a greatest number, or one that is both.
+    Range([f64; 2]),
+    /// A number for each type.
+    Numbers([f64; 2]),
+    Wholes([f64; 2]),
     /// A row and a column for each type.
     Matrix([f64; 2]),
     Choice(Vec<&'static str>),
@@ -50,6 +55,8 @@ pub(crate) enum Unit {
     Gap,
     /// Steps or particles, which nothing is halfway between.
     Count,
+    /// In proportion to the number of particles.
+    Births,
 }
 
 /// One key.
@@ -126,8 +133,21 @@ impl Param {
         self.key.rsplit('.').next().unwrap_or_default()
     }
 
-    pub(crate) fn check(&self, value: &Value) -> Result<(), Mistake> {
-        self.kind.check(value).map_err(|cause| Mistake::new(&self.key, cause))
+    /// The value as it is kept, if it is allowed. A choice may be written in any letter case.
+    pub(crate) fn checked(&self, value: &Value) -> Result<Value, Mistake> {
+        let value = match (&self.kind, value) {
+            (Kind::Choice(_) | Kind::Palette(_), Value::Text(name)) => Value::Text(name.to_lowercase()),
+            _ => value.clone(),
+        };
+        self.kind.check(&value).map(|()| value).map_err(|cause| Mistake::new(&self.key, cause))
+    }
+
+    /// A value of this key, `factor` times as large. A whole number stays whole, and above zero if it was.
+    pub(crate) fn scaled(&self, value: &Value, factor: f64) -> Value {
+        let is_whole = matches!(self.kind, Kind::Whole(_) | Kind::Wholes(_));
+        value.map_numbers(&|number| {
+            if is_whole { (number * factor).round().max(number.min(1.0)) } else { number * factor }
+        })
     }
 }
 
@@ -139,8 +159,25 @@ impl Kind {
             (Self::Number(_), _) => wrong("a number"),
             (Self::Whole(range), Value::Number(number)) if number.fract() == 0.0 => within(*number, *range),
             (Self::Whole(_), _) => wrong("a whole number"),
-            (Self::Point(range), Value::List(axes)) if (2..=3).contains(&axes.len()) => each(axes, *range, "item"),
+            (Self::Point(range), Value::List(axes)) if (2..=3).contains(&axes.len()) => {
+                each(axes, &Self::Number(*range), "item")
+            }
             (Self::Point(_), _) => wrong("a list of 2 or 3 numbers, such as [2, 2]"),
+            (Self::Range(range), Value::Number(number)) => within(*number, *range),
+            (Self::Range(range), Value::List(ends)) if ends.len() == 2 && value.numbers().is_sorted() => {
+                each(ends, &Self::Number(*range), "item")
+            }
+            (Self::Range(_), _) => wrong("a number, or a least and a greatest, such as [1, 2]"),
+            (Self::Numbers(range) | Self::Wholes(range), Value::List(items))
+                if (1..=MOST_SPECIES as usize).contains(&items.len()) =>
+            {
+                each(
+                    items,
+                    &if matches!(self, Self::Wholes(_)) { Self::Whole(*range) } else { Self::Number(*range) },
+                    "item",
+                )
+            }
+            (Self::Numbers(_) | Self::Wholes(_), _) => wrong("a list with a number for each type"),
             (Self::Matrix(range), Value::List(rows)) if !rows.is_empty() => square(rows, *range),
             (Self::Matrix(_), _) => wrong("a list of rows, such as [[1, -0.5], [0.5, 1]]"),
             (Self::Choice(names) | Self::Palette(names), Value::Text(name)) => {
@@ -181,10 +218,11 @@ fn within(number: f64, [least, most]: [f64; 2]) -> Result<(), String> {
     Err(format!("is {number}, but must be from {least} to {most}; the nearest allowed is {nearest}"))
 }
 
-fn each(items: &[Value], range: [f64; 2], noun: &str) -> Result<(), String> {
-    items.iter().zip(1..).try_for_each(|(item, place)| {
-        Kind::Number(range).check(item).map_err(|cause| format!("{noun} {place} {cause}"))
-    })
+fn each(items: &[Value], kind: &Kind, noun: &str) -> Result<(), String> {
+    items
+        .iter()
+        .zip(1..)
+        .try_for_each(|(item, place)| kind.check(item).map_err(|cause| format!("{noun} {place} {cause}")))
 }
 
 fn square(rows: &[Value], range: [f64; 2]) -> Result<(), String> {
@@ -193,7 +231,7 @@ fn square(rows: &[Value], range: [f64; 2]) -> Result<(), String> {
         return Err(format!("has {side} rows, and the most is {MOST_SPECIES}"));
     }
     rows.iter().zip(1..).try_for_each(|(row, place)| match row.as_list() {
-        Some(row) if row.len() == side => each(row, range, &format!("row {place}, column")),
+        Some(row) if row.len() == side => each(row, &Kind::Number(range), &format!("row {place}, column")),
         _ => Err(format!("row {place} is {}, but must be a list of {side} numbers, one for each row", abridged(row))),
     })
 }

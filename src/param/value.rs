@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::Param;
+
 /// What a scene key holds. `1` and `1.0` are the same number. It displays as TOML.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -113,7 +115,7 @@ impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
     }
 }
 
-/// Values by key, already checked against their [`Param`](super::Param)s. A key that has no value
+/// Values by key, already checked against their [`Param`]s. A key that has no value
 /// reads as zero, false or empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Values(pub(crate) BTreeMap<String, Value>);
@@ -147,6 +149,50 @@ impl Values {
     pub(crate) fn point(&self, key: &str) -> Option<glam::Vec3> {
         let numbers = self.get(key)?.numbers();
         Some(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or_default() as f32).into())
+    }
+
+    /// The two ends of a range.
+    pub(crate) fn range(&self, key: &str) -> glam::Vec2 {
+        let ends = self.numbers(key);
+        [ends.first(), ends.last()].map(|end| end.copied().unwrap_or_default() as f32).into()
+    }
+
+    /// How many axes the world has.
+    pub(crate) fn axes(&self) -> usize {
+        if self.numbers("world.size").len() == 3 { 3 } else { 2 }
+    }
+
+    /// The keys under `table`, without that prefix.
+    pub(crate) fn within(&self, table: &str) -> Self {
+        let prefix = format!("{table}.");
+        let own = self
+            .0
+            .range(prefix.clone()..)
+            .map_while(|(key, value)| Some((key.strip_prefix(&prefix)?.to_owned(), value.clone())));
+        Self(own.collect())
+    }
+
+    /// The tables `name.1`, `name.2` and on, as far as they go.
+    pub(crate) fn tables(&self, name: &str) -> Vec<Self> {
+        (1_u32..)
+            .map(|number| self.within(&format!("{name}.{number}")))
+            .take_while(|table| !table.0.is_empty())
+            .collect()
+    }
+
+    /// `params` again for each of up to `most` numbered tables.
+    pub(crate) fn numbered<'a>(
+        &self,
+        name: &'a str,
+        most: usize,
+        params: &'a [Param],
+    ) -> impl Iterator<Item = Param> + use<'a> {
+        let own = move |number| {
+            params
+                .iter()
+                .map(move |param| Param { key: format!("{name}.{number}.{}", param.key).into(), ..param.clone() })
+        };
+        (1..=self.tables(name).len().min(most)).flat_map(own)
     }
 
     pub(crate) fn text(&self, key: &str) -> &str {

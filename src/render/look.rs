@@ -17,6 +17,10 @@ pub(crate) enum ColourBy {
     Heading = 1,
     Speed = 2,
     Density = 3,
+    Hue = 4,
+    Life = 5,
+    /// Of a learned rule that runs beside a written one.
+    Error = 6,
 }
 
 /// The `view` keys of a scene.
@@ -47,12 +51,22 @@ impl Look {
         vec![
             choice(
                 "view.colour",
-                &["type", "heading", "speed", "density"],
-                "What picks a particle's colour. By default its type if the rule has types, or else its heading.",
+                &["type", "heading", "speed", "density", "hue", "life", "error"],
+                "What picks a particle's colour. By default its type if the rule has types, or else its hue if it \
+                 is emitted, or else its heading. The error is that of a learned rule beside the written one.",
             ),
-            Param::new("view.palette", Kind::Palette(palette::names()), "A palette's name, or a list of colours.")
-                .or("aurora"),
-            choice("view.shape", &["disc", "dart"], "A dart points where it is going. By default, darts for boids."),
+            Param::new(
+                "view.palette",
+                Kind::Palette(palette::names()),
+                "A palette's name, or a list of colours. By default aurora, or for hues the wheel.",
+            ),
+            Param::number("view.hue", 0.0, [-LARGE, LARGE], "Turns every colour of the palette, in degrees.")
+                .useful(0.0, 360.0),
+            choice(
+                "view.shape",
+                &["disc", "dart"],
+                "A dart points where it is going. By default, darts for rules that flock.",
+            ),
             Param::number(
                 "view.size",
                 1.0,
@@ -103,9 +117,12 @@ impl Look {
         let fastest = values.number("motion.max_speed") * values.number("motion.friction");
         // With no limit, a particle that moves a fiftieth of its sight in a step counts as fast.
         let brisk = values.optional("rule.radius").unwrap_or(centre[0] / 4.0) / 50.0 / values.number("motion.dt");
+        let untyped = if values.tables("emitter").is_empty() { "heading" } else { "hue" };
+        values.0.entry("view.colour".to_owned()).or_insert(if has_types { "type" } else { untyped }.into());
+        let flocks = ["boids", "vicsek", "learned", "wgsl"].contains(&values.text("rule.kind"));
         let defaults = [
-            ("view.colour", if has_types { "type" } else { "heading" }.into()),
-            ("view.shape", if values.text("rule.kind") == "boids" { "dart" } else { "disc" }.into()),
+            ("view.palette", if values.text("view.colour") == "hue" { "wheel" } else { "aurora" }.into()),
+            ("view.shape", if flocks { "dart" } else { "disc" }.into()),
             ("view.top_speed", if fastest.is_normal() { fastest } else { brisk }.into()),
             ("view.centre", centre.into()),
         ];
@@ -127,9 +144,12 @@ impl Look {
                 "heading" => ColourBy::Heading,
                 "speed" => ColourBy::Speed,
                 "density" => ColourBy::Density,
+                "hue" => ColourBy::Hue,
+                "life" => ColourBy::Life,
+                "error" => ColourBy::Error,
                 _ => ColourBy::Type,
             },
-            palette: Palette::new(values.get("view.palette")),
+            palette: Palette::new(values.get("view.palette")).turned((values.number("view.hue") % 360.0) as f32),
             background: palette::from_bytes(values.get("view.background").and_then(param::colour).unwrap_or_default()),
             transparent: values.flag("view.transparent"),
             ink: values.text("view.blend") == "ink",

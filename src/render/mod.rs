@@ -18,10 +18,9 @@ pub(crate) use palette::{Palette, Reading};
 pub(crate) use picture::Capture;
 pub use picture::Picture;
 use view::View;
-pub(crate) use view::{even_count, spacing};
 
 use crate::Result;
-use crate::analysis::Survey;
+use crate::analysis::{Comparer, Survey};
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, wgsl};
 use crate::grid::Grid;
 use crate::sim::{Engine, State};
@@ -39,8 +38,9 @@ pub struct Renderer {
     view: Buffer,
     palette: Buffer,
     cut_short: Buffer,
-    /// For density and links.
-    sight: Survey,
+    /// For density and links, in each pane.
+    sights: [Survey; 2],
+    comparer: Comparer,
     /// For the overlay of cells.
     cells: Survey,
     /// The last frame, and its step.
@@ -53,11 +53,12 @@ impl Renderer {
         let view = gpu.shared(View::default());
         Ok(Self {
             gpu: gpu.clone(),
-            film: Film::new(gpu, &view, size)?,
+            film: gpu.guarded(|| Film::new(gpu, &view, size))?,
             view,
             palette: gpu.buffer("palette", 16 * palette::ENTRIES as u64),
             cut_short: gpu.buffer("cut short", 4),
-            sight: Survey::default(),
+            sights: Default::default(),
+            comparer: Comparer::default(),
             cells: Survey::default(),
             last: None,
         })
@@ -90,14 +91,15 @@ impl Renderer {
         Capture { size, pitch, pixels, cut_short: Readback::start(&self.gpu, recorder, self.cut_short.raw(), 1) }
     }
 
-    /// Records a whole frame.
-    pub(crate) fn record(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, look: &Look) -> Result<()> {
-        let view = self.expose(recorder, engine, look)?;
+    /// Records a whole frame. Two `engines` are drawn side by side.
+    pub(crate) fn record(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<()> {
+        let (view, engine) = (self.expose(recorder, engines, look)?, engines[0]);
         recorder.run(PASS, self.film.develop(view.bloom > 0.0));
         let (setup, state) = (engine.setup(), engine.state());
-        if let Some(radius) = setup.rule.radius().filter(|_| look.cells && state.axes == 2) {
+        if let Some(radius) = setup.rule.radius().filter(|_| look.cells && setup.world.axes == 2) {
             let grid = self.cells.record(recorder, engine, radius, PASS)?;
-            let shader = Grid::with_walk(State::shader(2).with(wgsl!("render/view.wgsl")), setup.world.domain());
+            let shader =
+                Grid::with_walk(State::shader(state.layout).with(wgsl!("render/view.wgsl")), setup.world.domain());
             let bindings = [&grid.bindings()[..], &[("view", &self.view), ("pixels", &self.film.pixels)]].concat();
             let shader = shader.with(wgsl!("render/cells.wgsl"));
             recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "cells_overlay", &bindings, view.size)?]);
@@ -106,31 +108,71 @@ impl Renderer {
     }
 
     /// Records as much of a frame as later frames' trails need.
-    pub(crate) fn record_trails(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, look: &Look) -> Result<()> {
-        self.expose(recorder, engine, look).map(drop)
+    pub(crate) fn record_trails(
+        &mut self,
+        recorder: &mut Recorder<'_>,
+        engines: &[&Engine],
+        look: &Look,
+    ) -> Result<()> {
+        self.expose(recorder, engines, look).map(drop)
     }
 
-    fn expose(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, look: &Look) -> Result<View> {
-        let (gpu, state, steps) = (&self.gpu, engine.state(), engine.progress().steps);
-        let mut view = View::new(engine, look, self.film.size, self.film.pitch);
+    fn expose(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<View> {
+        let steps = engines[0].progress().steps;
+        let mut view = View::new(engines[0], look, self.film.size, self.film.pitch, engines.len() as u32);
         if let Some((last, then)) = self.last.filter(|&(_, then)| then <= steps) {
             view.follow(&last, steps - then, look.trails);
         }
         self.last = Some((view, steps));
-        gpu.upload(recorder, &self.view, &[view]);
-        gpu.upload(recorder, &self.palette, &colours(engine, look));
         recorder.encoder().clear_buffer(self.cut_short.raw(), 0, None);
+        // The first pane is drawn last, so that its view is the one that stays on the device.
+        for (pane, engine) in engines.iter().enumerate().take(self.film.size[0] as usize).rev() {
+            let can_err = pane == 1 && engine.setup().rule.radius().is_some();
+            let errors = (look.colour_by == ColourBy::Error && can_err)
+                .then(|| self.comparer.errors(recorder, engine, engines[0].setup()))
+                .transpose()?;
+            let look = &match look.colour_by {
+                ColourBy::Error if errors.is_none() => {
+                    Look { colour_by: ColourBy::Heading, palette: Palette::new(None), ..look.clone() }
+                }
+                _ => look.clone(),
+            };
+            let own = View {
+                pane_left: pane as u32 * view.pane_width,
+                count: engine.state().count,
+                colour_by: look.colour_by as u32,
+                ..view
+            };
+            self.gpu.upload(recorder, &self.view, &[own]);
+            self.mark(recorder, (pane, engine), look, errors)?;
+        }
+        recorder.run(PASS, [self.film.gather()]);
+        Ok(view)
+    }
 
+    /// Puts one engine's particles on the canvas.
+    fn mark(
+        &mut self,
+        recorder: &mut Recorder<'_>,
+        (pane, engine): (usize, &Engine),
+        look: &Look,
+        errors: Option<Buffer>,
+    ) -> Result<()> {
+        let (gpu, state) = (&self.gpu, engine.state());
+        gpu.upload(recorder, &self.palette, &colours(engine, look));
         let own = [
             ("view", &self.view),
             ("canvas", &self.film.canvas),
             ("palette", &self.palette),
             ("cut_short", &self.cut_short),
+            ("errors", errors.as_ref().unwrap_or(&self.palette)),
         ];
         let mut bindings = [&own[..], &state.to_read()].concat();
-        let mut shader = State::shader(state.axes).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
+        let mut shader = State::shader(state.layout).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
         if look.colour_by == ColourBy::Density || look.links.is_some() {
-            bindings.extend(self.sight.record(recorder, engine, view::sight(engine, look), PASS)?.bindings());
+            bindings.extend(
+                self.sights[pane].record(recorder, engine, look.links.unwrap_or(engine.sight()), PASS)?.bindings(),
+            );
             shader = Grid::with_walk(shader, engine.setup().world.domain());
             shader = shader.with(wgsl!("analysis/neighbours.wgsl")).with(wgsl!("render/links.wgsl"));
         } else {
@@ -145,8 +187,7 @@ impl Renderer {
         for (entry, threads, _) in marks.into_iter().filter(|&(.., wanted)| wanted) {
             recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, threads)?]);
         }
-        recorder.run(PASS, [self.film.gather()]);
-        Ok(view)
+        Ok(())
     }
 }
 
@@ -154,8 +195,8 @@ impl Renderer {
 fn colours(engine: &Engine, look: &Look) -> Vec<[f32; 4]> {
     let reading = match look.colour_by {
         ColourBy::Type => Reading::Types(engine.setup().rule.species().unwrap_or(1)),
-        ColourBy::Heading => Reading::Circle,
-        ColourBy::Speed | ColourBy::Density => Reading::Ramp,
+        ColourBy::Heading | ColourBy::Hue => Reading::Circle,
+        ColourBy::Speed | ColourBy::Density | ColourBy::Life | ColourBy::Error => Reading::Ramp,
     };
     let colour = |index| look.palette.entry(reading, index);
     (0..palette::ENTRIES)

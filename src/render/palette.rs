@@ -16,6 +16,15 @@ const NAMED: &[(&str, &[u32])] = &[
     ("okabe-ito", &[0xe69f00, 0x56b4e9, 0x009e73, 0xf0e442, 0x0072b2, 0xd55e00, 0xcc79a7]),
     // From blue to yellow with a steady rise in lightness, which no colour blindness hides.
     ("blue-gold", &[0x1d45b5, 0x5a7fc4, 0x9ea7ad, 0xd6c478, 0xffea46]),
+    // Hues at a saturation of 80% and a lightness of 60%, from red.
+    (
+        "wheel",
+        &[
+            0xeb4747, 0xeb9947, 0xebeb47, 0x99eb47, 0x47eb47, 0x47eb99, 0x47ebeb, 0x4799eb, 0x4747eb, 0x9947eb,
+            0xeb47eb, 0xeb4799,
+        ],
+    ),
+    ("flame", &[0x5a0d02, 0xc22805, 0xf2600c, 0xff9a2a, 0xffc860]),
     ("white", &[0xffffff]),
 ];
 
@@ -49,6 +58,15 @@ impl Palette {
         let named = NAMED.iter().find(|(name, _)| Some(*name) == value.and_then(Value::as_text));
         let bytes = named.unwrap_or(&NAMED[0]).1.iter().map(|colour| colour.to_be_bytes());
         Self(bytes.map(|[_, rgb @ ..]| from_bytes(rgb)).collect())
+    }
+
+    /// Every colour turned about the line of greys.
+    pub(crate) fn turned(self, degrees: f32) -> Self {
+        if degrees == 0.0 {
+            return self;
+        }
+        let turn = glam::Quat::from_axis_angle(Vec3::ONE.normalize(), degrees.to_radians());
+        Self(self.0.into_iter().map(|colour| (turn * colour).clamp(Vec3::ZERO, Vec3::ONE)).collect())
     }
 
     /// Entry `index` of the table. Types take the colours as they are, while those last.

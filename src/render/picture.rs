@@ -11,6 +11,10 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub(crate) fn new(size: [u32; 2], pixels: Vec<[u8; 4]>) -> Self {
+        Self { size, pixels }
+    }
+
     /// The width and the height.
     pub fn size(&self) -> [u32; 2] {
         self.size
@@ -38,14 +42,18 @@ impl Capture {
 
     /// The picture. It blocks only if that has not arrived.
     pub(crate) fn wait(self, gpu: &Gpu) -> Result<Picture> {
-        if self.cut_short.wait(gpu)? != [0] {
+        pollster::block_on(self.arrival(gpu))
+    }
+
+    pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Picture> {
+        if self.cut_short.arrival(gpu).await? != [0] {
             return Err(Error::Device(
-                "this software adapter ends loops after 65,535 iterations, and so left part of the picture \
-                 undrawn. Use a GPU, or a smaller `view.links` or `view.size`"
+                "part of the picture was left undrawn, since it would have stalled this adapter. Use a smaller \
+                 `view.links` or `view.size`"
                     .to_owned(),
             ));
         }
-        let mut pixels = self.pixels.wait(gpu)?;
+        let mut pixels = self.pixels.arrival(gpu).await?;
         if self.pitch != self.size[0] {
             pixels =
                 pixels.chunks(self.pitch as usize).flat_map(|row| &row[..self.size[0] as usize]).copied().collect();

@@ -16,68 +16,43 @@ const LARGEST_RADIUS: f32 = 0.005;
 const FINEST_QUANTUM: u32 = 1 << 14;
 
 shared_struct! {
-    /// `View` in `wgsl/render/view.wgsl`, which describes the fields.
-    pub(super) struct View {
-        right: Vec3,
-        scale: f32,
-        up: Vec3,
-        distance: f32,
-        forward: Vec3,
-        fog_depth: f32,
-        centre: Vec3,
-        radius: f32,
-        world: Vec3,
-        tiled: u32,
-        background: Vec3,
-        exposure: f32,
-        size: [u32; 2],
-        speeds: [f32; 2],
-        past_offset: Vec2,
-        past_scale: f32,
-        fade: f32,
-        count: u32,
-        colour_by: u32,
-        even_neighbours: f32,
-        quantum: f32,
-        darts: u32,
-        ink: u32,
-        transparent: u32,
-        bloom: f32,
-        pitch: u32,
-    }
-}
-
-/// The scene's count, so that painting and erasing particles does not resize the others.
-fn nominal_count(engine: &Engine) -> f32 {
-    let count = engine.setup().rule.values.optional("particles.count").filter(|&count| count > 0.0);
-    count.unwrap_or(engine.state().count.max(1).into()) as f32
-}
-
-/// The distance between particles that are spread evenly.
-pub(crate) fn spacing(engine: &Engine) -> f32 {
-    let world = &engine.setup().world;
-    let root = |length: f32| length.powf(1.0 / world.axes as f32);
-    world.size.to_array()[..world.axes].iter().copied().map(root).product::<f32>() / root(nominal_count(engine))
-}
-
-/// How many particles lie within `radius` of a point, if they are spread evenly.
-pub(crate) fn even_count(engine: &Engine, radius: f32) -> f32 {
-    let gaps = radius / spacing(engine);
-    if engine.state().axes == 2 { PI * gaps.powi(2) } else { 4.0 / 3.0 * PI * gaps.powi(3) }
-}
-
-/// The radius within which links are drawn and density is counted.
-pub(super) fn sight(engine: &Engine, look: &Look) -> f32 {
-    look.links.or(engine.setup().rule.radius()).unwrap_or_else(|| 3.0 * spacing(engine))
-}
+/// `View` in `wgsl/render/view.wgsl`, which describes the fields.
+pub(super) struct View {
+    right: Vec3,
+    scale: f32,
+    up: Vec3,
+    distance: f32,
+    forward: Vec3,
+    fog_depth: f32,
+    centre: Vec3,
+    radius: f32,
+    world: Vec3,
+    tiled: u32,
+    background: Vec3,
+    exposure: f32,
+    size: [u32; 2],
+    speeds: [f32; 2],
+    past_offset: Vec2,
+    past_scale: f32,
+    fade: f32,
+    count: u32,
+    colour_by: u32,
+    even_neighbours: f32,
+    quantum: f32,
+    darts: u32,
+    ink: u32,
+    transparent: u32,
+    bloom: f32,
+    pitch: u32, pane_left: u32, pane_width: u32, } }
 
 impl View {
-    /// A frame with no past.
-    pub(super) fn new(engine: &Engine, look: &Look, size: [u32; 2], pitch: u32) -> Self {
+    /// The first of `panes` panes of a frame with no past.
+    pub(super) fn new(engine: &Engine, look: &Look, size: [u32; 2], pitch: u32, panes: u32) -> Self {
         let (world, laws, count) = (&engine.setup().world, &engine.setup().laws, engine.state().count);
-        let camera = Camera::new(look.pose, world, glam::UVec2::from(size).as_vec2());
+        let pane_width = (size[0] / panes).max(1);
+        let camera = Camera::new(look.pose, world, glam::uvec2(pane_width, size[1]).as_vec2());
         let tiled = look.tile && world.axes == 2 && world.wraps();
-        let side = spacing(engine) * nominal_count(engine).powf(1.0 / world.axes as f32);
+        let side = engine.spacing() * engine.nominal_count().powf(1.0 / world.axes as f32);
         let slowest = (laws.min_speed * laws.friction).min(0.9 * look.top_speed);
         Self {
             right: camera.right,
@@ -87,7 +62,7 @@ impl View {
             forward: camera.forward,
             fog_depth: camera.distance.min(world.size.length() / 2.0),
             centre: if tiled { camera.centre.rem_euclid(world.size.with_z(1.0)) } else { camera.centre },
-            radius: look.size * side * (COVER / PI / nominal_count(engine)).sqrt().min(LARGEST_RADIUS),
+            radius: look.size * side * (COVER / PI / engine.nominal_count()).sqrt().min(LARGEST_RADIUS),
             world: world.size,
             tiled: tiled.into(),
             background: look.background,
@@ -97,7 +72,7 @@ impl View {
             past_scale: 1.0,
             count,
             colour_by: look.colour_by as u32,
-            even_neighbours: even_count(engine, sight(engine, look)),
+            even_neighbours: engine.even_count(look.links.unwrap_or(engine.sight())),
             // Every particle could cover one pixel without overflowing it.
             quantum: (u32::MAX / count.max(1)).min(FINEST_QUANTUM) as f32,
             darts: look.darts.into(),
@@ -105,6 +80,7 @@ impl View {
             transparent: look.transparent.into(),
             bloom: if look.ink { 0.0 } else { look.bloom },
             pitch,
+            pane_width,
             ..Self::default()
         }
     }
@@ -127,7 +103,7 @@ impl View {
         if self.tiled == 1 {
             moved -= self.world.truncate() * (moved / self.world.truncate()).round();
         }
-        let middle = glam::UVec2::from(self.size).as_vec2() / 2.0;
+        let middle = glam::uvec2(self.pane_width, self.size[1]).as_vec2() / 2.0;
         self.past_scale = last.scale / self.scale;
         self.past_offset = middle * (1.0 - self.past_scale) + moved * Vec2::new(1.0, -1.0) * last.scale;
     }

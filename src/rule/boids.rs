@@ -20,7 +20,7 @@ impl Rule for Boids {
         "boids"
     }
 
-    fn params(&self) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<Param> {
         let any = [-LARGE, LARGE];
         vec![
             super::radius(1.0 / 32.0),

@@ -20,7 +20,7 @@ impl Rule for Circles {
         "circles"
     }
 
-    fn params(&self) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<Param> {
         vec![super::radius(2.0)]
     }
 
@@ -32,8 +32,12 @@ impl Rule for Circles {
         Sight::Species
     }
 
-    fn output(&self) -> Output {
+    fn output(&self, _values: &Values) -> Output {
         Output::Velocity
+    }
+
+    fn ignores_coincident(&self) -> bool {
+        true
     }
 
     fn opening(&self) -> Opening {

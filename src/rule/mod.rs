@@ -16,12 +16,18 @@
 mod boids;
 mod circles;
 pub(crate) mod field;
-mod life;
+mod guest;
+pub(crate) mod learned;
+pub(crate) mod life;
 mod none;
+pub(crate) mod replay;
+mod vicsek;
 
 use std::sync::Arc;
 
 use glam::DVec3;
+
+pub(crate) use guest::Guest;
 
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, Shared, Source, wgsl};
@@ -34,7 +40,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     fn name(&self) -> &'static str;
 
     /// Its keys, all in the table `rule`. A rule that sees neighbours has `rule.radius`.
-    fn params(&self) -> Vec<Param>;
+    fn params(&self, given: &Values) -> Vec<Param>;
 
     /// Defaults of its own for keys outside its table.
     fn defaults(&self) -> Vec<(&'static str, Value)> {
@@ -53,13 +59,34 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     fn sight(&self) -> Sight;
 
     /// Whether it gives an acceleration or a velocity.
-    fn output(&self) -> Output {
+    fn output(&self, _values: &Values) -> Output {
         Output::Acceleration
     }
 
     /// What an opening draws for each particle after its position.
     fn opening(&self) -> Opening {
         Opening::Heading
+    }
+
+    /// The speed in an opening that draws headings, if the rule and not `motion` decides it.
+    fn opening_speed(&self, _values: &Values) -> Option<f32> {
+        None
+    }
+
+    /// Whether a neighbour in the same place counts for nothing. The walk then need not leave out the
+    /// particle itself.
+    fn ignores_coincident(&self) -> bool {
+        false
+    }
+
+    /// How many particles each thread of its own `particles_move` takes.
+    fn particles_per_thread(&self) -> u32 {
+        1
+    }
+
+    /// Whether its particles have a memory.
+    fn remembers(&self) -> bool {
+        false
     }
 
     /// Checks keys against each other, and fills in those that follow from others.
@@ -72,8 +99,10 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         Vec::new()
     }
 
-    /// The same rule on the CPU in f64, which tests and benchmarks hold the WGSL to.
-    fn twin(&self, values: &Values, steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3;
+    /// The same rule on the CPU in f64, which tests and benchmarks hold the WGSL to. Without one, NaN.
+    fn twin(&self, _values: &Values, _steps_done: u64, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
+        DVec3::NAN
+    }
 }
 
 /// What a rule reads most of its neighbours, which is laid beside their positions. It may still
@@ -112,7 +141,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    fn new<T: bytemuck::Pod>(name: &'static str, items: &[T]) -> Self {
+    pub(crate) fn new<T: bytemuck::Pod>(name: &'static str, items: &[T]) -> Self {
         Self { name, words: bytemuck::pod_collect_to_vec(items), fields: &[] }
     }
 
@@ -133,10 +162,13 @@ pub(crate) struct Neighbour {
 pub(crate) fn built_in() -> Vec<Arc<dyn Rule>> {
     vec![
         Arc::new(boids::Boids),
-        Arc::new(life::Life),
+        Arc::new(life::Life::default()),
         Arc::new(circles::Circles),
+        Arc::new(vicsek::Vicsek),
+        Arc::new(learned::Learned::default()),
         Arc::new(field::Flow::default()),
-        Arc::new(none::None),
+        Arc::new(Guest::default()),
+        Arc::new(none::Nothing),
     ]
 }
 
@@ -184,6 +216,10 @@ impl Tuned {
     }
 
     fn scalars(&self) -> Vec<Param> {
-        self.rule.params().into_iter().filter(|param| matches!(param.kind, Kind::Number(_) | Kind::Whole(_))).collect()
+        self.rule
+            .params(&self.values)
+            .into_iter()
+            .filter(|param| matches!(param.kind, Kind::Number(_) | Kind::Whole(_)))
+            .collect()
     }
 }

@@ -9,14 +9,14 @@ use crate::param::{Param, Values};
 
 /// `a = 0`. Particles feel only the forces outside the rule, and no grid is built.
 #[derive(Debug)]
-pub(super) struct None;
+pub(super) struct Nothing;
 
-impl Rule for None {
+impl Rule for Nothing {
     fn name(&self) -> &'static str {
         "none"
     }
 
-    fn params(&self) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<Param> {
         Vec::new()
     }
 

@@ -3,6 +3,7 @@
 mod built_in;
 mod cue;
 mod keys;
+mod link;
 mod parse;
 #[cfg(test)]
 mod tests;
@@ -15,11 +16,21 @@ use cue::Cue;
 pub(crate) use keys::{Change, Keys};
 
 use crate::param::{Kind, Mistake, Unit, Value};
+use crate::rule::Sight;
 use crate::rule::field::TARGET_KEYS;
 use crate::{Error, Result, files, words};
 
 /// The newest version of the scene format.
 const FORMAT: u32 = 1;
+/// The tables that a scene may have several of. The keys of the first are `emitter.1.rate` and so on.
+const NUMBERED: [&str; 2] = ["emitter", "attractor"];
+
+/// Changes that the viewer makes at a click, or at a number key.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Button {
+    pub(crate) name: String,
+    pub(crate) set: Vec<Change>,
+}
 
 /// A world, its particles, their rule and look, and the cues that change them. It is always valid,
 /// and it displays as the TOML of a scene file.
@@ -30,11 +41,12 @@ pub struct Scene {
     keys: Keys,
     /// In order of their steps.
     cues: Vec<Cue>,
+    buttons: Vec<Button>,
 }
 
 impl PartialEq for Scene {
     fn eq(&self, other: &Self) -> bool {
-        self.keys.values == other.keys.values && self.cues == other.cues
+        self.keys.values == other.keys.values && self.cues == other.cues && self.buttons == other.buttons
     }
 }
 
@@ -48,16 +60,24 @@ impl Scene {
         parse::scene(text, origin, Path::new(""))
     }
 
-    /// Reads a scene file, or the scene in a PNG that flockfield wrote.
+    /// Reads a scene file, the scene in a PNG that flockfield wrote, or a save of Tom Mohr's app.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let bytes = files::read(path)?;
-        let text = match files::picture::scene_in(path, &bytes)? {
+        Self::from_bytes(path, &files::read(path)?)
+    }
+
+    pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
+        if files::mohr::is_one(bytes) {
+            let keys = Keys::new(files::mohr::keys(path, bytes)?)
+                .map_err(|mistake| Error::input(path.display(), mistake.cause))?;
+            return Ok(Self { origin: path.display().to_string(), ..Self::of(keys) });
+        }
+        let text = match files::picture::scene_in(path, bytes)? {
             Some(text) => text,
-            None if files::snapshot::is_one(&bytes) => {
+            None if files::snapshot::is_one(bytes) => {
                 return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
             }
-            None => files::decode(path, &bytes)?,
+            None => files::decode(path, bytes)?,
         };
         parse::scene(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))
     }
@@ -103,28 +123,46 @@ impl Scene {
 
     /// The same scene with at most `count` particles, in a world shrunk to keep their density.
     pub fn scaled_down(&self, count: u32) -> Result<Self> {
+        if f64::from(count) >= self.keys.values.number("particles.count") {
+            Ok(self.clone())
+        } else {
+            self.scaled_to(count)
+        }
+    }
+
+    /// The same scene with `count` particles at the same density. If emitters are all that moves them,
+    /// the world stays, and only the births are scaled.
+    pub(crate) fn scaled_to(&self, count: u32) -> Result<Self> {
         let share = f64::from(count.max(1)) / self.keys.values.number("particles.count");
-        if share >= 1.0 {
+        if !share.is_finite() {
             return Ok(self.clone());
         }
-        let shrink = share.powf(1.0 / self.keys.axes() as f64);
+        let keeps_world = self.keys.rule.sight() == Sight::Nobody && !self.keys.values.tables("emitter").is_empty();
+        let stretch = if keeps_world { 1.0 } else { share.powf(1.0 / self.keys.axes() as f64) };
         let params = self.keys.params();
         let scale = |(key, value): (&String, &Value)| {
-            let is_extent = params.iter().any(|param| param.key == *key && param.unit == Unit::Extent);
-            let value = match key.as_str() {
-                "particles.count" => value.map_numbers(&|count| (count * share).round()),
-                _ if is_extent => value.map_numbers(&|length| length * shrink),
-                _ => value.clone(),
-            };
-            (key.clone(), value)
+            let scaled = params.iter().find(|param| param.key == *key).and_then(|param| match param.unit {
+                _ if key == "particles.count" => Some(param.scaled(value, share)),
+                Unit::Births => Some(param.scaled(value, share)),
+                Unit::Extent => Some(param.scaled(value, stretch)),
+                Unit::Gap if keeps_world => Some(param.scaled(value, share.powf(-1.0 / self.keys.axes() as f64))),
+                _ => None,
+            });
+            (key.clone(), scaled.unwrap_or_else(|| value.clone()))
         };
         let mut scaled = self.clone();
-        for cue in &mut scaled.cues {
-            cue.set = cue.set.iter().map(|(key, value)| scale((key, value))).collect();
+        for set in scaled
+            .cues
+            .iter_mut()
+            .map(|cue| &mut cue.set)
+            .chain(scaled.buttons.iter_mut().map(|button| &mut button.set))
+        {
+            *set = set.iter().map(|(key, value)| scale((key, value))).collect();
         }
         let always =
             self.keys.values.0.iter().filter(|(key, _)| ["world.size", "particles.count"].contains(&key.as_str()));
-        let changes: Vec<_> = self.keys.given.0.iter().chain(always).map(scale).collect();
+        let changes: Vec<_> =
+            self.keys.given.0.iter().filter(|(key, _)| *key != "particles.counts").chain(always).map(scale).collect();
         scaled.changed(&changes).map_err(|mistake| self.error(mistake))
     }
 
@@ -143,7 +181,7 @@ impl Scene {
 
     /// A scene of these keys, with no cues.
     pub(crate) fn of(keys: Keys) -> Self {
-        Self { origin: "scene".to_owned(), keys, cues: Vec::new() }
+        Self { origin: "scene".to_owned(), keys, cues: Vec::new(), buttons: Vec::new() }
     }
 
     /// A built-in scene's name, or the file that it came from.
@@ -162,6 +200,17 @@ impl Scene {
         built_in::SCENES.iter().find(|scene| scene.name == name).map(|scene| scene.thumbnail)
     }
 
+    /// The built-in scenes of each part of the gallery.
+    pub(crate) fn shelves() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+        built_in::SCENES
+            .chunk_by(|a, b| a.group == b.group)
+            .map(|group| (group[0].group, group.iter().map(|scene| scene.name).collect()))
+    }
+
+    pub(crate) fn buttons(&self) -> &[Button] {
+        &self.buttons
+    }
+
     pub(crate) fn keys(&self) -> &Keys {
         &self.keys
     }
@@ -173,7 +222,7 @@ impl Scene {
     pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, Mistake> {
         let keys = self.keys.changed(changes)?;
         cue::rehearse(&self.cues, &keys).map_err(|(_, mistake)| mistake)?;
-        Ok(Self { keys, origin: self.origin.clone(), cues: self.cues.clone() })
+        Ok(Self { keys, ..self.clone() })
     }
 
     /// Reads `key=value`, as it is typed on a command line.
@@ -207,7 +256,6 @@ impl Scene {
 
     /// The same scene, with its paths rewritten to hold from the file `path`.
     pub(crate) fn moved_to(&self, path: &Path) -> Self {
-        let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let file = absolute(path);
         self.clone().with_paths(|old| {
             let target = absolute(old);
@@ -215,15 +263,30 @@ impl Scene {
         })
     }
 
+    /// The same scene, with paths that hold from any folder.
+    pub(crate) fn with_absolute_paths(&self) -> Self {
+        self.clone().with_paths(absolute)
+    }
+
     /// The files that its keys name.
     pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let cued = self.cues.iter().flat_map(|cue| &cue.set).map(|(key, value)| (key, value));
+        let cued = self
+            .cues
+            .iter()
+            .flat_map(|cue| &cue.set)
+            .chain(self.buttons.iter().flat_map(|button| &button.set))
+            .map(|(key, value)| (key, value));
         let texts = self.keys.values.0.iter().chain(cued).filter_map(|(key, value)| Some((key, value.as_text()?)));
         texts.filter(|(key, text)| keys::names_a_file(key, text)).map(|(_, path)| path.into())
     }
 
     fn with_paths(mut self, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
-        let cued = self.cues.iter_mut().flat_map(|cue| &mut cue.set).map(|(key, value)| (&*key, value));
+        let cued = self
+            .cues
+            .iter_mut()
+            .flat_map(|cue| &mut cue.set)
+            .chain(self.buttons.iter_mut().flat_map(|button| &mut button.set))
+            .map(|(key, value)| (&*key, value));
         for (key, value) in self.keys.given.0.iter_mut().chain(&mut self.keys.values.0).chain(cued) {
             if let Value::Text(path) = value
                 && keys::names_a_file(key, path)
@@ -245,7 +308,11 @@ impl Scene {
     }
 }
 
-/// Whether a change to this key may read weights or train them.
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Whether a change to this key may read a file or train a network.
 pub(crate) fn may_load(key: &str) -> bool {
-    key == "rule.kind" || TARGET_KEYS.contains(&key)
+    ["rule.kind", "rule.file", "rule.source"].contains(&key) || TARGET_KEYS.contains(&key) || key.starts_with("beside.")
 }

@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::cue::{self, Cue};
-use super::{FORMAT, Keys, Scene};
+use super::{Button, FORMAT, Keys, NUMBERED, Scene};
 use crate::param::{Mistake, Value, Values};
 use crate::{Error, Result, words};
 
@@ -32,15 +32,16 @@ pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
     if let Some(format) = take(&mut entries, "format") {
         reader.check_format(&format)?;
     }
-    let cue_tables = match take(&mut entries, "cue") {
-        Some(Entry { value: DeValue::Array(tables), .. }) => &tables[..],
-        Some(entry) => return Err(reader.error(Some(entry.offset), "each cue must be a table headed [[cue]]")),
-        None => &[],
-    };
-    if let Some(entry) =
-        entries.iter().find(|entry| ["cue", "cues"].contains(&entry.key.split('.').next().unwrap_or_default()))
-    {
-        return Err(reader.error(Some(entry.offset), "each cue must be a table headed [[cue]], with two brackets"));
+    let cue_tables = reader.tables(&mut entries, "cue")?;
+    let button_tables = reader.tables(&mut entries, "button")?;
+    for name in NUMBERED {
+        for (table, number) in reader.tables(&mut entries, name)?.iter().zip(1..) {
+            let own = flatten(reader.table(table, name)?, &format!("{name}.{number}."));
+            if own.is_empty() {
+                return Err(reader.error(Some(table.span().start), format!("this {name} sets no key")));
+            }
+            entries.extend(own);
+        }
     }
     if entries.is_empty() {
         return Err(reader.error(None, "there is no scene in it: it sets no key"));
@@ -51,7 +52,8 @@ pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
     cues.sort_by_key(|(cue, _)| cue.step);
     let (cues, places): (Vec<_>, Vec<_>) = cues.into_iter().unzip();
     cue::rehearse(&cues, &keys).map_err(|(index, mistake)| reader.blame(&places[index], &mistake))?;
-    Ok(Scene { origin: origin.to_owned(), keys, cues }.with_paths(|path| folder.join(path)))
+    let buttons = button_tables.iter().map(|table| reader.button(table, &keys)).collect::<Result<_>>()?;
+    Ok(Scene { origin: origin.to_owned(), keys, cues, buttons }.with_paths(|path| folder.join(path)))
 }
 
 /// A value as it is typed after `--set key=`: TOML, but quotes and outer brackets may be left out,
@@ -106,14 +108,50 @@ impl<'a> Reader<'a> {
         Ok(values)
     }
 
+    /// Takes out the tables headed `[[name]]`.
+    fn tables(&self, entries: &mut Vec<Entry<'a>>, name: &str) -> Result<&'a [Spanned<DeValue<'a>>]> {
+        let advice = || format!("each {name} must be a table headed [[{name}]], with two brackets");
+        let tables = match take(entries, name) {
+            Some(Entry { value: DeValue::Array(tables), .. }) => &tables[..],
+            Some(entry) => return Err(self.error(Some(entry.offset), advice())),
+            None => &[],
+        };
+        // `emitter.1.rate` is a key as `--set` spells it.
+        let is_astray = |entry: &&Entry<'_>| {
+            let (table, rest) = entry.key.split_once('.').unwrap_or((&entry.key, ""));
+            table.strip_suffix('s').unwrap_or(table) == name && !rest.starts_with(|c: char| c.is_ascii_digit())
+        };
+        entries.iter().find(is_astray).map_or(Ok(tables), |entry| Err(self.error(Some(entry.offset), advice())))
+    }
+
+    fn table(&self, table: &'a Spanned<DeValue<'a>>, name: &str) -> Result<&'a DeTable<'a>> {
+        table
+            .get_ref()
+            .as_table()
+            .ok_or_else(|| self.error(Some(table.span().start), format!("a {name} must be a table")))
+    }
+
+    /// The keys that a cue or a button sets, and its own.
+    fn set_and_own(&self, table: &'a Spanned<DeValue<'a>>, name: &str) -> Result<[Vec<Entry<'a>>; 2]> {
+        let (set, own): (Vec<_>, Vec<_>) =
+            flatten(self.table(table, name)?, "").into_iter().partition(|entry| entry.key.starts_with("set."));
+        Ok([set.into_iter().map(|entry| Entry { key: entry.key["set.".len()..].to_owned(), ..entry }).collect(), own])
+    }
+
+    fn button(&self, table: &'a Spanned<DeValue<'a>>, keys: &Keys) -> Result<Button> {
+        let [set, own] = self.set_and_own(table, "button")?;
+        let (own, changes): (_, Vec<_>) = (self.values(&own)?, self.values(&set)?.0.into_iter().collect());
+        if own.0.len() != 1 || own.text("name").is_empty() || changes.is_empty() {
+            return Err(self.error(Some(table.span().start), "a button has a `name` and a `set`, and nothing else"));
+        }
+        keys.changed_live(&changes).map_err(|mistake| self.blame(&set, &mistake))?;
+        Ok(Button { name: own.text("name").to_owned(), set: changes })
+    }
+
     /// A cue, and the places of the keys that it sets.
     fn cue(&self, table: &'a Spanned<DeValue<'a>>) -> Result<(Cue, Vec<Entry<'a>>)> {
         let here = Some(table.span().start);
-        let table = table.get_ref().as_table().ok_or_else(|| self.error(here, "a cue must be a table"))?;
-        let (set, own): (Vec<_>, Vec<_>) =
-            flatten(table, "").into_iter().partition(|entry| entry.key.starts_with("set."));
-        let set: Vec<_> =
-            set.into_iter().map(|entry| Entry { key: entry.key["set.".len()..].to_owned(), ..entry }).collect();
+        let [set, own] = self.set_and_own(table, "cue")?;
 
         let mut values = self.values(&own)?;
         let params = Cue::params();
@@ -129,8 +167,7 @@ impl<'a> Reader<'a> {
         for param in params {
             let value = values.get(&param.key).cloned().or(param.default.clone());
             let value = value.ok_or_else(|| self.error(here, format!("this cue has no `{}`", param.key)))?;
-            param.check(&value).map_err(|mistake| self.blame(&own, &mistake))?;
-            values.set(&param.key, value);
+            values.set(&param.key, param.checked(&value).map_err(|mistake| self.blame(&own, &mistake))?);
         }
         if set.is_empty() {
             return Err(self.error(here, "this cue has no `set`, such as set = { \"rule.cohesion\" = 40 }"));
@@ -174,6 +211,6 @@ fn convert(value: &DeValue<'_>) -> Result<Value, &'static str> {
             Value::List(items.iter().map(|item| convert(item.get_ref())).collect::<Result<_, _>>()?)
         }
         DeValue::Datetime(_) => return Err("is a date, and no key takes one"),
-        DeValue::Table(_) => return Err("is a list of tables, and only [[cue]] is one"),
+        DeValue::Table(_) => return Err("is a list of tables, and only cue, button, emitter and attractor are"),
     })
 }

@@ -2,26 +2,45 @@
 
 use std::fmt;
 
-use super::{FORMAT, Scene};
+use super::{Change, FORMAT, NUMBERED, Scene};
 use crate::param::{Kind, Value};
 
-const TABLES: [&str; 8] = ["world", "particles", "rule", "motion", "containment", "driver", "grid", "view"];
+const TABLES: [&str; 14] = [
+    "world",
+    "particles",
+    "rule",
+    "sliders",
+    "motion",
+    "containment",
+    "driver",
+    "forces",
+    "emitter",
+    "attractor",
+    "beside",
+    "grid",
+    "analysis",
+    "view",
+];
 
 impl fmt::Display for Scene {
-    /// Writes the keys that were given, and the cues. Defaults are left out.
+    /// Writes the keys that were given, the cues and the buttons. Defaults are left out.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "format = {FORMAT}")?;
         let mut params = self.keys.params();
-        let table =
-            |key: &str| TABLES.iter().position(|table| key.split_once('.').is_some_and(|(own, _)| own == *table));
-        params.sort_by_key(|param| table(&param.key));
-        let mut open = None;
-        for param in params {
+        params.sort_by_key(|param| {
+            TABLES.iter().position(|table| param.key.split_once('.').is_some_and(|(own, _)| own == *table))
+        });
+        let mut open = "";
+        for param in &params {
             // The rule is always named, so that no scene's text is empty.
             let values = if param.key == "rule.kind" { &self.keys.values } else { &self.keys.given };
             let Some(value) = values.get(&param.key) else { continue };
-            if let Some(index) = table(&param.key).filter(|&index| open.replace(index) != Some(index)) {
-                writeln!(f, "\n[{}]", TABLES[index])?;
+            let table = param.key.rsplit_once('.').map_or("", |(table, _)| table);
+            if std::mem::replace(&mut open, table) != table {
+                match NUMBERED.iter().find(|name| table.starts_with(**name)) {
+                    Some(name) => writeln!(f, "\n[[{name}]]")?,
+                    None => writeln!(f, "\n[{table}]")?,
+                }
             }
             match (&param.kind, value) {
                 (Kind::Matrix(_), Value::List(rows)) => {
@@ -32,14 +51,26 @@ impl fmt::Display for Scene {
                 _ => writeln!(f, "{} = {value}", param.name())?,
             }
         }
-        for cue in &self.cues {
-            writeln!(f, "\n[[cue]]\nstep = {}", cue.step)?;
-            if cue.over > 0 {
-                writeln!(f, "over = {}\nease = \"{}\"", cue.over, cue.ease)?;
-            }
-            let set: Vec<_> = cue.set.iter().map(|(key, value)| format!("\"{key}\" = {value}")).collect();
-            writeln!(f, "set = {{ {} }}", set.join(", "))?;
-        }
-        Ok(())
+        f.write_str(&self.script())
+    }
+}
+
+impl Scene {
+    /// The TOML of the cues and the buttons.
+    pub(super) fn script(&self) -> String {
+        let set = |changes: &[Change]| {
+            let changes: Vec<_> = changes.iter().map(|(key, value)| format!("\"{key}\" = {value}")).collect();
+            format!("set = {{ {} }}\n", changes.join(", "))
+        };
+        let cues = self.cues.iter().map(|cue| {
+            let easing =
+                if cue.over > 0 { format!("over = {}\nease = \"{}\"\n", cue.over, cue.ease) } else { String::new() };
+            format!("\n[[cue]]\nstep = {}\n{easing}{}", cue.step, set(&cue.set))
+        });
+        let buttons = self
+            .buttons
+            .iter()
+            .map(|button| format!("\n[[button]]\nname = {}\n{}", Value::from(&*button.name), set(&button.set)));
+        cues.chain(buttons).collect()
     }
 }

@@ -17,10 +17,20 @@ shared_struct! {
 
 impl Brush {
     /// The same brush over the copy of a wrapped world that holds the particles.
-    pub(super) fn brought_into(mut self, world: &World) -> Self {
+    pub(crate) fn brought_into(mut self, world: &World) -> Self {
         for axis in (0..world.axes).filter(|_| world.wraps()) {
             self.centre[axis] = self.centre[axis].rem_euclid(world.size[axis]);
         }
         self
+    }
+}
+
+shared_struct! {
+    /// `Hand` in `wgsl/sim/begin.wgsl`: the pointer, for emitters and attractors that follow it.
+    pub(crate) struct Hand {
+        position: Vec3,
+        is_there: u32,
+        velocity: Vec3,
+        is_pressed: u32,
     }
 }

@@ -6,48 +6,43 @@
 mod brush;
 mod clock;
 mod edit;
+mod emitter;
 mod faults;
+mod forces;
+mod keys;
+mod probe;
 mod setup;
 mod state;
 mod step;
+mod tables;
 pub(crate) mod twin;
 
-pub(crate) use brush::Brush;
+pub(crate) use brush::{Brush, Hand};
 pub use clock::Clock;
 use edit::Editor;
-pub(crate) use faults::{CUT_SHORT, Faults};
+pub(crate) use edit::Stroke;
+pub(crate) use emitter::{MOST_EMITTERS, Pool};
+pub(crate) use faults::Faults;
+pub(crate) use forces::MOST_ATTRACTORS;
+pub(crate) use probe::Probe;
 pub(crate) use setup::{Boundary, Laws, MOST_PARTICLES, Setup, World};
-pub(crate) use state::State;
+pub(crate) use state::{Slots, State};
 use step::{Plan, Step};
+use tables::Tables;
 
-use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
+use crate::gpu::{Gpu, Readback, Recorder, Shader, wgsl};
 use crate::grid::{self, Lattice};
-use crate::rule::{Opening, Table};
+use crate::particle::Layout;
+use crate::rule::Opening;
 use crate::{Error, Particle, Result};
 
-shared_struct! {
-    /// `Moment` in `wgsl/sim/laws.wgsl`.
-    struct Moment {
-        driver: [f32; 3],
-        step: u32,
-    }
-}
-
-/// How far a run has got: with the setup and the slots, all that its future depends on.
+/// How far a run has got: with the setup, the slots and the pool, all that its future depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Progress {
     pub(crate) steps: u64,
     pub(crate) elapsed: f64,
     /// A new particle's id is its slot plus this, which is zero unless a file skipped some ids.
     pub(crate) id_gap: u32,
-}
-
-/// The buffers that last as long as the engine.
-#[derive(Debug)]
-struct Fixtures {
-    moment: Buffer,
-    faults: Buffer,
-    brush: Buffer,
 }
 
 /// Particles under a setup.
@@ -57,47 +52,50 @@ pub(crate) struct Engine {
     setup: Setup,
     state: State,
     progress: Progress,
-    /// Whether some slots may be empty.
+    /// Whether some slots may be empty that are not a pool's.
     has_gaps: bool,
-    fixtures: Fixtures,
-    /// The laws and the rule's tables, each with its length in words.
-    tables: Vec<(&'static str, Buffer, usize)>,
+    tables: Tables,
     step: Step,
 }
 
 impl Engine {
     /// The opening that the setup's seed gives to `count` particles.
     pub(crate) fn seeded(gpu: &Gpu, setup: Setup, count: u32) -> Result<Self> {
-        let state = State::new(gpu, setup.world.axes, count)?;
-        let engine = Self::new(gpu, setup, state, Progress::default())?;
+        let state = State::new(gpu, setup.layout(), count)?;
+        let engine = Self::new(gpu, setup, state, Progress::default(), Pool::default())?;
         gpu.submit(|recorder| {
-            engine.editor().open(recorder, &engine.state, 0)?;
+            engine.editor().open(recorder, 0)?;
             engine.let_rule_place(recorder, 0)
         })?;
         Ok(engine)
     }
 
     /// These particles in these slots. Their types must be among the rule's.
-    pub(crate) fn given(gpu: &Gpu, setup: Setup, slots: &[Particle], progress: Progress) -> Result<Self> {
-        let state = State::of(gpu, setup.world.axes, slots)?;
-        let engine =
-            Self { has_gaps: !slots.iter().all(Particle::is_alive), ..Self::new(gpu, setup, state, progress)? };
+    pub(crate) fn given(gpu: &Gpu, setup: Setup, slots: &[Particle], progress: Progress, pool: Pool) -> Result<Self> {
+        let state = State::of(gpu, setup.layout(), slots)?;
+        let has_gaps = !state.layout.mortal && !slots.iter().all(Particle::is_alive);
+        let engine = Self { has_gaps, ..Self::new(gpu, setup, state, progress, pool)? };
         if engine.setup.world.wraps() {
-            gpu.submit(|recorder| engine.editor().fit(recorder, &engine.state))?;
+            gpu.submit(|recorder| engine.editor().fit(recorder))?;
         }
         Ok(engine)
     }
 
-    fn new(gpu: &Gpu, setup: Setup, state: State, progress: Progress) -> Result<Self> {
-        let fixtures = Fixtures {
-            moment: gpu.shared(Moment { driver: [0.0; 3], step: progress.steps as u32 }),
-            faults: gpu.shared(Faults::NONE),
-            brush: gpu.shared(Brush::default()),
-        };
-        let plan = Plan::new(gpu, &setup, state.count)?;
-        let tables = upload(gpu, &contents(gpu, &setup, state.count));
-        let step = Step::new(gpu, plan, &setup, &state, &fixtures.beside(&tables))?;
-        Ok(Self { gpu: gpu.clone(), setup, state, progress, has_gaps: false, fixtures, tables, step })
+    /// `count` of the particles as they are at this point of the recording, under another setup.
+    pub(crate) fn fork(&self, recorder: &mut Recorder<'_>, setup: Setup, count: u32) -> Result<Self> {
+        let state = State::new(&self.gpu, setup.layout(), count)?;
+        let fork =
+            Self { has_gaps: self.has_gaps, ..Self::new(&self.gpu, setup, state, self.progress, Pool::default())? };
+        fork.editor().take_over(recorder, &self.state)?;
+
+        fork.let_rule_place(recorder, 0)?;
+        Ok(fork)
+    }
+
+    fn new(gpu: &Gpu, setup: Setup, state: State, progress: Progress, pool: Pool) -> Result<Self> {
+        let tables = Tables::new(gpu, &setup, state.count, progress.steps, pool);
+        let step = Step::new(gpu, Plan::new(gpu, &setup, state.count)?, &setup, [&state; 2], &tables.bindings())?;
+        Ok(Self { gpu: gpu.clone(), setup, state, progress, has_gaps: false, tables, step })
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {
@@ -127,10 +125,54 @@ impl Engine {
         self.setup.cell.unwrap_or_else(|| grid::default_cell(domain, radius, self.state.count))
     }
 
+    /// The scene's count, which painting and erasing particles leaves as it is.
+    pub(crate) fn nominal_count(&self) -> f32 {
+        let count = self.setup.rule.values.optional("particles.count").filter(|&count| count > 0.0);
+        count.unwrap_or(self.state.count.max(1).into()) as f32
+    }
+
+    /// The distance between particles that are spread evenly.
+    pub(crate) fn spacing(&self) -> f32 {
+        let World { axes, size, .. } = self.setup.world;
+        let root = |length: f32| length.powf(1.0 / axes as f32);
+        size.to_array()[..axes].iter().copied().map(root).product::<f32>() / root(self.nominal_count())
+    }
+
+    /// How many particles lie within `radius` of a point, if they are spread evenly.
+    pub(crate) fn even_count(&self, radius: f32) -> f32 {
+        let (gaps, pi) = (radius / self.spacing(), std::f32::consts::PI);
+        if self.setup.world.axes == 2 { pi * gaps.powi(2) } else { 4.0 / 3.0 * pi * gaps.powi(3) }
+    }
+
+    /// How far an observer looks: the rule's radius, or three gaps if the rule sees nobody.
+    pub(crate) fn sight(&self) -> f32 {
+        self.setup.rule.radius().unwrap_or_else(|| (3.0 * self.spacing()).max(2.0 * grid::LENGTH_RANGE[0] as f32))
+    }
+
     pub(crate) fn record_step(&mut self, recorder: &mut Recorder<'_>) {
-        self.step.record(recorder);
+        self.record_step_as(recorder, None);
+    }
+
+    /// With a `pass`, the whole step is timed under that one name.
+    pub(crate) fn record_step_as(&mut self, recorder: &mut Recorder<'_>, pass: Option<&'static str>) {
+        self.step.record(recorder, pass);
         self.progress.steps += 1;
         self.progress.elapsed += self.setup.rule.values.number("motion.dt");
+    }
+
+    /// Runs `steps` steps, in submissions that are short however slow the adapter is.
+    pub(crate) async fn run(&mut self, steps: u64) -> Result<()> {
+        let (gpu, end) = (self.gpu.clone(), self.progress.steps + steps);
+        let batch = (gpu.most_pairs() / 2000 / u64::from(self.state.count.max(1)))
+            .clamp(1, if gpu.is_software() { 10 } else { 100 });
+        while self.progress.steps < end {
+            let faults = gpu.submit(|recorder| {
+                (0..batch.min(end - self.progress.steps)).for_each(|_| self.record_step(recorder));
+                Ok(self.faults(recorder))
+            })?;
+            faults.arrival(&gpu).await?[0].check()?;
+        }
+        Ok(())
     }
 
     /// Goes on under another setup of as many axes, with `count` particles. The grid is rebuilt
@@ -139,37 +181,26 @@ impl Engine {
         if count.checked_add(self.progress.id_gap).is_none() {
             return Err(Error::Limit(format!("there are no ids left for {count} particles")));
         }
-        let gpu = &self.gpu;
-        let state =
-            if count == self.state.count { self.state.clone() } else { State::new(gpu, self.state.axes, count)? };
+        let (gpu, layout) = (&self.gpu, setup.layout());
+        let stays = (count, layout) == (self.state.count, self.state.layout);
+        let state = if stays { self.state.clone() } else { State::new(gpu, layout, count)? };
         let plan = Plan::new(gpu, &setup, count)?;
-        let contents = contents(gpu, &setup, count);
-        let lengths = contents.iter().map(|table| table.words.len());
-        let fits =
-            plan == self.step.plan && state.is(&self.state) && lengths.eq(self.tables.iter().map(|table| table.2));
-        let rebuild = || {
-            let tables = upload(gpu, &contents);
-            Step::new(gpu, plan, &setup, &state, &self.fixtures.beside(&tables)).map(|step| (tables, step))
-        };
-        let rebuilt = (!fits).then(rebuild).transpose()?;
+        if !(stays && plan == self.step.plan && self.tables.rewrite(gpu, recorder, &setup, count)) {
+            let tables = self.tables.renewed(gpu, &setup, count);
+            self.step = Step::new(gpu, plan, &setup, [&state; 2], &tables.bindings())?;
+            self.tables = tables;
+        }
 
-        let editor = Editor { setup: &setup, ..self.editor() };
-        if !state.is(&self.state) {
-            editor.recount(recorder, &self.state, &state)?;
+        let editor = Editor { setup: &setup, state: &state, ..self.editor() };
+        if !stays {
+            editor.take_over(recorder, &self.state)?;
         }
         if setup.world != self.setup.world {
-            editor.fit(recorder, &state)?;
+            editor.fit(recorder)?;
         }
-        if setup.rule.species().is_some_and(|types| Some(types) != self.setup.rule.species()) {
-            editor.deal(recorder, &state)?;
-        }
-        if let Some(rebuilt) = rebuilt {
-            (self.tables, self.step) = rebuilt;
-        } else {
-            self.tables
-                .iter()
-                .zip(&contents)
-                .for_each(|((_, buffer, _), table)| gpu.upload(recorder, buffer, &table.words));
+        let types = |setup: &Setup| (setup.rule.species(), setup.ends.clone());
+        if setup.rule.species().is_some() && types(&setup) != types(&self.setup) {
+            editor.deal(recorder)?;
         }
         if self.has_gaps {
             // Empty slots go first, so the highest id may not have gone with them.
@@ -184,7 +215,7 @@ impl Engine {
     fn let_rule_place(&self, recorder: &mut Recorder<'_>, first: u32) -> Result<()> {
         if self.setup.rule.rule.opening() == Opening::Own && first < self.state.count {
             let own = [("first_new_slot", &self.gpu.buffer_of("first new slot", &[first]))];
-            let bindings = [&self.fixtures.beside(&self.tables)[..], &self.state.to_write(), &own].concat();
+            let bindings = [&self.tables.bindings()[..], &self.state.to_write(), &own].concat();
             let begin =
                 self.gpu.dispatch(&self.step.plan.force, "particles_begin", &bindings, self.state.count - first)?;
             recorder.run("edit", [&begin]);
@@ -194,20 +225,30 @@ impl Engine {
 
     /// Pulls toward the brush in every step, until it is given another.
     pub(crate) fn pull(&self, recorder: &mut Recorder<'_>, brush: Brush) {
-        self.gpu.upload(recorder, &self.fixtures.brush, &[brush.brought_into(&self.setup.world)]);
+        self.gpu.upload(recorder, &self.tables.brush, &[brush.brought_into(&self.setup.world)]);
     }
 
-    /// Adds `count` particles under the brush.
+    /// Says where the pointer is, for the emitters and attractors that follow it.
+    pub(crate) fn point(&self, recorder: &mut Recorder<'_>, hand: Hand) {
+        let position = Brush { centre: hand.position, ..Brush::default() }.brought_into(&self.setup.world).centre;
+        self.gpu.upload(recorder, &self.tables.hand, &[Hand { position, ..hand }]);
+    }
+
+    /// Adds `count` particles under the brush. A pool has no room for that.
     pub(crate) fn add(&mut self, recorder: &mut Recorder<'_>, brush: Brush, count: u32) -> Result<()> {
         let first = self.state.count;
+        if self.state.layout.mortal {
+            return Ok(());
+        }
         self.change(recorder, self.setup.clone(), first.saturating_add(count))?;
-        self.editor().place(recorder, &self.state, first, brush.brought_into(&self.setup.world))
+        self.editor().place(recorder, first, brush.brought_into(&self.setup.world))
     }
 
-    /// Removes the particles under the brush. Their slots stay, empty, until [`sweep`](Self::sweep).
-    pub(crate) fn erase(&mut self, recorder: &mut Recorder<'_>, brush: Brush) -> Result<()> {
-        self.has_gaps = true;
-        self.editor().erase(recorder, &self.state, brush.brought_into(&self.setup.world))
+    /// Changes the particles under the brush. Erased ones leave their slots empty, until
+    /// [`sweep`](Self::sweep).
+    pub(crate) fn stroke(&mut self, recorder: &mut Recorder<'_>, brush: Brush, stroke: Stroke) -> Result<()> {
+        self.has_gaps |= matches!(stroke, Stroke::Erase) && !self.state.layout.mortal;
+        self.editor().stroke(recorder, brush.brought_into(&self.setup.world), stroke)
     }
 
     /// Drops the empty slots, given how many particles are alive, which only the device knows.
@@ -222,34 +263,22 @@ impl Engine {
 
     /// Asks whether any step so far went wrong.
     pub(crate) fn faults(&self, recorder: &mut Recorder<'_>) -> Readback<Faults> {
-        Readback::start(&self.gpu, recorder, self.fixtures.faults.raw(), 1)
+        Readback::start(&self.gpu, recorder, self.tables.faults.raw(), 1)
+    }
+
+    /// Asks for the count of births.
+    pub(crate) fn pool(&self, recorder: &mut Recorder<'_>) -> Readback<Pool> {
+        Readback::start(&self.gpu, recorder, self.tables.pool.raw(), 1)
     }
 
     fn editor(&self) -> Editor<'_> {
-        Editor { gpu: &self.gpu, setup: &self.setup, id_gap: self.progress.id_gap }
+        Editor { gpu: &self.gpu, setup: &self.setup, state: &self.state, id_gap: self.progress.id_gap }
     }
-}
-
-impl Fixtures {
-    fn beside<'a>(&'a self, tables: &'a [(&'static str, Buffer, usize)]) -> Vec<(&'static str, &'a Buffer)> {
-        let own = [("moment", &self.moment), ("faults", &self.faults), ("brush", &self.brush)];
-        tables.iter().map(|(name, buffer, _)| (*name, buffer)).chain(own).collect()
-    }
-}
-
-/// What the device holds of a setup.
-fn contents(gpu: &Gpu, setup: &Setup, count: u32) -> Vec<Table> {
-    [vec![Table::shared("laws", Laws { count, ..setup.laws })], setup.rule.tables(gpu)].concat()
-}
-
-fn upload(gpu: &Gpu, contents: &[Table]) -> Vec<(&'static str, Buffer, usize)> {
-    let buffer = |table: &Table| gpu.buffer_of(table.name, &table.words).holding(table.fields);
-    contents.iter().map(|table| (table.name, buffer(table), table.words.len())).collect()
 }
 
 /// The start of every shader that changes particles.
-fn writing_shader(axes: usize) -> Shader {
-    State::shader(axes)
+fn writing_shader(layout: Layout) -> Shader {
+    State::shader(layout)
         .with(wgsl!("random.wgsl"))
         .with(wgsl!("sim/store.wgsl"))
         .with(wgsl!("sim/laws.wgsl"))

@@ -1,14 +1,22 @@
-//! What a simulation runs under, and the scene keys that say so.
+//! What a simulation runs under.
 
 use glam::Vec3;
 
-use crate::gpu::shared_struct;
-use crate::grid::{CELL_RANGE, Domain, LENGTH_RANGE};
-use crate::param::{Kind, LARGE, Mistake, Param, Values};
+use super::emitter::Emitter;
+use super::forces::Forces;
+use crate::Result;
+use crate::gpu::{Gpu, shared_struct};
+use crate::grid::{Domain, Lattice};
+use crate::param::MOST_SPECIES;
+use crate::particle::Layout;
 use crate::rule::Tuned;
 
 /// The most particles in a scene, on any adapter.
 pub(crate) const MOST_PARTICLES: u32 = 1 << 30;
+/// However many particles there are, each may look at this many others.
+const LEAST_ALLOWANCE: u64 = 16_384;
+/// Mesa's software driver ends loops after 65,535 iterations.
+const SOFTWARE_ALLOWANCE: u64 = 60_000;
 
 /// What happens at the edge of the world. The numbers are those of `wgsl/sim/laws.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,7 +68,7 @@ shared_struct! {
         driver_wander: f32,
         driver_period: u32,
         seed: u32,
-        boundary: u32,
+        boundary: u32, probing: u32, has_frictions: u32, species: u32, emitters: u32,
     }
 }
 
@@ -73,104 +81,19 @@ pub(crate) struct Setup {
     pub(crate) laws: Laws,
     /// The height of a row of cells in radii, if the scene chooses it.
     pub(crate) cell: Option<f32>,
+    pub(crate) forces: Forces,
+    pub(crate) emitters: Vec<Emitter>,
+    /// Each type's own, if they have any.
+    pub(crate) frictions: Vec<f32>,
+    /// If types are counted out: for each, the id after its last.
+    pub(crate) ends: Vec<u32>,
+    /// Whether particles have a memory.
+    pub(crate) remembers: bool,
+    /// The particles are shared evenly among this many worlds, which never see each other.
+    pub(crate) worlds: u32,
 }
 
 impl Setup {
-    /// The keys that [`new`](Self::new) reads, apart from the rule's own.
-    pub(crate) fn params() -> Vec<Param> {
-        let (any, positive) = ([-LARGE, LARGE], [0.0, LARGE]);
-        let boundaries = ["wrap", "open", "bounce", "clamp"];
-        vec![
-            Param::new("world.size", Kind::Point(LENGTH_RANGE), "The world's length on each of its 2 or 3 axes.")
-                .or([2.0, 2.0])
-                .extent(),
-            Param::choice("world.boundary", &boundaries, "What happens to a particle at the edge of the world."),
-            Param::number("motion.dt", 1.0 / 60.0, [1e-9, 1e6], "The time that one step takes.").useful(0.001, 0.05),
-            Param::number("motion.min_speed", 0.0, positive, "Slower particles are sped up to this, unless at rest.")
-                .useful(0.0, 0.5),
-            Param::number(
-                "motion.max_speed",
-                f64::INFINITY,
-                [0.0, f64::INFINITY],
-                "Faster particles are slowed to this.",
-            )
-            .useful(0.0, 1.0),
-            Param::number(
-                "motion.friction",
-                1.0,
-                [0.0, 1.0],
-                "The share of its velocity that a particle keeps each step.",
-            ),
-            Param::number(
-                "containment.strength",
-                0.0,
-                any,
-                "The pull back, for each unit of distance beyond the radius.",
-            )
-            .useful(0.0, 5.0),
-            Param::new(
-                "containment.radius",
-                Kind::Number(positive),
-                "Particles nearer the centre than this are free. By default, half the world's shortest side.",
-            )
-            .extent()
-            .useful(0.0, 0.5),
-            Param::new("containment.centre", Kind::Point(any), "By default, the centre of the world.").extent(),
-            Param::number("driver.strength", 0.0, any, "The pull toward the driver. Particles flee a negative one.")
-                .useful(-5.0, 5.0),
-            Param::new(
-                "driver.radius",
-                Kind::Number(LENGTH_RANGE),
-                "The pull is halved at this distance. By default, an eighth of the world's shortest side.",
-            )
-            .extent()
-            .useful(0.002, 0.25),
-            Param::new(
-                "driver.position",
-                Kind::Point(any),
-                "Where it is, or wanders about. By default, the centre of the world.",
-            )
-            .extent(),
-            Param::number(
-                "driver.wander",
-                0.0,
-                positive,
-                "How far it may stray on each axis, on a smooth path from the seed.",
-            )
-            .extent()
-            .useful(0.0, 0.5),
-            Param::new("driver.period", Kind::Whole([1.0, 1e9]), "The steps between two turns of its path.")
-                .or(240)
-                .useful(30.0, 1200.0),
-            Param::new(
-                "grid.cell",
-                Kind::Number(CELL_RANGE),
-                "The height of a row of cells, in radii. It changes the speed and the last bits, never the \
-                 neighbours. By default it follows from the density.",
-            )
-            .useful(CELL_RANGE[0], 4.0),
-        ]
-    }
-
-    /// Checks keys against each other, and fills in those whose default follows from the world.
-    pub(crate) fn complete(values: &mut Values) -> Result<(), Mistake> {
-        let size = values.numbers("world.size");
-        let shortest = size.iter().copied().fold(f64::INFINITY, f64::min);
-        let centre: Vec<_> = size.iter().map(|side| side / 2.0).collect();
-        for key in ["containment.centre", "driver.position"] {
-            values.0.entry(key.to_owned()).or_insert_with(|| centre.clone().into());
-        }
-        values.0.entry("containment.radius".to_owned()).or_insert((shortest / 2.0).into());
-        values.0.entry("driver.radius".to_owned()).or_insert((shortest / 8.0).into());
-
-        let (least, most) = (values.number("motion.min_speed"), values.number("motion.max_speed"));
-        if least > most {
-            let cause = format!("is {least}, which is above `motion.max_speed`; the nearest allowed is {most}");
-            return Err(Mistake::new("motion.min_speed", cause));
-        }
-        Ok(())
-    }
-
     /// From the completed values of a scene.
     pub(crate) fn new(rule: Tuned) -> Self {
         let values = &rule.values;
@@ -182,6 +105,16 @@ impl Setup {
             _ => Boundary::Wrap,
         };
         let world = World { axes: values.numbers("world.size").len(), size: point("world.size"), boundary };
+        let species = rule.species().unwrap_or(MOST_SPECIES);
+        let emitter = |own| Emitter::new(&own, values.number("motion.dt"), rule.species().unwrap_or(1));
+        let emitters: Vec<_> = values.tables("emitter").into_iter().map(emitter).collect();
+        let frictions: Vec<_> =
+            values.numbers("motion.frictions").into_iter().map(|friction| friction as f32).collect();
+        let running = |sum: &mut u32, count: f64| {
+            *sum += count as u32;
+            Some(*sum)
+        };
+        let ends = values.numbers("particles.counts").into_iter().scan(0, running).collect();
         let laws = Laws {
             size: world.size,
             count: 0,
@@ -199,14 +132,35 @@ impl Setup {
             driver_period: values.number("driver.period") as u32,
             seed: values.number("seed") as u32,
             boundary: boundary as u32,
+            probing: 0,
+            has_frictions: (!frictions.is_empty()).into(),
+            species,
+            emitters: emitters.len() as u32,
         };
         let cell = values.optional("grid.cell").map(|cell| cell as f32);
-        Self { world, rule, laws, cell }
+        let (forces, remembers) = (Forces::new(values, &world), rule.rule.remembers());
+        Self { world, rule, laws, cell, forces, emitters, frictions, ends, remembers, worlds: 1 }
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        Layout { axes: self.world.axes, mortal: !self.emitters.is_empty(), remembers: self.remembers }
+    }
+
+    /// Cells for `count` particles in all, in which no walk can stall the device.
+    pub(crate) fn lattice(&self, gpu: &Gpu, radius: f32, count: u32) -> Result<Lattice> {
+        let affordable = (gpu.most_pairs() / u64::from(count.max(1))).max(LEAST_ALLOWANCE);
+        let allowance = self.rule.values.optional("grid.most_neighbours").map_or(affordable, |most| most as u64);
+        let allowance = allowance.min(if gpu.is_software() { SOFTWARE_ALLOWANCE } else { u32::MAX.into() }) as u32;
+        Ok(Lattice {
+            allowance,
+            ..Lattice::new(self.world.domain(), radius, self.cell, count / self.worlds)?.times(self.worlds)
+        })
     }
 
     /// The speed of a particle in an opening that draws headings.
     pub(crate) fn opening_speed(&self) -> f32 {
         let Laws { min_speed, max_speed, .. } = self.laws;
-        if max_speed == f32::MAX { min_speed } else { min_speed.midpoint(max_speed) }
+        let between = if max_speed == f32::MAX { min_speed } else { min_speed.midpoint(max_speed) };
+        self.rule.rule.opening_speed(&self.rule.values).unwrap_or(between)
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, wgsl};
 use crate::grid::Points;
+use crate::particle::Layout;
 use crate::{Particle, Result};
 
 const HEAD_BYTES: u64 = 16;
@@ -11,53 +12,69 @@ const SPARE_SLOTS: u32 = 3;
 /// The buffers of `count` particles. Clones share them.
 #[derive(Clone, Debug)]
 pub(crate) struct State {
-    pub(crate) axes: usize,
+    pub(crate) layout: Layout,
     pub(crate) count: u32,
     pub(super) heads: Buffer,
     tails: Buffer,
 }
 
+/// Every slot of a state, on its way to the host.
+#[derive(Debug)]
+pub(crate) struct Slots {
+    layout: Layout,
+    heads: Readback<[u32; 4]>,
+    tails: Readback<u32>,
+}
+
+pub(super) fn tail_words(layout: Layout) -> usize {
+    2 * (layout.axes - 1) + layout.extras().count()
+}
+
 impl State {
-    pub(crate) fn new(gpu: &Gpu, axes: usize, count: u32) -> Result<Self> {
-        Self::check_fits(gpu, count.into())?;
-        let [heads, tails] = Self::bytes(axes, count + SPARE_SLOTS);
-        Ok(Self { axes, count, heads: gpu.buffer("heads", heads), tails: gpu.buffer("tails", tails) })
+    pub(crate) fn new(gpu: &Gpu, layout: Layout, count: u32) -> Result<Self> {
+        Self::check_fits(gpu, layout, count.into())?;
+        let [heads, tails] = Self::bytes(layout, count + SPARE_SLOTS);
+        gpu.guarded(|| Ok(Self { layout, count, heads: gpu.buffer("heads", heads), tails: gpu.buffer("tails", tails) }))
     }
 
     /// These particles, in this order.
-    pub(crate) fn of(gpu: &Gpu, axes: usize, particles: &[Particle]) -> Result<Self> {
-        Self::check_fits(gpu, particles.len() as u64)?;
+    pub(crate) fn of(gpu: &Gpu, layout: Layout, particles: &[Particle]) -> Result<Self> {
+        Self::check_fits(gpu, layout, particles.len() as u64)?;
         let (mut heads, mut tails) = (Vec::with_capacity(particles.len()), Vec::new());
-        for &Particle { id, species, position, velocity } in particles {
+        for particle @ &Particle { id, species, position, velocity, .. } in particles {
             let ([x, y, z], [vx, vy, vz]) = (position.map(f32::to_bits), velocity.map(f32::to_bits));
-            if axes == 2 {
+            if layout.axes == 2 {
                 heads.push([x, y, vx, vy]);
                 tails.extend([species, id]);
             } else {
                 heads.push([x, y, z, species]);
                 tails.extend([vx, vy, vz, id]);
             }
+            tails.extend(particle.extras(layout).map(f32::to_bits));
         }
         let count = particles.len() as u32;
-        Ok(Self { axes, count, heads: gpu.buffer_of("heads", &heads), tails: gpu.buffer_of("tails", &tails) })
+        Ok(Self { layout, count, heads: gpu.buffer_of("heads", &heads), tails: gpu.buffer_of("tails", &tails) })
     }
 
-    pub(crate) fn check_fits(gpu: &Gpu, count: u64) -> Result<()> {
-        gpu.check_count(count, Self::most(gpu.limits()), "particles")
+    pub(crate) fn check_fits(gpu: &Gpu, layout: Layout, count: u64) -> Result<()> {
+        gpu.check_count(count, Self::most(gpu.limits(), layout), "particles")
     }
 
     /// The most particles that an adapter with these limits can hold, memory allowing.
-    pub(crate) fn most(limits: &wgpu::Limits) -> u64 {
-        (crate::gpu::largest_binding(limits) / HEAD_BYTES - u64::from(SPARE_SLOTS)).min(super::MOST_PARTICLES.into())
+    pub(crate) fn most(limits: &wgpu::Limits, layout: Layout) -> u64 {
+        let [head, tail] = Self::bytes(layout, 1);
+        (crate::gpu::largest_binding(limits) / head.max(tail) - u64::from(SPARE_SLOTS))
+            .min(super::MOST_PARTICLES.into())
     }
 
-    fn bytes(axes: usize, count: u32) -> [u64; 2] {
-        [HEAD_BYTES, 8 * (axes as u64 - 1)].map(|each| each * u64::from(count))
+    fn bytes(layout: Layout, count: u32) -> [u64; 2] {
+        [HEAD_BYTES, 4 * tail_words(layout) as u64].map(|each| each * u64::from(count))
     }
 
     /// A shader that has `Particle` and `particle_at`.
-    pub(crate) fn shader(axes: usize) -> Shader {
-        Shader::in_space(axes).with(wgsl!("sim/particle.wgsl"))
+    pub(crate) fn shader(layout: Layout) -> Shader {
+        let shader = Shader::in_space(layout.axes).constant("MORTAL", layout.mortal);
+        shader.constant("REMEMBERS", layout.remembers).with(wgsl!("sim/particle.wgsl"))
     }
 
     /// For `particle_at`.
@@ -79,28 +96,40 @@ impl State {
         self.heads.raw() == other.heads.raw()
     }
 
-    /// Copies every particle to the start of `larger`.
-    pub(super) fn copy_into(&self, recorder: &mut Recorder<'_>, larger: &Self) {
-        let [heads, tails] = Self::bytes(self.axes, self.count);
-        recorder.encoder().copy_buffer_to_buffer(self.heads.raw(), 0, larger.heads.raw(), 0, heads);
-        recorder.encoder().copy_buffer_to_buffer(self.tails.raw(), 0, larger.tails.raw(), 0, tails);
+    /// Starts every slot on its way to the host.
+    pub(crate) fn fetch(&self, gpu: &Gpu, recorder: &mut Recorder<'_>) -> Slots {
+        let count = self.count as usize;
+        Slots {
+            layout: self.layout,
+            heads: Readback::start(gpu, recorder, self.heads.raw(), count),
+            tails: Readback::start(gpu, recorder, self.tails.raw(), count * tail_words(self.layout)),
+        }
     }
 
-    /// Every slot in order, the empty ones too. Blocks.
-    pub(crate) fn read(&self, gpu: &Gpu) -> Result<Vec<Particle>> {
-        let (count, tail_words) = (self.count as usize, 2 * (self.axes - 1));
-        let (heads, tails) = gpu.submit(|recorder| {
-            let heads = Readback::<[u32; 4]>::start(gpu, recorder, self.heads.raw(), count);
-            Ok((heads, Readback::<u32>::start(gpu, recorder, self.tails.raw(), count * tail_words)))
-        })?;
-        let (heads, tails) = (heads.wait(gpu)?, tails.wait(gpu)?);
+    /// Every slot in order, the empty ones too.
+    pub(crate) async fn read(&self, gpu: &Gpu) -> Result<Vec<Particle>> {
+        gpu.submit(|recorder| Ok(self.fetch(gpu, recorder)))?.arrival(gpu).await
+    }
+}
+
+impl Slots {
+    pub(crate) fn has_arrived(&self) -> bool {
+        self.heads.has_arrived() && self.tails.has_arrived()
+    }
+
+    pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Vec<Particle>> {
+        let (layout, heads, tails) = (self.layout, self.heads.arrival(gpu).await?, self.tails.arrival(gpu).await?);
         let particle = |(&[x, y, z, w], tail): (&[u32; 4], &[u32])| {
+            let (tail, extras) = tail.split_at(2 * (layout.axes - 1));
             let (position, velocity, species, id) = match *tail {
                 [vx, vy, vz, id] => ([x, y, z], [vx, vy, vz], w, id),
                 _ => ([x, y, 0], [z, w, 0], tail[0], tail[1]),
             };
-            Particle { id, species, position: position.map(f32::from_bits), velocity: velocity.map(f32::from_bits) }
+            let (position, velocity) = (position.map(f32::from_bits), velocity.map(f32::from_bits));
+            let mut particle = Particle { species, velocity, ..Particle::new(id, position) };
+            particle.extras_mut(layout).zip(extras).for_each(|(extra, &bits)| *extra = f32::from_bits(bits));
+            if particle.is_alive() { particle } else { Particle::EMPTY }
         };
-        Ok(heads.iter().zip(tails.chunks(tail_words)).map(particle).collect())
+        Ok(heads.iter().zip(tails.chunks(tail_words(layout))).map(particle).collect())
     }
 }

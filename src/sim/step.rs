@@ -1,9 +1,10 @@
-//! The dispatches of one step: hash, sort, ranges, force.
+//! The dispatches of one step: hash, ranges, sort, force, and births.
 
+use super::emitter::Births;
 use super::{Setup, State};
 use crate::Result;
-use crate::gpu::{Bindings, Dispatch, Gpu, Recorder, Shader, wgsl};
-use crate::grid::{Cells, Lattice, Placement};
+use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
+use crate::grid::{self, Bins, Lattice};
 use crate::rule::{Opening, Output, Sight};
 
 /// What a [`Step`] is built from. While this stays equal, a change of setup is only an upload.
@@ -17,17 +18,21 @@ pub(super) struct Plan {
 impl Plan {
     pub(super) fn new(gpu: &Gpu, setup: &Setup, count: u32) -> Result<Self> {
         let (rule, domain) = (&setup.rule.rule, setup.world.domain());
-        let lattice = setup.rule.radius().map(|radius| Lattice::new(domain, radius, setup.cell, count)).transpose()?;
-        let common = super::writing_shader(setup.world.axes).constant("SWAPPED", rule.sight() == Sight::Species);
+        let lattice = setup.rule.radius().map(|radius| setup.lattice(gpu, radius, count)).transpose()?;
+        let common = super::writing_shader(setup.layout()).constant("SWAPPED", rule.sight() == Sight::Species);
         let begin = common.clone().with(wgsl!("sim/begin.wgsl"));
-        let force =
-            common.constant("SETS_VELOCITY", rule.output() == Output::Velocity).with(wgsl!("sim/integrate.wgsl"));
-        let force = match lattice {
-            None if rule.opening() == Opening::Own => force,
-            None => force.with(wgsl!("sim/alone.wgsl")),
-            Some(_) => Cells::with_spans(force, domain)
-                .constant("LOOPS_MAY_BE_CUT", gpu.is_software())
-                .with(wgsl!("sim/together.wgsl")),
+        let force = common.constant("SETS_VELOCITY", rule.output(&setup.rule.values) == Output::Velocity);
+        let force = force.with(wgsl!("sim/forces.wgsl")).with(wgsl!("sim/integrate.wgsl"));
+        let (begin, force) = match lattice {
+            None if rule.opening() == Opening::Own => (begin, force),
+            None => (begin, force.with(wgsl!("sim/alone.wgsl"))),
+            Some(_) => (
+                Bins::with_slots(begin, domain).with(wgsl!("sim/gather.wgsl")),
+                grid::with_spans(force, domain)
+                    .constant("MAY_VISIT_ITSELF", rule.ignores_coincident())
+                    .constant("LOOPS_MAY_BE_CUT", gpu.is_software())
+                    .with(wgsl!("sim/together.wgsl")),
+            ),
         };
         Ok(Self { begin, force: setup.rule.add_to(force, gpu), lattice })
     }
@@ -37,39 +42,62 @@ impl Plan {
 #[derive(Debug)]
 pub(super) struct Step {
     pub(super) plan: Plan,
-    cells: Option<Cells>,
+    bins: Option<Bins>,
     begin: Dispatch,
     force: Dispatch,
+    births: Option<Births>,
 }
 
 impl Step {
-    /// `shared` has the laws, the moment, the faults and the rule's buffers.
-    pub(super) fn new(gpu: &Gpu, plan: Plan, setup: &Setup, state: &State, shared: &Bindings<'_>) -> Result<Self> {
+    /// A step from `state` into `next`, which are the same but in a probe. `shared` has the laws,
+    /// the moment, the faults and the rule's buffers.
+    pub(super) fn new(
+        gpu: &Gpu,
+        plan: Plan,
+        setup: &Setup,
+        [state, next]: [&State; 2],
+        shared: &Bindings<'_>,
+    ) -> Result<Self> {
+        let births = (state.layout.mortal && state.is(next)).then(|| Births::new(gpu, state, shared)).transpose()?;
         let Some(lattice) = plan.lattice else {
+            let threads = state.count.div_ceil(setup.rule.rule.particles_per_thread());
+            let force = gpu.dispatch(&plan.force, "particles_move", &[shared, &next.to_write()].concat(), threads)?;
             let begin = gpu.dispatch(&plan.begin, "moment_advance", shared, 1)?;
-            let force =
-                gpu.dispatch(&plan.force, "particles_move", &[shared, &state.to_write()].concat(), state.count)?;
-            return Ok(Self { plan, cells: None, begin, force });
+            return Ok(Self { plan, bins: None, begin, force, births });
         };
         // The state goes to `sorted` and back, so between steps it is always in the same buffers.
-        let sorted = State::new(gpu, state.axes, state.count)?;
-        let cells = Cells::new(gpu, setup.world.domain(), lattice, &state.heads, Placement { stride: 4, offset: 0 })?;
-        let grid = [("grid", &cells.uniform), ("grid_starts", &cells.starts), ("order", &cells.order)];
-        let there = [shared, &grid, &state.to_read(), &sorted.to_write()].concat();
-        let back = [shared, &grid, &sorted.to_read(), &state.to_write()].concat();
-        let begin = gpu.dispatch(&plan.begin, "particles_gather", &there, state.count.max(1))?;
+        let sorted = State::new(gpu, state.layout, state.count)?;
+        let bins = Bins::new(gpu, setup.world.domain(), lattice, &state.heads)?;
+        let there = [shared, &bins.bindings(), &state.to_read(), &sorted.to_write()].concat();
+        let back = [shared, &bins.bindings(), &sorted.to_read(), &next.to_write()].concat();
         let force = gpu.dispatch(&plan.force, "particles_move", &back, state.count)?;
-        Ok(Self { plan, cells: Some(cells), begin, force })
+        let begin = gpu.dispatch(&plan.begin, "particles_gather", &there, state.count.max(1))?;
+        Ok(Self { plan, bins: Some(bins), begin, force, births })
     }
 
-    pub(super) fn record(&self, recorder: &mut Recorder<'_>) {
-        if let Some(cells) = &self.cells {
-            cells.record(recorder, ["hash", "sort", "ranges"]);
-            recorder.run("ranges", [&self.begin]);
-        } else {
-            recorder.run("force", [&self.begin]);
+    /// What puts the outputs that a probe left in `probed` into the order of the state's slots.
+    pub(super) fn collector(
+        &self,
+        gpu: &Gpu,
+        probed: &State,
+        outputs: &Buffer,
+        shared: &Bindings<'_>,
+    ) -> Result<Dispatch> {
+        let bins = self.bins.iter().flat_map(Bins::bindings);
+        let bindings: Vec<_> =
+            bins.chain(probed.to_read()).chain([("outputs", outputs)]).chain(shared.iter().copied()).collect();
+        gpu.dispatch(&self.plan.begin, "outputs_collect", &bindings, probed.count)
+    }
+
+    /// Records the passes under their own names, or else all under `pass`.
+    pub(super) fn record(&self, recorder: &mut Recorder<'_>, pass: Option<&'static str>) {
+        let [hash, ranges, sort, force] = ["hash", "ranges", "sort", "force"].map(|own| pass.unwrap_or(own));
+        if let Some(bins) = &self.bins {
+            bins.record(recorder, [hash, ranges, sort]);
         }
-        recorder.run("force", [&self.force]);
+        recorder.run(if self.bins.is_some() { sort } else { force }, [&self.begin]);
+        recorder.run(force, [&self.force]);
+        recorder.run(force, self.births.iter().flat_map(Births::dispatches));
         recorder.end_span();
     }
 }

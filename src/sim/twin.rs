@@ -74,12 +74,14 @@ pub(crate) fn step(setup: &Setup, steps_done: u64, me: &Particle, all: &[Particl
         + to_driver.normalize_or_zero() * f64::from(laws.driver_strength) * softness
             / (to_driver.length_squared() + softness);
 
-    let mut v = match rule.rule.output() {
+    let moment = [x, velocity(me), driver(setup, steps_done)];
+    let outside = outside + setup.forces.twin(steps_done, moment, |goal| offset(world, x, goal));
+    let mut v = match rule.rule.output(&rule.values) {
         Output::Acceleration => velocity(me) + (output + outside) * dt,
         Output::Velocity => output + outside * dt,
     };
     v = v.normalize_or_zero() * v.length().clamp(laws.min_speed.into(), laws.max_speed.into());
-    v *= f64::from(laws.friction);
+    v *= f64::from(*setup.frictions.get(me.species as usize).unwrap_or(&laws.friction));
     x += v * dt;
     for axis in 0..world.axes {
         let size = f64::from(world.size[axis]);
@@ -107,7 +109,7 @@ pub(crate) struct Deviation {
     pub(crate) position: f64,
 }
 
-/// Compares every `stride`th particle of a step. Both lists are in id order.
+/// Compares every `stride`th particle of a step. Both lists are in id order. One that died is left out.
 pub(crate) fn compare(
     setup: &Setup,
     steps_done: u64,
@@ -117,7 +119,9 @@ pub(crate) fn compare(
 ) -> Deviation {
     let fastest = after.iter().map(|particle| velocity(particle).length()).fold(f64::MIN_POSITIVE, f64::max);
     let mut worst = Deviation::default();
-    for (me, found) in before.iter().zip(after).step_by(stride) {
+    let later =
+        |me: &Particle| after.binary_search_by_key(&me.id, |particle| particle.id).ok().map(|index| &after[index]);
+    for (me, found) in before.iter().step_by(stride).filter_map(|me| Some((me, later(me)?))) {
         let (x, v) = step(setup, steps_done, me, before);
         let misplaced = offset(&setup.world, x, position(found)).length();
         worst.velocity = worst.velocity.max(v.distance(velocity(found)) / fastest);

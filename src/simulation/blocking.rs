@@ -2,19 +2,20 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::Simulation;
 use crate::analysis::{Summariser, Summary};
 use crate::files::snapshot::Snapshot;
-use crate::files::{self, Output, weights};
+use crate::files::tracks::Roster;
+use crate::files::{self, Output, mohr, state};
 use crate::gpu::{Gpu, Profiler, Readback};
 use crate::render::{Picture, Renderer};
-use crate::rule::field::{Cast, Flow};
-use crate::scene::Scene;
-use crate::sim::{Engine, Faults, State};
-use crate::{Error, Particle, Result};
+use crate::sim::{Faults, Probe, State};
+use crate::{Particle, Result};
 
 /// Submissions aim to take this long. Windows resets a GPU that is busy with one for 2 s.
 const SUBMISSION_TIME: Duration = Duration::from_millis(20);
@@ -24,7 +25,7 @@ const MOST_STEPS_IN_A_SUBMISSION: u32 = 32;
 #[derive(Debug)]
 pub(crate) struct Pacer {
     batch: u32,
-    running: VecDeque<(wgpu::SubmissionIndex, u32, Readback<Faults>)>,
+    running: VecDeque<(wgpu::SubmissionIndex, u32, Vec<Readback<Faults>>)>,
     last_done: Instant,
 }
 
@@ -44,9 +45,10 @@ impl Pacer {
         let batch = steps.min(self.batch.into()) as u32;
         let (faults, index) = gpu.submit_timed(profiler, |recorder| {
             simulation.record(recorder, batch)?;
-            Ok(simulation.engine.faults(recorder))
+            Ok(simulation.engines().iter().map(|engine| engine.faults(recorder)).collect())
         })?;
         self.running.push_back((index, batch, faults));
+        gpu.drill(simulation.steps());
         if self.running.len() > 1 {
             self.wait_for_oldest(&gpu)?;
         }
@@ -67,7 +69,7 @@ impl Pacer {
         let took = std::mem::replace(&mut self.last_done, Instant::now()).elapsed();
         let fitting = f64::from(steps) * SUBMISSION_TIME.div_duration_f64(took);
         self.batch = (fitting as u32).clamp(1, (2 * self.batch).min(MOST_STEPS_IN_A_SUBMISSION));
-        faults.wait(gpu)?[0].check()
+        faults.into_iter().try_for_each(|faults| faults.wait(gpu)?[0].check())
     }
 }
 
@@ -89,10 +91,38 @@ impl Simulation {
         Ok(particles)
     }
 
-    /// Means over the particles, worked out on the device.
+    /// The statistics of the particles, worked out on the device.
     pub fn summary(&self) -> Result<Summary> {
-        let totals = self.gpu().submit(|recorder| Summariser::default().record(recorder, &self.engine))?;
-        totals.wait(self.gpu())?[0].summary()
+        Ok(pollster::block_on(Summariser::default().read(&self.engine))?[0])
+    }
+
+    /// What the rule would give each particle in the next step, in id order: its acceleration, or its
+    /// velocity if the rule sets that. The forces outside the rule are left out, and nothing moves.
+    /// It is an error if the rule sees no neighbours.
+    pub fn rule_outputs(&self) -> Result<Vec<[f32; 3]>> {
+        let probe = Probe::new(self.gpu(), self.engine.setup(), self.engine.state(), self.steps())?;
+        let mut outputs: Vec<_> = self
+            .slots()?
+            .into_iter()
+            .zip(pollster::block_on(probe.read(self.gpu()))?)
+            .filter(|(slot, _)| slot.is_alive())
+            .collect();
+        outputs.sort_unstable_by_key(|(particle, _)| particle.id);
+        Ok(outputs.into_iter().map(|(_, output)| output.into()).collect())
+    }
+
+    /// The births so far that found the pool full.
+    pub fn dropped_births(&self) -> Result<u64> {
+        Ok(self.gpu().submit(|recorder| Ok(self.engine.pool(recorder)))?.wait(self.gpu())?[0].dropped())
+    }
+
+    /// Writes `particles` of this scene in the format that the output's name asks for.
+    pub(crate) fn write_state(&self, output: Output, particles: &[Particle]) -> Result<()> {
+        if files::extension(output.path()) == "zip" {
+            mohr::write(output, &self.now.values, particles)
+        } else {
+            state::write(output, self.engine.state().layout, particles)
+        }
     }
 
     /// Draws a frame and brings it back.
@@ -112,60 +142,42 @@ impl Simulation {
     /// Goes on from a snapshot.
     pub fn resume(gpu: &Gpu, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let Snapshot { scene, keys, progress, slots, fields } = Snapshot::read(path, &files::read(path)?)?;
-        let origin = path.display().to_string();
-        let (scene, now) = (Scene::parse_as(&scene, &origin)?, Scene::parse_as(&keys, &origin)?.keys().clone());
-        let fields =
-            fields.iter().map(|bytes| weights::from_bytes(path, bytes).map(Arc::new)).collect::<Result<Vec<_>>>()?;
-        let cast = match (now.rule.name() == Flow::NAME, &fields[..]) {
-            (false, []) => None,
-            (true, [first]) => Some(Cast::new(first.clone(), None)),
-            (true, [first, second]) if first.mismatch(second).is_none() => {
-                Some(Cast::new(first.clone(), Some(second.clone())))
-            }
-            _ => return Err(Error::input(origin, "this snapshot's weights do not suit its rule")),
-        };
-        let setup = super::setup(&now, cast.as_ref());
-        super::check(&slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
-        let engine = Engine::given(gpu, setup, &slots, progress)?;
-        Ok(Self { scene, now, engine, cast, shelf: Default::default(), warnings: Vec::new() })
+        Self::restore(gpu, path, &Snapshot::read(path, &files::read(path)?)?)
     }
 
     /// Begins a video of this scene.
-    #[cfg(feature = "cli")]
+    #[cfg(any(feature = "cli", feature = "viewer"))]
     pub(crate) fn video(&self, path: &Path, size: [u32; 2], fps: Option<f64>) -> Result<files::video::Video> {
         let (transparent, scene) = (self.now.values.flag("view.transparent"), self.scene.moved_to(path).to_string());
         files::video::Video::create(path, &files::video::Format { size, fps, transparent, scene })
     }
 
     /// Every id that a particle has now, or that the cues of the next `steps` steps may give one.
-    pub(crate) fn ids_ahead(&self, steps: u64) -> Result<Vec<u32>> {
+    pub(crate) fn roster(&self, steps: u64) -> Result<Roster> {
         let (now, gap) = (self.engine.state().count, self.engine.progress().id_gap);
         let cued = self.scene.cued("particles.count", self.steps() + 1..=self.steps() + steps);
         let (least, most) =
             cued.fold((now, now), |(least, most), count| (least.min(count as u32), most.max(count as u32)));
-        State::check_fits(self.gpu(), most.into())?;
+        let layout = self.engine.state().layout;
+        State::check_fits(self.gpu(), layout, most.into())?;
+        if layout.mortal {
+            return Ok(Roster::Pool(most));
+        }
         let mut ids: Vec<_> = self.particles()?.iter().map(|particle| particle.id).collect();
         ids.extend((least..most).map(|slot| slot.saturating_add(gap)));
         ids.sort_unstable();
         ids.dedup();
-        Ok(ids)
+        Ok(Roster::Ids(ids))
     }
 
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
-        Ok(Snapshot {
-            scene: self.scene.to_string(),
-            keys: Scene::of(self.now.clone()).to_string(),
-            progress: self.engine.progress(),
-            slots: self.slots()?,
-            fields: self.cast.iter().flat_map(Cast::fields).map(|field| weights::to_bytes(field)).collect(),
-        })
+        pollster::block_on(self.gpu().submit(|recorder| Ok(self.checkpoint(recorder)))?.arrival(self.gpu()))
     }
 
     /// The slots in their order on the device, unless a step went wrong.
     fn slots(&self) -> Result<Vec<Particle>> {
         let gpu = self.gpu();
         gpu.submit(|recorder| Ok(self.engine.faults(recorder)))?.wait(gpu)?[0].check()?;
-        self.engine.state().read(gpu)
+        pollster::block_on(self.engine.state().read(gpu))
     }
 }

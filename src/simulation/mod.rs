@@ -2,21 +2,25 @@
 //!
 //! The viewer, the command line and cues all change a run through [`Simulation::record_changes`].
 
+mod assets;
 mod blocking;
+mod checkpoint;
 mod shelf;
 #[cfg(test)]
 mod tests;
 
+use assets::{Assets, Beside};
 pub(crate) use blocking::Pacer;
+pub(crate) use checkpoint::Checkpoint;
 pub(crate) use shelf::Shelf;
 
 use crate::files::state::{self, Expected};
 use crate::gpu::{Gpu, Recorder};
-use crate::param::{MOST_SPECIES, Value};
+use crate::param::Value;
 use crate::render::{Look, Renderer};
-use crate::rule::field::{Cast, Flow, TARGET_KEYS};
-use crate::scene::{Change, Keys, Scene};
-use crate::sim::{Engine, Progress, Setup};
+use crate::rule::field::Cast;
+use crate::scene::{Change, Keys, Scene, may_load};
+use crate::sim::{Engine, Pool, Progress, Setup};
 use crate::{Error, Particle, Result};
 
 /// A [`Scene`] running on a device.
@@ -31,14 +35,15 @@ pub struct Simulation {
     /// The scene's keys as the cues have left them.
     now: Keys,
     engine: Engine,
-    /// The fields of the rule, if it has any.
-    cast: Option<Cast>,
+    /// A learned flock or a recording, which is stepped and drawn beside the scene's own particles.
+    beside: Option<Engine>,
+    assets: Assets,
     shelf: Shelf,
     warnings: Vec<Error>,
 }
 
 impl Simulation {
-    /// The scene's opening. A field is trained here on any text that the scene or its cues name.
+    /// The scene's opening. Any network that the scene or its cues call for is trained here.
     pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
         Self::stocked(gpu, scene, None, &Shelf::default())
     }
@@ -46,31 +51,50 @@ impl Simulation {
     /// The scene with these particles in place of its own. Their ids must differ.
     pub fn with_particles(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
         let mut scene = scene.clone();
-        scene.set("particles.count", particles.len() as f64)?;
+        if scene.keys().values.tables("emitter").is_empty() {
+            scene.set("particles.count", particles.len() as f64)?;
+        }
         Self::stocked(gpu, &scene, Some(particles), &Shelf::default())
     }
 
-    /// As [`new`](Self::new), with the trained texts of `shelf`.
+    /// As [`new`](Self::new), with the trained networks of `shelf`.
     pub(crate) fn stocked(gpu: &Gpu, scene: &Scene, particles: Option<&[Particle]>, shelf: &Shelf) -> Result<Self> {
         let now = scene.keys().clone();
-        let cast = shelf.cast(gpu, &now)?;
+        let assets = shelf.assets(gpu, &now)?;
         // A cue's weight file may not exist yet, and its cue will say so if it still does not.
         for keys in scene.stages().iter().skip(1).filter(|keys| shelf.lacks(keys)) {
-            shelf.cast(gpu, keys)?;
+            shelf.assets(gpu, keys)?;
         }
-        let setup = setup(&now, cast.as_ref());
+        let (setup, beside) = assets.setups(&now).map_err(|mistake| scene.error(mistake))?;
+        let count = now.values.number("particles.count") as u32;
         let path = now.values.get("particles.from").and_then(Value::as_text);
         let read = path.map(|path| state::read(path.as_ref(), expected(&setup))).transpose()?;
         let engine = match particles.or(read.as_deref()) {
-            None => Engine::seeded(gpu, setup, now.values.number("particles.count") as u32)?,
+            None => Engine::seeded(gpu, setup, count)?,
             Some(particles) => {
                 let next_id = check(particles, &setup, false).map_err(|cause| Error::input("particles", cause))?;
+                let mut slots = std::borrow::Cow::Borrowed(particles);
+                if setup.layout().mortal {
+                    if particles.len() > count as usize {
+                        return Err(Error::input(
+                            path.unwrap_or("particles"),
+                            format!(
+                                "its {} particles do not fit a pool of {count}; raise `particles.count`",
+                                particles.len()
+                            ),
+                        ));
+                    }
+                    crate::sim::State::check_fits(gpu, setup.layout(), count.into())?;
+                    slots.to_mut().resize(count as usize, Particle::EMPTY);
+                }
                 let progress = Progress { id_gap: next_id - particles.len() as u32, ..Progress::default() };
-                Engine::given(gpu, setup, particles, progress)?
+                Engine::given(gpu, setup, &slots, progress, Pool { next_id, ..Pool::default() })?
             }
         };
+        let beside =
+            beside.map(|setup| gpu.submit(|recorder| companion(recorder, &engine, setup, &assets))).transpose()?;
         let mut simulation =
-            Self { scene: scene.clone(), now, engine, cast, shelf: shelf.clone(), warnings: Vec::new() };
+            Self { scene: scene.clone(), now, engine, beside, assets, shelf: shelf.clone(), warnings: Vec::new() };
         gpu.submit(|recorder| simulation.record_cues(recorder))?;
         Ok(simulation)
     }
@@ -99,6 +123,7 @@ impl Simulation {
     pub fn record(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
         for _ in 0..steps {
             self.engine.record_step(recorder);
+            self.beside.iter_mut().for_each(|beside| beside.record_step_as(recorder, Some("beside")));
             self.record_cues(recorder)?;
         }
         Ok(())
@@ -110,7 +135,7 @@ impl Simulation {
     /// one removes the highest ids. A new `world.size` wraps every particle into the world, unless
     /// that is open. A new number of types deals the types as the opening would.
     ///
-    /// Setting `rule.weights` reads the file, even if it is the same one; weights of
+    /// Setting `rule.weights` or `rule.file` reads the file, even if it is the same one; weights of
     /// the same shape are a write to a buffer. A new `rule.text` is trained first, which waits.
     pub fn record_changes<'a>(
         &mut self,
@@ -139,7 +164,7 @@ impl Simulation {
 
     /// Records a frame of the particles as they are, in the look that the scene's `view` keys give.
     pub fn draw(&self, recorder: &mut Recorder<'_>, renderer: &mut Renderer) -> Result<()> {
-        renderer.record(recorder, &self.engine, &self.look())
+        renderer.record(recorder, &self.engines(), &self.look())
     }
 
     pub(crate) fn gpu(&self) -> &Gpu {
@@ -148,6 +173,26 @@ impl Simulation {
 
     pub(crate) fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    /// The scene's own engine, and then any beside it.
+    pub(crate) fn engines(&self) -> Vec<&Engine> {
+        std::iter::once(&self.engine).chain(&self.beside).collect()
+    }
+
+    /// The learned flock beside the scene's own, if there is one.
+    pub(crate) fn pupil(&self) -> Option<&Engine> {
+        self.beside.as_ref().filter(|_| matches!(self.assets.beside, Some(Beside::Learned(_))))
+    }
+
+    /// The weight file of the network that was trained for this scene, or else of the one that it runs.
+    pub(crate) fn weights(&self) -> Option<Vec<u8>> {
+        let mut chunks = self.assets.chunks().into_iter();
+        chunks
+            .clone()
+            .find(|(tag, _)| tag == b"SIDE")
+            .or_else(|| chunks.find(|(tag, _)| tag == b"WGHT"))
+            .map(|(_, bytes)| bytes)
     }
 
     /// For the brush, which changes particles and no keys.
@@ -162,12 +207,12 @@ impl Simulation {
 
     /// A sentence on each network in use that was trained here.
     pub(crate) fn training_notes(&self) -> Vec<String> {
-        self.cast.iter().flat_map(Cast::fields).filter_map(|field| self.shelf.note_on(field)).collect()
+        self.shelf.notes_on(&self.assets)
     }
 
     #[cfg(test)]
     pub(crate) fn cast(&self) -> Option<&Cast> {
-        self.cast.as_ref()
+        self.assets.cast()
     }
 
     pub(crate) fn keys(&self) -> &Keys {
@@ -186,8 +231,11 @@ impl Simulation {
             changes.push(("rule.blend".to_owned(), (0.5 - 0.5 * turn.cos()).into()));
         }
         match self.apply(recorder, &changes) {
-            Err(error) if self.cast.is_some() && changes.iter().any(names_a_field) => {
-                changes.retain(|change| !names_a_field(change));
+            Err(error)
+                if changes.iter().all(|(key, _)| key != "rule.kind")
+                    && changes.iter().any(|(key, _)| may_load(key)) =>
+            {
+                changes.retain(|(key, _)| !may_load(key));
                 self.apply(recorder, &changes)?;
                 self.warnings.push(error);
                 Ok(())
@@ -204,36 +252,44 @@ impl Simulation {
             |keys: &Keys, changes: &[Change]| keys.changed_live(changes).map_err(|mistake| self.scene.error(mistake));
         let mut next = changed(&self.now, changes)?;
         if changes.iter().any(|(key, _)| !key.starts_with("view.")) {
-            let recasts = changes.iter().any(names_a_field) || next.rule.name() != self.now.rule.name();
-            let cast = if recasts { self.shelf.cast(self.gpu(), &next)? } else { self.cast.clone() };
+            let reloads = changes.iter().any(|(key, _)| may_load(key));
+            let assets = if reloads { self.shelf.assets(self.gpu(), &next)? } else { self.assets.clone() };
             // Particles on their way from one source would land anywhere under another's field.
-            let stage = |cast: &Option<Cast>, keys: &Keys| {
-                Some((cast.as_ref()?.first.source.clone(), keys.values.text("rule.show").to_owned()))
+            let stage = |cast: Option<&Cast>, keys: &Keys| {
+                Some((cast?.first.source.clone(), keys.values.text("rule.show").to_owned()))
             };
-            if cast.is_some() && stage(&cast, &next) != stage(&self.cast, &self.now) {
+            if assets.cast().is_some() && stage(assets.cast(), &next) != stage(self.assets.cast(), &self.now) {
                 let start = self.steps().wrapping_add(next.values.number("rule.return_steps") as u64) as u32;
                 next = changed(&next, &[("rule.start_step".to_owned(), start.into())])?;
             }
-            let recounts = changes.iter().any(|(key, _)| key == "particles.count");
+            let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
             let count = if recounts { next.values.number("particles.count") as u32 } else { self.engine.state().count };
-            self.engine.change(recorder, setup(&next, cast.as_ref()), count)?;
-            self.cast = cast;
+            let (own, beside) = assets.setups(&next).map_err(|mistake| self.scene.error(mistake))?;
+            self.engine.change(recorder, own, count)?;
+            let goes_on = assets.recorded_count() == self.assets.recorded_count();
+            self.beside = match (self.beside.take().filter(|_| goes_on), beside) {
+                (Some(mut engine), Some(setup)) => {
+                    Some(engine.change(recorder, setup, assets.recorded_count().unwrap_or(count)).map(|()| engine)?)
+                }
+                (_, setup) => setup.map(|setup| companion(recorder, &self.engine, setup, &assets)).transpose()?,
+            };
+            self.assets = assets;
         }
         self.now = next;
         Ok(())
     }
 }
 
-fn names_a_field((key, _): &Change) -> bool {
-    TARGET_KEYS.contains(&key.as_str())
-}
-
-fn setup(keys: &Keys, cast: Option<&Cast>) -> Setup {
-    keys.setup_with(cast.map_or_else(|| keys.rule.clone(), |cast| Flow::of(cast.clone())))
+/// What runs beside `engine`: a copy of its particles, or a recording at the same step.
+fn companion(recorder: &mut Recorder<'_>, engine: &Engine, setup: Setup, assets: &Assets) -> Result<Engine> {
+    if let Some(Beside::Tracks(recording)) = &assets.beside {
+        engine.gpu().check_fits(recording.positions.len() as u64, 16, "recorded positions")?;
+    }
+    engine.fork(recorder, setup, assets.recorded_count().unwrap_or(engine.state().count))
 }
 
 fn expected(setup: &Setup) -> Expected {
-    Expected { axes: setup.world.axes, species: setup.rule.species().unwrap_or(MOST_SPECIES) }
+    Expected { layout: setup.layout(), species: setup.laws.species }
 }
 
 /// Checks particles from outside, since the kernels trust them. Gives the id after the highest.
@@ -244,12 +300,17 @@ fn check(particles: &[Particle], setup: &Setup, may_be_empty: bool) -> Result<u3
         if particle.species >= species {
             return Err(format!("particle {id} has type {}, and the rule has {species} types", particle.species));
         }
-        let finite = particle.is_alive() && particle.velocity.iter().all(|v| v.is_finite());
+        let finite = particle.is_alive()
+            && particle
+                .velocity
+                .into_iter()
+                .chain(particle.extras(setup.layout()))
+                .all(|number| number.is_finite() || may_be_empty);
         if !finite && (particle.is_alive() || !may_be_empty) {
             return Err(format!("particle {id} is not finite"));
         }
     }
-    let mut ids: Vec<_> = particles.iter().map(|particle| particle.id).collect();
+    let mut ids: Vec<_> = particles.iter().filter(|particle| particle.is_alive()).map(|particle| particle.id).collect();
     ids.sort_unstable();
     if let Some([id, _]) = ids.array_windows().find(|[a, b]| a == b) {
         return Err(format!("two particles have the id {id}"));

@@ -1,128 +1,246 @@
-//! Turns the keys that name fields into fields: reads weight files, and trains on text.
+//! Turns a scene's keys into its [`Assets`]: reads the files that they name, and trains the rest.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::files::weights;
-use crate::nn::{Field, Form};
-use crate::param::Values;
+use super::assets::{self, Assets, Beside, Loaded};
+use crate::files::snapshot::Tag;
+use crate::files::state::{self, Expected};
+use crate::files::{self, tracks, weights};
+use crate::nn::{Field, Form, Interaction};
+use crate::param::{MOST_SPECIES, Values};
+use crate::particle::Layout;
+use crate::rule::Guest;
 use crate::rule::field::{Cast, Flow};
-use crate::scene::Keys;
+use crate::rule::learned::Learned;
+use crate::scene::{Keys, Scene};
 use crate::shape::{Sampling, Shape};
-use crate::train::{self, Request, Trained, Watch};
+use crate::train::rule::teacher::Teacher;
+use crate::train::{Watch, field, rule};
 use crate::{Error, Gpu, Result};
 
-/// The most trained texts that are kept. A scene with more trains each when its cue comes.
+/// The most trained networks that are kept. A scene with more trains each when its cue comes.
 const MOST_KEPT: usize = 64;
 
-/// What a text is trained from.
+/// What a network is trained from.
 #[derive(Clone, Debug, PartialEq)]
-struct Order {
-    text: String,
-    font: String,
-    request: Request,
+enum Order {
+    Text {
+        text: String,
+        font: String,
+        request: field::Request,
+    },
+    /// The keys that a run depends on, and what its rule has loaded.
+    Rule {
+        keys: Values,
+        loaded: Vec<(Tag, Vec<u8>)>,
+        plain: bool,
+    },
 }
 
-/// Texts that have been trained on, so that a restart or a cue does not wait. Clones share them.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Shelf(Arc<Mutex<Vec<(Order, Trained)>>>);
+#[derive(Clone, Debug)]
+enum Made {
+    Field(field::Trained),
+    Rule(rule::Trained),
+}
 
-/// What to do about a text that is not on the shelf.
-enum Missing<'a, 'b> {
-    GiveUp,
-    Train(&'a Gpu, &'a mut Watch<'b>),
+/// Networks that have been trained, so that a restart or a cue does not wait. Clones share them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Shelf(Arc<Mutex<Vec<(Order, Made)>>>);
+
+/// What trains a network that is not on the shelf. With none, the search gives up there.
+type Trainer<'a, 'b> = Option<(&'a Gpu, &'a mut Watch<'b>)>;
+
+/// Why there are no assets.
+enum Halt {
+    Untrained,
+    Failed(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
 }
 
 impl Shelf {
-    /// The fields of these keys, if their rule has any.
-    pub(crate) fn cast(&self, gpu: &Gpu, keys: &Keys) -> Result<Option<Cast>> {
-        self.gather(keys, &mut Missing::Train(gpu, &mut |_| true)).map(Option::flatten)
+    /// The assets of these keys. It blocks while it trains.
+    pub(crate) fn assets(&self, gpu: &Gpu, keys: &Keys) -> Result<Assets> {
+        pollster::block_on(self.stock(gpu, keys, &mut |_| true))?.ok_or_else(Error::stopped)
     }
 
-    /// Trains what these keys need, unless `watch` stops it.
-    pub(crate) fn stock(&self, gpu: &Gpu, keys: &Keys, watch: &mut Watch<'_>) -> Result<()> {
-        self.gather(keys, &mut Missing::Train(gpu, watch)).map(drop)
+    /// The assets of these keys, unless `watch` stops a training.
+    pub(crate) async fn stock(&self, gpu: &Gpu, keys: &Keys, watch: &mut Watch<'_>) -> Result<Option<Assets>> {
+        match self.gather(keys, &mut Some((gpu, watch))).await {
+            Ok(assets) => Ok(Some(assets)),
+            Err(Halt::Untrained) => Ok(None),
+            Err(Halt::Failed(error)) => Err(error),
+        }
     }
 
-    /// Whether [`cast`](Self::cast) would have to train.
+    /// Whether [`assets`](Self::assets) would have to train.
     pub(crate) fn lacks(&self, keys: &Keys) -> bool {
-        matches!(self.gather(keys, &mut Missing::GiveUp), Ok(None))
+        matches!(pollster::block_on(self.gather(keys, &mut None)), Err(Halt::Untrained))
     }
 
-    /// How a field on the shelf was trained, in a sentence.
-    pub(crate) fn note_on(&self, field: &Arc<Field>) -> Option<String> {
+    /// A scene's own rule, to learn from or to compare with.
+    pub(crate) fn teacher(&self, gpu: &Gpu, scene: &Scene) -> Result<Teacher> {
+        let mut alone = scene.clone();
+        alone.set("beside.kind", "nothing")?;
+        teacher(alone.clone(), &self.assets(gpu, alone.keys())?.own)
+    }
+
+    /// A sentence on each of these assets' networks that was trained here.
+    pub(crate) fn notes_on(&self, assets: &Assets) -> Vec<String> {
+        let has_field = |own| assets.cast().is_some_and(|cast| cast.fields().any(|field| Arc::ptr_eq(field, own)));
+        let has_rule = |own| {
+            matches!(&assets.own, Loaded::Learned(rule) if Arc::ptr_eq(rule, own))
+                || matches!(&assets.beside, Some(Beside::Learned(rule)) if Arc::ptr_eq(rule, own))
+        };
         let kept = self.kept();
-        let (order, trained) = kept.iter().find(|(_, trained)| Arc::ptr_eq(&trained.field, field))?;
-        let why = trained.passed_over.map(|field| format!(", since a true field lands {:.2}% off", field.mean));
-        let (form, mean) = (trained.field.form.name(), trained.landing.mean);
-        Some(format!(
-            "{:?} is a {form}{}. It lands {mean:.2}% of a cap height off.",
-            order.text,
-            why.unwrap_or_default()
-        ))
+        let notes = kept.iter().filter_map(|entry| match entry {
+            (Order::Text { text, .. }, Made::Field(trained)) if has_field(&trained.field) => {
+                let why = trained.passed_over.map(|field| format!(", since a true field lands {:.2}% off", field.mean));
+                let (form, mean) = (trained.field.form.name(), trained.landing.mean);
+                Some(format!(
+                    "{text:?} is a {form}{}. It lands {mean:.2}% of a cap height off.",
+                    why.unwrap_or_default()
+                ))
+            }
+            (_, Made::Rule(trained)) if has_rule(&trained.rule) => {
+                Some(format!("Held-out error: {}.", trained.describe()))
+            }
+            _ => None,
+        });
+        notes.collect()
     }
 
-    fn kept(&self) -> std::sync::MutexGuard<'_, Vec<(Order, Trained)>> {
+    fn kept(&self) -> std::sync::MutexGuard<'_, Vec<(Order, Made)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `None` if a text is missing and was not trained.
-    fn gather(&self, keys: &Keys, missing: &mut Missing<'_, '_>) -> Result<Option<Option<Cast>>> {
+    fn find(&self, order: &Order) -> Option<Made> {
+        self.kept().iter().find(|(kept, _)| kept == order).map(|(_, made)| made.clone())
+    }
+
+    fn keep(&self, order: Order, made: Made) {
+        let mut kept = self.kept();
+        kept.push((order, made));
+        let surplus = kept.len().saturating_sub(MOST_KEPT);
+        kept.drain(..surplus);
+    }
+
+    async fn gather(&self, keys: &Keys, trainer: &mut Trainer<'_, '_>) -> Result<Assets, Halt> {
         let values = &keys.values;
-        if keys.rule.name() != Flow::NAME {
-            return Ok(Some(None));
-        }
-        let Some(first) = self.field(values, ["rule.weights", "rule.text"], None, missing)? else { return Ok(None) };
-        if values.get("rule.to_weights").is_none() && values.text("rule.to_text").is_empty() {
-            return Ok(Some(Some(Cast::new(first, None))));
-        }
-        let Some(second) = self.field(values, ["rule.to_weights", "rule.to_text"], Some(&first), missing)? else {
-            return Ok(None);
+        let path = |key| values.get(key).map(|_| std::path::Path::new(values.text(key)));
+        let own = match (keys.rule.name(), path("rule.weights"), path("rule.file")) {
+            (Flow::NAME, ..) => Loaded::Fields(self.cast(values, trainer).await?),
+            (Learned::NAME, Some(path), _) => Loaded::Learned(Arc::new(weights::rule::read(path)?)),
+            (Learned::NAME, None, _) => {
+                Loaded::Learned(self.rule(default_flock(keys.axes())?, &Loaded::Nothing, false, trainer).await?)
+            }
+            (Guest::NAME, _, Some(path)) => Loaded::Wgsl(assets::guest_source(keys, files::read_text(path)?)),
+            (Guest::NAME, _, None) => Loaded::Wgsl(assets::guest_source(keys, values.text("rule.source").to_owned())),
+            _ => Loaded::Nothing,
         };
+        let beside = match (values.text("beside.kind"), path("beside.weights")) {
+            ("tracks", _) => Some(Beside::Tracks(Arc::new(tracks::read(values.text("beside.tracks").as_ref())?))),
+            ("learned", Some(path)) => Some(Beside::Learned(Arc::new(weights::rule::read(path)?))),
+            ("learned", None) => Some(Beside::Learned(
+                self.rule(Scene::of(keys.clone()), &own, values.text("beside.form") == "plain", trainer).await?,
+            )),
+            _ => None,
+        };
+        Ok(Assets { own, beside })
+    }
+
+    async fn rule(
+        &self,
+        scene: Scene,
+        loaded: &Loaded,
+        plain: bool,
+        trainer: &mut Trainer<'_, '_>,
+    ) -> Result<Arc<Interaction>, Halt> {
+        let mut keys = scene.keys().values.clone();
+        keys.0.retain(|key, _| ["rule.", "motion.", "world.", "particles."].iter().any(|table| key.starts_with(table)));
+        let order = Order::Rule { keys, loaded: loaded.chunks(), plain };
+        if let Some(Made::Rule(trained)) = self.find(&order) {
+            return Ok(trained.rule);
+        }
+        let (gpu, watch) = trainer.as_mut().ok_or(Halt::Untrained)?;
+        let lesson = teacher(scene, loaded)?.lesson(gpu, 0).await?;
+        let trained = rule::train(gpu, &lesson, rule::Request { plain, ..Default::default() }, watch)
+            .await?
+            .ok_or(Halt::Untrained)?;
+        self.keep(order, Made::Rule(trained.clone()));
+        Ok(trained.rule)
+    }
+
+    async fn cast(&self, values: &Values, trainer: &mut Trainer<'_, '_>) -> Result<Cast, Halt> {
+        let first = self.field(values, ["rule.weights", "rule.text"], None, trainer).await?;
+        if values.get("rule.to_weights").is_none() && values.text("rule.to_text").is_empty() {
+            return Ok(Cast::new(first, None));
+        }
+        let second = self.field(values, ["rule.to_weights", "rule.to_text"], Some(&first), trainer).await?;
         if let Some(cause) = first.mismatch(&second) {
             return Err(Error::input(
                 values.get("rule.to_weights").and_then(|path| path.as_text()).unwrap_or("rule.to_text"),
                 cause,
-            ));
+            )
+            .into());
         }
-        Ok(Some(Some(Cast::new(first, Some(second)))))
+        Ok(Cast::new(first, Some(second)))
     }
 
-    fn field(
+    async fn field(
         &self,
         values: &Values,
         [file, text]: [&str; 2],
         parent: Option<&Arc<Field>>,
-        missing: &mut Missing<'_, '_>,
-    ) -> Result<Option<Arc<Field>>> {
+        trainer: &mut Trainer<'_, '_>,
+    ) -> Result<Arc<Field>, Halt> {
         if values.get(file).is_some() {
-            return Ok(Some(Arc::new(weights::read(values.text(file).as_ref())?)));
+            return Ok(Arc::new(weights::field::read(values.text(file).as_ref())?));
         }
-        let sampling = Sampling {
-            fill: values.flag("rule.fill"),
-            align_phase: values.flag("rule.align_phase"),
-            ..Sampling::default()
-        };
-        let request = Request {
-            sampling,
+        let request = field::Request {
+            sampling: Sampling {
+                fill: values.flag("rule.fill"),
+                align_phase: values.flag("rule.align_phase"),
+                ..Sampling::default()
+            },
             form: Form::named(values.text("rule.form")).filter(|_| parent.is_none()),
             parent: parent.cloned(),
             fine_tune: parent.is_some() && values.flag("rule.fine_tune"),
-            ..Request::default()
+            ..field::Request::default()
         };
-        let order = Order { text: values.text(text).to_owned(), font: values.text("rule.font").to_owned(), request };
-        if let Some((_, trained)) = self.kept().iter().find(|(kept, _)| *kept == order) {
-            return Ok(Some(trained.field.clone()));
+        let (text, font) = (values.text(text), values.text("rule.font"));
+        let order = Order::Text { text: text.to_owned(), font: font.to_owned(), request: request.clone() };
+        if let Some(Made::Field(trained)) = self.find(&order) {
+            return Ok(trained.field);
         }
-
-        let Missing::Train(gpu, watch) = missing else { return Ok(None) };
-        let shape = Shape::text(&order.text, Some(&*order.font).filter(|font| !font.is_empty()))?;
-        let Some(trained) = train::train(gpu, &shape, &order.request, watch)? else {
-            return Ok(None);
-        };
-        let (field, mut kept) = (trained.field.clone(), self.kept());
-        kept.push((order, trained));
-        let surplus = kept.len().saturating_sub(MOST_KEPT);
-        kept.drain(..surplus);
-        Ok(Some(field))
+        let (gpu, watch) = trainer.as_mut().ok_or(Halt::Untrained)?;
+        let shape = Shape::text(text, Some(font).filter(|font| !font.is_empty()))?;
+        let trained = field::train(gpu, &shape, &request, watch).await?.ok_or(Halt::Untrained)?;
+        self.keep(order, Made::Field(trained.clone()));
+        Ok(trained.field)
     }
+}
+
+/// The default boids, with 57 neighbours each at first.
+fn default_flock(axes: usize) -> Result<Scene> {
+    let size = if axes == 2 { "[0.464, 0.464]" } else { "[0.208, 0.208, 0.208]" };
+    Scene::parse_as(
+        &format!("world.size = {size}\nparticles.count = 4000\nmotion = {{ min_speed = 0.1, max_speed = 0.25 }}"),
+        "the default boids",
+    )
+}
+
+/// A teacher runs from seeded openings, so a state file only says how many particles there are.
+fn teacher(mut scene: Scene, loaded: &Loaded) -> Result<Teacher> {
+    if let (Some(path), None) =
+        (scene.get("particles.from").and_then(crate::Value::as_text), scene.get("particles.count"))
+    {
+        let expected = Expected { layout: Layout::plain(scene.keys().axes()), species: MOST_SPECIES };
+        scene.set("particles.count", state::read(path.as_ref(), expected)?.len() as f64)?;
+    }
+    Ok(Teacher { rule: loaded.rule(scene.keys()), scene })
 }

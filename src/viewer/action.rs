@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::capture::Take;
-use super::panels::Dialog;
+use super::panels::{Dialog, Tab};
 use super::pointer::Tool;
 use crate::scene::{Change, Scene};
 
@@ -13,6 +13,24 @@ use crate::scene::{Change, Scene};
 pub(super) enum Action {
     /// Changes keys; one that decides the opening restarts the run.
     Set(Vec<Change>),
+    /// The same, but it can be undone.
+    Edit(Vec<Change>),
+    /// Keeps a key's value as it is, for undoing a drag that is about to change it.
+    Remember(String),
+    Undo,
+    Redo,
+    /// Presses the scene's button of this index.
+    Press(usize),
+    /// A link or a matrix from the clipboard.
+    Paste(String),
+    Share,
+    /// Has the camera follow what is within a radius of a point, or nothing.
+    Follow(Option<(glam::Vec3, f32)>),
+    /// Searches this many candidates, or with none, stops.
+    Discover(Option<usize>),
+    ToggleLinks,
+    TurnPalette,
+    Show(Tab),
     TogglePause,
     Step,
     Reset,
@@ -37,7 +55,6 @@ pub(super) enum Action {
     ExportTrace,
     Ask(Dialog),
     TogglePanels,
-    ToggleProfiler,
     ToggleFullScreen,
     /// Closes a dialog, or else leaves full screen.
     Back,
@@ -55,9 +72,16 @@ impl Action {
 pub(super) fn shortcuts() -> Vec<(KeyboardShortcut, Action, &'static str)> {
     let plain = |key| KeyboardShortcut::new(Modifiers::NONE, key);
     let command = |key| KeyboardShortcut::new(Modifiers::COMMAND, key);
-    vec![
+    let digits = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8, Key::Num9];
+    let buttons = digits
+        .into_iter()
+        .zip(0..)
+        .map(|(key, index)| (plain(key), Action::Press(index), "The scene's buttons, 1 to 9"));
+    let own = vec![
+        (KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z), Action::Redo, "Redo"),
+        (command(Key::Z), Action::Undo, "Undo a change to a matrix"),
         (command(Key::O), Action::Ask(Dialog::Open), "Open a scene"),
-        (command(Key::S), Action::Ask(Dialog::Save), "Save the scene"),
+        (command(Key::S), Action::Ask(Dialog::Save), "Save"),
         (command(Key::Q), Action::Quit, "Quit"),
         (plain(Key::Space), Action::TogglePause, "Pause or play"),
         (plain(Key::Period), Action::Step, "One step"),
@@ -71,16 +95,24 @@ pub(super) fn shortcuts() -> Vec<(KeyboardShortcut, Action, &'static str)> {
         (plain(Key::X), Action::Choose(Tool::Repel), "The mouse repels"),
         (plain(Key::B), Action::Choose(Tool::Add), "The mouse adds particles"),
         (plain(Key::E), Action::Choose(Tool::Erase), "The mouse erases"),
+        (plain(Key::T), Action::Choose(Tool::Paint), "The mouse paints a type"),
+        (plain(Key::W), Action::Choose(Tool::Follow), "A click picks what to follow"),
         (plain(Key::M), Action::Choose(Tool::Move), "The mouse moves the camera"),
         (plain(Key::Z), Action::HomeCamera, "Put the camera back"),
         (plain(Key::D), Action::ToggleDriver, "Wandering driver"),
         (plain(Key::G), Action::Flip("view.cells"), "Grid overlay"),
+        (plain(Key::C), Action::ToggleLinks, "Connections"),
+        (plain(Key::R), Action::TurnPalette, "New colours"),
+        (plain(Key::L), Action::Share, "Copy a link to this scene"),
+        (plain(Key::O), Action::Ask(Dialog::Discover), "Discover"),
         (plain(Key::S), Action::Screenshot, "Screenshot"),
         (plain(Key::V), Action::ToggleRecording, "Record a video, or stop"),
-        (plain(Key::P), Action::ToggleProfiler, "Profiler"),
+        (plain(Key::P), Action::Show(Tab::Profiler), "Profiler"),
+        (plain(Key::I), Action::Show(Tab::Analysis), "Analysis"),
         (plain(Key::H), Action::TogglePanels, "Hide or show the panels"),
         (plain(Key::F), Action::ToggleFullScreen, "Full screen"),
         (plain(Key::K), Action::Ask(Dialog::Keys), "This list"),
         (plain(Key::Escape), Action::Back, "Close a dialog, or leave full screen"),
-    ]
+    ];
+    own.into_iter().chain(buttons).collect()
 }

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::thread::JoinHandle;
 
 use super::Notices;
+use super::task::{self, Task};
 use crate::files::video::Video;
 use crate::files::{Output, picture};
 use crate::gpu::Recorder;
 use crate::render::Capture;
-use crate::{Error, Gpu, Renderer, Result, Simulation};
+use crate::{Gpu, Renderer, Result, Simulation};
 
 /// Frames of a recording that may be on their way at once.
 const FRAMES_IN_FLIGHT: usize = 3;
@@ -40,7 +40,7 @@ pub(super) struct Captures {
     screenshots: VecDeque<(Capture, Output, String)>,
     recording: Option<Recording>,
     /// Each gives the sentence that says it is done.
-    writers: Vec<JoinHandle<Result<String>>>,
+    writers: Vec<Task<String>>,
     /// Names given out, whose files may not exist yet.
     named: Vec<PathBuf>,
 }
@@ -83,10 +83,19 @@ impl Captures {
         Ok(())
     }
 
+    /// Ends a recording with the frames that it has, since the device is lost.
+    pub(super) fn abandon(&mut self, gpu: &Gpu) {
+        self.screenshots.clear();
+        if let Some(recording) = &mut self.recording {
+            recording.frames -= recording.arriving.drain(..).count() as u64;
+        }
+        self.stop(gpu);
+    }
+
     pub(super) fn stop(&mut self, gpu: &Gpu) {
         let Some(Recording { take, mut video, arriving, frames, .. }) = self.recording.take() else { return };
         let gpu = gpu.clone();
-        self.writers.push(std::thread::spawn(move || {
+        self.writers.push(Task::spawn(async move || {
             if frames == 0 {
                 return Ok("No step was taken, so there was nothing to record.".to_owned());
             }
@@ -125,17 +134,14 @@ impl Captures {
             self.recording.take_if(|_| added.is_err());
             notices.report(added);
         }
-        for writer in self.writers.extract_if(.., |writer| writer.is_finished()) {
-            let written = join(writer).map(|news| notices.tell(news));
-            notices.report(written);
-        }
+        task::reap(&mut self.writers).into_iter().for_each(|outcome| notices.pass_on(outcome));
     }
 
     /// Finishes every file. The device must be idle.
     pub(super) fn close(&mut self, gpu: &Gpu) -> Result<()> {
         self.write_screenshots(gpu);
         self.stop(gpu);
-        let outcomes: Vec<_> = self.writers.drain(..).map(join).collect();
+        let outcomes: Vec<_> = self.writers.drain(..).filter_map(Task::finish).collect();
         outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
     }
 
@@ -144,11 +150,7 @@ impl Captures {
         {
             let (gpu, news) = (gpu.clone(), format!("Saved {}", output.path().display()));
             self.writers
-                .push(std::thread::spawn(move || picture::write(output, &capture.wait(&gpu)?, &scene).map(|()| news)));
+                .push(Task::spawn(async move || picture::write(output, &capture.wait(&gpu)?, &scene).map(|()| news)));
         }
     }
-}
-
-fn join(writer: JoinHandle<Result<String>>) -> Result<String> {
-    writer.join().unwrap_or_else(|_| Err(Error::Device("a file's writer has stopped".to_owned())))
 }

@@ -1,35 +1,32 @@
-//! What the profiler shows. Every figure comes back from the device late, and none is waited for.
+//! The timings that the profiler shows. Every figure comes back from the device late, and none is waited for.
 
 use std::collections::VecDeque;
 use std::path::Path;
 
-use crate::analysis::{Summariser, Summary, Totals};
 use crate::files::trace::Trace;
-use crate::gpu::{Profiler, Readback, Recorder, Span};
-use crate::sim::{Engine, Faults};
+use crate::gpu::{Profiler, Span};
 use crate::{Gpu, Result};
 
-/// The passes that are plotted. The first four make a step.
-pub(super) const PASSES: [&str; 6] = ["hash", "sort", "ranges", "force", "analysis", "render"];
+/// The passes that are plotted. The first four make a step, and the last is a step of what runs beside it.
+pub(super) const PASSES: [&str; 7] = ["hash", "sort", "ranges", "force", "analysis", "render", "beside"];
 /// How far back the plots, the percentiles and the trace go.
 pub(super) const HISTORY_SECONDS: f64 = 10.0;
 const MOST_SAMPLES: usize = 4096;
 const MOST_SPANS: usize = 8 * MOST_SAMPLES;
-const SUMMARY_SECONDS: f64 = 0.25;
 
 /// The recent values of one figure, each with its time.
 #[derive(Debug, Default)]
 pub(super) struct Series(pub(super) VecDeque<[f64; 2]>);
 
 impl Series {
-    fn push(&mut self, time: f64, value: f64) {
+    pub(super) fn push(&mut self, time: f64, value: f64) {
         self.0.push_back([time, value]);
         if self.0.len() > MOST_SAMPLES {
             self.0.pop_front();
         }
     }
 
-    fn forget_before(&mut self, time: f64) {
+    pub(super) fn forget_before(&mut self, time: f64) {
         while self.0.pop_front_if(|&mut [then, _]| then < time).is_some() {}
     }
 
@@ -42,15 +39,6 @@ impl Series {
     }
 }
 
-/// A summary that is on its way.
-#[derive(Debug)]
-struct Pending {
-    totals: Readback<Totals>,
-    faults: Readback<Faults>,
-    /// Whether no particle has been added or erased since it was asked for.
-    current: bool,
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Meters {
     pub(super) profiler: Option<Profiler>,
@@ -60,14 +48,11 @@ pub(super) struct Meters {
     pub(super) passes: [Series; PASSES.len()],
     pub(super) cpu_ms: Series,
     pub(super) frame_ms: Series,
-    pub(super) summary: Option<Summary>,
+    /// GPU milliseconds of one whole step.
+    pub(super) step: Series,
+    /// GPU milliseconds spent on all else, less ten times those spent on analysis.
+    pub(super) analysis_credit: f64,
     spans: VecDeque<Span>,
-    summariser: Summariser,
-    pending: Option<Pending>,
-    next_summary: f64,
-    settled_count: Option<u32>,
-    /// Whether a step has gone wrong. It is said once, and nothing more is measured.
-    faulted: bool,
 }
 
 impl Meters {
@@ -85,18 +70,7 @@ impl Meters {
         self.cpu_ms.push(self.now, ms);
     }
 
-    /// Says that particles were added or removed, so a count that is on its way is out of date.
-    pub(super) fn note_edit(&mut self) {
-        self.settled_count = None;
-        self.pending.iter_mut().for_each(|pending| pending.current = false);
-    }
-
-    /// The number of particles alive, if it has just arrived and nothing has changed it since.
-    pub(super) fn take_settled_count(&mut self) -> Option<u32> {
-        self.settled_count.take()
-    }
-
-    /// Takes in a frame of `seconds`, and whatever has arrived. A step that went wrong is an error.
+    /// Takes in a frame of `seconds`, and whatever has arrived.
     pub(super) fn collect(&mut self, seconds: f64) -> Result<()> {
         self.now += seconds;
         self.frame_ms.push(self.now, 1e3 * seconds);
@@ -104,37 +78,24 @@ impl Meters {
             for (name, series) in PASSES.iter().zip(&mut self.passes) {
                 let spans = || recording.iter().filter(|span| span.name == *name);
                 // A step's passes are shown for one step. A frame's are timed in pieces.
-                let runs = if PASSES[..4].contains(name) { spans().count() } else { spans().take(1).count() };
+                let runs =
+                    if !["analysis", "render"].contains(name) { spans().count() } else { spans().take(1).count() };
                 if runs > 0 {
                     series.push(self.now, spans().map(|span| span.duration_ms).sum::<f64>() / runs as f64);
                 }
             }
+            if recording.iter().any(|span| span.name == "force") {
+                self.step.push(self.now, self.step_ms().unwrap_or_default());
+            }
+            let worth = |span: &Span| span.duration_ms * if span.name == "analysis" { -10.0 } else { 1.0 };
+            self.analysis_credit = (self.analysis_credit + recording.iter().map(worth).sum::<f64>()).min(0.0);
             self.spans.extend(recording);
         }
         self.spans.drain(..self.spans.len().saturating_sub(MOST_SPANS));
-        for series in self.passes.iter_mut().chain([&mut self.cpu_ms, &mut self.frame_ms]) {
+        for series in self.passes.iter_mut().chain([&mut self.cpu_ms, &mut self.frame_ms, &mut self.step]) {
             series.forget_before(self.now - HISTORY_SECONDS);
         }
 
-        let Some(pending) =
-            self.pending.take_if(|pending| pending.totals.has_arrived() && pending.faults.has_arrived())
-        else {
-            return Ok(());
-        };
-        let summary = pending.faults.take()?[0].check().and(pending.totals.take()?[0].summary());
-        self.faulted = summary.is_err();
-        let summary = self.summary.insert(summary?);
-        self.settled_count = pending.current.then_some(summary.particles);
-        Ok(())
-    }
-
-    /// Asks for a summary, if one is due.
-    pub(super) fn request(&mut self, recorder: &mut Recorder<'_>, engine: &Engine) -> Result<()> {
-        if self.pending.is_none() && self.now >= self.next_summary && !self.faulted {
-            let totals = self.summariser.record(recorder, engine)?;
-            self.pending = Some(Pending { totals, faults: engine.faults(recorder), current: true });
-            self.next_summary = self.now + SUMMARY_SECONDS;
-        }
         Ok(())
     }
 

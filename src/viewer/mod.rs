@@ -6,16 +6,23 @@
 
 mod action;
 mod capture;
+mod discovery;
+mod follow;
+mod gauges;
 mod meters;
 mod notices;
 mod panels;
 mod perform;
 mod pointer;
 mod screen;
+mod task;
 #[cfg(test)]
 mod tests;
 mod training;
+mod vault;
 mod watch;
+#[cfg(target_family = "wasm")]
+mod web;
 mod window;
 
 use action::Action;
@@ -27,12 +34,22 @@ pub(crate) use window::show;
 
 use crate::gpu::Recorder;
 use crate::param::Values;
+use crate::scene::Change;
 use crate::{Clock, Gpu, Renderer, Result, Scene, Simulation};
 
 /// The particles that a built-in scene keeps on a software adapter.
 const SOFTWARE_PARTICLES: u32 = 5_000;
 /// A frame takes fewer steps than the clock allows, if those would keep the GPU longer than this.
 const STEP_BUDGET_MS: f64 = 40.0;
+
+/// What the viewer opens with.
+#[derive(Clone, Debug)]
+pub(crate) enum Opening {
+    /// With `true` it is built in, and may shrink on a software adapter.
+    Scene(Box<Scene>, bool),
+    /// Anything that can be dropped on the window.
+    File(std::path::PathBuf),
+}
 
 /// A running scene, and everything about the window but the window.
 struct Viewer {
@@ -51,6 +68,14 @@ struct Viewer {
     actions: Vec<Action>,
     pointer: Pointer,
     meters: Meters,
+    gauges: gauges::Gauges,
+    follower: Option<follow::Follower>,
+    vault: vault::Vault,
+    discovery: discovery::Discovery,
+    /// The changes that would undo each edit, and those that would redo them.
+    history: [Vec<Vec<Change>>; 2],
+    /// Text that is to go to the clipboard.
+    copied: Option<String>,
     captures: Captures,
     notices: Notices,
     training: training::Training,
@@ -61,18 +86,21 @@ struct Viewer {
 }
 
 impl Viewer {
-    /// A built-in scene `may_shrink` on a software adapter.
-    fn new(gpu: &Gpu, scene: &Scene, may_shrink: bool) -> Result<Self> {
+    fn new(gpu: &Gpu, opening: &Opening) -> Result<Self> {
+        let empty = |origin| Scene::parse_as("particles.count = 0\nrule.kind = 'none'", origin);
+        let (scene, may_shrink, actions) = match opening {
+            Opening::Scene(scene, may_shrink) => (Scene::clone(scene), *may_shrink, Vec::new()),
+            Opening::File(path) => (empty("flockfield")?, false, vec![Action::Open(path.clone())]),
+        };
         let (scene, note) = scene.suited_to(may_shrink && gpu.is_software(), SOFTWARE_PARTICLES)?;
         let mut training = training::Training::default();
         // The window opens empty if the scene must be trained first.
         let is_ready = training.is_ready(gpu, scene.stages(), || Action::Begin(Box::new(scene.clone()), true));
-        let first =
-            if is_ready { scene } else { Scene::parse_as("particles.count = 0\nrule.kind = 'none'", scene.origin())? };
+        let first = if is_ready { scene } else { empty(scene.origin())? };
         let simulation = Simulation::stocked(gpu, &first, None, &training.shelf)?;
         let mut notices = Notices::default();
         note.into_iter().for_each(|note| notices.tell(note));
-        Ok(Self {
+        let mut viewer = Self {
             gpu: gpu.clone(),
             home: simulation.keys().values.clone(),
             clock: Clock::new(step_seconds(&simulation)),
@@ -82,9 +110,15 @@ impl Viewer {
             single_steps: 0,
             dropped: 0.0,
             renderer: Renderer::new(gpu, [1, 1])?,
-            actions: Vec::new(),
+            actions,
             pointer: Pointer::default(),
             meters: Meters::new(gpu),
+            gauges: Default::default(),
+            follower: None,
+            vault: Default::default(),
+            discovery: Default::default(),
+            history: Default::default(),
+            copied: None,
             captures: Captures::default(),
             notices,
             training,
@@ -92,7 +126,31 @@ impl Viewer {
             panels: panels::Panels::default(),
             full_screen: false,
             quitting: false,
-        })
+        };
+        viewer.suit_the_scene();
+        Ok(viewer)
+    }
+
+    /// Goes on with another device, from the latest checkpoint or else from the opening.
+    fn revive(&mut self, gpu: &Gpu, cause: &crate::Error) -> Result<()> {
+        let (reached, shelf) = (self.simulation.steps(), &self.training.shelf);
+        let mut simulation = match &self.vault.latest {
+            Some(snapshot) => Simulation::restore(gpu, "checkpoint".as_ref(), snapshot)?,
+            None => Simulation::stocked(gpu, self.simulation.scene(), None, shelf)?,
+        };
+        simulation.share_shelf(shelf);
+        self.captures.abandon(&self.gpu);
+        let (step, latest) = (simulation.steps(), self.vault.latest.take());
+        (self.gpu, self.simulation, self.renderer) = (gpu.clone(), simulation, Renderer::new(gpu, [1, 1])?);
+        (self.meters, self.gauges, self.vault, self.follower) =
+            (Meters::new(gpu), Default::default(), Default::default(), None);
+        self.vault.latest = latest;
+        self.discovery.stop();
+        self.discovery.finds.iter_mut().for_each(|(_, texture)| *texture = None);
+        self.panels.forget_textures();
+        let back = crate::words::counted(reached.saturating_sub(step), "step");
+        self.notices.tell(format!("{cause}. Going on from step {step}, {back} back."));
+        Ok(())
     }
 
     fn name(&self) -> &str {
@@ -108,9 +166,12 @@ impl Viewer {
     fn advance(&mut self, seconds: f64, size: [u32; 2], show: impl FnOnce(&mut Recorder<'_>, &Renderer)) -> Result<()> {
         self.gpu.poll(wgpu::PollType::Poll)?;
         self.notices.age(seconds);
-        let measured = self.meters.collect(seconds);
+        let measured = self.meters.collect(seconds).and_then(|()| self.gauges.collect(&self.gpu, self.meters.now));
         self.stop_at(measured);
         self.captures.collect(&self.gpu, &mut self.notices);
+        self.vault.collect(&self.gpu, &mut self.notices);
+        let found = self.discovery.collect();
+        self.notices.report(found);
         let trained = self.training.collect().map(|waiting| self.actions.splice(..0, waiting).for_each(drop));
         self.notices.report(trained);
         self.actions.extend(self.watch.look(seconds, self.simulation.keys()));
@@ -130,6 +191,7 @@ impl Viewer {
             Ok(())
         });
         self.meters.profiler = profiler;
+        self.gpu.drill(self.simulation.steps());
         submitted.map(drop)
     }
 
@@ -139,11 +201,11 @@ impl Viewer {
     }
 
     fn step(&mut self, recorder: &mut Recorder<'_>, seconds: f64) -> Result<()> {
-        if let Some(alive) = self.meters.take_settled_count() {
+        if let Some(alive) = self.gauges.take_settled_count() {
             self.simulation.engine_mut().sweep(recorder, alive)?;
         }
         if self.pointer.apply(recorder, &mut self.simulation, seconds)? {
-            self.meters.note_edit();
+            self.gauges.note_edit();
         }
         let period = step_seconds(&self.simulation);
         if period != self.clock.dt() {
@@ -157,7 +219,17 @@ impl Viewer {
             None => self.clock.tick_up_to(seconds, affordable.clamp(1, Clock::MOST_STEPS)),
         };
         self.simulation.record(recorder, steps)?;
-        self.meters.request(recorder, self.simulation.engine())
+        if let Some(follower) = &mut self.follower {
+            let changes = follower.advance(recorder, &self.simulation, seconds)?;
+            self.simulation
+                .record_changes(recorder, changes.iter().map(|(key, value)| (key.as_str(), value.clone())))?;
+        }
+        self.vault.request(recorder, &self.simulation, seconds);
+        let wants_all = self.panels.tab.is_some() && !self.panels.hidden;
+        if wants_all && !self.paused && self.meters.analysis_credit < 0.0 {
+            return Ok(());
+        }
+        self.gauges.request(recorder, &self.simulation, self.meters.now, wants_all)
     }
 
     fn draw(&mut self, recorder: &mut Recorder<'_>, size: [u32; 2]) -> Result<()> {
@@ -171,7 +243,7 @@ impl Viewer {
     /// Closes the files that are still being written.
     fn close(mut self) -> Result<()> {
         self.gpu.wait()?;
-        self.captures.close(&self.gpu)
+        self.captures.close(&self.gpu).and(self.vault.close(&self.gpu))
     }
 }
 

@@ -33,6 +33,12 @@ impl Notices {
         }
     }
 
+    /// Tells the news, or the error.
+    pub(super) fn pass_on(&mut self, outcome: Result<String>) {
+        let told = outcome.map(|news| self.tell(news));
+        self.report(told);
+    }
+
     pub(super) fn age(&mut self, seconds: f64) {
         // A stall, such as the first compilation of a kernel, is not time spent reading.
         self.0.iter_mut().for_each(|notice| notice.seconds_left -= seconds.min(0.25));

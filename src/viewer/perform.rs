@@ -2,22 +2,77 @@
 
 use std::path::Path;
 
-use super::panels::Dialog;
+use super::follow::Follower;
+use super::panels::{Dialog, Tab};
+use super::pointer::Tool;
 use super::{Action, SOFTWARE_PARTICLES, Viewer};
-use crate::files::{self, snapshot};
+use crate::files::{self, Output, snapshot, table, weights};
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
+use crate::rule::life::Matrix;
 use crate::scene::{Change, may_load};
-use crate::{Result, Scene, Simulation, Value};
+use crate::{Error, Result, Scene, Simulation, Value};
 
 /// The least and the greatest speed. The clock gives at most four steps a frame.
 pub(super) const SPEEDS: [f64; 2] = [1.0 / 32.0, 4.0];
+
+const MOST_UNDOS: usize = 200;
 
 impl Viewer {
     pub(super) fn perform(&mut self, recorder: &mut Recorder<'_>, action: Action) -> Result<()> {
         let values = &self.simulation.keys().values;
         match action {
             Action::Set(changes) => self.change(recorder, changes)?,
+            Action::Edit(changes) => {
+                let before = self.reverse_of(changes.iter().map(|(key, _)| key));
+                self.change(recorder, changes)?;
+                self.remember(before);
+            }
+            Action::Remember(key) => self.remember(self.reverse_of([&key].into_iter())),
+            Action::Undo | Action::Redo => {
+                let side = usize::from(action == Action::Redo);
+                let Some(changes) = self.history[side].pop() else { return Ok(()) };
+                let reverse = self.reverse_of(changes.iter().map(|(key, _)| key));
+                self.history[1 - side].push(reverse);
+                self.change(recorder, changes)?;
+            }
+            Action::Press(index) => {
+                if let Some(button) = self.simulation.scene().buttons().get(index) {
+                    self.change(recorder, button.set.clone())?;
+                }
+            }
+            Action::Paste(text) if Scene::is_link(&text) => self.begin(Scene::from_link(&text)?, true)?,
+            Action::Paste(text) => {
+                let rows = table::numbers("the pasted text".as_ref(), &text)?;
+                let matrix = Matrix::from_rows(&rows).map_err(|cause| {
+                    Error::input("the pasted text", format!("it is neither a link nor a matrix: {cause}"))
+                })?;
+                self.perform(recorder, Action::Edit(vec![(self.panels.life.key().to_owned(), matrix.into())]))?;
+            }
+            Action::Share => {
+                self.copied = Some(self.simulation.scene().link()?);
+                self.notices.tell("A link to this scene's opening is on the clipboard.".to_owned());
+            }
+            Action::Follow(what) => {
+                self.follower = what.map(|(position, radius)| Follower::new(&self.simulation, position, radius))
+            }
+            Action::Discover(Some(candidates)) => {
+                self.discovery.start(&self.gpu, self.simulation.scene(), candidates)?
+            }
+            Action::Discover(None) => self.discovery.stop(),
+            Action::ToggleLinks => {
+                let usual = Some(self.home.number("view.links"))
+                    .filter(|&links| links > 0.0)
+                    .unwrap_or(2.0 * f64::from(self.simulation.engine().spacing()));
+                self.perform(
+                    recorder,
+                    Action::set("view.links", if values.number("view.links") > 0.0 { 0.0 } else { usual }),
+                )?;
+            }
+            // The golden angle never comes back to a hue that it has had.
+            Action::TurnPalette => {
+                self.perform(recorder, Action::set("view.hue", (values.number("view.hue") + 137.5) % 360.0))?
+            }
             Action::TogglePause => self.paused ^= true,
             Action::Step => (self.paused, self.single_steps) = (true, self.single_steps + 1),
             Action::Reset => self.begin(self.simulation.scene().clone(), false)?,
@@ -40,9 +95,8 @@ impl Viewer {
             }
             Action::Open(path) => self.open(recorder, &path)?,
             Action::Save(path) => {
-                self.simulation.scene().save(&path)?;
+                self.save(recorder, path)?;
                 self.panels.dialog = None;
-                self.notices.tell(format!("Saved {}", path.display()));
             }
             Action::Choose(tool) => self.pointer.tool = tool,
             Action::Flip("view.cells") if self.simulation.keys().axes() == 3 => {
@@ -51,6 +105,8 @@ impl Viewer {
             Action::Flip(key) => self.perform(recorder, Action::set(key, !values.flag(key)))?,
             Action::ToggleDriver => self.change(recorder, self.toggled_driver())?,
             Action::HomeCamera => {
+                let values = &values.clone();
+                self.follower = None;
                 let middle = Value::from(values.numbers("world.size")).map_numbers(&|side| side / 2.0);
                 let same_world = self.home.get("world.size") == values.get("world.size");
                 let keys = ["view.centre", "view.zoom", "view.yaw", "view.pitch"].into_iter();
@@ -59,6 +115,9 @@ impl Viewer {
                 self.change(recorder, changes)?;
             }
             Action::Screenshot => self.captures.ask_for_screenshot(),
+            Action::ToggleRecording if cfg!(target_family = "wasm") => {
+                self.notices.tell("video needs the native program".to_owned())
+            }
             Action::ToggleRecording if self.captures.steps_per_frame().is_some() => self.captures.stop(&self.gpu),
             Action::ToggleRecording => self.perform(recorder, Action::Ask(Dialog::Record))?,
             Action::Record(take) => {
@@ -72,13 +131,14 @@ impl Viewer {
             }
             Action::Ask(dialog) => self.ask(dialog),
             Action::TogglePanels => self.panels.hidden ^= true,
-            Action::ToggleProfiler => {
-                self.panels.profiler = self.panels.hidden || !self.panels.profiler;
-                self.panels.hidden = false;
+            Action::Show(tab) => {
+                (self.panels.tab, self.panels.hidden) =
+                    (Some(tab).filter(|_| self.panels.hidden || self.panels.tab != Some(tab)), false)
             }
             Action::ToggleFullScreen => self.full_screen ^= true,
+            Action::Back if self.panels.dialog.is_none() && self.follower.is_some() => self.follower = None,
             Action::Back => self.full_screen &= self.panels.dialog.take().is_some(),
-            Action::Quit => self.quitting = true,
+            Action::Quit => self.quitting = !cfg!(target_family = "wasm"),
         }
         Ok(())
     }
@@ -99,9 +159,43 @@ impl Viewer {
             self.notices.clear();
         }
         self.simulation.record_changes(recorder, changes.iter().map(|(key, value)| (key.as_str(), value.clone())))?;
-        if changes.iter().any(|(key, _)| key == "particles.count") {
-            self.meters.note_edit();
+        if changes.iter().any(|(key, _)| key.starts_with("particles.count")) {
+            self.gauges.note_edit();
         }
+        Ok(())
+    }
+
+    /// The changes that would bring these keys back to how they are now.
+    fn reverse_of<'a>(&self, keys: impl Iterator<Item = &'a String>) -> Vec<Change> {
+        keys.filter_map(|key| Some((key.clone(), self.simulation.get(key)?.clone()))).collect()
+    }
+
+    fn remember(&mut self, before: Vec<Change>) {
+        let [undo, redo] = &mut self.history;
+        undo.push(before);
+        undo.drain(..undo.len().saturating_sub(MOST_UNDOS));
+        redo.clear();
+    }
+
+    /// The file's ending says what is saved.
+    fn save(&mut self, recorder: &mut Recorder<'_>, path: std::path::PathBuf) -> Result<()> {
+        match files::extension(&path).as_str() {
+            "toml" => self.simulation.scene().save(&path)?,
+            "safetensors" => {
+                let bytes = self
+                    .simulation
+                    .weights()
+                    .ok_or_else(|| Error::input(path.display(), "this scene has no weights"))?;
+                Output::create(&path)?.finish_with(&bytes)?;
+            }
+            ending => {
+                if ending == "zip" {
+                    files::mohr::check(&path, &self.simulation.keys().values)?;
+                }
+                return self.vault.save(recorder, &self.simulation, path);
+            }
+        }
+        self.notices.tell(format!("Saved {}", path.display()));
         Ok(())
     }
 
@@ -132,6 +226,14 @@ impl Viewer {
     fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
         if files::extension(path) == "safetensors" {
             self.take_weights(recorder, path)?;
+        } else if files::extension(path) == "wgsl" {
+            self.change(
+                recorder,
+                vec![
+                    ("rule.kind".to_owned(), "wgsl".into()),
+                    ("rule.file".to_owned(), Value::from(&*path.to_string_lossy())),
+                ],
+            )?;
         } else if snapshot::is_one(&files::read(path)?) {
             self.replace(Simulation::resume(&self.gpu, path)?, true);
         } else {
@@ -143,12 +245,20 @@ impl Viewer {
 
     /// Swaps the weights of a rule that has some, or else opens a scene for them.
     fn take_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
-        let weights = ("rule.weights".to_owned(), Value::from(&*path.to_string_lossy()));
-        if self.simulation.keys().params().iter().any(|param| param.key == weights.0) {
-            return self.change(recorder, vec![weights]);
+        let (kind, file) = (
+            if weights::is_a_rule(&files::read(path)?) { "learned" } else { "field" },
+            Value::from(&*path.to_string_lossy()),
+        );
+        let own = self.simulation.keys().rule.name();
+        if kind == "learned" && self.simulation.pupil().is_some() {
+            return self.change(recorder, vec![("beside.weights".to_owned(), file)]);
         }
-        let (mut scene, _) = Scene::built_in("word")?.suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
-        scene.set(&weights.0, weights.1)?;
+        if ["learned", "field"].contains(&own) {
+            return self.change(recorder, vec![("rule.weights".to_owned(), file)]);
+        }
+        let (mut scene, _) = Scene::built_in(if kind == "field" { "word" } else { "flocks" })?
+            .suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
+        scene.set_all([("rule.kind", kind.into()), ("rule.weights", file)])?;
         self.begin(scene, true)
     }
 
@@ -161,13 +271,29 @@ impl Viewer {
     }
 
     fn replace(&mut self, mut simulation: Simulation, is_another: bool) {
-        if is_another {
-            (self.home, self.paused) = (simulation.keys().values.clone(), false);
-        }
         simulation.share_shelf(&self.training.shelf);
         self.simulation = simulation;
         self.renderer.clear();
         self.meters.restart();
+        self.vault.restart();
         self.notices.clear();
+        (self.gauges, self.follower) = Default::default();
+        if is_another {
+            (self.home, self.paused, self.history) = (self.simulation.keys().values.clone(), false, Default::default());
+            self.suit_the_scene();
+        }
+    }
+
+    /// Chooses the tool and the panel that a scene is played with.
+    pub(super) fn suit_the_scene(&mut self) {
+        let is_pool = self.simulation.engine().state().layout.mortal;
+        self.pointer.tool = match self.pointer.tool {
+            _ if is_pool => Tool::Add,
+            Tool::Add | Tool::Paint => Tool::Attract,
+            tool => tool,
+        };
+        if self.simulation.pupil().is_some() {
+            self.panels.tab = Some(Tab::Analysis);
+        }
     }
 }

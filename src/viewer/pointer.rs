@@ -5,8 +5,9 @@ use glam::{Vec2, Vec3};
 
 use super::Action;
 use crate::gpu::Recorder;
-use crate::render::{self, Camera, Pose, ZOOM_RANGE};
-use crate::sim::{Brush, World};
+use crate::render::{Camera, Pose, ZOOM_RANGE};
+use crate::scene::Change;
+use crate::sim::{Brush, Hand, Stroke, World};
 use crate::{Result, Simulation, Value};
 
 /// The least and the greatest radius of the brush, in points.
@@ -26,6 +27,10 @@ pub(super) enum Tool {
     Repel,
     Add,
     Erase,
+    /// Gives particles a type.
+    Paint,
+    /// Has the camera follow what is clicked.
+    Follow,
     Move,
 }
 
@@ -37,13 +42,36 @@ pub(super) struct Pointer {
     /// What is held down now, and where.
     stroke: Option<(Tool, Brush)>,
     was_pulling: bool,
+    /// The type to paint.
+    pub(super) species: u32,
+    /// Where the pointer is in the world, if it is over it, and what the engine was last told of it.
+    hover: Option<Vec3>,
+    hand: Hand,
     /// Particles that the brush has earned and not yet added.
     owed: f64,
 }
 
 impl Default for Pointer {
     fn default() -> Self {
-        Self { tool: Tool::default(), radius: 48.0, stroke: None, was_pulling: false, owed: 0.0 }
+        Self {
+            tool: Tool::default(),
+            radius: 48.0,
+            stroke: None,
+            was_pulling: false,
+            species: 0,
+            hover: None,
+            hand: Hand::default(),
+            owed: 0.0,
+        }
+    }
+}
+
+/// The parts of the stage that the scene's particles, and any beside them, are drawn in.
+pub(super) fn panes(stage: Rect, simulation: &Simulation) -> Vec<Rect> {
+    if simulation.engines().len() == 1 {
+        vec![stage]
+    } else {
+        <[_; 2]>::from(stage.split_left_right_at_fraction(0.5)).into()
     }
 }
 
@@ -57,30 +85,43 @@ impl Pointer {
     /// Reads the mouse over `stage`, and gives the move of the camera that it asks for.
     pub(super) fn read(&mut self, ui: &Ui, stage: &Response, simulation: &Simulation) -> Option<Action> {
         let (pose, world) = (simulation.look().pose, &simulation.engine().setup().world);
-        let seen = camera(stage.rect, simulation, pose);
-        let point = |position: Pos2| Vec2::new(position.x - stage.rect.left(), position.y - stage.rect.top());
+        let cursor = stage.interact_pointer_pos().or(stage.hover_pos());
+        let panes = panes(stage.rect, simulation);
+        let pane = panes.iter().rfind(|pane| cursor.is_some_and(|cursor| cursor.x >= pane.left())).unwrap_or(&panes[0]);
+        let seen = camera(*pane, simulation, pose);
+        let point = |position: Pos2| Vec2::new(position.x - pane.left(), position.y - pane.top());
+        self.hover = cursor.map(|cursor| seen.unproject(point(cursor)));
+        let fingers = ui.input(|input| input.multi_touch()).filter(|_| cursor.is_some());
         let (first_down, shift, scroll, pinch) = ui.input(|input| {
             (input.pointer.primary_down(), input.modifiers.shift, input.smooth_scroll_delta(), input.zoom_delta())
         });
 
         // A click can begin and end within one slow frame.
         let held = (stage.is_pointer_button_down_on() && first_down) || stage.clicked();
-        self.stroke = stage.interact_pointer_pos().filter(|_| held && self.tool != Tool::Move).map(|position| {
-            let centre = seen.unproject(point(position));
-            let eye = seen.centre - seen.forward * seen.distance;
-            let axis = if world.axes == 2 { Vec3::Z } else { (centre - eye).normalize_or(seen.forward) };
-            let tool = match (self.tool, shift) {
-                (Tool::Attract, true) => Tool::Repel,
-                (Tool::Add, true) => Tool::Erase,
-                (tool, _) => tool,
-            };
-            (tool, Brush { centre, radius: self.radius / seen.scale, axis, strength: 0.0 })
-        });
+        self.stroke = stage
+            .interact_pointer_pos()
+            .filter(|_| held && self.tool != Tool::Move && fingers.is_none())
+            .map(|position| {
+                let centre = seen.unproject(point(position));
+                let eye = seen.centre - seen.forward * seen.distance;
+                let axis = if world.axes == 2 { Vec3::Z } else { (centre - eye).normalize_or(seen.forward) };
+                let tool = match (self.tool, shift) {
+                    (Tool::Attract, true) => Tool::Repel,
+                    (Tool::Add, true) => Tool::Erase,
+                    (tool, _) => tool,
+                };
+                (tool, Brush { centre, radius: self.radius / seen.scale, axis, strength: 0.0 })
+            });
 
+        if let Some((_, brush)) = self.stroke.filter(|&(tool, _)| tool == Tool::Follow && stage.clicked()) {
+            return Some(Action::Follow(Some((brush.centre, brush.radius))));
+        }
         let mut next = pose;
-        let drags = stage.dragged_by(PointerButton::Secondary)
+        let drags = fingers.is_some()
+            || stage.dragged_by(PointerButton::Secondary)
             || (self.tool == Tool::Move && stage.dragged_by(PointerButton::Primary));
-        let moved = Vec2::new(stage.drag_delta().x, stage.drag_delta().y);
+        let moved =
+            Vec2::from(<[f32; 2]>::from(fingers.map_or(stage.drag_delta(), |fingers| fingers.translation_delta)));
         if drags && world.axes == 3 && !shift {
             next.yaw -= DEGREES_PER_POINT * moved.x;
             next.pitch = (pose.pitch + DEGREES_PER_POINT * moved.y).clamp(-90.0, 90.0);
@@ -97,7 +138,7 @@ impl Pointer {
                 next.centre += (seen.unproject(cursor) - seen.centre) * (1.0 - pose.zoom / next.zoom);
             }
         }
-        (next != pose).then(|| move_to(next, world, simulation.look().tile))
+        (next != pose).then(|| Action::Set(move_to(next, world, simulation.look().tile)))
     }
 
     /// Records what the brush does in a frame of `seconds`, and says whether it added or erased.
@@ -114,14 +155,20 @@ impl Pointer {
             Some((Tool::Repel, brush)) => Some(Brush { strength: -strength, ..brush }),
             _ => None,
         };
-        let engine = simulation.engine_mut();
         if std::mem::replace(&mut self.was_pulling, pull.is_some()) || pull.is_some() {
-            engine.pull(recorder, pull.unwrap_or_default());
+            simulation.engines().iter().for_each(|engine| engine.pull(recorder, pull.unwrap_or_default()));
         }
+        self.tell_followers(recorder, simulation, seconds);
+        // Two flocks side by side must keep the same particles.
+        if simulation.engines().len() > 1 {
+            return Ok(false);
+        }
+        let engine = simulation.engine_mut();
         match self.stroke {
-            Some((Tool::Erase, brush)) => engine.erase(recorder, brush)?,
+            Some((Tool::Erase, brush)) => engine.stroke(recorder, brush, Stroke::Erase)?,
+            Some((Tool::Paint, brush)) => engine.stroke(recorder, brush, Stroke::Paint(self.species))?,
             Some((Tool::Add, brush)) => {
-                let fill = f64::from(render::even_count(engine, brush.radius))
+                let fill = f64::from(engine.even_count(brush.radius))
                     .clamp(5.0, f64::from(engine.state().count.max(1000)) / 20.0);
                 self.owed += fill * FILLS_PER_SECOND * seconds.min(0.1);
                 let count = self.owed.ceil();
@@ -132,9 +179,23 @@ impl Pointer {
         }
         Ok(true)
     }
+
+    /// Tells the emitters and attractors that follow the pointer where it is.
+    fn tell_followers(&mut self, recorder: &mut Recorder<'_>, simulation: &Simulation, seconds: f64) {
+        let last = self.hand;
+        self.hand = self.hover.map_or(Hand::default(), |position| {
+            // Events do not come in every frame, so the velocity is smoothed.
+            let pace = (position - last.position) / seconds.max(1e-3) as f32;
+            let velocity = if last.is_there == 1 { last.velocity.lerp(pace, 0.5) } else { Vec3::ZERO };
+            Hand { position, is_there: 1, velocity, is_pressed: self.stroke.is_some().into() }
+        });
+        if self.hand.is_there == 1 || last.is_there == 1 {
+            simulation.engines().iter().for_each(|engine| engine.point(recorder, self.hand));
+        }
+    }
 }
 
-fn move_to(mut pose: Pose, world: &World, tiled: bool) -> Action {
+pub(super) fn move_to(mut pose: Pose, world: &World, tiled: bool) -> Vec<Change> {
     // The shortest digits of each f32, so that a saved scene reads well.
     let tidy = |float: f32| float.to_string().parse::<f64>().unwrap_or_default();
     if tiled && world.axes == 2 && world.wraps() {
@@ -148,5 +209,5 @@ fn move_to(mut pose: Pose, world: &World, tiled: bool) -> Action {
         ("view.pitch", tidy(pose.pitch).into()),
     ];
     let used = if world.axes == 2 { 2 } else { 4 };
-    Action::Set(keys.into_iter().take(used).map(|(key, value)| (key.to_owned(), value)).collect())
+    keys.into_iter().take(used).map(|(key, value)| (key.to_owned(), value)).collect()
 }

@@ -128,3 +128,11 @@ fn create_picture(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
         view_formats: &[],
     })
 }
+
+/// A browser would free the device's memory only when it next collects garbage.
+#[cfg(target_family = "wasm")]
+impl Drop for Screen {
+    fn drop(&mut self) {
+        self.gpu.device().destroy();
+    }
+}

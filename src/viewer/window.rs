@@ -1,43 +1,66 @@
 //! The event loop: feeds winit's events to egui, and runs a frame whenever the window can show one.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use web_time::Instant;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::window::{Fullscreen, Window, WindowId};
+use winit::window::{Fullscreen, Window, WindowAttributes, WindowId};
 
 use super::screen::Screen;
-use super::{Viewer, panels};
-use crate::{Error, Result, Scene};
+use super::{Action, Opening, Viewer, panels};
+use crate::{Error, Result};
 
 /// How long a window that cannot be drawn in rests before it tries again.
 const REST: Duration = Duration::from_millis(50);
 /// On a software adapter the picture has at most this many pixels, and is stretched to the window.
 const SOFTWARE_PIXELS: f64 = 800.0 * 450.0;
+/// A device that fails this often, each time within this long of the last, is given up on.
+const MOST_FAILURES: (u32, Duration) = (3, Duration::from_secs(20));
 
-/// Shows a scene until the window is closed. A built-in one `may_shrink` on a software adapter.
-pub(crate) fn show(scene: Scene, may_shrink: bool) -> Result<()> {
+/// Shows a scene until the window is closed.
+pub(crate) fn show(opening: Opening) -> Result<()> {
     let no_window = |_| {
         Error::Device(
             "there is no display to open a window on; `flockfield run SCENE --png FILE` needs none".to_owned(),
         )
     };
-    let mut program = Program { scene, may_shrink, open: None, outcome: Ok(()) };
-    let ran = EventLoop::new().map_err(no_window)?.run_app(&mut program);
+    let mut program =
+        Program::new(opening, Window::default_attributes().with_inner_size(winit::dpi::LogicalSize::new(1440, 810)));
+    let ran = EventLoop::with_user_event().build().map_err(no_window)?.run_app(&mut program);
     program.outcome.and(ran.map_err(|error| Error::Device(format!("the window failed: {error}"))))
 }
 
-struct Program {
-    scene: Scene,
-    may_shrink: bool,
+/// What a web page sends to the event loop.
+#[derive(Debug)]
+#[cfg_attr(not(target_family = "wasm"), expect(dead_code))]
+pub(super) enum Message {
+    Act(Action),
+    Input(egui::Event),
+    Close,
+}
+
+pub(super) struct Program {
+    opening: Opening,
+    attributes: WindowAttributes,
+    viewer: Option<Viewer>,
     open: Option<Open>,
+    /// Where a device arrives that has been asked for.
+    arriving: Rc<RefCell<Option<Result<Screen>>>>,
+    window: Option<Arc<Window>>,
+    /// Actions that came before there was a viewer.
+    early: Vec<Action>,
+    /// Why the last device was given up, when, and how many in a row have been.
+    failure: Option<(Error, Instant, u32)>,
     outcome: Result<()>,
 }
 
+/// A window with a device.
 struct Open {
-    viewer: Viewer,
     screen: Screen,
     input: egui_winit::State,
     window: Arc<Window>,
@@ -47,74 +70,134 @@ struct Open {
 }
 
 impl Program {
+    pub(super) fn new(opening: Opening, attributes: WindowAttributes) -> Self {
+        Self {
+            opening,
+            attributes,
+            viewer: None,
+            open: None,
+            arriving: Rc::default(),
+            window: None,
+            early: Vec::new(),
+            failure: None,
+            outcome: Ok(()),
+        }
+    }
+
     fn end_at(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
         if outcome.is_err() {
             self.outcome = outcome;
             event_loop.exit();
         }
     }
-}
 
-impl ApplicationHandler for Program {
-    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.open.is_none() {
-            let opened = Open::new(event_loop, &self.scene, self.may_shrink).map(|open| self.open = Some(open));
-            self.end_at(event_loop, opened);
-        }
-    }
-
-    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(open) = &mut self.open else { return };
-        let outcome = match event {
-            WindowEvent::RedrawRequested if !event_loop.exiting() => open.frame(),
-            event => {
-                open.viewer.quitting |= matches!(event, WindowEvent::CloseRequested | WindowEvent::Destroyed);
-                let _ = open.input.on_window_event(&open.window, &event);
-                Ok(())
-            }
+    /// Natively the device is there at once. If the program has ended by the time that a browser
+    /// gives one, nothing else holds it, and it is freed.
+    fn ask_for_device(&mut self) {
+        let Some((window, arriving)) = self.window.clone().map(|window| (window, self.arriving.clone())) else {
+            return;
         };
-        if open.viewer.quitting {
-            event_loop.exit();
-        }
-        self.end_at(event_loop, outcome);
+        let request = async move { drop(arriving.replace(Some(Screen::new(window).await))) };
+        #[cfg(target_family = "wasm")]
+        wasm_bindgen_futures::spawn_local(request);
+        #[cfg(not(target_family = "wasm"))]
+        pollster::block_on(request);
     }
 
-    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        let Some(open) = &self.open else { return };
-        if Instant::now() < open.next_frame {
-            event_loop.set_control_flow(ControlFlow::WaitUntil(open.next_frame));
-        } else {
-            event_loop.set_control_flow(ControlFlow::Wait);
-            open.window.request_redraw();
+    fn take_device(&mut self) -> Result<()> {
+        let Some((screen, window)) = self.arriving.take().transpose()?.zip(self.window.clone()) else { return Ok(()) };
+        match (&mut self.viewer, &self.failure) {
+            (Some(viewer), Some((cause, ..))) => viewer.revive(&screen.gpu, cause)?,
+            _ => self.viewer.insert(Viewer::new(&screen.gpu, &self.opening)?).actions.append(&mut self.early),
         }
-    }
-
-    /// The surface and the clipboard must go before the connection to the display does.
-    fn exiting(&mut self, _: &ActiveEventLoop) {
-        let closed = self.open.take().map_or(Ok(()), |open| open.viewer.close());
-        if self.outcome.is_ok() {
-            self.outcome = closed;
-        }
-    }
-}
-
-impl Open {
-    fn new(event_loop: &ActiveEventLoop, scene: &Scene, may_shrink: bool) -> Result<Self> {
-        let attributes = Window::default_attributes().with_title("flockfield");
-        let window = event_loop.create_window(attributes.with_inner_size(winit::dpi::LogicalSize::new(1440, 810)));
-        let window = Arc::new(window.map_err(|error| Error::Device(format!("cannot open a window: {error}")))?);
-        let screen = pollster::block_on(Screen::new(window.clone()))?;
-        let viewer = Viewer::new(&screen.gpu, scene, may_shrink)?;
-
         let context = egui::Context::default();
         panels::style(&context);
         let (scale, longest) = (window.scale_factor() as f32, screen.gpu.limits().max_texture_dimension_2d as usize);
         let input = egui_winit::State::new(context, egui::ViewportId::ROOT, &window, Some(scale), None, Some(longest));
         let now = Instant::now();
-        Ok(Self { viewer, screen, input, window, title: String::new(), last_frame: now, next_frame: now })
+        self.open = Some(Open { screen, input, window, title: String::new(), last_frame: now, next_frame: now });
+        Ok(())
     }
 
-    fn frame(&mut self) -> Result<()> {
+    /// Lets go of a device that has failed, and asks for another.
+    fn replace_device(&mut self, error: Error) -> Result<()> {
+        let (most, within) = MOST_FAILURES;
+        let failures =
+            1 + self.failure.take().filter(|(_, when, _)| when.elapsed() < within).map_or(0, |(.., count)| count);
+        if failures > most {
+            return Err(error);
+        }
+        (self.open, self.failure) = (None, Some((error, Instant::now(), failures)));
+        self.ask_for_device();
+        Ok(())
+    }
+}
+
+impl ApplicationHandler<Message> for Program {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if self.window.is_none() {
+            let window = event_loop.create_window(self.attributes.clone().with_title("flockfield"));
+            let opened = window.map(|window| self.window = Some(Arc::new(window)));
+            self.end_at(event_loop, opened.map_err(|error| Error::Device(format!("cannot open a window: {error}"))));
+            self.ask_for_device();
+        }
+    }
+
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, message: Message) {
+        match message {
+            Message::Act(action) => {
+                self.viewer.as_mut().map_or(&mut self.early, |viewer| &mut viewer.actions).push(action)
+            }
+            Message::Input(event) => {
+                self.open.iter_mut().for_each(|open| open.input.egui_input_mut().events.push(event.clone()))
+            }
+            Message::Close => event_loop.exit(),
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        if matches!(event, WindowEvent::CloseRequested | WindowEvent::Destroyed) {
+            return event_loop.exit();
+        }
+        let Some((open, viewer)) = self.open.as_mut().zip(self.viewer.as_mut()) else { return };
+        if event != WindowEvent::RedrawRequested {
+            let _ = open.input.on_window_event(&open.window, &event);
+        } else if !event_loop.exiting() {
+            let drawn = open.frame(viewer);
+            if viewer.quitting {
+                event_loop.exit();
+            }
+            let outcome = drawn.or_else(|error| self.replace_device(error));
+            self.end_at(event_loop, outcome);
+        }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        let taken = self.take_device();
+        self.end_at(event_loop, taken);
+        match &self.open {
+            Some(open) if Instant::now() >= open.next_frame => {
+                event_loop.set_control_flow(ControlFlow::Wait);
+                open.window.request_redraw();
+            }
+            _ => event_loop.set_control_flow(ControlFlow::wait_duration(REST)),
+        }
+    }
+
+    /// The surface and the clipboard must go before the connection to the display does.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        let closed = self.viewer.take().map_or(Ok(()), Viewer::close);
+        (self.open, self.window, self.arriving) = (None, None, Rc::default());
+        if self.outcome.is_ok() {
+            self.outcome = closed;
+        }
+        #[cfg(target_family = "wasm")]
+        crate::browser::ask_page("ended", &self.outcome.as_ref().err().map(Error::to_string).unwrap_or_default(), &[]);
+    }
+}
+
+impl Open {
+    fn frame(&mut self, viewer: &mut Viewer) -> Result<()> {
         let Some(frame) = self.screen.acquire(self.window.inner_size().into())? else {
             self.next_frame = Instant::now() + REST;
             return Ok(());
@@ -123,29 +206,36 @@ impl Open {
         let seconds = (began - std::mem::replace(&mut self.last_frame, began)).as_secs_f64();
         let context = self.input.egui_ctx().clone();
         let input = self.input.take_egui_input(&self.window);
-        let mut output = context.run_ui(input, |ui| self.viewer.show(ui, self.screen.picture_id));
+        let mut output = context.run_ui(input, |ui| viewer.show(ui, self.screen.picture_id));
+        #[cfg(target_family = "wasm")]
+        super::web::copy(&output.platform_output);
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
 
         let was_full = self.window.fullscreen().is_some();
-        self.viewer.full_screen = was_full;
-        let stage = self.viewer.panels.stage.map_or(egui::Vec2::ONE, |stage| stage.size() * output.pixels_per_point);
+        viewer.full_screen = was_full;
+        let stage = viewer.panels.stage.map_or(egui::Vec2::ONE, |stage| stage.size() * output.pixels_per_point);
         let size = self.picture_size([stage.x, stage.y].map(|side| (side.round() as u32).max(1)));
-        let advanced =
-            self.viewer.advance(seconds, size, |recorder, renderer| self.screen.take_picture(recorder, renderer));
+        let advanced = viewer.advance(seconds, size, |recorder, renderer| self.screen.take_picture(recorder, renderer));
+        // egui's painter panics on a device that has failed.
+        if let Err(error) = advanced.and_then(|()| self.screen.gpu.poll(wgpu::PollType::Poll)) {
+            output.textures_delta.clear();
+            return Err(error);
+        }
         let meshes = context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
         self.screen.paint(&frame, &meshes, &mut output.textures_delta, output.pixels_per_point);
-        advanced?;
-        self.viewer.meters.note_cpu(1e3 * began.elapsed().as_secs_f64());
+        viewer.meters.note_cpu(1e3 * began.elapsed().as_secs_f64());
         self.window.pre_present_notify();
         self.screen.gpu.queue().present(frame);
 
-        if self.viewer.full_screen != was_full {
-            self.window.set_fullscreen(self.viewer.full_screen.then_some(Fullscreen::Borderless(None)));
+        if viewer.full_screen != was_full {
+            self.window.set_fullscreen(viewer.full_screen.then_some(Fullscreen::Borderless(None)));
         }
-        if self.title != self.viewer.title() {
-            self.title = self.viewer.title();
+        if self.title != viewer.title() {
+            self.title = viewer.title();
             self.window.set_title(&self.title);
         }
+        #[cfg(target_family = "wasm")]
+        super::web::report(viewer);
         Ok(())
     }
 

@@ -30,7 +30,7 @@ fn json_and_the_trace_time_every_pass() {
     }
     let passes = report["passes_ms"].as_object().unwrap();
     assert!(
-        passes.keys().eq(["hash", "sort", "ranges", "force"]) && passes.values().all(|ms| ms.as_f64().unwrap() > 0.0)
+        passes.keys().eq(["hash", "ranges", "sort", "force"]) && passes.values().all(|ms| ms.as_f64().unwrap() > 0.0)
     );
 
     let trace: serde_json::Value = serde_json::from_slice(&folder.read("trace.json")).unwrap();

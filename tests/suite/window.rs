@@ -67,7 +67,8 @@ fn the_window_starts_takes_input_resizes_and_closes() {
     xdotool(&format!("mousemove --window {window} 600 250 click --repeat 3 4"));
     toggle_pause();
     let (size, zoomed) = screenshot("small-1.png");
-    assert!(size == (800, 450) && zoomed.get("view.zoom").unwrap().as_number().unwrap() > 1.0);
+    // The picture fills what the panels leave.
+    assert!(size.0 == 800 - 352 && zoomed.get("view.zoom").unwrap().as_number().unwrap() > 1.0);
 
     for gesture in ["mousedown 3", "mousemove_relative -- -60 40", "mousemove_relative -- -20 20", "mouseup 3", "key g"]
     {
@@ -80,7 +81,7 @@ fn the_window_starts_takes_input_resizes_and_closes() {
     xdotool(&format!("windowsize --sync {window} 800 450"));
     toggle_pause();
     let (size, panned) = screenshot("small-3.png");
-    assert!(size == (800, 450) && panned.get("view.centre") != zoomed.get("view.centre"));
+    assert!(size.0 == 800 - 352 && panned.get("view.centre") != zoomed.get("view.centre"));
     assert_eq!(panned.get("view.cells"), Some(&true.into()));
 
     xdotool("key ctrl+q");

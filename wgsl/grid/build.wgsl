@@ -22,20 +22,14 @@ fn position_of(index: u32) -> Vector {
     return narrow(vec3(positions[first], positions[first + 1u], positions[first + AXES - 1u]));
 }
 
-// A point that is not finite gets the key after the last cell's, where no walk finds it.
 @compute @workgroup_size(LANES)
 fn points_hash(thread: Thread) {
     let index = thread_index(thread, LANES);
     if index >= grid.count {
         return;
     }
-    let position = position_of(index);
-    var key = grid.total;
-    if is_finite(position) {
-        let cell = grid_place(grid_home(position)).cell;
-        key = min(u32(grid_row(cell.y, cell.z) + cell.x), grid.total - 1u);
-    }
-    keys[index] = key;
+    grid_enter(index);
+    keys[index] = grid_key(position_of(index));
     indices[index] = index;
 }
 

@@ -15,11 +15,22 @@ struct GridLattice {
     // Cells in the table.
     total: u32,
     cells: vec3i,
+    // The points of each world. Worlds lie one after another, in the points and in the table.
+    per_world: u32,
     // Cells across a wrapped world: a multiple of `cells`.
     period: vec3f,
+    // A walk gives up rather than look at more points than this.
+    allowance: u32,
 }
 
 @group(0) @binding(10) var<uniform> grid: GridLattice;
+
+// The world that this thread looks in.
+var<private> grid_world: i32;
+
+fn grid_enter(index: u32) {
+    grid_world = i32(index / grid.per_world);
+}
 
 // Beyond this many cells from the origin, f32 cannot tell a cell from the next but one.
 const GRID_FARTHEST = 0x1p20f;
@@ -52,7 +63,7 @@ fn grid_place(position: Vector) -> GridPlace {
 }
 
 fn grid_row(y: i32, z: i32) -> i32 {
-    return (z * grid.cells.y + y) * grid.cells.x;
+    return ((grid_world * grid.cells.z + z) * grid.cells.y + y) * grid.cells.x;
 }
 
 // The copy of `position` that is in the domain, if the domain wraps.
@@ -63,4 +74,13 @@ fn grid_home(position: Vector) -> Vector {
     }
     let wrapped = wrap_into(local, narrow(grid.size));
     return select(wrapped + narrow(grid.origin), position, wrapped == local);
+}
+
+// A point's cell. One that is not finite gets the key after the last cell's, where no walk finds it.
+fn grid_key(position: Vector) -> u32 {
+    if !is_finite(position) {
+        return grid.total;
+    }
+    let cell = grid_place(grid_home(position)).cell;
+    return min(u32(grid_row(cell.y, cell.z) + cell.x), grid.total - 1u);
 }

@@ -12,18 +12,27 @@ struct GridSpans {
     crosses: bool,
 
     place: GridPlace,
+    radius: f32,
     // The next row, the first and the last, as (y, z) from the centre's own.
     row: vec2i,
     low: vec2i,
     high: vec2i,
     // The part of the current row that ran off one end of the table, as a range of cells.
     spill: vec2i,
+    // The slots in the spans so far.
+    seen: u32,
 }
 
 fn grid_spans(centre: Vector) -> GridSpans {
+    return grid_spans_within(centre, grid.radius);
+}
+
+// `radius` is at most the grid's own.
+fn grid_spans_within(centre: Vector, radius: f32) -> GridSpans {
     var spans: GridSpans;
+    spans.radius = radius;
     spans.place = grid_place(centre);
-    let reach = grid.radius * grid.per_width + spans.place.slack;
+    let reach = radius * grid.per_width + spans.place.slack;
     spans.low = vec2i(floor(spans.place.fraction - reach).yz);
     spans.high = vec2i(floor(spans.place.fraction + reach).yz);
     if AXES == 2 {
@@ -55,7 +64,7 @@ fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
             gap.y = 0.0;
         }
         // The margin on the radius covers the rounding of this root and of the test of distance.
-        let squared = grid.radius * grid.radius * 1.00001 - dot(gap, gap);
+        let squared = (*spans).radius * (*spans).radius * 1.00001 - dot(gap, gap);
         let half_chord = sqrt(max(squared, 0.0)) * grid.per_width.x + place.slack.x;
         let along = vec2i(floor(place.fraction.x + vec2(-half_chord, half_chord))) + place.cell.x + vec2(0, 1);
 
@@ -77,5 +86,10 @@ fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
     }
     (*spans).first = grid_starts[cells.x];
     (*spans).end = grid_starts[cells.y];
-    return true;
+    (*spans).seen += (*spans).end - (*spans).first;
+    return !grid_gave_up(*spans);
+}
+
+fn grid_gave_up(spans: GridSpans) -> bool {
+    return spans.seen > grid.allowance;
 }

@@ -1,12 +1,14 @@
-// The forward pass in f16 on the matrix units. A workgroup is one subgroup of 32, with two samples to
-// a thread, which go through each hidden layer as four strips of 16 rows. The output layer is in f32.
+// The forward pass in f16 on the matrix units. A workgroup is one subgroup of 32, whose samples go
+// through each hidden layer as two strips of 16 rows. The output layer is in f32.
+//
+// A thread's two samples take turns, which needs half the workgroup memory and is no slower.
 //
 // `tiles` holds the hidden layers as 16x16 tiles. For each 16 outputs there is a tile whose rows are
 // all their biases, then a tile for each 16 inputs, with a column for each output.
 
 const NETWORK_LANES = 32u;
 const NETWORK_IS_COOPERATIVE = true;
-const STRIPS = 4u;
+const STRIPS = 2u;
 
 const INPUT_TILES = (INPUTS + 3u) / 4u;
 const WIDTH_TILES = (WIDTH + 3u) / 4u;
@@ -57,7 +59,9 @@ fn pass_layer(start: u32, input_tiles: u32) {
     workgroupBarrier();
     for (var k = 0u; k < TILES; k++) { if k < input_tiles { operands[k] = load_operands(k); } } // unrolled
     workgroupBarrier();
-    for (var n = 0u; n < WIDTH_TILES; n++) { output_tile(&operands, start, input_tiles, n); } // unrolled
+    for (var n = 0u; n < WIDTH_TILES; n++) {
+        output_tile(&operands, start, input_tiles, n);
+    }
     workgroupBarrier();
 }
 
@@ -68,45 +72,47 @@ fn activate_halves(x: vec4<f16>) -> vec4<f16> {
     return vec4<f16>(activate(vec4f(x)));
 }
 
-// A thread's second sample lies this far after its first.
-const SECOND = NETWORK_LANES * STRIDE;
-
-fn activate_both(first: u32) {
-    units[first] = activate_halves(units[first]);
-    units[first + SECOND] = activate_halves(units[first + SECOND]);
-}
-
-fn output_of(block: u32, first: u32) -> mat2x4f {
-    let both = mat2x4f(vec4f(activate_halves(units[first])), vec4f(activate_halves(units[first + SECOND])));
-    return mat4x4f(weights[block], weights[block + 1u], weights[block + 2u], weights[block + 3u]) * both;
-}
-
 var<private> chosen_network: u32;
 
 fn network_choose(lane: u32, network: u32) {
     chosen_network = network;
 }
 
-fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
+fn output_of(block: u32, first: u32) -> vec4f {
+    return mat4x4f(weights[block], weights[block + 1u], weights[block + 2u], weights[block + 3u]) * vec4f(activate_halves(units[first]));
+}
+
+fn one_forward(lane: u32, raw: vec4f) -> vec4f {
     let own = lane * STRIDE;
     for (var k = 0u; k < 4u * INPUT_TILES; k++) {
-        var x = mat2x4f();
+        var x = vec4(0.0);
         if k < INPUTS {
-            x = mat2x4f(network_input(raws[0], k), network_input(raws[1], k));
+            x = network_input(raw, k);
         }
-        units[own + k] = vec4<f16>(x[0]);
-        units[own + k + SECOND] = vec4<f16>(x[1]);
+        units[own + k] = vec4<f16>(x);
     }
     var start = chosen_network * TILES_LENGTH;
     pass_layer(start, INPUT_TILES);
     start += TILE_LENGTH * WIDTH_TILES * (INPUT_TILES + 1u);
     for (var layer = 1u; layer < DEPTH; layer++) {
-        for (var g = 0u; g < WIDTH; g++) { activate_both(own + g); } // unrolled
+        for (var g = 0u; g < WIDTH; g++) {
+            units[own + g] = activate_halves(units[own + g]);
+        }
         pass_layer(start, WIDTH_TILES);
         start += TILE_LENGTH * WIDTH_TILES * (WIDTH_TILES + 1u);
     }
     let row = chosen_network * NETWORK_LENGTH + OUTPUT_ROW;
-    var output = mat2x4f(weights[row + 4u * WIDTH], weights[row + 4u * WIDTH]);
-    for (var g = 0u; g < WIDTH; g++) { output += output_of(row + 4u * g, own + g); } // unrolled
+    var output = weights[row + 4u * WIDTH];
+    for (var g = 0u; g < WIDTH; g++) {
+        output += output_of(row + 4u * g, own + g);
+    }
     return output;
+}
+
+fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
+    var outputs = mat2x4f();
+    for (var sample = 0; sample < 2; sample++) {
+        outputs = mat2x4f(outputs[1], one_forward(lane, select(raws[0], raws[1], sample == 1)));
+    }
+    return outputs;
 }

@@ -4,10 +4,10 @@
 
 @compute @workgroup_size(32, 8)
 fn cells_overlay(@builtin(global_invocation_id) id: vec3u) {
-    let offset = (vec2f(id.xy) + 0.5 - 0.5 * vec2f(view.size)) * vec2(1.0, -1.0) / view.scale;
+    let offset = (vec2f(id.xy) + 0.5 - 0.5 * vec2f(pane_size())) * vec2(1.0, -1.0) / view.scale;
     let position = view.centre.xy + offset;
     let inside = all((position >= vec2(0.0)) & (position < view.world.xy));
-    if any(id.xy >= view.size) || !(inside || view.tiled == 1u) {
+    if any(id.xy >= pane_size()) || !(inside || view.tiled == 1u) {
         return;
     }
     let place = grid_place(grid_home(position));

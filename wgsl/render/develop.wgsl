@@ -19,10 +19,12 @@ fn source_at(pixel: vec2i) -> vec4f {
 
 // The last frame's light at a point of this one.
 fn past_light(point: vec2f) -> vec4f {
-    let then = point * view.past_scale + view.past_offset;
-    if view.fade == 0.0 || any((then < vec2(0.0)) | (then > vec2f(view.size))) {
+    let left = vec2(f32(u32(point.x) / view.pane_width * view.pane_width), 0.0);
+    let within = (point - left) * view.past_scale + view.past_offset;
+    if view.fade == 0.0 || any((within < vec2(0.0)) | (within > vec2f(pane_size()))) {
         return vec4(0.0);
     }
+    let then = left + within;
     let corner = vec2i(floor(then - 0.5));
     let far = fract(then - 0.5);
     if all(far == vec2(0.0)) {

@@ -4,6 +4,9 @@ const LANES = 64u;
 const BY_TYPE = 0u;
 const BY_HEADING = 1u;
 const BY_SPEED = 2u;
+const BY_DENSITY = 3u;
+const BY_HUE = 4u;
+const BY_LIFE = 5u;
 // The most copies of a wrapped world along each side of the picture.
 const MOST_COPIES = 32.0;
 
@@ -12,6 +15,8 @@ const MOST_COPIES = 32.0;
 @group(0) @binding(2) var<storage, read> palette: array<vec4f, 256>;
 // Becomes 1 if a software adapter left marks undrawn.
 @group(0) @binding(3) var<storage, read_write> cut_short: atomic<u32>;
+// For each slot, how far a learned rule is from the written one.
+@group(0) @binding(4) var<storage, read> errors: array<f32>;
 
 // A point of the world, seen.
 struct Seen {
@@ -31,7 +36,7 @@ fn project(offset: vec3f) -> Seen {
         seen.scale = select(0.0, view.scale / range, range > 0.05);
         seen.clarity = min(exp2(-2.0 * depth / view.fog_depth), 2.0) * smoothstep(0.05, 0.3, range);
     }
-    seen.pixel = seen.pixel * seen.scale + 0.5 * vec2f(view.size);
+    seen.pixel = seen.pixel * seen.scale + 0.5 * vec2f(pane_size());
     return seen;
 }
 
@@ -51,7 +56,7 @@ struct Copies {
 
 fn copies_of(seen: Seen, margin: f32) -> Copies {
     let low = -margin - seen.pixel;
-    let high = vec2f(view.size) + margin - seen.pixel;
+    let high = vec2f(pane_size()) + margin - seen.pixel;
     if view.tiled == 0u {
         let visible = seen.scale > 0.0 && all((low <= vec2(0.0)) & (high >= vec2(0.0)));
         return Copies(seen.pixel, vec2(0.0), vec2(u32(visible)));
@@ -72,7 +77,7 @@ struct Brush {
     dither: f32,
 }
 
-fn brush_of(particle: Particle) -> Brush {
+fn brush_of(particle: Particle, slot: u32) -> Brush {
     var shade = 0.0;
     if view.colour_by == BY_TYPE {
         shade = f32(particle.species) / 255.0;
@@ -81,12 +86,20 @@ fn brush_of(particle: Particle) -> Brush {
         shade = atan2(heading.y, heading.x) / TAU + 0.5;
     } else if view.colour_by == BY_SPEED {
         shade = (length(particle.velocity) - view.speeds.x) / (view.speeds.y - view.speeds.x);
-    } else {
+    } else if view.colour_by == BY_DENSITY {
         // From a third of the even density to twenty times it.
         shade = log2((f32(count_neighbours(particle.position)) + 1.0) / (view.even_neighbours + 1.0)) / 6.0 + 0.28;
+    } else if view.colour_by == BY_HUE {
+        shade = fract(particle.hue / 360.0);
+    } else if view.colour_by == BY_LIFE {
+        shade = particle.life;
+    } else {
+        // From a thousandth of the typical force to all of it.
+        shade = 1.0 + log2(errors[slot] + 1e-9) / 9.966;
     }
     let colour = palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb;
-    return Brush(colour, f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.fp-24f);
+    let is_white = view.colour_by == BY_HUE && particle.hue < 0.0;
+    return Brush(select(colour, vec3(1.0), is_white), f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.fp-24f);
 }
 
 // The direction of a velocity in the picture. One at rest points right.
@@ -98,8 +111,8 @@ fn on_screen(velocity: Vector) -> vec2f {
 
 fn mark(pixel: vec2i, brush: Brush, weight: f32) {
     let amount = vec4u(vec4(brush.colour, 1.0) * (weight * view.quantum) + brush.dither);
-    if all(vec2u(pixel) < view.size) && amount.a > 0u {
-        let first = 4u * (u32(pixel.y) * view.size.x + u32(pixel.x));
+    if all(vec2u(pixel) < pane_size()) && amount.a > 0u {
+        let first = 4u * (u32(pixel.y) * view.size.x + view.pane_left + u32(pixel.x));
         atomicAdd(&canvas[first], amount.r);
         atomicAdd(&canvas[first + 1u], amount.g);
         atomicAdd(&canvas[first + 2u], amount.b);
@@ -130,7 +143,7 @@ fn mark_line(start: vec2f, end: vec2f, brush: Brush, weight: f32) {
         return;
     }
     let slope = (b.y - a.y) / (b.x - a.x);
-    let side = f32(select(view.size.x, view.size.y, steep));
+    let side = f32(select(view.pane_width, view.size.y, steep));
     for (var column = i32(clamp(low, 0.0, side)); column < i32(clamp(ceil(high), 0.0, side)); column++) {
         let left = max(f32(column), low);
         let right = min(f32(column + 1), high);

@@ -1,4 +1,5 @@
-// Draws a line between every two particles within the grid's radius. It fades as they part.
+// Draws a line between every two particles within the grid's radius. It fades as they part, and
+// as they age.
 
 @compute @workgroup_size(LANES)
 fn links_draw(thread: Thread) {
@@ -17,18 +18,22 @@ fn links_draw(thread: Thread) {
     if count == 0u {
         return;
     }
-    let brush = brush_of(me);
+    let brush = brush_of(me, slot);
     // A thread of a third of the particle's radius, but never wider than a pixel and a half.
     let width = min(view.radius * seen.scale / 3.0, 1.5);
     var walk = grid_walk(me.position);
     while grid_next(&walk) {
         // Each particle draws its own half, in its own colour.
         let middle = project(offset + 0.5 * widen(walk.offset));
-        let weight = 0.5 * width * seen.clarity * (1.0 - sqrt(walk.distance_squared) / grid.radius);
+        let life = 0.5 * (me.life + particle_at(walk.index).life);
+        let weight = 0.5 * life * width * seen.clarity * (1.0 - sqrt(walk.distance_squared) / grid.radius);
         for (var copy = 0u; copy < select(0u, count, middle.scale > 0.0); copy++) {
             let start = copy_at(copies, copy);
             mark_line(start, start + middle.pixel - seen.pixel, brush, weight);
         }
+    }
+    if grid_gave_up(walk.spans) {
+        atomicStore(&cut_short, 1u);
     }
     report_cut_loops(thread);
 }

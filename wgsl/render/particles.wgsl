@@ -17,7 +17,7 @@ fn dart_distance(point: vec2f) -> f32 {
 
 fn mark_shape(centre: vec2f, radius: f32, reach: f32, heading: vec2f, brush: Brush, weight: f32) {
     let low = max(vec2i(floor(centre - reach)), vec2(0));
-    let high = min(vec2i(ceil(centre + reach)), vec2i(view.size));
+    let high = min(vec2i(ceil(centre + reach)), vec2i(pane_size()));
     for (var y = low.y; y < high.y; y++) {
         for (var x = low.x; x < high.x; x++) {
             let offset = vec2f(vec2(x, y)) + 0.5 - centre;
@@ -42,21 +42,21 @@ fn particles_draw(thread: Thread) {
         return;
     }
     let seen = project(from_centre(me.position));
-    let radius = min(view.radius * seen.scale, LARGEST_RADIUS);
+    let radius = min(view.radius * me.size * me.life * seen.scale, LARGEST_RADIUS);
     let reach = radius * select(1.0, DART_REACH, view.darts == 1u) + 1.0;
     let copies = copies_of(seen, reach);
     let count = copies.count.x * copies.count.y;
     if count == 0u {
         return;
     }
-    let brush = brush_of(me);
+    let brush = brush_of(me, slot);
     for (var copy = 0u; copy < count; copy++) {
         if radius < SMALLEST_RADIUS {
-            mark_between(copy_at(copies, copy), brush, seen.clarity * PI * radius * radius);
+            mark_between(copy_at(copies, copy), brush, me.life * seen.clarity * PI * radius * radius);
         } else {
             // A soft edge adds to a small shape's area.
             let weight = select(radius / (radius + 0.3 * f32(view.darts)), 1.0, view.ink == 1u);
-            mark_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), brush, seen.clarity * weight);
+            mark_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), brush, me.life * seen.clarity * weight);
         }
     }
     report_cut_loops(thread);

@@ -40,9 +40,16 @@ struct View {
     bloom: f32,
     // Pixels from one row of the finished picture to the next.
     pitch: u32,
+    // The first column and the width of the part of the picture that is being drawn.
+    pane_left: u32,
+    pane_width: u32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
+
+fn pane_size() -> vec2u {
+    return vec2(view.pane_width, view.size.y);
+}
 
 // Light is a colour times its weight, and that weight. It is stored as four halves.
 fn pack_light(light: vec4f) -> vec2u {

@@ -20,7 +20,9 @@ fn start(me: Particle) -> Fold {
 }
 
 fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
-    let push = 1.0 / max(other.distance_squared, (*fold).nearest);
+    // A root and a product take fewer instructions than a division.
+    let root = inverseSqrt(max(other.distance_squared, (*fold).nearest));
+    let push = root * root;
     (*fold).count += 1.0;
     (*fold).offsets += other.offset;
     (*fold).velocities += other.velocity;

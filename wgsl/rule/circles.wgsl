@@ -12,10 +12,12 @@ fn start(me: Particle) -> Fold {
 
 fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
     let inverse = per_distance(other);
+    let distance = other.distance_squared * inverse;
     // sin(-a) = sin(a - pi), which keeps the angle where `sin` is accurate.
-    let force = sin(other.distance_squared * inverse * (*fold).frequency - PI);
+    let force = sin(distance * (*fold).frequency - PI);
     (*fold).sum += other.offset * (force * inverse);
-    (*fold).count += f32(other.distance_squared > 0.0);
+    // 1, or 0 for a neighbour in the same place.
+    (*fold).count += distance * inverse;
 }
 
 fn finish(fold: Fold, me: Particle) -> Vector {

@@ -1,6 +1,6 @@
-// Particle Life. The formula is in src/rule/life.rs.
+// Particle Life. The formula is in src/rule/life.
 
-// Row by row.
+// Row by row, and world by world.
 @group(0) @binding(31) var<storage, read> matrix: array<f32>;
 
 struct Fold {
@@ -16,7 +16,8 @@ struct Fold {
 fn start(me: Particle) -> Fold {
     let core = params.core * params.radius;
     let half_width = 0.5 * (params.radius - core);
-    return Fold(Vector(), me.species * params.types, core, 1.0 / core, core + half_width, 1.0 / half_width);
+    let row = (u32(grid_world) * params.types + me.species) * params.types;
+    return Fold(Vector(), row, core, 1.0 / core, core + half_width, 1.0 / half_width);
 }
 
 fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {

@@ -10,6 +10,8 @@ fn particles_move(thread: Thread) {
     }
     let me = stored_particle(slot);
     if is_alive(me) {
-        store_particle(slot, integrate(me, act(me)));
+        rule_enter(me);
+        let output = act(me);
+        store_particle(slot, integrate(rule_leave(me), output));
     }
 }

@@ -13,14 +13,26 @@ struct Edit {
     // A new particle's id is its slot plus this.
     id_gap: u32,
     opening: u32,
-    species: u32,
     speed: f32,
+    pattern: u32,
+    // Ids begin again after this many slots, so that separate worlds open alike.
+    per_world: u32,
+    // The type to paint.
+    paint: u32,
+    // Pairs of words in each tail that is copied from.
+    old_pairs: u32,
+    // How many entries `ends` has. With none, types are drawn.
+    counted: u32,
+    // 1 if a rule whose opening draws no type has several all the same.
+    deals: u32,
 }
 
 @group(0) @binding(0) var<uniform> edit: Edit;
 @group(0) @binding(1) var<storage, read_write> keys: array<u32>;
 @group(0) @binding(2) var<storage, read_write> indices: array<u32>;
 @group(0) @binding(3) var<storage, read> order: array<u32>;
+// For each type, the id after its last.
+@group(0) @binding(4) var<storage, read> ends: array<u32>;
 
 // The particle that the seed gives to an id. The order of the draws is part of the scene format.
 fn opening_particle(id: u32) -> Particle {
@@ -31,15 +43,31 @@ fn opening_particle(id: u32) -> Particle {
         draws += 1u;
     }
     var random = random_after(laws.seed, id * draws);
-    var particle = Particle(Vector(), Vector(), 0u, id);
+    var particle = new_particle(Vector(), Vector(), 0u, id);
+    var place = Vector();
     for (var axis = 0; axis < AXES; axis++) {
-        particle.position[axis] = random_unit(&random) * laws.size[axis];
+        place[axis] = random_unit(&random);
     }
     if edit.opening == HEADING && edit.speed > 0.0 {
         particle.velocity = edit.speed * random_direction(&random);
-    } else if edit.opening == SPECIES {
-        particle.species = ((random_bits(&random) >> 8u) * edit.species) >> 24u;
     }
+    if edit.opening != SPECIES {
+        random = random_stream(laws.seed, id, 0u);
+    }
+    if edit.counted > 0u {
+        while particle.species + 1u < edit.counted && id >= ends[particle.species] {
+            particle.species++;
+        }
+    } else if edit.opening == SPECIES || edit.deals == 1u {
+        particle.species = ((random_bits(&random) >> 8u) * laws.species) >> 24u;
+    }
+    particle.position = place * narrow(laws.size);
+    if edit.pattern != UNIFORM {
+        let types = select(1u, laws.species, edit.opening == SPECIES || edit.deals == 1u);
+        particle.position = wrap_into(patterned(edit.pattern, place, particle.species, types), narrow(laws.size));
+    }
+    // The pool of a scene with emitters opens empty.
+    particle.life = f32(!MORTAL);
     return particle;
 }
 
@@ -47,7 +75,7 @@ fn opening_particle(id: u32) -> Particle {
 fn particles_open(thread: Thread) {
     let slot = edit.first + thread_index(thread, LANES);
     if slot < edit.end {
-        store_particle(slot, opening_particle(slot + edit.id_gap));
+        store_particle(slot, opening_particle(slot % edit.per_world + edit.id_gap));
     }
 }
 
@@ -104,14 +132,42 @@ fn particles_erase(thread: Thread) {
     }
 }
 
+@compute @workgroup_size(LANES)
+fn particles_paint(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot < edit.end {
+        var particle = stored_particle(slot);
+        if is_alive(particle) && length(toward_brush(particle.position)) < brush.radius {
+            particle.species = edit.paint;
+            store_particle(slot, particle);
+        }
+    }
+}
+
 // Empty slots come last.
 @compute @workgroup_size(LANES)
 fn ids_list(thread: Thread) {
     let slot = thread_index(thread, LANES);
     if slot < edit.end {
-        let particle = particle_at(slot);
-        keys[slot] = select(~0u, particle.id, is_alive(particle));
+        let id = tails[slot * edit.old_pairs + VITALS_PAIR - 1u].y;
+        keys[slot] = select(~0u, id, is_finite(narrow(bitcast<vec3f>(heads[slot].xyz))));
         indices[slot] = slot;
+    }
+}
+
+// The two states may differ in whether they have a memory, which comes last in a tail.
+fn copy_particle(old: u32, slot: u32) {
+    new_heads[slot] = heads[old];
+    for (var pair = 0u; pair < min(TAIL_PAIRS, edit.old_pairs); pair++) {
+        new_tails[slot * TAIL_PAIRS + pair] = tails[old * edit.old_pairs + pair];
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn particles_copy(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot < edit.end {
+        copy_particle(slot, slot);
     }
 }
 
@@ -119,6 +175,6 @@ fn ids_list(thread: Thread) {
 fn particles_keep(thread: Thread) {
     let slot = thread_index(thread, LANES);
     if slot < edit.end {
-        store_packed(slot, packed_at(order[slot]));
+        copy_particle(order[slot], slot);
     }
 }

@@ -5,34 +5,12 @@ struct Faults {
     overflow_step: atomic<u32>,
     overflow_id: atomic<u32>,
     cut_short_step: atomic<u32>,
+    crowded_step: atomic<u32>,
 }
 
 @group(0) @binding(0) var<uniform> moment: Moment;
 @group(0) @binding(1) var<storage, read_write> faults: Faults;
-
-// strength * r0^2 / (distance^2 + r0^2), along `offset`.
-fn soft_pull(offset: Vector, strength: f32, radius: f32) -> Vector {
-    let squared = dot(offset, offset);
-    return offset * inverseSqrt(max(squared, 1e-37)) * strength * (radius * radius / (squared + radius * radius));
-}
-
-fn outside_forces(position: Vector) -> Vector {
-    var acceleration = Vector();
-    if laws.containment_strength != 0.0 {
-        let offset = toward(position, laws.containment_centre);
-        let distance = length(offset);
-        if distance > laws.containment_radius {
-            acceleration += offset * (laws.containment_strength * (distance - laws.containment_radius) / distance);
-        }
-    }
-    if laws.driver_strength != 0.0 {
-        acceleration += soft_pull(toward(position, moment.driver), laws.driver_strength, laws.driver_radius);
-    }
-    if brush.strength != 0.0 {
-        acceleration += soft_pull(toward_brush(position), brush.strength, brush.radius);
-    }
-    return acceleration;
-}
+@group(0) @binding(27) var<uniform> frictions: array<vec4f, 64>;
 
 fn limit_speed(velocity: Vector) -> Vector {
     // Scaled by its largest component first, so that the square neither overflows nor vanishes.
@@ -73,14 +51,23 @@ fn meet_boundary(particle: ptr<function, Particle>) {
 
 fn integrate(me: Particle, output: Vector) -> Particle {
     var next = me;
-    let outside = outside_forces(me.position);
+    if laws.probing == 1u {
+        next.velocity = output;
+        return next;
+    }
+    let outside = outside_forces(me);
     if SETS_VELOCITY {
         next.velocity = output + outside * laws.dt;
     } else {
         next.velocity += (output + outside) * laws.dt;
     }
     let was_finite = is_finite(next.velocity);
-    next.velocity = limit_speed(next.velocity) * laws.friction;
+    var friction = laws.friction;
+    if laws.has_frictions == 1u {
+        friction = frictions[me.species / 4u][me.species % 4u];
+    }
+    next.velocity = limit_speed(next.velocity) * friction;
+    next.life -= me.decay * laws.dt;
     next.position += next.velocity * laws.dt;
     if was_finite && is_finite(next.position) {
         meet_boundary(&next);

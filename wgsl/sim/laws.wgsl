@@ -22,6 +22,13 @@ struct Laws {
     driver_period: u32,
     seed: u32,
     boundary: u32,
+    // 1 if a step only leaves the rule's output in place of each velocity.
+    probing: u32,
+    // 1 if each type has a friction of its own.
+    has_frictions: u32,
+    // How many types there are.
+    species: u32,
+    emitters: u32,
 }
 
 // What changes from step to step. It lives on the device, so a batch of steps needs no upload.
@@ -29,6 +36,10 @@ struct Moment {
     driver: vec3f,
     // The step that is running, counted from 1.
     step: u32,
+    // What emitters and attractors follow: the pointer, or else the driver.
+    pointer: vec3f,
+    is_pressed: u32,
+    pointer_velocity: vec3f,
 }
 
 @group(0) @binding(24) var<uniform> laws: Laws;

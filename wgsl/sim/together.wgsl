@@ -1,5 +1,5 @@
 // The step of a rule that sees neighbours: a fold over the sorted copy, written back as the state.
-// The host gives SWAPPED, and LOOPS_MAY_BE_CUT on a software adapter.
+// The host gives SWAPPED, MAY_VISIT_ITSELF, and LOOPS_MAY_BE_CUT on a software adapter.
 
 const LANES = 128u;
 // Spans that a thread lines up before it walks them.
@@ -16,7 +16,7 @@ fn consider(fold: ptr<function, Fold>, me: Particle, other: Particle, counts: bo
     }
     let distance_squared = dot(offset, offset);
     if (distance_squared < grid.radius * grid.radius) & counts {
-        visit(fold, me, Neighbour(offset, distance_squared, other.velocity, other.species, other.id));
+        visit(fold, me, Neighbour(offset, distance_squared, other.velocity, other.species, other.id, other.memory));
     }
 }
 
@@ -28,7 +28,7 @@ fn consider_four(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u
     let third = sorted_particle(span.x + 2u);
     let fourth = sorted_particle(span.x + 3u);
     let left = span.y - span.x;
-    let own = slot - span.x;
+    let own = select(slot - span.x, 4u, MAY_VISIT_ITSELF);
     consider(fold, me, first, own != 0u, false);
     consider(fold, me, second, (own != 1u) & (left > 1u), false);
     consider(fold, me, third, (own != 2u) & (left > 2u), false);
@@ -43,7 +43,7 @@ fn consider_across_seam(fold: ptr<function, Fold>, me: Particle, slot: u32, span
 }
 
 // In a plane, threads side by side have spans alike, and read the same memory if they keep in step.
-fn walk_in_step(fold: ptr<function, Fold>, me: Particle, slot: u32) {
+fn walk_in_step(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans {
     var spans = grid_spans(me.position);
     while grid_next_span(&spans) {
         if spans.crosses {
@@ -54,10 +54,11 @@ fn walk_in_step(fold: ptr<function, Fold>, me: Particle, slot: u32) {
             }
         }
     }
+    return spans;
 }
 
 // In space their spans differ widely, so each thread runs on into its next span without waiting.
-fn walk_apart(fold: ptr<function, Fold>, me: Particle, slot: u32) {
+fn walk_apart(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans {
     var spans = grid_spans(me.position);
     var queue: array<vec2u, QUEUE + 1u>;
     var more = true;
@@ -87,6 +88,7 @@ fn walk_apart(fold: ptr<function, Fold>, me: Particle, slot: u32) {
             }
         }
     }
+    return spans;
 }
 
 @compute @workgroup_size(LANES)
@@ -97,13 +99,21 @@ fn particles_move(thread: Thread) {
     }
     var me = sorted_particle(slot);
     if is_alive(me) {
+        grid_enter(slot);
+        rule_enter(me);
         var fold = start(me);
+        var spans: GridSpans;
         if AXES == 2 {
-            walk_in_step(&fold, me, slot);
+            spans = walk_in_step(&fold, me, slot);
         } else {
-            walk_apart(&fold, me, slot);
+            spans = walk_apart(&fold, me, slot);
         }
-        me = integrate(me, finish(fold, me));
+        if grid_gave_up(spans) {
+            atomicMin(&faults.crowded_step, moment.step);
+        } else {
+            let output = finish(fold, me);
+            me = integrate(rule_leave(me), output);
+        }
     }
     store_particle(slot, me);
     if LOOPS_MAY_BE_CUT && loops_were_cut_short(thread) {

@@ -1,5 +1,6 @@
 // One pass of a stable radix sort: count each tile's digits, scan the counts, then scatter.
-// No workgroup ever waits for another. The host gives ROUNDS and MOST_UNSCANNED_TILES.
+// No workgroup ever waits for another. The host gives ROUNDS and MOST_UNSCANNED_TILES, and adds
+// `sum_before` and `ranks_in_tile`: each key's rank among its equals, with their counts in `per_digit`.
 
 const LANES = 256u;
 const DIGITS = 256u;
@@ -22,14 +23,12 @@ struct Digit {
 @group(0) @binding(5) var<storage, read_write> counts: array<u32>;
 
 var<workgroup> histogram: array<atomic<u32>, DIGITS>;
-// For each digit, a bit for each lane that holds it in this round. Later, the tile in order.
+// Room for the ranking, which finds it zeroed. Later, the tile in order.
 var<workgroup> holders: array<atomic<u32>, max(DIGITS * WORDS, TILE)>;
 // For each digit, its keys in the rounds so far. Later, where they start in the tile.
 var<workgroup> per_digit: array<u32, DIGITS>;
 // For each digit, what to add to a place in the tile to get its slot in the whole.
 var<workgroup> tile_to_whole: array<u32, DIGITS>;
-var<workgroup> scan_lanes: array<vec2u, 17 * 16>;
-var<workgroup> scan_teams: array<vec2u, 16>;
 
 fn digit_of(key: u32) -> u32 {
     return (key >> digit.shift) & digit.mask;
@@ -37,29 +36,6 @@ fn digit_of(key: u32) -> u32 {
 
 fn count_index(value: u32, tile: u32) -> u32 {
     return DIGITS + value * digit.tiles + tile;
-}
-
-// The sum of `value` over the lanes before this one, in 16 teams of 16.
-fn sum_before(lane: u32, value: vec2u) -> vec2u {
-    // A team's row is 17 long, so that the teams' leaders use different banks.
-    let own = lane + lane / 16u;
-    scan_lanes[own] = value;
-    workgroupBarrier();
-    if lane < 16u {
-        var sum = vec2(0u);
-        for (var member = 17u * lane; member < 17u * lane + 16u; member++) {
-            let before = sum;
-            sum += scan_lanes[member];
-            scan_lanes[member] = before;
-        }
-        scan_teams[lane] = sum;
-    }
-    workgroupBarrier();
-    var sum = scan_lanes[own];
-    for (var team = 0u; team < lane / 16u; team++) {
-        sum += scan_teams[team];
-    }
-    return sum;
 }
 
 // A workgroup to a tile.
@@ -105,32 +81,6 @@ fn digits_scan(thread: Thread) {
     }
 }
 
-// A key's rank among its equals in the tile, given that all the lanes call it for each round.
-// It is the number in earlier rounds, and the number of holders' bits below its own.
-fn rank_in_tile(lane: u32, value: u32) -> u32 {
-    let own_word = lane / 32u;
-    let own_bit = 1u << (lane % 32u);
-    atomicOr(&holders[own_word * DIGITS + value], own_bit);
-    workgroupBarrier();
-    var below = 0u;
-    var equals = 0u;
-    for (var word = 0u; word < WORDS; word++) {
-        let bits = atomicLoad(&holders[word * DIGITS + value]);
-        if word == own_word {
-            below = equals + countOneBits(bits & (own_bit - 1u));
-        }
-        equals += countOneBits(bits);
-    }
-    let rank = per_digit[value] + below;
-    workgroupBarrier();
-    atomicStore(&holders[own_word * DIGITS + value], 0u);
-    if below + 1u == equals {
-        per_digit[value] = rank + 1u;
-    }
-    workgroupBarrier();
-    return rank;
-}
-
 // How many keys have a digit: in all the tiles, and in those before this one.
 fn counts_of(value: u32, tile: u32) -> vec2u {
     if value > digit.mask || tile >= digit.tiles {
@@ -154,7 +104,7 @@ fn pairs_scatter(thread: Thread) {
     // The last tile is filled out with keys that sort to its end, and are not written.
     var pairs: array<vec2u, ROUNDS>;
     for (var round = 0u; round < ROUNDS; round++) {
-        let index = tile * TILE + round * LANES + lane;
+        let index = tile * TILE + index_in_tile(lane, round);
         let held = min(index, digit.count - 1u);
         pairs[round] = vec2(select(~0u, keys_in[held], index == held), values_in[held]);
     }
@@ -164,10 +114,7 @@ fn pairs_scatter(thread: Thread) {
         atomicStore(&holders[word * DIGITS + lane], 0u);
     }
     workgroupBarrier();
-    var places: array<u32, ROUNDS>;
-    for (var round = 0u; round < ROUNDS; round++) {
-        places[round] = rank_in_tile(lane, digit_of(pairs[round].x));
-    }
+    var places = ranks_in_tile(lane, &pairs);
 
     // Where this lane's digit starts, in the tile and in the whole.
     let starts = sum_before(lane, vec2(per_digit[lane], outside.x));

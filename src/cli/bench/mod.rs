@@ -7,19 +7,30 @@ use std::time::Instant;
 use serde_json::{Value as Json, json};
 
 use super::timings::{Timings, rounded};
-use super::{at_least_one, print, say};
+use super::{at_least_one, print, say, with};
+use crate::analysis::Summariser;
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
+use crate::rule::{Guest, Tuned};
 use crate::sim::twin;
-use crate::simulation::Pacer;
-use crate::{Error, Gpu, Renderer, Result, Scene, Simulation, Sort};
+use crate::simulation::{Pacer, Shelf};
+use crate::sort::Pairs;
+use crate::{Error, Gpu, Particle, Renderer, Result, Scene, Simulation, Sort, Value};
 
 const WARM_UP: u64 = 50;
+/// The sorts, frames or analyses in one submission.
+const REPEATS_AT_ONCE: u64 = 10;
 /// The steps that a flock runs before its frames are timed.
 const SETTLING: u64 = 600;
 /// The pairs that the CPU twin may look at, and the fewest particles that it checks all the same.
-const CHECKED_PAIRS: usize = 250_000_000;
+const CHECKED_PAIRS: usize = 20_000_000;
 const FEWEST_CHECKED: usize = 16;
+const USER_BOIDS: &str = include_str!("../../../examples/rules/boids.wgsl");
+const USER_BOIDS_KEYS: &str = "rule.separation = 0.003125\nrule.alignment = 12\nrule.cohesion = 16
+sliders = { separation = [0, 1], alignment = [0, 24], cohesion = [0, 60] }";
+const WEATHER: &str = "world.boundary = 'open'\nrule.kind = 'none'
+forces = { gravity = [0, -0.1], wind = [0.2, 0], wind_period = 3 }
+attractor = [{ position = [0.5, 1], strength = 0.1 }, { position = [1.5, 1], strength = -0.05 }]";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Workload {
@@ -29,6 +40,16 @@ enum Workload {
     Life,
     /// The FLAME GPU benchmark, in an open cube
     Circles,
+    /// The boids again, under the default learned rule
+    Learned,
+    /// The boids again, written as a user's rule
+    Wgsl,
+    /// The boids again, with half of them in 1% of the world
+    Clump,
+    /// A full pool under gravity, wind and two attractors
+    Emitters,
+    /// The statistics of settled boids, clusters and all
+    Analysis,
     /// A stable sort of random 32-bit keys with 32-bit values
     Sort,
     /// A 1920x1080 frame of settled boids, with trails and bloom
@@ -51,6 +72,9 @@ pub(super) struct Bench {
     #[arg(long, value_name = "N", value_parser = at_least_one::<u64>)]
     steps: Option<u64>,
 
+    /// The neighbours that each particle has at first, which sets the size of the square
+    #[arg(long, value_name = "N", default_value = "57", value_parser = at_least_one::<u32>)]
+    neighbours: u32,
     /// Use none of the device's optional features
     #[arg(long)]
     portable: bool,
@@ -70,7 +94,16 @@ impl Bench {
             Workload::Field => networks::field(&gpu, count, steps)?,
             Workload::TrainField => networks::train_field(&gpu, count, steps)?,
             Workload::Frame => frame(&gpu, &self.scene(count)?, steps)?,
-            _ => simulate(&gpu, &self.scene(count)?, steps, 1e-4)?,
+            Workload::Analysis => analysis(&gpu, &self.scene(count)?, steps)?,
+            Workload::Clump => {
+                let scene = self.scene(count)?;
+                let particles = clumped(&gpu, &scene)?;
+                simulate(&gpu, || Simulation::with_particles(&gpu, &scene, &particles), steps, 1e-4)?
+            }
+            _ => {
+                let (scene, shelf) = (self.scene(count)?, Shelf::default());
+                simulate(&gpu, || Simulation::stocked(&gpu, &scene, None, &shelf), steps, 1e-4)?
+            }
         };
         let name = clap::ValueEnum::to_possible_value(&self.workload).map(|value| value.get_name().to_owned());
         let report =
@@ -90,7 +123,7 @@ impl Bench {
 
     fn scene(&self, count: u32) -> Result<Scene> {
         let count = f64::from(count);
-        let side = (count * std::f64::consts::PI / 57.0).sqrt() / 32.0;
+        let side = (count * std::f64::consts::PI / f64::from(self.neighbours)).sqrt() / 32.0;
         let square = format!("world.size = [{side}, {side}]\nmotion.max_speed = 0.25");
         let keys = match self.workload {
             Workload::Circles => {
@@ -100,33 +133,55 @@ impl Bench {
                 )
             }
             Workload::Life => format!("{square}\nrule.kind = 'life'\nmotion.friction = 0.75"),
+            Workload::Learned => format!("{square}\nmotion.min_speed = 0.1\nrule.kind = 'learned'"),
+            Workload::Wgsl => format!(
+                "{square}\nmotion.min_speed = 0.1\nrule.kind = 'wgsl'\nrule.source = {}\n{USER_BOIDS_KEYS}",
+                Value::from(USER_BOIDS)
+            ),
+            Workload::Emitters => format!(
+                "{WEATHER}\nemitter = [{{ burst = {}, life = [4, 40] }}, {{ rate = {} }}]",
+                count.min(1e8),
+                count / 4.0
+            ),
             _ => format!("{square}\nmotion.min_speed = 0.1\nview.trails = 6"),
         };
         Scene::parse_as(&format!("particles.count = {count}\n{keys}"), "bench")
     }
 }
 
-/// Wall milliseconds for each of `repeats`, from the first submission until the device is idle.
-fn timed(gpu: &Gpu, repeats: u64, work: impl FnOnce() -> Result<()>) -> Result<f64> {
-    gpu.wait()?;
-    let began = Instant::now();
-    work()?;
-    gpu.wait()?;
-    Ok(rounded(began.elapsed().as_secs_f64() * 1e3 / repeats as f64))
+/// Wall milliseconds for each of `repeats`, from the first submission until the device is idle: the
+/// median of three runs, each of which `prepare` sets up.
+fn timed<T>(
+    gpu: &Gpu,
+    repeats: u64,
+    prepare: impl Fn() -> Result<T>,
+    mut work: impl FnMut(&mut T) -> Result<()>,
+) -> Result<f64> {
+    let mut times = [0.0; 3];
+    for time in &mut times {
+        let mut prepared = prepare()?;
+        gpu.wait()?;
+        let began = Instant::now();
+        work(&mut prepared)?;
+        gpu.wait()?;
+        *time = rounded(began.elapsed().as_secs_f64() * 1e3 / repeats as f64);
+    }
+    times.sort_by(f64::total_cmp);
+    Ok(times[1])
 }
 
 /// `tolerance` is the error in velocity that rounding explains.
-fn simulate(gpu: &Gpu, scene: &Scene, steps: u64, tolerance: f64) -> Result<Json> {
-    let mut simulation = Simulation::new(gpu, scene)?;
-    let memory = gpu.memory();
+fn simulate(gpu: &Gpu, open: impl Fn() -> Result<Simulation>, steps: u64, tolerance: f64) -> Result<Json> {
+    let before = gpu.memory();
+    let mut simulation = open()?;
+    let memory = gpu.memory() - before;
     let first = simulation.summary()?;
     simulation.run(WARM_UP.min(steps))?;
-    simulation = Simulation::new(gpu, scene)?;
-    let ms_per_step = timed(gpu, steps, || simulation.run(steps))?;
-    let last = simulation.summary()?;
+    drop(simulation);
+    let ms_per_step = timed(gpu, steps, &open, |simulation| simulation.run(steps))?;
 
     // The passes are timed in a run of their own, since timestamps cost a little.
-    simulation = Simulation::new(gpu, scene)?;
+    simulation = open()?;
     let (mut timings, mut pacer) = (Timings::new(gpu, None), Pacer::new());
     while simulation.steps() < steps {
         let left = steps - simulation.steps();
@@ -134,11 +189,18 @@ fn simulate(gpu: &Gpu, scene: &Scene, steps: u64, tolerance: f64) -> Result<Json
         timings.collect()?;
     }
     pacer.finish(gpu)?;
+    let last = simulation.summary()?;
 
     let before = simulation.particles()?;
     simulation.run(1)?;
-    let stride = before.len().div_ceil((CHECKED_PAIRS / before.len()).max(FEWEST_CHECKED));
-    let error = twin::compare(simulation.engine().setup(), steps, &before, &simulation.particles()?, stride);
+    let stride = before.len().div_ceil((CHECKED_PAIRS / before.len().max(1)).max(FEWEST_CHECKED)).max(1);
+    // A user's rule has no twin of its own, and this one is the built-in boids.
+    let mut setup = simulation.engine().setup().clone();
+    if setup.rule.rule.name() == Guest::NAME {
+        setup.rule = Scene::parse("rule.kind = 'boids'")
+            .map(|scene| Tuned { rule: scene.keys().rule.clone(), values: scene.keys().values.clone() })?;
+    }
+    let error = twin::compare(&setup, steps, &before, &simulation.particles()?, stride);
     if error.velocity > tolerance || error.position > 1e-5 {
         say("warning: the step differs from its CPU twin by more than rounding explains");
     }
@@ -147,6 +209,7 @@ fn simulate(gpu: &Gpu, scene: &Scene, steps: u64, tolerance: f64) -> Result<Json
         "ms_per_step": ms_per_step,
         "neighbours_first": first.neighbours,
         "neighbours_last": last.neighbours,
+    "alive_last": last.particles,
         "passes_ms": timings.finish()?,
         "bytes_per_particle": (memory as f64 / before.len() as f64 * 10.0).round() / 10.0,
         "checked": before.len().div_ceil(stride),
@@ -159,9 +222,12 @@ fn simulate(gpu: &Gpu, scene: &Scene, steps: u64, tolerance: f64) -> Result<Json
 fn repeat(gpu: &Gpu, repeats: u64, mut work: impl FnMut(&mut Recorder<'_>) -> Result<()>) -> Result<Json> {
     let mut run = |repeats: u64, timings: &mut Timings| {
         let mut running = std::collections::VecDeque::new();
-        for _ in 0..repeats {
-            running.push_back(gpu.submit_timed(timings.profiler.as_mut(), &mut work)?.1);
-            if running.len() > 4 {
+        for first in (0..repeats).step_by(REPEATS_AT_ONCE as usize) {
+            let batch = |recorder: &mut Recorder<'_>| {
+                (first..repeats.min(first + REPEATS_AT_ONCE)).try_for_each(|_| work(recorder))
+            };
+            running.push_back(gpu.submit_timed(timings.profiler.as_mut(), batch)?.1);
+            if running.len() > 2 {
                 gpu.poll(wgpu::PollType::Wait { submission_index: running.pop_front(), timeout: None })?;
             }
             timings.collect()?;
@@ -169,7 +235,7 @@ fn repeat(gpu: &Gpu, repeats: u64, mut work: impl FnMut(&mut Recorder<'_>) -> Re
         gpu.wait()
     };
     run(WARM_UP.min(repeats), &mut Timings::default())?;
-    let ms_per_step = timed(gpu, repeats, || run(repeats, &mut Timings::default()))?;
+    let ms_per_step = timed(gpu, repeats, || Ok(()), |()| run(repeats, &mut Timings::default()))?;
     let mut timings = Timings::new(gpu, None);
     run(repeats, &mut timings)?;
     Ok(json!({ "ms_per_step": ms_per_step, "passes_ms": timings.finish()? }))
@@ -179,22 +245,42 @@ fn sort(gpu: &Gpu, count: u32, repeats: u64) -> Result<Json> {
     gpu.check_fits(count.into(), 4, "keys")?;
     let mut random = Mulberry32::new(1);
     let (keys, mut order): (Vec<_>, Vec<_>) = (0..count).map(|index| (random.bits(), index)).unzip();
-    let fresh = [&keys, &order].map(|items| gpu.buffer_of("unsorted", items));
-    let sorted = [&keys, &order].map(|items| gpu.buffer_of("sorted", items));
-    let sort = Sort::new(gpu, sorted[0].raw(), sorted[1].raw(), count, u32::BITS)?;
-    // The sort is in place, so the time includes putting the random pairs back each time.
+    // As in the baseline, the random pairs stay where they are, and the sorted ones go elsewhere.
+    let (sort, sorted) = Sort::copying(
+        gpu,
+        &Pairs { keys: gpu.buffer_of("keys", &keys), values: gpu.buffer_of("values", &order) },
+        count,
+    )?;
     let figures = repeat(gpu, repeats, |recorder| {
-        for (from, to) in fresh.iter().zip(&sorted) {
-            recorder.encoder().copy_buffer_to_buffer(from.raw(), 0, to.raw(), 0, None);
-        }
         sort.record(recorder);
+        recorder.end_span();
         Ok(())
     })?;
     order.sort_by_key(|&index| keys[index as usize]);
-    if gpu.read::<u32>(&sorted[1], order.len())? != order {
+    if gpu.read::<u32>(&sorted.values, order.len())? != order {
         return Err(Error::Device("the sort differs from a stable sort on the CPU".to_owned()));
     }
     Ok(with(figures, json!({ "checked": count })))
+}
+
+/// The opening, with every other particle drawn into a tenth of each side.
+fn clumped(gpu: &Gpu, scene: &Scene) -> Result<Vec<Particle>> {
+    let (mut particles, side) =
+        (Simulation::new(gpu, scene)?.particles()?, scene.keys().values.numbers("world.size")[0] as f32);
+    particles
+        .iter_mut()
+        .step_by(2)
+        .flat_map(|particle| &mut particle.position[..2])
+        .for_each(|x| *x = 0.45 * side + 0.1 * *x);
+    Ok(particles)
+}
+
+fn analysis(gpu: &Gpu, scene: &Scene, repeats: u64) -> Result<Json> {
+    let (mut simulation, mut summariser) = (Simulation::new(gpu, scene)?, Summariser::default());
+    simulation.run(SETTLING)?;
+    let figures =
+        repeat(gpu, repeats, |recorder| summariser.record(recorder, simulation.engine()).map(|_| recorder.end_span()))?;
+    Ok(with(figures, json!({ "neighbours_last": simulation.summary()?.neighbours })))
 }
 
 fn frame(gpu: &Gpu, scene: &Scene, frames: u64) -> Result<Json> {
@@ -202,17 +288,10 @@ fn frame(gpu: &Gpu, scene: &Scene, frames: u64) -> Result<Json> {
     let first = simulation.summary()?;
     simulation.run(SETTLING)?;
     let mut renderer = Renderer::new(gpu, [1920, 1080])?;
-    let figures = repeat(gpu, frames, |recorder| simulation.draw(recorder, &mut renderer))?;
+    let figures =
+        repeat(gpu, frames, |recorder| simulation.draw(recorder, &mut renderer).map(|()| recorder.end_span()))?;
     Ok(with(
         figures,
         json!({ "neighbours_first": first.neighbours, "neighbours_last": simulation.summary()?.neighbours }),
     ))
-}
-
-/// The keys of two objects together.
-fn with(mut first: Json, second: Json) -> Json {
-    if let (Json::Object(first), Json::Object(second)) = (&mut first, second) {
-        first.extend(second);
-    }
-    first
 }

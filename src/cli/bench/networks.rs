@@ -3,12 +3,13 @@
 use glam::Vec4;
 use serde_json::{Value as Json, json};
 
-use super::{WARM_UP, simulate, timed, with};
+use super::{WARM_UP, simulate, timed};
 use crate::cli::timings::Timings;
+use crate::cli::with;
 use crate::files::weights;
 use crate::nn::{Form, Network};
 use crate::shape::Shape;
-use crate::train::{self, Course, Request, SAMPLES_PER_GROUP, Trainer};
+use crate::train::field::{self as train, Course, Request, SAMPLES_PER_GROUP, Trainer};
 use crate::{Error, Gpu, Result, Scene};
 
 /// The standard 11-64-64-2 network and the one that users get, untrained, on the word FIELD.
@@ -33,12 +34,13 @@ fn both(measure: impl Fn(Course) -> Result<Json>) -> Result<Json> {
 pub(super) fn field(gpu: &Gpu, count: u32, steps: u64) -> Result<Json> {
     let figures = both(|course| {
         let file = tempfile::NamedTempFile::new().map_err(|error| Error::io(&std::env::temp_dir(), error))?;
-        std::fs::write(&file, weights::to_bytes(&course.field)).map_err(|error| Error::io(file.path(), error))?;
+        std::fs::write(&file, weights::field::to_bytes(&course.field))
+            .map_err(|error| Error::io(file.path(), error))?;
         // One flight lasts the whole run, so every particle is in flight in every step.
         let rule = format!("rule = {{ kind = 'field', phase_spread = 0, steps_per_cycle = {} }}", steps + 1);
         let mut scene = Scene::parse_as(&format!("particles.count = {count}\n{rule}"), "bench")?;
         scene.set("rule.weights", &*file.path().to_string_lossy())?;
-        simulate(gpu, &scene, steps, if gpu.has_matrix_units() { 1e-2 } else { 1e-4 })
+        simulate(gpu, || crate::Simulation::new(gpu, &scene), steps, if gpu.has_matrix_units() { 1e-2 } else { 1e-4 })
     })?;
     Ok(with(figures, json!({ "f16": gpu.has_matrix_units() })))
 }
@@ -56,8 +58,12 @@ pub(super) fn train_field(gpu: &Gpu, batch: u32, steps: u64) -> Result<Json> {
             (0..WARM_UP.min(steps)).for_each(|_| warm.record_step(recorder));
             Ok(())
         })?;
-        let trainer = Trainer::new(gpu, &course)?;
-        let ms_per_step = timed(gpu, steps, || trainer.run(count, &mut |_| true).map(drop))?;
+        let ms_per_step = timed(
+            gpu,
+            steps,
+            || Trainer::new(gpu, &course),
+            |trainer| pollster::block_on(trainer.run(count, &mut |_| true)).map(drop),
+        )?;
         let error = Trainer::check(gpu, &course)?;
         Ok(json!({ "ms_per_step": ms_per_step, "passes_ms": timings.finish()?, "gradient_error": error }))
     })

@@ -52,7 +52,7 @@ impl Rule for Flow {
         Self::NAME
     }
 
-    fn params(&self) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<Param> {
         let flag = |key, default: bool, help| Param::new(key, Kind::Flag, help).or(default);
         let steps = |key, default: u32, range, help| Param::new(key, Kind::Whole(range), help).or(default);
         vec![
@@ -131,8 +131,12 @@ impl Rule for Flow {
         Sight::Nobody
     }
 
-    fn output(&self) -> Output {
+    fn output(&self, _values: &Values) -> Output {
         Output::Velocity
+    }
+
+    fn particles_per_thread(&self) -> u32 {
+        2
     }
 
     fn opening(&self) -> Opening {
@@ -142,6 +146,9 @@ impl Rule for Flow {
     fn complete(&self, values: &mut Values) -> Result<(), Mistake> {
         if values.numbers("world.size").len() != 2 {
             return Err(Mistake::new("world.size", "has 3 axes, and a field is flat"));
+        }
+        if let Some(key) = values.0.keys().find(|key| key.starts_with("emitter.")) {
+            return Err(Mistake::new(key, "cannot be given with a field, which places its own particles"));
         }
         if let Some([first, second]) =
             self.rivals().iter().find(|keys| keys.iter().all(|key| values.get(key).is_some()))

@@ -1,10 +1,10 @@
 //! Lays fields out in the world, and packs them for `wgsl/rule/field`.
 
 use std::borrow::Cow;
-use std::f32::consts::TAU;
+
 use std::sync::Arc;
 
-use glam::{Vec2, Vec4};
+use glam::Vec2;
 
 use crate::gpu::{Gpu, shared_struct};
 use crate::nn::{Field, Layout, code_of};
@@ -156,8 +156,7 @@ impl Cast {
             let blend = self.blend(share);
             weights.extend(layout.pack(&blend.network));
             tiles.extend(if layout.cooperative { layout.pack_tiles(&blend.network) } else { Vec::new() });
-            let turns = blend.waves.iter().map(|&wave| wave / TAU).chain(std::iter::repeat(Vec4::ZERO));
-            waves.extend(turns.take(blend.network.sizes[0].next_multiple_of(4) / 2));
+            waves.extend(blend.turns());
         }
 
         let ends = field.ends();

@@ -13,7 +13,7 @@ fn scene(weights: &str, more: &str) -> String {
 
 /// In the network's own coordinates.
 fn positions(simulation: &Simulation) -> Vec<Vec2> {
-    let placement = Placement::new(simulation.cast.as_ref().unwrap(), &simulation.keys().values);
+    let placement = Placement::new(simulation.cast().unwrap(), &simulation.keys().values);
     simulation.particles().unwrap().iter().map(|particle| placement.to_frame(0, particle.position)).collect()
 }
 
@@ -85,7 +85,7 @@ fn with_phases_spread_a_quarter_are_in_flight_and_jitter_scatters_the_starts() {
 fn a_bad_file_leaves_the_old_weights_running_and_says_why() {
     let folder = tempdir().unwrap();
     let (good, bad) = (small_field_file(folder.path(), 1), folder.path().join("bad.safetensors"));
-    let (whole, mut poisoned) = (weights::to_bytes(&small_field(2)), small_field(2));
+    let (whole, mut poisoned) = (weights::field::to_bytes(&small_field(2)), small_field(2));
     poisoned.network.parameters[3] = f32::NAN;
     let mut other_kind = whole.clone();
     let kind = whole.windows(14).position(|text| text == br#""kind":"field""#).unwrap();
@@ -94,7 +94,7 @@ fn a_bad_file_leaves_the_old_weights_running_and_says_why() {
     expected.run(5).unwrap();
     for (bytes, cause) in [
         (&whole[..whole.len() - 9], "half written"),
-        (&weights::to_bytes(&poisoned), "must be finite"),
+        (&weights::field::to_bytes(&poisoned), "must be finite"),
         (&other_kind, "of the kind `image`"),
         (b"PK\x03\x04", "pickle"),
     ] {
@@ -115,7 +115,7 @@ fn a_snapshot_carries_the_weights_that_a_cue_swapped_in() {
     let [first, second] = [1, 2].map(|seed| small_field_file(folder.path(), seed));
     let mut flow = simulation(&scene(&first, &format!("cue = [{{ step = 3, set.rule.weights = '{second}' }}]")));
     flow.run(20).unwrap();
-    assert_eq!(*flow.cast.as_ref().unwrap().first, small_field(2));
+    assert_eq!(*flow.cast().unwrap().first, small_field(2));
     flow.save(folder.path().join("saved")).unwrap();
     [first, second].iter().try_for_each(std::fs::remove_file).unwrap();
     let mut resumed = Simulation::resume(gpu(), folder.path().join("saved")).unwrap();

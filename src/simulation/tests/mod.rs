@@ -1,4 +1,7 @@
+mod emitters;
 mod fields;
+mod measures;
+mod rules;
 
 use crate::analysis::Summariser;
 use crate::sim::twin;
@@ -9,14 +12,14 @@ const BOUNDARIES: [&str; 4] = ["wrap", "open", "bounce", "clamp"];
 
 /// Runs one step, and holds every particle to the twin.
 #[track_caller]
-fn assert_step_matches_twin(simulation: &mut Simulation) {
+pub(super) fn assert_step_matches_twin(simulation: &mut Simulation) {
     let (before, steps, setup) =
         (simulation.particles().unwrap(), simulation.steps(), simulation.engine().setup().clone());
     simulation.run(1).unwrap();
     let after = simulation.particles().unwrap();
     assert!(before != after, "nothing moved in\n{}", simulation.scene());
     let error = twin::compare(&setup, steps, &before, &after, 1);
-    let slack = if simulation.cast.is_some() && gpu().has_matrix_units() { 100.0 } else { 1.0 };
+    let slack = if simulation.cast().is_some() && gpu().has_matrix_units() { 100.0 } else { 1.0 };
     assert!(error.velocity < 1e-4 * slack && error.position < 1e-5 * slack, "{error:?} in\n{}", simulation.scene());
 }
 
@@ -32,7 +35,9 @@ fn every_rule_matches_its_twin_in_every_world() {
                      {rule}
                      motion = {{ min_speed = 0.02, max_speed = 0.3, friction = 0.95, dt = 0.05 }}
                      containment = {{ strength = 0.7, radius = 0.1 }}
-                     driver = {{ strength = -0.9, wander = 0.3, period = 3 }}"
+                     driver = {{ strength = -0.9, wander = 0.3, period = 3 }}
+                     forces = {{ gravity = {size}, wind = {size}, wind_period = 0.4, drag = 0.3, curl = 0.5, curl_drift = {size} }}
+                     attractor = [{{ strength = 0.01, least_distance = 0.05 }}, {{ strength = -0.02, follow = true }}]"
                 ));
                 assert_step_matches_twin(&mut simulation);
                 simulation.run(6).unwrap();

@@ -13,7 +13,15 @@ use crate::viewer::{Action, Viewer, action};
 const WIDTH: f32 = 460.0;
 const VIDEO_FORMATS: [(&str, &str); 5] =
     [("MP4", "mp4"), ("WebM", "webm"), ("ProRes", "mov"), ("GIF", "gif"), ("PNG frames", "png")];
-const MOUSE: [(&str, &str); 6] = [
+const SAVE_FORMATS: [(&str, &str); 5] = [
+    ("Scene", "toml"),
+    ("Snapshot", "flock"),
+    ("Particles", "csv"),
+    ("Weights", "safetensors"),
+    ("Tom Mohr's app", "zip"),
+];
+const MOUSE: [(&str, &str); 7] = [
+    ("Ctrl+V", "Paste a link or a matrix"),
     ("Drag", "The chosen tool"),
     ("Shift+drag", "Repel, or erase"),
     ("Right-drag", "Pan, or orbit in 3D"),
@@ -28,6 +36,7 @@ pub(in crate::viewer) enum Dialog {
     Save,
     Record,
     Keys,
+    Discover,
 }
 
 /// A dialog that is open, and what has been typed into it.
@@ -47,10 +56,14 @@ impl Viewer {
         if self.panels.dialog.take().is_some_and(|form| form.dialog == dialog) {
             return;
         }
+        #[cfg(target_family = "wasm")]
+        if dialog == Dialog::Open {
+            return crate::browser::ask_page("open", "", &[]);
+        }
         let name = match dialog {
             Dialog::Save => self.captures.suggest_path(&self.simulation, "toml"),
             Dialog::Record => self.captures.suggest_path(&self.simulation, "mp4"),
-            Dialog::Open | Dialog::Keys => PathBuf::new(),
+            Dialog::Open | Dialog::Keys | Dialog::Discover => PathBuf::new(),
         };
         let name = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let size = if self.gpu.is_software() { [640, 360] } else { [1920, 1080] };
@@ -61,19 +74,31 @@ impl Viewer {
     }
 
     pub(super) fn dialog(&mut self, context: &egui::Context) {
-        let Some(form) = &mut self.panels.dialog else { return };
+        let Some(mut form) = self.panels.dialog.take() else { return };
         let modal = egui::Modal::new(egui::Id::unique("dialog")).show(context, |ui| {
-            ui.set_width(if form.dialog == Dialog::Keys { 1.4 * WIDTH } else { WIDTH });
+            let width = WIDTH
+                * match form.dialog {
+                    Dialog::Keys => 1.5,
+                    Dialog::Discover => 1.95,
+                    _ => 1.0,
+                };
+            ui.set_width(width.min(context.viewport_rect().width() - 40.0).max(1.0));
             let title = match form.dialog {
-                Dialog::Open => "Open a scene, a snapshot, a PNG or weights",
-                Dialog::Save => "Save the scene",
+                Dialog::Open => "Open a scene, a snapshot, a PNG, weights or a rule",
+                Dialog::Save => "Save",
+                Dialog::Discover => "Discover Particle Life",
                 Dialog::Record => "Record a video",
                 Dialog::Keys => "Keys and mouse",
             };
             ui.label(RichText::new(title).size(16.0).color(egui::Color32::WHITE));
             ui.separator();
-            if form.dialog == Dialog::Keys { key_list(ui) } else { form.show(ui) }
+            match form.dialog {
+                Dialog::Keys => key_list(ui),
+                Dialog::Discover => self.discover(ui),
+                _ => form.show(ui),
+            }
         });
+        self.panels.dialog = Some(form);
         let dismissed = modal.backdrop_response.clicked().then_some(Action::Back);
         self.actions.extend(modal.inner.or(dismissed));
     }
@@ -93,7 +118,7 @@ impl Form {
     }
 
     fn show(&mut self, ui: &mut Ui) -> Option<Action> {
-        let mut confirmed = self.browse(ui);
+        let mut confirmed = !cfg!(target_family = "wasm") && self.browse(ui);
         let field = ui.horizontal(|ui| {
             let label = ui.label("File");
             let mut field = TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY).show(ui);
@@ -106,12 +131,17 @@ impl Form {
             egui::Response::clone(&field.response).labelled_by(label.id)
         });
         let entered = field.inner.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        if self.dialog == Dialog::Record {
-            self.video_settings(ui);
+        match self.dialog {
+            Dialog::Record => self.video_settings(ui),
+            Dialog::Save => self.formats(ui, SAVE_FORMATS),
+            _ => {}
         }
 
         let mut path = self.folder.join(self.name.trim());
-        if self.dialog == Dialog::Save && !path.is_dir() && files::extension(&path) != "toml" {
+        if self.dialog == Dialog::Save
+            && !path.is_dir()
+            && SAVE_FORMATS.iter().all(|(_, ending)| files::extension(&path) != *ending)
+        {
             path.add_extension("toml");
         }
         // If the dialog stays open, typing goes on where it was.
@@ -167,17 +197,21 @@ impl Form {
         opened
     }
 
-    fn video_settings(&mut self, ui: &mut Ui) {
+    fn formats(&mut self, ui: &mut Ui, formats: [(&str, &str); 5]) {
         let current = files::extension(self.name.as_ref());
         ui.horizontal(|ui| {
-            for (label, extension) in VIDEO_FORMATS {
+            for (label, extension) in formats {
                 if ui.selectable_label(current == extension, label).clicked() {
                     self.name = Path::new(&self.name).with_extension(extension).to_string_lossy().into_owned();
                 }
             }
         });
+    }
+
+    fn video_settings(&mut self, ui: &mut Ui) {
+        self.formats(ui, VIDEO_FORMATS);
         let Take { size: [width, height], fps, steps_per_frame, .. } = &mut self.take;
-        if current == "gif" && *fps > files::video::FASTEST_GIF {
+        if files::extension(self.name.as_ref()) == "gif" && *fps > files::video::FASTEST_GIF {
             (*fps, *steps_per_frame) = (30.0, 2 * *steps_per_frame);
         }
         ui.horizontal(|ui| {
@@ -194,11 +228,13 @@ impl Form {
 }
 
 fn key_list(ui: &mut Ui) -> Option<Action> {
-    let keys = action::shortcuts().into_iter().map(|(shortcut, _, help)| {
-        let key = shortcut.logical_key;
-        let is_sign = matches!(key, Key::Period | Key::OpenBracket | Key::CloseBracket);
-        (if is_sign { key.symbol_or_name().to_owned() } else { ui.ctx().format_shortcut(&shortcut) }, help)
-    });
+    let keys = action::shortcuts().into_iter().filter(|(_, action, _)| !matches!(action, Action::Press(1..))).map(
+        |(shortcut, _, help)| {
+            let key = shortcut.logical_key;
+            let is_sign = matches!(key, Key::Period | Key::OpenBracket | Key::CloseBracket);
+            (if is_sign { key.symbol_or_name().to_owned() } else { ui.ctx().format_shortcut(&shortcut) }, help)
+        },
+    );
     let lines: Vec<_> = keys.chain(MOUSE.map(|(gesture, help)| (gesture.to_owned(), help))).collect();
     let (left, right) = lines.split_at(lines.len().div_ceil(2));
     Grid::new("keys").spacing([18.0, 4.0]).show(ui, |ui| {

@@ -6,7 +6,7 @@ use super::ACCENT;
 use crate::Scene;
 use crate::viewer::Action;
 
-const COLUMNS: usize = 3;
+const COLUMNS: usize = 4;
 
 struct Card {
     name: &'static str,
@@ -17,17 +17,38 @@ struct Card {
 
 /// The cards are made when they are first shown.
 #[derive(Default)]
-pub(super) struct Gallery(Vec<Card>);
+pub(super) struct Gallery {
+    shelves: Vec<(&'static str, Vec<Card>)>,
+    open: usize,
+    /// The scene that was running in the last frame.
+    current: String,
+}
 
 impl Gallery {
     /// `current` is the name of the scene that is running.
     pub(super) fn show(&mut self, ui: &mut Ui, current: &str) -> Option<Action> {
-        if self.0.is_empty() {
-            self.0 = Scene::built_in_names().filter_map(|name| Card::new(ui.ctx(), name)).collect();
+        if self.shelves.is_empty() {
+            self.shelves = Scene::shelves()
+                .map(|(title, names)| (title, names.into_iter().filter_map(|name| Card::new(ui.ctx(), name)).collect()))
+                .collect();
         }
+        if self.current != current {
+            current.clone_into(&mut self.current);
+            self.open = self
+                .shelves
+                .iter()
+                .position(|(_, cards)| cards.iter().any(|card| card.name == current))
+                .unwrap_or(self.open);
+        }
+        ui.horizontal(|ui| {
+            self.shelves
+                .iter()
+                .enumerate()
+                .for_each(|(index, (title, _))| _ = ui.selectable_value(&mut self.open, index, *title))
+        });
         let width = (ui.available_width() - ui.spacing().item_spacing.x * (COLUMNS - 1) as f32) / COLUMNS as f32;
         let mut chosen = None;
-        for row in self.0.chunks(COLUMNS) {
+        for row in self.shelves[self.open].1.chunks(COLUMNS) {
             ui.horizontal(|ui| {
                 for card in row {
                     if card.show(ui, width.floor(), card.name == current).clicked() {
@@ -66,7 +87,13 @@ impl Card {
             _ => (ui.visuals().window_stroke.color, ui.visuals().text_color()),
         };
         ui.painter().rect_stroke(frame, 4, Stroke::new(1.0, line), StrokeKind::Inside);
-        ui.painter().text(whole.center_bottom(), Align2::CENTER_BOTTOM, &self.title, FontId::proportional(12.0), text);
+        ui.painter().text(
+            whole.center_bottom(),
+            Align2::CENTER_BOTTOM,
+            &self.title,
+            FontId::proportional(if self.title.len() > 14 { 9.5 } else { 11.5 }),
+            text,
+        );
         response.on_hover_text(&self.about)
     }
 }

@@ -3,20 +3,33 @@
 use egui::{Color32, Rect, Sense, Ui, Vec2, vec2};
 
 use super::widgets::colour;
-use crate::Value;
 use crate::render::{Palette, Reading};
+use crate::rule::life::Matrix;
 
 /// A larger matrix would have squares too small to hit.
 const MOST_TYPES: usize = 24;
 /// The drag that takes an entry from one end of its range to the other.
 const FULL_DRAG_POINTS: f64 = 160.0;
 
-/// Gives the new matrix, if the user changed it.
-pub(super) fn show(ui: &mut Ui, matrix: &Value, [low, high]: [f64; 2], palette: &Palette) -> Option<Value> {
-    let (types, mut entries) = (matrix.as_list()?.len(), matrix.numbers());
+/// What the user did to a matrix in one frame.
+#[derive(Default)]
+pub(super) struct Drag {
+    pub(super) began: bool,
+    pub(super) changed: Option<Matrix>,
+}
+
+/// A click or a drag chooses `pair`.
+pub(super) fn show(
+    ui: &mut Ui,
+    matrix: &Matrix,
+    [low, high]: [f64; 2],
+    palette: &Palette,
+    pair: &mut [usize; 2],
+) -> Drag {
+    let Matrix { types, mut entries } = matrix.clone();
     if types > MOST_TYPES {
-        ui.weak(format!("With over {MOST_TYPES} types, edit it in the scene's file."));
-        return None;
+        ui.weak(format!("With over {MOST_TYPES} types, edit it as text."));
+        return Drag::default();
     }
     let side = (ui.available_width() / (types + 1) as f32).min(24.0);
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), side * (types + 1) as f32), Sense::hover());
@@ -33,27 +46,36 @@ pub(super) fn show(ui: &mut Ui, matrix: &Value, [low, high]: [f64; 2], palette: 
             );
         }
     }
-    let mut changed = false;
+    let (mut began, mut changed) = (false, false);
     for (index, entry) in entries.iter_mut().enumerate() {
         let (row, column) = (index / types, index % types);
-        let response = ui.interact(square(row + 1, column + 1), ui.scope_id().with(("matrix", index)), Sense::drag());
+        let response =
+            ui.interact(square(row + 1, column + 1), ui.scope_id().with(("matrix", index)), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::slider(true, *entry, format!("Type {row} toward type {column}")));
+        began |= response.drag_started();
+        if response.drag_started() || response.clicked() {
+            *pair = [row, column];
+        }
         if response.drag_delta().y != 0.0 {
             let moved = *entry - f64::from(response.drag_delta().y) * (high - low) / FULL_DRAG_POINTS;
-            *entry = (moved.clamp(low.min(*entry), high.max(*entry)) * 1e3).round() / 1e3;
+            // Hundredths of the range, which keep a link short.
+            let steps = 10_f64.powf(2.0 - high.log10().round());
+            *entry = (moved.clamp(low.min(*entry), high.max(*entry)) * steps).round() / steps;
             changed = true;
         }
         // Blue draws and orange repels, which stay apart for colour-blind eyes.
         let full = if *entry >= 0.0 { Color32::from_rgb(70, 170, 255) } else { Color32::from_rgb(255, 140, 50) };
         let fill = Color32::from_rgb(24, 27, 40).lerp_to_gamma(full, (entry.abs() / high).min(1.0) as f32);
         ui.painter().rect_filled(response.rect.shrink(if response.hovered() { 0.0 } else { 1.0 }), 3, fill);
-        let text =
-            format!("Type {row} {} type {column}: {entry:.2}", if *entry >= 0.0 { "is drawn to" } else { "flees" });
+        if *pair == [row, column] {
+            ui.painter().rect_stroke(response.rect, 3, (1.0, Color32::WHITE), egui::StrokeKind::Inside);
+        }
+        let text = format!("Type {row} toward type {column}: {}. Drag it up or down.", super::widgets::digits(*entry));
         if response.dragged() {
             response.show_tooltip_text(text);
         } else {
             response.on_hover_cursor(egui::CursorIcon::ResizeVertical).on_hover_text(text);
         }
     }
-    changed.then(|| entries.chunks(types).map(<[f64]>::to_vec).collect::<Vec<_>>().into())
+    Drag { began, changed: changed.then_some(Matrix { types, entries }) }
 }

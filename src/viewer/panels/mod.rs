@@ -1,8 +1,11 @@
 //! Everything that egui draws. Panels read the viewer and push actions.
 
+mod analysis;
 mod bars;
 mod dialogs;
+mod discover;
 mod gallery;
+mod life;
 mod matrix;
 mod profiler;
 mod settings;
@@ -19,20 +22,39 @@ const ACCENT: Color32 = Color32::from_rgb(0x5c, 0xc8, 0xff);
 const WARNING: Color32 = Color32::from_rgb(0xff, 0x8a, 0x7a);
 const GLASS: Color32 = Color32::from_rgb(13, 15, 23);
 /// A window smaller than this, in points, shows only the picture.
-const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(480.0, 240.0);
+const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(320.0, 240.0);
+/// In a window narrower than this, the settings are shut until they are asked for.
+const NARROWEST_WITH_SETTINGS: f32 = 700.0;
 
-/// In a window narrower than this, the profiler takes the place of the settings.
+/// In a window narrower than this, the panel on the right takes the place of the settings.
 const NARROWEST_WITH_BOTH: f32 = 1000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Tab {
+    Profiler,
+    Analysis,
+}
 
 /// Which panels are open, and what they keep between frames.
 #[derive(Default)]
 pub(super) struct Panels {
     pub(super) hidden: bool,
-    pub(super) profiler: bool,
+    /// The panel on the right.
+    pub(super) tab: Option<Tab>,
+    pub(super) life: life::Editor,
+    /// Whether the settings are open in a window too narrow to keep them open.
+    pub(super) drawer: bool,
     pub(super) dialog: Option<dialogs::Form>,
     gallery: gallery::Gallery,
     /// Where the picture is, in points.
     pub(super) stage: Option<egui::Rect>,
+}
+
+impl Panels {
+    /// For a new egui context.
+    pub(super) fn forget_textures(&mut self) {
+        self.gallery = Default::default();
+    }
 }
 
 /// Dark panels around the picture, with one accent.
@@ -80,19 +102,20 @@ impl Viewer {
         if !self.panels.hidden && whole.size().min(SMALLEST_WITH_PANELS) == SMALLEST_WITH_PANELS {
             let frame = Frame::NONE.fill(GLASS).inner_margin(Margin::symmetric(12, 8));
             Panel::top("top").frame(frame).show(ui, |ui| self.top_bar(ui));
-            if !self.panels.profiler || whole.width() >= NARROWEST_WITH_BOTH {
+            let has_room = self.panels.tab.is_none() || whole.width() >= NARROWEST_WITH_BOTH;
+            if has_room && (self.panels.drawer || whole.width() >= NARROWEST_WITH_SETTINGS) {
                 Panel::left("settings")
                     .frame(frame)
                     .resizable(false)
                     .exact_size(352.0)
                     .show(ui, |ui| self.settings(ui));
             }
-            if self.panels.profiler {
+            if let Some(tab) = self.panels.tab {
                 Panel::right("profiler")
                     .frame(frame)
                     .resizable(false)
                     .exact_size(320.0)
-                    .show(ui, |ui| self.profiler(ui));
+                    .show(ui, |ui| if tab == Tab::Profiler { self.profiler(ui) } else { self.analysis(ui) });
             }
             Panel::bottom("status")
                 .frame(frame.inner_margin(Margin::symmetric(12, 4)))
@@ -100,6 +123,7 @@ impl Viewer {
         }
         egui::CentralPanel::no_frame().show(ui, |ui| self.stage(ui, picture));
         self.dialog(ui.ctx());
+        self.copied.take().into_iter().for_each(|text| ui.ctx().copy_text(text));
     }
 
     fn read_keys_and_drops(&mut self, ui: &Ui) {
@@ -108,11 +132,19 @@ impl Viewer {
         ui.input_mut(|input| {
             for (shortcut, action, _) in action::shortcuts() {
                 // Consuming a key keeps it from the button that was clicked last.
-                if !typing || shortcut.modifiers.command || (action == Action::Back && self.panels.dialog.is_some()) {
+                if !typing
+                    || (shortcut.modifiers.command && shortcut.logical_key != egui::Key::Z)
+                    || (action == Action::Back && self.panels.dialog.is_some())
+                {
                     let presses = input.count_and_consume_key(shortcut.modifiers, shortcut.logical_key);
                     self.actions.extend(std::iter::repeat_n(action, presses));
                 }
             }
+            let pasted = input
+                .events
+                .iter()
+                .filter_map(|event| if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None });
+            self.actions.extend(pasted.filter(|_| !typing).map(Action::Paste));
             self.actions.extend(input.raw.dropped_files.iter().map(|file| Action::Open(file.path().to_owned())));
         });
     }

@@ -14,6 +14,7 @@ const COLOURS: [Color32; PASSES.len()] = [
     Color32::from_rgb(0xe6, 0x9f, 0x00),
     Color32::from_rgb(0xd5, 0x5e, 0x00),
     Color32::from_rgb(0xcc, 0x79, 0xa7),
+    Color32::WHITE,
 ];
 
 /// A name, a colour and the milliseconds to show.
@@ -28,8 +29,9 @@ impl Viewer {
             );
             ui.weak(self.gpu.name());
             if meters.profiler.is_some() {
-                let rows: Vec<_> =
-                    (0..PASSES.len()).map(|pass| (PASSES[pass], COLOURS[pass], &meters.passes[pass])).collect();
+                let rows: Vec<_> = (0..PASSES.len() + self.simulation.engines().len() - 2)
+                    .map(|pass| (PASSES[pass], COLOURS[pass], &meters.passes[pass]))
+                    .collect();
                 chart(ui, "gpu", &rows, meters.now, 160.0);
             } else {
                 ui.label("This adapter has no timestamps, so its passes cannot be timed.");
@@ -53,7 +55,7 @@ impl Viewer {
     }
 
     fn figures(&self, ui: &mut Ui) {
-        let summary = self.meters.summary.unwrap_or_default();
+        let summary = self.gauges.summary.unwrap_or_default();
         let figures = [
             ("Frame rate", format!("{:.0} fps", self.meters.frame_rate()), "Over the last second."),
             ("Neighbours", format!("{:.1} each", summary.neighbours), "The mean number within the rule's radius."),

@@ -1,4 +1,4 @@
-//! The panel of a scene's keys. It is made from their descriptions, and knows no rule by name.
+//! The panel of a scene's keys. It is made from their descriptions, so a new rule needs no code here.
 
 use egui::{CollapsingHeader, Color32, RichText, ScrollArea, Ui};
 
@@ -9,13 +9,16 @@ use crate::sim::State;
 use crate::viewer::{Action, Viewer};
 
 /// Each section's title, the table of its keys, and whether it starts open.
-const SECTIONS: [(&str, &str, bool); 7] = [
+const SECTIONS: [(&str, &str, bool); 10] = [
     ("Rule", "rule.", true),
     ("Motion", "motion.", false),
+    ("Forces", "forces.", false),
     ("Look", "view.", false),
     ("Driver", "driver.", false),
     ("Containment", "containment.", false),
     ("World", "world.", false),
+    ("Beside", "beside.", false),
+    ("Analysis settings", "analysis.", false),
     ("Grid", "grid.", false),
 ];
 
@@ -39,13 +42,41 @@ impl Viewer {
             }
 
             self.count_and_seed(ui, &params);
-            for (title, table, open) in SECTIONS {
+            let buttons = self.simulation.scene().buttons().to_vec();
+            ui.horizontal_wrapped(|ui| {
+                for (index, button) in buttons.iter().enumerate() {
+                    let is_on = button.set.iter().all(|(key, value)| self.simulation.get(key) == Some(value));
+                    self.button(ui, &format!("{}  {}", index + 1, button.name), is_on, Action::Press(index));
+                }
+                if self.simulation.pupil().is_some() && self.panels.tab != Some(super::Tab::Analysis) {
+                    self.pupil_buttons(ui);
+                }
+            });
+            let mut sections: Vec<_> =
+                SECTIONS.iter().map(|&(title, table, open)| (title.to_owned(), table.to_owned(), open)).collect();
+            for name in ["Attractor", "Emitter"] {
+                let count = self.simulation.keys().values.tables(&name.to_lowercase()).len();
+                sections.splice(
+                    1..1,
+                    (1..=count).map(|number| {
+                        (
+                            format!("{name} {number}"),
+                            format!("{}.{number}.", name.to_lowercase()),
+                            name == "Emitter" && count == 1,
+                        )
+                    }),
+                );
+            }
+            for (title, table, open) in sections {
                 ui.separator();
-                section(ui, title, open, |ui| {
-                    self.section_head(ui, table);
-                    let own = params.iter().filter(|param| param.key.starts_with(table) && self.applies(param));
+                section(ui, &title, open, |ui| {
+                    self.section_head(ui, &table);
+                    let own = params.iter().filter(|param| param.key.starts_with(&table) && self.applies(param));
                     for param in own.cloned().collect::<Vec<_>>() {
                         self.setting(ui, &param);
+                    }
+                    if table == "rule." && self.simulation.get("rule.matrix").is_some() {
+                        self.life_editor(ui);
                     }
                 });
             }
@@ -55,7 +86,11 @@ impl Viewer {
     fn count_and_seed(&mut self, ui: &mut Ui, params: &[Param]) {
         let count = self.simulation.engine().state().count;
         let plenty = if self.gpu.is_software() { 1e5 } else { 1e7 };
-        let most = self.home.number("particles.count").max(plenty).min(State::most(self.gpu.limits()) as f64);
+        let most = self
+            .home
+            .number("particles.count")
+            .max(plenty)
+            .min(State::most(self.gpu.limits(), self.simulation.engine().state().layout) as f64);
         let help = "Adds and removes particles without a restart.";
         let param = Param::new("particles", Kind::Whole([0.0, most]), help);
         let setting = Setting {
@@ -64,7 +99,18 @@ impl Viewer {
             home: self.home.get("particles.count"),
             range: [100.0, most],
         };
-        self.actions.extend(setting.show(ui, &self.simulation).map(|count| Action::set("particles.count", count)));
+        self.actions.extend(
+            setting
+                .show(ui)
+                .and_then(|count| count.as_number())
+                .map(|count| Action::Set(self.simulation.keys().recounted(count))),
+        );
+        params
+            .iter()
+            .filter(|param| param.key == "particles.pattern" && self.simulation.engine().setup().emitters.is_empty())
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|param| self.setting(ui, param));
 
         let Some(param) = params.iter().find(|param| param.key == "seed") else { return };
         widgets::row(ui, param, |ui, label| {
@@ -112,7 +158,8 @@ impl Viewer {
             "view.tile" => setup.world.axes == 2 && setup.world.wraps(),
             "view.top_speed" => self.simulation.look().colour_by == render::ColourBy::Speed,
             "grid.cell" => setup.rule.radius().is_some(),
-            _ => param.listed,
+            "beside.weights" | "beside.form" => self.simulation.pupil().is_some(),
+            _ => param.listed && !matches!(param.kind, Kind::Matrix(_) | Kind::Numbers(_) | Kind::Wholes(_)),
         }
     }
 
@@ -120,16 +167,21 @@ impl Viewer {
         let engine = self.simulation.engine();
         let scale = match param.unit {
             Unit::Extent => self.home.numbers("world.size")[0],
-            Unit::Gap => render::spacing(engine).into(),
-            Unit::Plain | Unit::Count => 1.0,
+            Unit::Gap => engine.spacing().into(),
+            Unit::Plain | Unit::Count | Unit::Births => 1.0,
         };
         let chosen_cell =
             engine.lattice().filter(|_| param.key == "grid.cell").map(|_| f64::from(engine.cell()).into());
         let waiting = self.waiting_changes().iter().rfind(|(key, _)| *key == param.key).map(|(_, value)| value);
-        let (value, home) =
-            (waiting.or(self.simulation.get(&param.key)).or(chosen_cell.as_ref()), self.home.get(&param.key));
+        let (value, home) = (
+            waiting
+                .or(self.simulation.get(&param.key))
+                .or(engine.setup().rule.values.get(&param.key))
+                .or(chosen_cell.as_ref()),
+            self.home.get(&param.key),
+        );
         let setting = Setting { param, value, home, range: widgets::range(param, scale, home) };
-        let changed = setting.show(ui, &self.simulation);
+        let changed = setting.show(ui);
         self.actions.extend(changed.map(|value| Action::set(&param.key, value)));
     }
 }

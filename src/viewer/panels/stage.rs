@@ -26,8 +26,12 @@ impl Viewer {
                 ring(ui, cursor, self.pointer.radius, Color32::from_white_alpha(110));
             }
         }
+        let panes = pointer::panes(stage.rect, &self.simulation);
         if !self.panels.hidden {
-            self.mark_driver(ui, stage.rect);
+            panes.iter().for_each(|&pane| self.mark_driver(ui, pane));
+        }
+        if let [left, right] = panes[..] {
+            self.label_panes(ui, left, right);
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
             ui.painter().rect_filled(stage.rect, 0.0, Color32::from_black_alpha(150));
@@ -35,12 +39,29 @@ impl Viewer {
             ui.painter().text(
                 stage.rect.center(),
                 Align2::CENTER_CENTER,
-                "Drop a scene, a snapshot, a PNG or weights",
+                "Drop a scene, a snapshot, a PNG, weights or a rule",
                 font,
                 ACCENT,
             );
         }
         self.show_notices(ui, stage.rect);
+    }
+
+    fn label_panes(&self, ui: &Ui, left: Rect, right: Rect) {
+        let error =
+            self.gauges.force_error.0.back().map(|[_, error]| format!(", force error {error:.3}")).unwrap_or_default();
+        let own = if self.simulation.keys().rule.name() == "learned" { "learned" } else { "written" };
+        let other = if self.simulation.pupil().is_some() { format!("learned{error}") } else { "recorded".to_owned() };
+        ui.painter().vline(right.left(), right.y_range(), ui.visuals().window_stroke);
+        for ((pane, label), colour) in [(left, own), (right, &other)].into_iter().zip(super::analysis::COLOURS) {
+            ui.painter().text(
+                pane.center_top() + vec2(0.0, 12.0),
+                Align2::CENTER_TOP,
+                label,
+                egui::FontId::proportional(16.0),
+                colour,
+            );
+        }
     }
 
     fn mark_driver(&self, ui: &Ui, stage: Rect) {

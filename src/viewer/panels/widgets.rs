@@ -2,10 +2,9 @@
 
 use egui::{Align, Color32, ComboBox, DragValue, Id, Label, Layout, Sense, Slider, SliderClamping, TextEdit, Ui, vec2};
 
-use super::matrix;
 use crate::param::{self, Kind, Param, Value};
 use crate::render::{Palette, Reading};
-use crate::{Simulation, words};
+use crate::words;
 
 const LABEL_WIDTH: f32 = 132.0;
 const NUMBER_WIDTH: f32 = 72.0;
@@ -58,13 +57,11 @@ pub(super) fn row(ui: &mut Ui, param: &Param, contents: impl FnOnce(&mut Ui, Id)
 
 impl Setting<'_> {
     /// Gives the new value, if the user changed it. A double click on the name restores the scene's.
-    pub(super) fn show(&self, ui: &mut Ui, simulation: &Simulation) -> Option<Value> {
+    pub(super) fn show(&self, ui: &mut Ui) -> Option<Value> {
         let blank = matches!(self.param.kind, Kind::Text | Kind::Path).then(|| "".into());
         let (value, mut changed) = (self.value.or(blank.as_ref())?, None);
         let label = row(ui, self.param, |ui, label| changed = self.editor(ui, label, value));
-        if let Kind::Matrix(_) = self.param.kind {
-            changed = matrix::show(ui, value, self.range, &simulation.look().palette);
-        }
+
         changed.or(self.home.filter(|_| label.double_clicked()).cloned()).filter(|new| new != value)
     }
 
@@ -101,9 +98,15 @@ impl Setting<'_> {
                 let moved = ui.add(slider).labelled_by(label).on_hover_text(help).changed();
                 moved.then(|| if whole { number.round() } else { number }.into())
             }
-            Kind::Point(limits) => {
-                let mut numbers = value.numbers();
-                let speed = numbers.iter().fold(1e-3_f64, |most, number| most.max(number.abs())) / 200.0;
+            Kind::Point(limits) | Kind::Range(limits) => {
+                let (mut numbers, is_range) = (value.numbers(), matches!(self.param.kind, Kind::Range(_)));
+                if is_range {
+                    numbers.resize(2, numbers[0]);
+                }
+                let speed = Some(numbers.iter().fold(0_f64, |most, number| most.max(number.abs())))
+                    .filter(|&most| most > 0.0)
+                    .unwrap_or(1.0)
+                    / 200.0;
                 let mut drag = |number: &mut f64| {
                     let drag =
                         DragValue::new(number).speed(speed).range(limits[0]..=limits[1]).update_while_editing(false);
@@ -112,7 +115,11 @@ impl Setting<'_> {
                         .on_hover_text(help)
                         .changed()
                 };
-                (numbers.iter_mut().map(&mut drag).filter(|&changed| changed).count() > 0).then(|| numbers.into())
+                let changed = numbers.iter_mut().map(&mut drag).filter(|&changed| changed).count() > 0;
+                if is_range {
+                    numbers.sort_by(f64::total_cmp);
+                }
+                changed.then(|| numbers.into())
             }
             Kind::Choice(names) | Kind::Palette(names) => {
                 let (current, mut chosen) = (value.as_text().unwrap_or("custom"), None);
@@ -149,17 +156,15 @@ impl Setting<'_> {
                 let picked = ui.color_edit_button_srgb(&mut rgb).labelled_by(label).on_hover_text(help).changed();
                 self.text_editor(ui, label, value.as_text()?).or(picked.then(|| Value::colour(rgb)))
             }
-            Kind::Matrix(_) => {
-                ui.weak("Drag a square up or down");
-                None
-            }
+            // These have an editor of their own.
+            Kind::Matrix(_) | Kind::Numbers(_) | Kind::Wholes(_) => None,
             Kind::Text | Kind::Path | Kind::Font => self.text_editor(ui, label, value.as_text()?),
         }
     }
 }
 
 /// Four significant digits.
-fn digits(number: f64) -> String {
+pub(super) fn digits(number: f64) -> String {
     Value::Number(format!("{number:.3e}").parse().unwrap_or(number)).to_string()
 }
 

@@ -2,6 +2,8 @@
 
 mod controls;
 mod learning;
+mod life;
+mod toys;
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, pos2, vec2};
 use egui_kittest::Harness;
@@ -29,7 +31,8 @@ struct Driver {
 impl Driver {
     fn on(gpu: &Gpu, scene: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut viewer = Viewer::new(gpu, &Scene::parse(scene).unwrap(), false).unwrap();
+        let mut viewer =
+            Viewer::new(gpu, &super::Opening::Scene(Box::new(Scene::parse(scene).unwrap()), false)).unwrap();
         viewer.captures.folder = folder.path().to_owned();
         let builder = Harness::builder().with_size(vec2(SIZE.x, SIZE.y)).with_context_setup(panels::style);
         let harness =

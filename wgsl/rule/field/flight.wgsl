@@ -33,7 +33,7 @@ fn at_start(particle: Particle, panel: Panel) -> Particle {
         point = select(point, mix(thread.xy, thread.zw, random_unit(&random)), role == 1u);
         species = array(0u, 212u, 128u)[role];
     }
-    return Particle(panel.origin + stage.scale * point, Vector(), species, particle.id);
+    return new_particle(panel.origin + stage.scale * point, Vector(), species, particle.id);
 }
 
 @compute @workgroup_size(256)

@@ -1,0 +1,77 @@
+//! Chooses an adapter, and finds what it can do beyond plain WebGPU.
+
+use crate::{Error, Result};
+
+pub(crate) const NO_ADAPTER: &str = "no Vulkan, Metal or DirectX 12 adapter was found. Install your GPU's driver, \
+    or Mesa's software one (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)";
+pub(super) const MATRIX_FEATURES: wgpu::Features =
+    wgpu::Features::SHADER_F16.union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct FastPaths {
+    /// Subgroups are always 32 lanes.
+    pub(crate) subgroups: bool,
+    /// Those multiply 16x16 matrices of f16, and there is room for our tiles.
+    pub(crate) matrix_units: bool,
+}
+
+impl FastPaths {
+    pub(crate) fn of(adapter: &wgpu::Adapter) -> Self {
+        let (info, half) = (adapter.get_info(), wgpu::CooperativeScalarType::F16);
+        let suits = |shape: &wgpu::CooperativeMatrixProperties| {
+            [shape.m_size, shape.n_size, shape.k_size] == [16; 3] && [shape.ab_type, shape.cr_type] == [half; 2]
+        };
+        let subgroups = !cfg!(target_family = "wasm")
+            && adapter.features().contains(wgpu::Features::SUBGROUP)
+            && [info.subgroup_min_size, info.subgroup_max_size] == [32; 2]
+            && adapter.limits().max_compute_workgroup_storage_size >= 32 << 10;
+        Self {
+            subgroups,
+            matrix_units: subgroups
+                && adapter.features().contains(MATRIX_FEATURES)
+                && adapter.cooperative_matrix_properties().iter().any(suits),
+        }
+    }
+
+    pub(crate) fn names(self) -> Vec<&'static str> {
+        let all =
+            [(self.subgroups, "the sort in subgroups"), (self.matrix_units, "fields in f16 on cooperative matrices")];
+        all.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
+    }
+}
+
+/// The most bytes that a shader can see of one buffer.
+pub(crate) fn largest_binding(limits: &wgpu::Limits) -> u64 {
+    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
+}
+
+/// An instance of the backends that `WGPU_BACKEND` allows.
+pub(crate) fn instance() -> wgpu::Instance {
+    wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+}
+
+/// The fastest adapter that can run compute shaders, and draw on `surface` if there is one.
+pub(crate) async fn choose_adapter(
+    instance: &wgpu::Instance,
+    surface: Option<&wgpu::Surface<'_>>,
+) -> Result<wgpu::Adapter> {
+    let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default();
+    let usable = |adapter: &wgpu::Adapter| {
+        adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase())
+            && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
+    };
+    let slowness = |adapter: &wgpu::Adapter| match adapter.get_info().device_type {
+        wgpu::DeviceType::DiscreteGpu => 0,
+        wgpu::DeviceType::IntegratedGpu => 1,
+        wgpu::DeviceType::Cpu => 3,
+        _ => 2,
+    };
+    let adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    adapters.into_iter().filter(usable).min_by_key(slowness).ok_or_else(|| {
+        Error::Device(if wanted.is_empty() {
+            NO_ADAPTER.to_owned()
+        } else {
+            format!("no adapter's name contains WGPU_ADAPTER_NAME, `{wanted}`; `flockfield info` lists them")
+        })
+    })
+}

@@ -1,0 +1,103 @@
+//! A rule that a user wrote in WGSL. It comes in by the door that the built-in rules use.
+
+use super::{Output, Rule, Sight};
+use crate::gpu::{Gpu, Shader, Source};
+use crate::param::{Kind, LARGE, MOST_SPECIES, Mistake, Param, Values};
+
+/// The names of its own keys, which no slider may take.
+const TAKEN: [&str; 7] = ["kind", "file", "source", "radius", "types", "output", "unused"];
+
+/// A scene names the WGSL, and a simulation reads it and fills in `source`.
+#[derive(Debug, Default)]
+pub(crate) struct Guest {
+    pub(crate) source: Option<Source>,
+}
+
+impl Guest {
+    pub(crate) const NAME: &str = "wgsl";
+}
+
+impl Rule for Guest {
+    fn name(&self) -> &'static str {
+        Self::NAME
+    }
+
+    fn params(&self, given: &Values) -> Vec<Param> {
+        let mut params = vec![
+            Param::new("rule.file", Kind::Path, "The rule's WGSL. The viewer reloads it when it is saved."),
+            Param::new("rule.source", Kind::Text, "The WGSL itself, in place of a file.").unlisted(),
+            super::radius(1.0 / 32.0),
+            Param::new("rule.types", Kind::Whole([1.0, MOST_SPECIES.into()]), "How many types there are.")
+                .or(1)
+                .useful(1.0, 12.0),
+            Param::choice("rule.output", &["acceleration", "velocity"], "What the rule gives."),
+        ];
+        let mut sliders = Vec::new();
+        for (name, range) in given.within("sliders").0 {
+            let declaration = Param::new(
+                "",
+                Kind::Range([-LARGE, LARGE]),
+                "The least and the greatest value of the rule's key of this name.",
+            );
+            sliders.push(Param { key: format!("sliders.{name}").into(), ..declaration.unlisted() });
+            if let [low, high] = range.numbers()[..]
+                && !TAKEN.contains(&name.as_str())
+            {
+                let (key, help) =
+                    (format!("rule.{name}").into(), format!("`params.{name}` in the rule's WGSL.").into());
+                params.push(Param { key, help, ..Param::number("", low.midpoint(high), [low, high], "") });
+            }
+        }
+        // Ranges are checked before the values that they bound.
+        [sliders, params].concat()
+    }
+
+    fn rivals(&self) -> &'static [[&'static str; 2]] {
+        &[["rule.file", "rule.source"]]
+    }
+
+    fn complete(&self, values: &mut Values) -> Result<(), Mistake> {
+        for (name, range) in values.within("sliders").0 {
+            let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let cause = match () {
+                () if range.numbers().len() != 2 => "must be a least and a greatest value, such as [0, 10]",
+                () if !is_word => "must be named with letters, digits and `_`, and start with a letter",
+                () if TAKEN.contains(&name.as_str()) => "has the name of a key that the rule has already",
+                () if naga::keywords::wgsl::RESERVED.contains(&name.as_str()) => {
+                    "has a name that WGSL keeps for itself"
+                }
+                () => continue,
+            };
+            return Err(Mistake::new(&format!("sliders.{name}"), cause));
+        }
+        match (values.get("rule.file"), values.get("rule.source")) {
+            (Some(_), Some(_)) => Err(Mistake::new("rule.file", "cannot be given with `rule.source`")),
+            (None, None) => {
+                Err(Mistake::new("rule.file", "must name the rule's WGSL; `flockfield new` writes one to start from"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
+        self.source.iter().cloned().fold(shader, Shader::with_guest)
+    }
+
+    fn sight(&self) -> Sight {
+        let acts = |source: &Source| {
+            source.declared().any(|name| name == "act") && source.declared().all(|name| name != "visit")
+        };
+        if self.source.as_ref().is_some_and(acts) { Sight::Nobody } else { Sight::Velocities }
+    }
+
+    fn output(&self, values: &Values) -> Output {
+        if values.text("rule.output") == "velocity" { Output::Velocity } else { Output::Acceleration }
+    }
+
+    /// A memory costs time, so only a rule that names it has one.
+    fn remembers(&self) -> bool {
+        let code = self.source.iter().flat_map(|source| source.text.lines()).filter_map(|line| line.split("//").next());
+        code.into_iter().any(|code| code.contains("memory") || code.contains("remember"))
+    }
+}

@@ -1,0 +1,61 @@
+//! Recorded tracks, played over and over as if they were a rule.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::{Opening, Rule, Sight, Table};
+use crate::gpu::{Gpu, Shader, wgsl};
+use crate::param::{Param, Values};
+
+/// Positions, frame by frame. One that is missing is NaN.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Recording {
+    pub(crate) axes: usize,
+    pub(crate) particles: usize,
+    pub(crate) positions: Vec<Vec3>,
+}
+
+impl Recording {
+    pub(crate) fn frames(&self) -> usize {
+        self.positions.len() / self.particles
+    }
+
+    pub(crate) fn frame(&self, frame: usize) -> &[Vec3] {
+        &self.positions[frame * self.particles..][..self.particles]
+    }
+}
+
+/// A step shows the next frame. The opening is the second frame, which is the first with velocities.
+#[derive(Debug)]
+pub(crate) struct Replay(pub(crate) Arc<Recording>);
+
+impl Rule for Replay {
+    fn name(&self) -> &'static str {
+        "tracks"
+    }
+
+    fn params(&self, _given: &Values) -> Vec<Param> {
+        Vec::new()
+    }
+
+    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
+        shader.constant("FRAMES", self.0.frames()).with(wgsl!("rule/replay.wgsl"))
+    }
+
+    fn sight(&self) -> Sight {
+        Sight::Nobody
+    }
+
+    fn opening(&self) -> Opening {
+        Opening::Own
+    }
+
+    fn tables(&self, values: &Values, _gpu: &Gpu) -> Vec<Table> {
+        let origin = values.point("beside.origin").unwrap_or_default();
+        vec![Table::new(
+            "positions",
+            &self.0.positions.iter().map(|position| (position - origin).extend(0.0)).collect::<Vec<_>>(),
+        )]
+    }
+}

@@ -1,0 +1,83 @@
+//! A whole run, taken off the device and put back on one.
+
+use std::path::Path;
+
+use super::{Assets, Simulation};
+use crate::files::snapshot::Snapshot;
+use crate::gpu::{Gpu, Readback, Recorder};
+use crate::scene::Scene;
+use crate::sim::{Engine, Faults, Pool, Setup, Slots};
+use crate::{Error, Result};
+
+/// A snapshot on its way to the host.
+#[derive(Debug)]
+pub(crate) struct Checkpoint {
+    /// With no particles in it yet.
+    snapshot: Snapshot,
+    slots: Vec<Slots>,
+    pool: Readback<Pool>,
+    faults: Readback<Faults>,
+}
+
+impl Checkpoint {
+    pub(crate) fn steps(&self) -> u64 {
+        self.snapshot.progress.steps
+    }
+
+    pub(crate) fn has_arrived(&self) -> bool {
+        self.slots.iter().all(Slots::has_arrived) && self.pool.has_arrived() && self.faults.has_arrived()
+    }
+
+    /// It is an error if a step before it went wrong.
+    pub(crate) async fn arrival(mut self, gpu: &Gpu) -> Result<Snapshot> {
+        self.faults.arrival(gpu).await?[0].check()?;
+        for ((_, particles), slots) in self.snapshot.states.iter_mut().zip(self.slots) {
+            *particles = slots.arrival(gpu).await?;
+        }
+        Ok(Snapshot { pool: self.pool.arrival(gpu).await?[0], ..self.snapshot })
+    }
+}
+
+impl Simulation {
+    /// Starts the run as it is at this point of the recording on its way to the host.
+    pub(crate) fn checkpoint(&self, recorder: &mut Recorder<'_>) -> Checkpoint {
+        let engines = self.engines();
+        Checkpoint {
+            snapshot: Snapshot {
+                scene: self.scene.with_absolute_paths().to_string(),
+                keys: Scene::of(self.now.clone()).with_absolute_paths().to_string(),
+                progress: self.engine.progress(),
+                pool: Pool::default(),
+                states: engines.iter().map(|engine| (engine.state().layout, Vec::new())).collect(),
+                assets: self.assets.chunks(),
+            },
+            slots: engines.iter().map(|engine| engine.state().fetch(self.gpu(), recorder)).collect(),
+            pool: self.engine.pool(recorder),
+            faults: self.engine.faults(recorder),
+        }
+    }
+
+    /// Goes on from a snapshot, which errors call `path`.
+    pub(crate) fn restore(gpu: &Gpu, path: &Path, snapshot: &Snapshot) -> Result<Self> {
+        let origin = path.display().to_string();
+        let (scene, now) =
+            (Scene::parse_as(&snapshot.scene, &origin)?, Scene::parse_as(&snapshot.keys, &origin)?.keys().clone());
+        let assets = Assets::from_chunks(path, &now, &snapshot.assets)?;
+        let (own, beside) = assets.setups(&now).map_err(|mistake| scene.error(mistake))?;
+        let engine = |index: usize, setup: Setup| {
+            let count = assets.recorded_count().filter(|_| index == 1);
+            let suits = |(layout, slots): &&(_, Vec<_>)| {
+                *layout == setup.layout() && count.is_none_or(|count| count as usize == slots.len())
+            };
+            let (_, slots) = snapshot
+                .states
+                .get(index)
+                .filter(suits)
+                .ok_or_else(|| Error::input(&origin, "this snapshot's particles do not suit its scene"))?;
+            super::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
+            Engine::given(gpu, setup, slots, snapshot.progress, snapshot.pool)
+        };
+        let (engine, beside) = (engine(0, own)?, beside.map(|setup| engine(1, setup)).transpose()?);
+        Ok(Self { scene, now, engine, beside, assets, shelf: Default::default(), warnings: Vec::new() })
+    }
+}

@@ -1,0 +1,201 @@
+//! Rules beyond their twins: pairs of types, users' WGSL, and learned ones.
+
+use glam::Vec3;
+
+use super::assert_step_matches_twin;
+use crate::nn::interaction::Design;
+use crate::sim::twin;
+use crate::testing::{gpu, rough_rule_file, simulation};
+use crate::{Particle, Scene, Simulation, Value};
+
+const SMALL: &str = "world.size = [0.3, 0.2]\nparticles.count = 600\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
+const BOIDS: &str = include_str!("../../../examples/rules/boids.wgsl");
+const BOIDS_KEYS: &str = "rule.separation = 0.003125\nrule.alignment = 12\nrule.cohesion = 16
+    sliders = { separation = [0, 1], alignment = [0, 24], cohesion = [0, 60] }";
+
+fn guest(source: &str, keys: &str) -> crate::Result<Simulation> {
+    Simulation::new(
+        gpu(),
+        &Scene::parse(&format!("{SMALL}\nrule.kind = 'wgsl'\nrule.source = {}\n{keys}", Value::from(source)))?,
+    )
+}
+
+fn counts(simulation: &Simulation) -> [usize; 3] {
+    [0, 1, 2]
+        .map(|species| simulation.particles().unwrap().iter().filter(|particle| particle.species == species).count())
+}
+
+#[test]
+fn life_has_a_radius_and_a_core_for_each_pair_and_a_friction_for_each_type() {
+    let mut life = simulation(
+        "world.size = [0.3, 0.2]\nparticles.count = 700\nmotion.frictions = [0.9, 0.4]
+        rule = { kind = 'life', radii = [[0.02, 0.05], [0.01, 0.03]], cores = [[0.1, 0.5], [0.3, 0.8]] }",
+    );
+    assert_eq!(life.get("rule.radius"), Some(&0.05.into()));
+    (0..3).for_each(|_| assert_step_matches_twin(&mut life));
+    life.set("rule.types", 3).unwrap();
+    assert_step_matches_twin(&mut life);
+}
+
+#[test]
+fn types_are_counted_out_exactly_and_follow_the_count() {
+    let mut life = simulation("particles.counts = [300, 0, 100]\nrule.kind = 'life'");
+    assert_eq!(counts(&life), [300, 0, 100]);
+    life.set("particles.count", 800).unwrap();
+    assert_eq!(counts(&life), [600, 0, 200]);
+    life.set("particles.counts", [1, 2, 3]).unwrap();
+    assert_eq!(counts(&life), [1, 2, 3]);
+}
+
+#[test]
+fn patterns_lay_the_types_out_inside_the_world() {
+    for size in ["[2, 1]", "[2, 1, 1]"] {
+        let opening = |pattern| {
+            simulation(&format!(
+                "world.size = {size}\nparticles = {{ count = 900, pattern = '{pattern}' }}\nrule = {{ kind = 'life', types = 3 }}"
+            ))
+        };
+        let centre = opening("disc").engine().setup().world.size / 2.0;
+        let all = |pattern, holds: &dyn Fn(&Particle, f32) -> bool| {
+            let particles = opening(pattern).particles().unwrap();
+            assert!(
+                particles.iter().all(|own| holds(own, Vec3::from(own.position).distance(centre) / 0.45)),
+                "{pattern} in {size}"
+            );
+        };
+        all("stripes", &|own, _| (own.position[0] * 1.5) as u32 == own.species);
+        all("ring", &|_, radius| (0.799..1.001).contains(&radius));
+        all("bullseye", &|own, radius| (own.species == 2) == (radius.powi(2 + i32::from(centre.z > 0.0)) > 2.0 / 3.0));
+        ["disc", "wheel", "clumps", "spiral"].into_iter().for_each(|pattern| all(pattern, &|_, radius| radius < 1.01));
+    }
+}
+
+#[test]
+fn boids_as_a_users_rule_agree_with_the_built_in_ones() {
+    let (mut ours, mut theirs) = (simulation(SMALL), guest(BOIDS, BOIDS_KEYS).unwrap());
+    assert_eq!(ours.particles().unwrap(), theirs.particles().unwrap());
+    for simulation in [&mut ours, &mut theirs] {
+        simulation.set("rule.cohesion", 40).unwrap();
+        simulation.run(1).unwrap();
+    }
+    for (a, b) in ours.particles().unwrap().iter().zip(theirs.particles().unwrap()) {
+        assert!(Vec3::from(a.velocity).distance(b.velocity.into()) < 2e-6, "{a:?} {b:?}");
+    }
+}
+
+#[test]
+fn a_users_rule_has_types_memory_and_repeatable_draws() {
+    let source = "struct Fold { seen: f32 }
+        fn start(me: Particle) -> Fold { return Fold(); }
+        fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) { (*fold).seen = max((*fold).seen, other.memory.x); }
+        fn finish(fold: Fold, me: Particle) -> Vector {
+            remember(vec4(me.memory.x + 1.0, fold.seen, random(), f32(me.species)));
+            set_species(99u);
+            return Vector();
+        }";
+    let mut flock = guest(source, "rule.types = 3").unwrap();
+    assert!(counts(&flock).iter().all(|&count| count > 150));
+    flock.run(3).unwrap();
+    flock.set("particles.count", 500).unwrap();
+    for particle in flock.particles().unwrap() {
+        assert_eq!(particle.memory, [3.0, 2.0, crate::random::Mulberry32::stream(1, particle.id, 3).unit(), 2.0]);
+    }
+    let places = |simulation: &Simulation| {
+        simulation.particles().unwrap().iter().map(|own| (own.id, own.position, own.velocity)).collect::<Vec<_>>()
+    };
+    let before = places(&flock);
+    flock.set("rule.kind", "boids").unwrap();
+    assert_eq!(places(&flock), before);
+}
+
+#[test]
+fn a_users_rule_may_see_nobody_and_keeps_its_run_time_checks() {
+    let source = "fn act(me: Particle) -> Vector {\n var few = array(1.0, 1.0);\n return Vector(few[me.id * 1000000u] * 0.0 + 6.0, 0.0);\n}";
+    let mut flock = guest(source, "rule.output = 'velocity'").unwrap();
+    flock.run(1).unwrap();
+    assert!(
+        flock.engine().lattice().is_none()
+            && flock.particles().unwrap().iter().all(|own| own.velocity == [0.25, 0.0, 0.0])
+    );
+}
+
+#[test]
+fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
+    let mut flock = guest(BOIDS, BOIDS_KEYS).unwrap();
+    for (source, message) in [
+        (
+            BOIDS.replace("0.05 *", "0.05 * nonsense *"),
+            "rule.source:16:26: no definition in scope for identifier: `nonsense`",
+        ),
+        (BOIDS.replace("+= 1.0", "+= 1u"), "rule.source:18:"),
+        (format!("fn integrate() {{}}\n{BOIDS}"), "rule.source:1:4: redefinition of `integrate`; the engine may have"),
+        (BOIDS.replace("fn finish", "fn end"), "`finish`. A rule has `struct Fold`"),
+    ] {
+        let error = flock.set("rule.source", &*source).unwrap_err();
+        assert!(error.is_bad_input() && error.to_string().contains(message), "{error}");
+    }
+    let mut unbroken = guest(BOIDS, BOIDS_KEYS).unwrap();
+    [&mut flock, &mut unbroken].into_iter().for_each(|simulation| simulation.run(3).unwrap());
+    assert_eq!(flock.particles().unwrap(), unbroken.particles().unwrap());
+}
+
+#[test]
+fn a_clump_of_2000_gives_the_twins_forces_in_every_form() {
+    let folder = tempfile::tempdir().unwrap();
+    for (plain, gated, types) in [(false, false, 1), (false, true, 2), (true, true, 1)] {
+        let weights = rough_rule_file(folder.path(), Design { axes: 2, types, plain, gated });
+        let clump = simulation(&format!(
+            "world = {{ size = [0.02, 0.02], boundary = 'open' }}\nparticles.count = 2001\nmotion.min_speed = 0.1\nrule = {{ kind = 'learned', weights = '{weights}' }}"
+        ));
+        let (all, setup) = (clump.particles().unwrap(), clump.engine().setup());
+        for (me, found) in all.iter().zip(clump.rule_outputs().unwrap()).step_by(40) {
+            let near = twin::neighbours(&setup.world, 0.03, me, &all);
+            let expected = setup.rule.rule.twin(&setup.rule.values, 0, me, &near).as_vec3();
+            assert!(
+                near.len() == 2000 && expected.distance(found.into()) < 2e-4 * expected.length().max(10.0),
+                "{expected} {found:?}"
+            );
+        }
+        assert_eq!(clump.particles().unwrap(), all);
+    }
+}
+
+#[test]
+fn a_flock_beside_the_written_one_differs_only_in_its_rule() {
+    let folder = tempfile::tempdir().unwrap();
+    let weights = rough_rule_file(folder.path(), Design { axes: 2, types: 1, plain: false, gated: false });
+    let scene = format!("{SMALL}\ndriver = {{ strength = -1, wander = 0.1 }}");
+    let mut both = simulation(&format!("{scene}\nbeside = {{ kind = 'learned', weights = '{weights}' }}"));
+    let (mut written, mut learned) =
+        (simulation(&scene), simulation(&format!("{scene}\nrule = {{ kind = 'learned', weights = '{weights}' }}")));
+    [&mut both, &mut written, &mut learned].into_iter().for_each(|simulation| simulation.run(5).unwrap());
+    let slots = |engine: &crate::sim::Engine| pollster::block_on(engine.state().read(gpu())).unwrap();
+    assert!(slots(both.engine()) == slots(written.engine()) && slots(both.pupil().unwrap()) == slots(learned.engine()));
+
+    let ask = |recorder: &mut crate::Recorder<'_>| {
+        crate::analysis::Comparer::default().difference(recorder, learned.engine(), written.engine().setup())
+    };
+    let difference = gpu().submit(ask).unwrap();
+    let on_its_flock = Simulation::with_particles(gpu(), written.scene(), &learned.particles().unwrap()).unwrap();
+    let pairs = learned.rule_outputs().unwrap().into_iter().zip(on_its_flock.rule_outputs().unwrap());
+    let sums: glam::Vec2 = pairs
+        .map(|(found, expected)| {
+            glam::vec2(Vec3::from(found).distance_squared(expected.into()), Vec3::from(expected).length_squared())
+        })
+        .sum();
+    assert!((difference.take().unwrap() / f64::from(sums.x / sums.y).sqrt() - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_collapse_stops_with_a_reason() {
+    let mut flock = simulation("world.size = [0.01, 0.01]\nparticles.count = 500\ngrid.most_neighbours = 400");
+    assert!(
+        flock
+            .run(2)
+            .unwrap_err()
+            .to_string()
+            .starts_with("step 1: a particle has more neighbours than this adapter can visit")
+    );
+    let summary = flock.summary().unwrap();
+    assert!(summary.particles == 500 && summary.clusters.is_nan());
+}

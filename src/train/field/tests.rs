@@ -1,0 +1,109 @@
+use std::sync::Arc;
+
+use pollster::block_on;
+
+use super::*;
+use crate::testing::gpu;
+
+fn short_course(text: &str, form: Form) -> Course {
+    let (shape, request) =
+        (Shape::text(text, None).unwrap(), Request { steps: Some(40), noise: Some(0.02), ..Request::default() });
+    let mut course = course(&shape, &shape.pair(&request.sampling).unwrap(), &request, form, true);
+    (course.schedule.batch, course.schedule.softness) = (64, 0.3);
+    course
+}
+
+fn trained(text: &str, request: &Request) -> Trained {
+    block_on(train(gpu(), &Shape::text(text, None).unwrap(), request, &mut |_| true)).unwrap().unwrap()
+}
+
+#[test]
+fn gradients_match_finite_differences() {
+    for form in [Form::Field, Form::Map] {
+        let course = short_course("io", form);
+        let network = &course.field.network;
+        let (.., gradient) = cpu::gradient(&course, network, 0);
+        // Along the gradient of each layer's weights, and of its biases.
+        for range in network.layers().into_iter().flat_map(|layer| [layer.weights(), layer.biases()]) {
+            let length = gradient[range.clone()].iter().map(|slope| slope * slope).sum::<f32>().sqrt();
+            let loss_at = |distance: f32| {
+                let mut moved = network.clone();
+                range.clone().for_each(|index| moved.parameters[index] += distance * gradient[index] / length);
+                cpu::gradient(&course, &moved, 0).1
+            };
+            let slope = (loss_at(1e-3) - loss_at(-1e-3)) / 2e-3;
+            assert!((slope / f64::from(length) - 1.0).abs() < 5e-3, "{slope} against {length} in {range:?}");
+        }
+    }
+}
+
+#[test]
+fn the_device_trains_as_its_twin_does_and_repeats_bit_for_bit() {
+    for form in [Form::Field, Form::Map] {
+        let course = short_course("io", form);
+        assert!(Trainer::check(gpu(), &course).unwrap() < 1e-5);
+        let on_device = || {
+            let (trainer, mut losses) = (Trainer::new(gpu(), &course).unwrap(), Vec::<f32>::new());
+            block_on(trainer.run(40, &mut |more| {
+                losses.extend(more);
+                true
+            }))
+            .unwrap();
+            (block_on(trainer.network()).unwrap(), losses)
+        };
+        let ((network, losses), mut expected) = (on_device(), Vec::<f32>::new());
+        assert_eq!(on_device().0, network);
+        block_on(cpu::train(gpu(), &course, &mut |more| {
+            expected.extend(more);
+            true
+        }))
+        .unwrap();
+        assert!(
+            losses.len() == 40 && losses.iter().zip(&expected).all(|(found, twin)| (found / twin - 1.0).abs() < 0.02)
+        );
+    }
+}
+
+#[test]
+fn field_lands_on_its_outline_under_the_kernel_that_scenes_run() {
+    let trained = trained("FIELD", &Request { form: Some(Form::Field), ..Request::default() });
+    let landed = block_on(landing::on_device(gpu(), &trained.field, 6000)).unwrap();
+    let landing = Shape::text("FIELD", None).unwrap().landing(&landed, false);
+    assert!(landing.mean <= 0.15 && landing.p95 <= 0.5 && landing.coverage <= 0.6, "{landing:?}");
+    assert!((landing.mean / trained.landing.mean - 1.0).abs() < 0.2, "{landing:?} and {:?}", trained.landing);
+}
+
+#[test]
+fn text_whose_paths_cross_gets_a_map() {
+    let trained = trained("B8&g@", &Request::default());
+    assert!(trained.field.form == Form::Map && trained.landing.mean <= 0.3, "{:?}", trained.landing);
+    assert!(trained.passed_over.unwrap().mean > 2.0 * trained.landing.mean);
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn any_short_text_lands_well() {
+    for text in ["Hamburgefonts", "flockfield", "Ærøskøbing", "שלום", "مرحبا", "3.14159\n2.71828", "i", "%#&$"]
+    {
+        let Trained { field, landing, .. } = trained(text, &Request::default());
+        println!("{text:?}: a {}, {}", field.form.name(), landing.describe());
+        assert!(landing.mean <= 0.3 && landing.p95 <= 1.0);
+    }
+}
+
+#[test]
+fn a_second_field_shares_the_first_ones_source_or_says_why_not() {
+    let quick = Request { form: Some(Form::Field), steps: Some(20), ..Request::default() };
+    let first = trained("C", &quick).field;
+    let request = Request { parent: Some(Arc::clone(&first)), fine_tune: true, ..quick };
+    let second = trained("S", &request).field;
+    assert!(second.source == first.source && second.mismatch(&first).is_none() && second.network != first.network);
+    let error = block_on(train(gpu(), &Shape::text("O", None).unwrap(), &request, &mut |_| true)).unwrap_err();
+    assert!(error.to_string().contains("these have 1 and 2"), "{error}");
+}
+
+#[test]
+fn a_watcher_stops_the_training() {
+    let stopped = block_on(train(gpu(), &Shape::text("C", None).unwrap(), &Request::default(), &mut |_| false));
+    assert!(stopped.unwrap().is_none());
+}

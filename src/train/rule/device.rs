@@ -1,0 +1,79 @@
+//! The residuals of a course and their normal matrix, on the GPU.
+
+use super::course::Course;
+use crate::Result;
+use crate::gpu::{Buffer, Dispatch, Gpu, Readback, Shader, wgsl};
+use crate::nn::Interaction;
+
+const LANES: u32 = 64;
+
+#[derive(Debug)]
+pub(super) struct Device {
+    gpu: Gpu,
+    rows: usize,
+    model: Buffer,
+    residuals: Buffer,
+    jacobian: Buffer,
+    normal: Buffer,
+    find_residuals: Dispatch,
+    find_normal: [Dispatch; 2],
+}
+
+impl Device {
+    /// For rules of the design of `rule`.
+    pub(super) fn new(gpu: &Gpu, course: &Course, rule: &Interaction) -> Result<Self> {
+        let (rows, columns) = (course.rows.len() as u32, rule.weights.len() as u32 + 1);
+        let (model, residuals) = (gpu.buffer_of("model", &rule.packed()), gpu.buffer("residuals", 4 * u64::from(rows)));
+        let jacobian = gpu.buffer("jacobian", 16 * u64::from(columns * rows));
+        let normal = gpu.buffer("normal matrix", 64 * u64::from(columns * columns));
+        let bindings = [
+            ("row_count", &gpu.buffer_of("row count", &[rows])),
+            ("rows", &gpu.buffer_of("rows", &course.rows)),
+            ("sightings", &gpu.buffer_of("sightings", &course.sightings)),
+            ("model", &model),
+            ("residuals", &residuals),
+            ("jacobian", &jacobian),
+            ("normal", &normal),
+        ];
+        let shader = rule.design.add_to(Shader::in_space(rule.design.axes)).with(wgsl!("train/rule.wgsl"));
+        let dispatch = |entry, threads| gpu.dispatch(&shader, entry, &bindings, threads);
+        let find_normal = [dispatch("jacobian_find", rows)?, dispatch("normal_find", columns * columns * LANES)?];
+        let find_residuals = dispatch("residuals_find", rows)?;
+        Ok(Self {
+            gpu: gpu.clone(),
+            rows: rows as usize,
+            model,
+            residuals,
+            jacobian,
+            normal,
+            find_residuals,
+            find_normal,
+        })
+    }
+
+    pub(super) async fn residuals(&self, rule: &Interaction) -> Result<Vec<f32>> {
+        self.run(rule, std::slice::from_ref(&self.find_residuals), &self.residuals, self.rows).await
+    }
+
+    /// As [`normal_matrix`](super::cpu::normal_matrix) gives it.
+    pub(super) async fn normal_matrix(&self, rule: &Interaction) -> Result<Vec<f32>> {
+        self.run(rule, &self.find_normal, &self.normal, (4 * rule.weights.len() + 4).pow(2)).await
+    }
+
+    async fn run(
+        &self,
+        rule: &Interaction,
+        dispatches: &[Dispatch],
+        result: &Buffer,
+        floats: usize,
+    ) -> Result<Vec<f32>> {
+        let gpu = &self.gpu;
+        let result = gpu.submit(|recorder| {
+            gpu.upload(recorder, &self.model, &rule.packed());
+            recorder.encoder().clear_buffer(self.jacobian.raw(), 0, None);
+            recorder.run("train", dispatches);
+            Ok(Readback::start(gpu, recorder, result.raw(), floats))
+        })?;
+        result.arrival(gpu).await
+    }
+}

@@ -1,0 +1,217 @@
+use glam::Vec3;
+use pollster::block_on;
+
+use super::teacher::Teacher;
+use super::tracks::{Boids, Motion, Reading};
+use super::*;
+use crate::Scene;
+use crate::rule::replay::Recording;
+use crate::simulation::Shelf;
+use crate::study::compare::Comparison;
+use crate::testing::{gpu, rough_rule, simulation};
+
+const FLOCK: &str =
+    "world.size = [0.464, 0.464]\nparticles.count = 4000\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
+const SMALL: &str = "world.size = [0.14, 0.14]\nparticles.count = 250\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
+
+fn teacher(scene: &str) -> Teacher {
+    Shelf::default().teacher(gpu(), &Scene::parse(scene).unwrap()).unwrap()
+}
+
+fn trained(lesson: &Lesson, request: Request) -> Trained {
+    block_on(train(gpu(), lesson, request, &mut |_| true)).unwrap().unwrap()
+}
+
+fn compared(teacher: &Teacher, rules: &[&Trained], steps: u64) -> Comparison {
+    let rules: Vec<_> = rules.iter().map(|trained| (String::new(), trained.rule.clone())).collect();
+    block_on(Comparison::new(gpu(), teacher, &rules, 4000, steps)).unwrap()
+}
+
+/// Every design, on a few examples.
+fn courses() -> impl Iterator<Item = (Course, Interaction)> {
+    [(2, 1, false, false), (3, 2, false, true), (2, 2, true, true), (3, 1, true, true)].into_iter().map(
+        |(axes, types, plain, gated)| {
+            let size = if axes == 2 { "[0.15, 0.15]" } else { "[0.07, 0.07, 0.07]" };
+            let flock = simulation(&format!("world.size = {size}\nparticles.count = 60\nmotion.min_speed = 0.2"));
+            let mut all = flock.particles().unwrap();
+            all.iter_mut().for_each(|own| own.species = own.id % types);
+            let sample = |me| {
+                Sample::new(
+                    me,
+                    &crate::sim::twin::neighbours(&flock.engine().setup().world, 0.03, me, &all),
+                    0.03,
+                    Vec3::ONE,
+                )
+            };
+            let lesson = Lesson {
+                origin: String::new(),
+                axes,
+                types,
+                radius: 0.03,
+                sets_velocity: false,
+                samples: all.iter().map(sample).collect(),
+            };
+            let rule = rough_rule(Design { axes, types, plain, gated });
+            (Course::new(&lesson, &rule), rule)
+        },
+    )
+}
+
+#[test]
+fn slopes_match_finite_differences() {
+    for (course, rule) in courses() {
+        let jacobian = cpu::jacobian(&course, &rule);
+        for index in (1..4 * rule.weights.len()).filter(|&index| index != 31) {
+            let step = if index < 32 { 0.002 * (rule.knots()[index] - rule.knots()[index - 1]) } else { 4e-3 };
+            let moved = |by: f32| {
+                let mut rule = rule.clone();
+                rule.weights[index / 4][index % 4] += by;
+                cpu::residuals(&course, &rule)
+            };
+            let slopes = moved(step).into_iter().zip(moved(-step)).map(|(above, below)| (above - below) / (2.0 * step));
+            // A neighbour that a knot passes makes a kink, so a row or two may differ.
+            let wrong = slopes
+                .zip(jacobian.column(index))
+                .filter(|&(found, own)| (found - own).abs() > 0.02 * own.abs() + 2e-6 / step);
+            let wrong: Vec<_> = wrong.collect();
+            assert!(wrong.len() <= if index < 32 { 6 } else { 0 }, "weight {index} of {:?}: {wrong:?}", rule.design);
+        }
+    }
+}
+
+#[test]
+fn the_device_finds_what_its_twin_does_and_repeats_bit_for_bit() {
+    for (course, rule) in courses() {
+        let device = device::Device::new(gpu(), &course, &rule).unwrap();
+        let residuals = block_on(device.residuals(&rule)).unwrap();
+        assert!(
+            residuals.iter().zip(cpu::residuals(&course, &rule)).all(|(found, twin)| (found - twin).abs() < 1e-4),
+            "{:?}",
+            rule.design
+        );
+        let (found, twin, side) = (
+            block_on(device.normal_matrix(&rule)).unwrap(),
+            cpu::normal_matrix(&course, &rule),
+            4 * rule.weights.len() + 4,
+        );
+        for (row, column) in (0..side).flat_map(|row| (0..=row).map(move |column| (row, column))) {
+            let scale = (twin[row * side + row] * twin[column * side + column]).sqrt();
+            assert!(
+                (found[row * side + column] - twin[row * side + column]).abs() <= 2e-3 * scale + 1e-6,
+                "({row}, {column}) of {:?}",
+                rule.design
+            );
+        }
+        assert_eq!(block_on(device.normal_matrix(&rule)).unwrap(), found);
+    }
+}
+
+#[test]
+fn a_small_flock_is_learned_and_only_the_plain_form_drifts() {
+    let teacher = teacher(SMALL);
+    let mut lesson = block_on(teacher.lesson(gpu(), 0)).unwrap();
+    lesson.samples = lesson.samples.into_iter().step_by(5).collect();
+    let request = Request { gate: Some(false), iterations: Some(25), ..Request::default() };
+    let (equivariant, plain) =
+        (trained(&lesson, request), trained(&lesson, Request { plain: true, iterations: Some(5), ..request }));
+    let comparison = compared(&teacher, &[&equivariant, &plain], 100);
+    let [equivariant, plain] = &comparison.pupils[..] else { panic!("there should be two") };
+    assert!(
+        equivariant.agreements[0].error < 0.05 && equivariant.agreements.iter().all(|own| own.error < 0.25),
+        "{:?}",
+        equivariant.agreements
+    );
+    assert!(equivariant.flock.rotation_residual < 1e-5 && equivariant.flock.drift < 1e-6);
+    assert!(plain.agreements[0].error < 0.3 && plain.flock.rotation_residual > 1e-3 && plain.flock.drift > 1e-4);
+}
+
+fn recorded(scene: &str, frames: usize) -> (Recording, Reading) {
+    let mut flock = simulation(scene);
+    let frames = (0..frames).flat_map(|_| flock.run(1).and_then(|()| flock.particles()).unwrap());
+    let positions = frames.map(|particle| particle.position.into()).collect();
+    let reading = Reading { radius: 0.03125, fps: 60.0, wrap: Some(flock.engine().setup().world.size), smoothing: 0.0 };
+    (Recording { axes: 2, particles: flock.engine().state().count as usize, positions }, reading)
+}
+
+#[test]
+fn tracks_with_gaps_give_back_the_speed_limits_and_the_written_weights() {
+    let (mut recording, reading) = recorded(SMALL, 40);
+    recording.positions[1000..].iter_mut().step_by(997).for_each(|position| *position = Vec3::NAN);
+    let motion = Motion::new("tracks", recording, reading).unwrap();
+    assert!((motion.limits[0].unwrap() - 0.1).abs() < 1e-4);
+    let lesson = motion.lesson("tracks", 0);
+    let boids = Boids::fit(&lesson);
+    assert_eq!((boids.separation_fraction, boids.min_distance_fraction), (0.25, 0.05));
+    assert!((boids.weights / glam::dvec3(0.003125, 12.0, 16.0) - 1.0).abs().max_element() < 0.05, "{boids:?}");
+    assert!(lesson.errors(|sample| boids.predict(sample, lesson.radius))[0].1 < 0.15);
+}
+
+#[test]
+fn smoothing_takes_noise_out_and_keeps_gaps_and_straight_lines() {
+    let mut random = crate::random::Mulberry32::new(1);
+    let line = |frame: usize| Vec3::new((0.9 + 0.01 * frame as f32) % 1.0, 0.5, 0.0);
+    let mut positions: Vec<_> = (0..200).map(|frame| line(frame) + 0.001 * random.direction(2)).collect();
+    positions[50] = Vec3::NAN;
+    let reading = Reading { radius: 0.1, fps: 1.0, wrap: Some(Vec3::new(1.0, 1.0, 0.0)), smoothing: 4.0 };
+    let motion = Motion::new("tracks", Recording { axes: 2, particles: 1, positions }, reading).unwrap();
+    assert!(
+        motion.frame(50).is_empty() && motion.usual_speeds.iter().all(|speed| (speed - 0.01).abs() < 2e-4),
+        "{:?}",
+        motion.usual_speeds
+    );
+}
+
+#[test]
+fn a_caller_trains_on_examples_of_its_own() {
+    let (mut examples, all) = (
+        Examples::new(2, 0.1).unwrap(),
+        simulation("world = { size = [1, 1], boundary = 'open' }\nparticles.count = 300").particles().unwrap(),
+    );
+    assert!(examples.train(gpu(), 0).unwrap_err().to_string().contains("0 examples"));
+    for me in &all {
+        let offsets = all.iter().map(|other| Vec3::from(other.position) - Vec3::from(me.position));
+        examples.add(me, &all, offsets.map(|offset| offset * (0.1 - offset.length()).max(0.0)).sum::<Vec3>().into());
+    }
+    assert!(examples.train(gpu(), 0).unwrap().error() < 0.02);
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn the_default_boids_are_learned_from_each_of_three_seeds() {
+    let teacher = teacher(FLOCK);
+    let rules = [0, 1, 2]
+        .map(|seed| trained(&block_on(teacher.lesson(gpu(), seed)).unwrap(), Request { seed, ..Request::default() }));
+    for pupil in compared(&teacher, &rules.each_ref(), 600).pupils {
+        let errors = pupil.agreements.map(|own| own.error);
+        println!("boids: {errors:.4?}, rotation residual {:.1e}", pupil.flock.rotation_residual);
+        assert!(errors[0] <= 0.03 && errors[1] <= 0.06 && errors[2] <= 0.06 && pupil.flock.rotation_residual <= 1e-4);
+    }
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn particle_life_and_boids_in_space_are_learned() {
+    let life = "world.size = [0.464, 0.464]\nparticles.count = 4000\nrule.kind = 'life'\nmotion = { max_speed = 0.25, friction = 0.75 }";
+    for scene in [life, &FLOCK.replace("[0.464, 0.464]", "[0.208, 0.208, 0.208]")] {
+        let teacher = teacher(scene);
+        let rule = trained(&block_on(teacher.lesson(gpu(), 0)).unwrap(), Request::default());
+        let pupil = compared(&teacher, &[&rule], 600).pupils.remove(0);
+        println!(
+            "{} types in {} axes: {:.4?}",
+            rule.rule.design.types,
+            rule.rule.design.axes,
+            pupil.agreements.map(|own| own.error)
+        );
+        assert!(pupil.agreements.iter().all(|own| own.error <= 0.10) && pupil.flock.rotation_residual <= 1e-4);
+    }
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn the_tracks_of_a_flock_alone_give_its_rule() {
+    let (recording, reading) = recorded(&format!("seed = 5\n{FLOCK}"), 600);
+    let rule = trained(&Motion::new("tracks", recording, reading).unwrap().lesson("tracks", 0), Request::default());
+    let errors = compared(&teacher(FLOCK), &[&rule], 600).pupils[0].agreements.map(|own| own.error);
+    println!("from tracks: {errors:.4?}");
+    assert!(errors[1] <= 0.15 && errors[2] <= 0.15);
+}

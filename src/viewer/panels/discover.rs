@@ -1,0 +1,78 @@
+//! The dialog that searches for matrices, and shows what was found.
+
+use egui::{Button, DragValue, Image, ProgressBar, ScrollArea, Sense, Ui, vec2};
+
+use crate::viewer::discovery::PICTURE;
+use crate::viewer::{Action, SOFTWARE_PARTICLES, Viewer};
+use crate::words::grouped;
+
+const CARD_WIDTH: f32 = 216.0;
+
+impl Viewer {
+    pub(super) fn discover(&mut self, ui: &mut Ui) -> Option<Action> {
+        let (id, software) = (ui.scope_id().with("candidates"), self.gpu.is_software());
+        let mut candidates = ui.data(|data| data.get_temp(id)).unwrap_or(if software { 24 } else { 300 });
+        let mut chosen = None;
+        ui.label("Tries many Particle Life matrices at once, refines the liveliest, and keeps twelve that differ.");
+        ui.horizontal(|ui| {
+            let label = ui.label("Candidates");
+            ui.add(DragValue::new(&mut candidates).range(1..=100_000)).labelled_by(label.id);
+            let (is_running, [done, all]) = (self.discovery.is_running(), self.discovery.progress);
+            if ui.add(Button::new(if is_running { "Stop searching" } else { "Search" }).selected(true)).clicked() {
+                chosen = Some(Action::Discover((!is_running).then_some(candidates)));
+            }
+            if ui.button("Close").clicked() {
+                chosen = Some(Action::Back);
+            }
+            if is_running {
+                ui.add(ProgressBar::new(done as f32 / all.max(1) as f32).text(format!("{done} of {all}")));
+            }
+        });
+        ui.data_mut(|data| data.insert_temp(id, candidates));
+
+        let grown = if software { SOFTWARE_PARTICLES } else { 1_000_000 };
+        let columns = ((ui.available_width() / (CARD_WIDTH + 6.0)) as usize).max(1);
+        let mut opened = None;
+        ScrollArea::vertical().max_height(ui.ctx().viewport_rect().height() - 180.0).show(ui, |ui| {
+            for row in self.discovery.finds.chunks_mut(columns) {
+                ui.horizontal(|ui| {
+                    for (find, texture) in row {
+                        let image = || {
+                            egui::ColorImage::from_rgba_unmultiplied(
+                                PICTURE.map(|side| side as usize),
+                                find.picture.pixels().as_flattened(),
+                            )
+                        };
+                        let texture =
+                            texture.get_or_insert_with(|| ui.ctx().load_texture("find", image(), Default::default()));
+                        ui.vertical(|ui| {
+                            ui.set_width(CARD_WIDTH);
+                            let picture =
+                                Image::new(&*texture).fit_to_exact_size(vec2(CARD_WIDTH, CARD_WIDTH * 9.0 / 16.0));
+                            let picture = picture.corner_radius(4).sense(Sense::click()).alt_text(find.scene.title());
+                            if ui
+                                .add(picture)
+                                .on_hover_text(format!("Replay it. Its score is {:.2}.", find.score))
+                                .clicked()
+                            {
+                                opened = Some(Ok(find.scene.clone()));
+                            }
+                            if ui.button(format!("Grow to {}", grouped(grown))).clicked() {
+                                // Close enough to see the creatures.
+                                let zoom = (f64::from(grown) / 40_000.0).sqrt().max(1.0);
+                                opened = Some(
+                                    find.scene
+                                        .scaled_to(grown)
+                                        .and_then(|mut scene| scene.set("view.zoom", zoom).map(|()| scene)),
+                                );
+                            }
+                        });
+                    }
+                });
+            }
+        });
+        let Some(scene) = opened else { return chosen };
+        self.notices.report(scene.map(|scene| self.actions.push(Action::Begin(Box::new(scene), true))));
+        Some(Action::Back)
+    }
+}

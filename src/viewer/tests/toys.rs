@@ -1,0 +1,102 @@
+//! Emitters, users' rules, the learned flock, and what outlasts a device.
+
+use super::*;
+
+#[test]
+fn the_universe_has_modes_connections_colours_and_a_live_count() {
+    let mut driver = Driver::on(gpu(), include_str!("../../../scenes/universe.toml"));
+    driver.key(Key::Num4);
+    driver.harness.event(Event::PointerMoved(SPOT));
+    driver.key(Key::Backspace);
+    driver.frames(3);
+    let idle = driver.particles().len();
+    driver.frames(3);
+    assert_eq!(driver.particles().len(), idle);
+    driver.drag(PointerButton::Primary, SPOT, SPOT, 2);
+    assert!(driver.under_brush().len() > 30);
+    driver.frames(15);
+    driver.harness.get_by_label_contains(&format!("{} of 5,000 particles", driver.particles().len()));
+    [Key::Num5, Key::C, Key::R].into_iter().for_each(|key| driver.key(key));
+    assert!(["attractor.1.strength", "view.links", "view.hue"].iter().all(|key| driver.number(key) > 0.0));
+}
+
+#[test]
+fn a_saved_rule_reloads_with_the_state_kept_and_a_mistake_is_shown() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mine.wgsl");
+    let save = |text: &str| {
+        std::fs::write(&path, format!("fn act(me: Particle) -> Vector {{\n    return {text};\n}}")).unwrap()
+    };
+    save("Vector(params.pace, 0.0)");
+    let rule = format!("rule = {{ kind = 'wgsl', file = '{}', output = 'velocity' }}", path.display());
+    let mut driver = Driver::on(gpu(), &format!("particles.count = 50\n{rule}\nsliders.pace = [0, 2]"));
+    driver.frames(20);
+    driver.harness.get_by_role_and_label(Role::Slider, "pace");
+    for (text, notice) in [("Vector(0.0, -params.pace)", ""), ("Vector(0.0, oops)", "mine.wgsl:2:24: no definition")] {
+        let steps = driver.viewer().simulation.steps();
+        save(text);
+        driver.frames(20);
+        assert!(driver.notices().contains(notice), "{}", driver.notices());
+        assert_eq!(
+            (driver.particles()[0].velocity, driver.viewer().simulation.steps()),
+            ([0.0, -1.0, 0.0], steps + 20)
+        );
+    }
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn the_learned_flock_follows_a_changed_weight_once_it_is_retrained() {
+    let mut driver = Driver::on(gpu(), &format!("{FLOCK}\nbeside.kind = 'learned'"));
+    let settled_error = |driver: &mut Driver| {
+        driver.frames(2);
+        while driver.viewer().training.waiting().is_some() {
+            driver.frames(1);
+        }
+        driver.frames(60);
+        driver.viewer().gauges.force_error.0.back().unwrap()[1]
+    };
+    assert!(settled_error(&mut driver) < 0.1);
+    driver.harness.state_mut().actions.push(Action::set("rule.cohesion", 60));
+    assert!(settled_error(&mut driver) > 0.3);
+    driver.click("Retrain");
+    assert!(settled_error(&mut driver) < 0.1);
+}
+
+#[test]
+fn the_analysis_is_plotted_and_a_snapshot_is_saved_and_opened() {
+    let mut driver = Driver::on(gpu(), FLOCK);
+    driver.key(Key::I);
+    driver.frames(30);
+    driver.key(Key::Space);
+    driver.harness.get_by_label("stability");
+    assert!(driver.viewer().gauges.series[0].iter().all(|series| !series.0.is_empty()));
+    let (path, before) = (driver.folder.path().join("run.flock"), driver.particles());
+    driver.harness.state_mut().actions.push(Action::Save(path.clone()));
+    while !driver.notices().contains("Saved step") {
+        driver.frames(1);
+    }
+    assert_eq!(crate::Simulation::resume(gpu(), &path).unwrap().particles().unwrap(), before);
+}
+
+#[test]
+fn after_a_lost_device_it_goes_on_from_its_checkpoint_and_says_how_far_back() {
+    let mut driver = Driver::on(&Gpu::open().unwrap(), FLOCK);
+    driver.harness.state_mut().advance(11.0, [8, 8], |_, _| {}).unwrap();
+    let kept = driver.particles();
+    while driver.viewer().vault.latest.is_none() {
+        driver.frames(1);
+    }
+    let viewer = driver.harness.state_mut();
+    let back = viewer.simulation.steps() - 4;
+    viewer.gpu.device().destroy();
+    let error = (0..100).find_map(|_| viewer.advance(0.0, [8, 8], |_, _| {}).err()).unwrap();
+    viewer.revive(gpu(), &error).unwrap();
+    assert!(
+        driver.particles() == kept && driver.notices().contains(&format!("Going on from step 4, {back} step")),
+        "{}",
+        driver.notices()
+    );
+    driver.frames(3);
+    assert_eq!(driver.viewer().simulation.steps(), 7);
+}

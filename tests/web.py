@@ -1,0 +1,207 @@
+"""Drives the built page in headless Chromium: python3 tests/web.py SITE FLOCKFIELD [PICTURES]"""
+
+import csv
+import functools
+import http.server
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-background-networking"]
+# A canvas needs these too, when there is no GPU.
+FLAGS += ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"]
+SCENE = ["worms", "--set", "particles.count=800", "--set", "world.size=0.48,0.27", "--set", "view.zoom=1"]
+# Counts the devices that are alive, and can hold back the next one.
+SPY = """
+window.devices = [];
+const request = GPUAdapter.prototype.requestDevice;
+GPUAdapter.prototype.requestDevice = async function (...args) {
+  window.asked = true;
+  await window.gate;
+  const device = await request.apply(this, args);
+  const entry = { device, alive: true };
+  devices.push(entry);
+  device.lost.then(() => { entry.alive = false; });
+  return device;
+};
+"""
+
+site, program = (str(Path(argument).resolve()) for argument in sys.argv[1:3])
+pictures = Path(sys.argv[3]) if sys.argv[3:] else None
+
+
+class Quiet(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=site))
+origin = f"http://localhost:{server.server_port}/"
+
+
+def native(*arguments: str) -> str:
+    return subprocess.run([program, *arguments], check=True, capture_output=True, text=True).stdout.strip()
+
+
+@contextmanager
+def visit(browser: Browser, path: str, script: str = SPY, **options: Any) -> Iterator[Page]:
+    """A page that must log no error, and no warning from WebGPU."""
+    options.setdefault("viewport", {"width": 1100, "height": 620})
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+    page = context.new_page()
+    page.set_default_timeout(240_000)
+    logged: list[str] = []
+    page.on("console", lambda message: logged.append(message.text) if message.type in ("error", "warning") else None)
+    page.on("pageerror", lambda error: logged.append(str(error)))
+    page.add_init_script(script)
+    page.goto(origin + path)
+    try:
+        yield page
+    finally:
+        context.close()
+        assert not logged, logged[:5]
+
+
+def until(page: Page, condition: str) -> Any:
+    """Waits until the condition holds of the viewer's status `s`, and gives that."""
+    check = f"() => {{ const s = window.flockfield?.status(); return s && (s.errors.length || ({condition})) && s; }}"
+    status = page.wait_for_function(check, polling=100).json_value()
+    assert not status["errors"], status
+    return status
+
+
+def downloaded(page: Page, ask: Callable[[], object]) -> bytes:
+    with page.expect_download() as download:
+        ask()
+    return Path(download.value.path()).read_bytes()
+
+
+def saved(page: Page, name: str) -> bytes:
+    return downloaded(page, lambda: page.evaluate("name => flockfield.save(name)", name))
+
+
+def rows(text: bytes) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(text.decode())))
+
+
+def keep_picture(page: Page, name: str) -> None:
+    if pictures:
+        page.screenshot(path=pictures / f"{name}.png")
+
+
+def a_native_link_gives_the_same_opening_which_moves_and_is_shared_again(browser: Browser) -> None:
+    link = native("share", *SCENE)
+    with visit(browser, f"?paused#{link}") as page, tempfile.TemporaryDirectory() as folder:
+        native("run", link, "--steps", "0", "--state-out", f"{folder}/opening.csv")
+        assert until(page, "s.particles == 800")["steps"] == 0
+        opening = rows(saved(page, "opening.csv"))
+        assert opening == rows(Path(folder, "opening.csv").read_bytes())
+
+        page.locator("canvas").press("Space")
+        until(page, "s.steps > 20")
+        assert sum(now[1:3] != then[1:3] for now, then in zip(rows(saved(page, "now.csv")), opening)) > 700
+        page.keyboard.press("l")
+        page.wait_for_function("async link => (await navigator.clipboard.readText()).endsWith('#' + link)", arg=link)
+        Path(folder, "shot.png").write_bytes(downloaded(page, lambda: page.keyboard.press("s")))
+        assert native("share", f"{folder}/shot.png") == link
+        page.keyboard.press("i")
+        until(page, f"s.steps > {until(page, 'true')['steps'] + 12}")
+        keep_picture(page, "life")
+
+        # As when a tab comes back from the background.
+        before = page.evaluate("() => { const end = Date.now() + 2000; while (Date.now() < end); return flockfield.status().steps; }")
+        after = page.evaluate("() => new Promise(done => requestAnimationFrame(() => done(flockfield.status().steps)))")
+        assert after - before <= 4
+
+        page.evaluate("() => devices[0].device.destroy()")
+        page.wait_for_function("() => devices.length == 2 && devices[1].alive")
+        until(page, f"s.steps != {after}")
+
+
+def a_word_is_trained_and_its_weights_run_natively(browser: Browser) -> None:
+    link = native("share", "word", "--set", "particles.count=500", "--set", "rule.text=Hi")
+    with visit(browser, f"#{link}") as page, tempfile.TemporaryDirectory() as folder:
+        status = until(page, "s.trained.length && s.steps > 3")
+        assert float(status["trained"][0].split("It lands ")[1].split("%")[0]) < 0.3, status
+        Path(folder, "hi.safetensors").write_bytes(saved(page, "hi.safetensors"))
+        native("run", link, "--set", f"rule.weights={folder}/hi.safetensors", "--steps", "2")
+        keep_picture(page, "word")
+
+
+def a_dropped_scene_finds_its_rule_and_fingers_zoom(browser: Browser) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        native("new", f"{folder}/mine")
+        files = {path.name: path.read_text().replace("20000", "300") for path in Path(folder).iterdir()}
+    with visit(browser, "#universe", viewport={"width": 400, "height": 700}, has_touch=True) as page:
+        until(page, "s.steps > 2")
+        page.evaluate(
+            """files => {
+              const dataTransfer = new DataTransfer();
+              for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
+              document.querySelector('canvas').dispatchEvent(new DragEvent('drop', { dataTransfer }));
+            }""",
+            files,
+        )
+        until(page, "s.scene == 'mine' && s.steps > 2")
+        screen = page.context.new_cdp_session(page)
+        for kind, reach in [("touchStart", 30), ("touchMove", 50), ("touchMove", 80), ("touchMove", 120)]:
+            fingers = [{"x": 200 + side * reach, "y": 350, "id": side + 1} for side in (-1, 1)]
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+            until(page, f"s.steps > {until(page, 'true')['steps'] + 8}")
+        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        assert float(saved(page, "mine.toml").decode().split("zoom = ")[1].split()[0]) > 1.5
+        keep_picture(page, "phone")
+
+
+def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) -> None:
+    with visit(browser, "#constellation", SPY + "window.gate = new Promise(open => { window.release = open; });") as page:
+        page.wait_for_function("() => window.asked")
+        page.evaluate("async () => { await flockfield.remove(); release(); }")
+        page.wait_for_function("() => devices.length == 1 && !devices[0].alive")
+        page.evaluate(
+            """async () => {
+              const { mount } = await import('./flockfield.js');
+              window.flockfield = mount(document.querySelector('canvas'), { scene: 'constellation' });
+            }"""
+        )
+        until(page, "s.steps > 2")
+        page.evaluate("() => flockfield.remove()")
+        page.wait_for_function("() => devices.length == 2 && !devices[1].alive")
+
+
+def a_missing_webgpu_and_a_damaged_link_are_explained(browser: Browser) -> None:
+    with visit(browser, "", "delete Navigator.prototype.gpu;") as page:
+        page.get_by_text("WebGL has no compute shaders").wait_for()
+        keep_picture(page, "no-webgpu")
+    with visit(browser, "#" + native("share", *SCENE)[:-3]) as page:
+        page.get_by_text("damaged or cut short").wait_for()
+
+
+def main() -> None:
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        for test in [
+            a_native_link_gives_the_same_opening_which_moves_and_is_shared_again,
+            a_word_is_trained_and_its_weights_run_natively,
+            a_dropped_scene_finds_its_rule_and_fingers_zoom,
+            removing_the_viewer_frees_its_device_even_while_it_starts,
+            a_missing_webgpu_and_a_damaged_link_are_explained,
+        ]:
+            test(browser)
+            print(f"ok: {test.__name__.replace('_', ' ')}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

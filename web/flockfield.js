@@ -1,0 +1,126 @@
+// @ts-check
+// Puts the viewer on a canvas. `src/viewer/web.rs` is the other side.
+
+import init, { Handle } from "./engine.js";
+
+/** The browser has no WebGPU, or no adapter for it. */
+export class NoWebGpu extends Error {}
+
+/**
+ * @typedef {object} Options
+ * @property {string} [scene] A built-in scene's name, or a link.
+ * @property {boolean} [paused] Whether to wait at the opening.
+ * @property {(error: Error) => void} [onError] Is told if the viewer fails after it has started.
+ * @property {(link: string) => string} [onShare] Turns a link into the text that Share copies.
+ */
+
+/** Files that a scene refers to, and that are not opened by themselves if a scene comes with them. */
+const PARTS = /\.(wgsl|safetensors|csv|npy|ttf|otf)$/i;
+
+/** @type {Promise<unknown> | undefined} */
+let loaded;
+/** One viewer runs at a time, so the next waits for this. */
+let ended = Promise.resolve();
+
+/** @param {string} name @param {Uint8Array<ArrayBuffer>} bytes */
+function download(name, bytes) {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([bytes])), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+/**
+ * Starts a viewer. `remove` ends it and frees its GPU resources, at any time.
+ * @param {HTMLCanvasElement} canvas
+ * @param {Options} options
+ */
+export function mount(canvas, { scene = "", paused = false, onError = console.error, onShare = (link) => link } = {}) {
+  const listening = new AbortController();
+  const { signal } = listening;
+  const previous = ended;
+  /** @type {Handle | undefined} */
+  let handle;
+  let end = () => {};
+  /** @type {Promise<void>} */
+  const ownEnd = new Promise((resolve) => { end = resolve; });
+  ended = ownEnd;
+
+  /** @param {FileList | null | undefined} list */
+  async function open(list) {
+    const files = [...(list ?? [])];
+    for (const file of files) {
+      handle?.keep(file.name, new Uint8Array(await file.arrayBuffer()));
+    }
+    const first = files.find((file) => !PARTS.test(file.name)) ?? files[0];
+    if (first) handle?.open(first.name);
+  }
+
+  /** @param {string} request @param {string} text @param {Uint8Array<ArrayBuffer>} bytes */
+  function serve(request, text, bytes) {
+    if (request === "download") {
+      download(text, bytes);
+    } else if (request === "open") {
+      const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+      picker.onchange = () => open(picker.files);
+      picker.click();
+    } else if (request === "ended") {
+      end();
+      if (text) onError(new Error(text));
+    } else {
+      const copied = request === "share" ? onShare(text) : text;
+      // Where the clipboard is refused, the text is offered for copying by hand.
+      navigator.clipboard.writeText(copied).catch(() => setTimeout(() => prompt("Copy this:", copied)));
+    }
+  }
+
+  function listen() {
+    const keep = (/** @type {Event} */ event) => event.preventDefault();
+    for (const name of ["contextmenu", "wheel", "dragover", "drop"]) {
+      canvas.addEventListener(name, keep, { signal, passive: false });
+    }
+    canvas.addEventListener("drop", (event) => open(event.dataTransfer?.files), { signal });
+    canvas.addEventListener("pointerdown", () => canvas.focus(), { signal });
+    canvas.addEventListener("keydown", (event) => {
+      const isOurs = event.ctrlKey || event.metaKey ? "aosz".includes(event.key) : !/^F\d+$/.test(event.key);
+      if (isOurs) event.preventDefault();
+    }, { signal });
+    document.addEventListener("paste", (event) => {
+      if (document.activeElement === canvas) handle?.paste(event.clipboardData?.getData("text") ?? "");
+    }, { signal });
+  }
+
+  async function start() {
+    const gpu = /** @type {{ gpu?: { requestAdapter(): Promise<unknown> } }} */ (navigator).gpu;
+    if (!(await gpu?.requestAdapter())) {
+      throw new NoWebGpu(gpu ? "This browser has WebGPU, but offers no GPU for it." : "This browser has no WebGPU, which the particles run on.");
+    }
+    await Promise.all([(loaded ??= init()), previous]);
+    if (signal.aborted) return end();
+    handle = new Handle(canvas, scene, paused, serve);
+    listen();
+  }
+
+  const ready = start();
+  ready.catch(() => previous.then(end));
+  return {
+    /** Resolves once the viewer is starting, and rejects with the reason if it cannot. */
+    ready,
+    /** Goes over to a built-in scene or a link. */
+    navigate: (/** @type {string} */ name) => handle?.navigate(name),
+    /** Changes a key, as in `set("rule.text=hello")`. */
+    set: (/** @type {string} */ change) => handle?.set(change),
+    /** Downloads a scene, a snapshot, particles or weights, by the name's ending. */
+    save: (/** @type {string} */ name) => handle?.save(name),
+    /** The scene's name, its steps and particles, and any errors on show. Null before the first frame. */
+    status: () => JSON.parse(handle?.status() || "null"),
+    /** Resolves once the viewer has ended. */
+    remove() {
+      const own = handle;
+      listening.abort();
+      handle = undefined;
+      own?.close();
+      own?.free();
+      return ownEnd;
+    },
+  };
+}

@@ -1,0 +1,10 @@
+// Once the groups are joined and counted: the clusters, and the particles in them.
+
+fn term(slot: u32, thread: Thread) -> mat4x4f {
+    var sums = mat4x4f();
+    if is_in_grid(slot) {
+        let root = root_of(slot);
+        sums[0] = vec4(f32(root == slot), 1.0, 0.0, 0.0) * f32(atomicLoad(&groups[root].members) >= linking.least);
+    }
+    return sums;
+}

@@ -1,0 +1,72 @@
+// Connected groups, by union-find without locks. A group's root is always its lowest member, so the
+// result does not depend on who wins a race. Particles are numbered by their slots in the grid.
+
+struct Linking {
+    // Particles nearer than this are linked.
+    distance: f32,
+    // The fewest members of a cluster.
+    least: u32,
+    // The time for which a stable link would last.
+    horizon: f32,
+}
+
+@group(0) @binding(3) var<uniform> linking: Linking;
+@group(0) @binding(4) var<storage, read_write> groups: array<Group>;
+
+struct Group {
+    parent: atomic<u32>,
+    // At a root: its members, counted only until there are enough.
+    members: atomic<u32>,
+}
+
+// It shortens the path as it goes.
+fn root_of(slot: u32) -> u32 {
+    var here = slot;
+    var parent = atomicLoad(&groups[here].parent);
+    while parent != here {
+        let grandparent = atomicLoad(&groups[parent].parent);
+        if grandparent != parent {
+            atomicStore(&groups[here].parent, grandparent);
+        }
+        here = parent;
+        parent = grandparent;
+    }
+    return here;
+}
+
+// Joins two groups, and gives their root.
+fn unite(first: u32, second: u32) -> u32 {
+    var a = first;
+    var b = root_of(second);
+    while a != b {
+        let high = max(a, b);
+        b = min(a, b);
+        let swap = atomicCompareExchangeWeak(&groups[high].parent, high, b);
+        a = select(root_of(swap.old_value), b, swap.exchanged);
+    }
+    return a;
+}
+
+fn is_in_grid(slot: u32) -> bool {
+    return slot < grid_starts[grid.total];
+}
+
+@compute @workgroup_size(256)
+fn groups_reset(thread: Thread) {
+    let slot = thread_index(thread, 256u);
+    if slot < grid.count {
+        atomicStore(&groups[slot].parent, slot);
+        atomicStore(&groups[slot].members, 0u);
+    }
+}
+
+@compute @workgroup_size(256)
+fn members_count(thread: Thread) {
+    let slot = thread_index(thread, 256u);
+    if is_in_grid(slot) {
+        let root = root_of(slot);
+        if atomicLoad(&groups[root].members) < linking.least {
+            atomicAdd(&groups[root].members, 1u);
+        }
+    }
+}

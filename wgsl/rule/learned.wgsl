@@ -1,0 +1,34 @@
+// A learned rule, as a fold like any other.
+
+struct Scales {
+    per_radius: f32,
+    per_speed: f32,
+    strength: f32,
+}
+
+@group(0) @binding(32) var<uniform> scales: Scales;
+
+struct Fold {
+    sums: Channels,
+    count: f32,
+    marks: vec3f,
+    velocity: Vector,
+}
+
+fn start(me: Particle) -> Fold {
+    return Fold(Channels(), 0.0, landmarks(), me.velocity * scales.per_speed);
+}
+
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
+    let inverse = per_distance(other);
+    let q = other.distance_squared * inverse * scales.per_radius;
+    let dv = other.velocity * scales.per_speed - (*fold).velocity;
+    let pair = me.species * TYPES + other.species;
+    let message = psi((*fold).marks, widen((*fold).velocity), pair, widen(other.offset * inverse), q, widen(dv));
+    (*fold).sums = add_message((*fold).sums, message);
+    (*fold).count += 1.0;
+}
+
+fn finish(fold: Fold, me: Particle) -> Vector {
+    return scales.strength * narrow(phi(widen(fold.velocity), with_gain(fold.sums), fold.count).output);
+}

@@ -1,0 +1,26 @@
+// Puts each particle where a recording has it. The host gives FRAMES.
+
+const LANES = 256u;
+
+// Frame by frame. One that is missing is not finite, and so leaves its slot empty.
+@group(0) @binding(31) var<storage, read> positions: array<vec4f>;
+
+fn show_frame(slot: u32) {
+    if slot < laws.count {
+        let index = (1u + moment.step % (FRAMES - 1u)) * laws.count + slot;
+        let position = narrow(positions[index].xyz);
+        let before = narrow(positions[index - laws.count].xyz);
+        let velocity = select(Vector(), toward(before, widen(position)) / laws.dt, is_finite(before));
+        store_particle(slot, new_particle(position, velocity, 0u, slot));
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn particles_begin(thread: Thread) {
+    show_frame(thread_index(thread, LANES));
+}
+
+@compute @workgroup_size(LANES)
+fn particles_move(thread: Thread) {
+    show_frame(thread_index(thread, LANES));
+}
