@@ -27,6 +27,8 @@ mod browser;
 mod cli;
 mod error;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod gpu;
 mod grid;
 mod nn;

@@ -24,14 +24,17 @@ fn columns(layout: Layout) -> Vec<&'static str> {
 
 /// The particles of a file, in id order.
 pub(crate) fn read(path: &Path, expected: Expected) -> Result<Vec<Particle>> {
-    let bytes = super::read(path)?;
-    if npy::is_one(&bytes) || ["npy", "npz", "pkl"].contains(&&*super::extension(path)) {
-        read_npy(path, &bytes, expected)
-    } else if mohr::is_one(&bytes) {
-        let (place, text) = mohr::entry(path, &bytes, mohr::PARTICLES)?;
+    from_bytes(path, &super::read(path)?, expected)
+}
+
+pub(crate) fn from_bytes(path: &Path, bytes: &[u8], expected: Expected) -> Result<Vec<Particle>> {
+    if npy::is_one(bytes) || ["npy", "npz", "pkl"].contains(&&*super::extension(path)) {
+        read_npy(path, bytes, expected)
+    } else if mohr::is_one(bytes) {
+        let (place, text) = mohr::entry(path, bytes, mohr::PARTICLES)?;
         read_csv(&place, &text, expected, "color")
     } else {
-        read_csv(path, &super::decode(path, &bytes)?, expected, "type")
+        read_csv(path, &super::decode(path, bytes)?, expected, "type")
     }
 }
 

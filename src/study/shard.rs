@@ -53,7 +53,7 @@ pub(crate) fn write(output: Output, study: &Json, adapter: &str, jobs: &[usize],
 }
 
 /// The shards of one study, from some folders.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Merged {
     /// What errors call it.
     pub(crate) place: String,
@@ -81,14 +81,14 @@ impl Merged {
         }
         paths.sort();
         let place = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
-        let mut merged = Self { place, study: Json::Null, adapters: Vec::new(), rows: Default::default() };
+        let mut merged = Self { place, ..Self::default() };
         paths.iter().try_for_each(|path| {
             merged.add(&files::read(path)?).map_err(|cause| Error::input(path.display(), cause))
         })?;
         Ok(merged)
     }
 
-    fn add(&mut self, bytes: &[u8]) -> Result<(), String> {
+    pub(crate) fn add(&mut self, bytes: &[u8]) -> Result<(), String> {
         let mut shard: Json =
             serde_json::from_slice(bytes).map_err(|error| format!("this shard is damaged: {error}"))?;
         if shard["flockfield_shard"] != FORMAT {

@@ -1,6 +1,7 @@
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use flockfield::wgpu::util::DeviceExt;
 use flockfield::{Gpu, Scene, Simulation, wgpu};
@@ -75,6 +76,15 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    /// Copies in files of the repository.
+    pub(crate) fn and(self, paths: &[&str]) -> Self {
+        paths
+            .iter()
+            .map(|path| own(path))
+            .for_each(|path| _ = std::fs::copy(&path, self.path(path.file_name().unwrap())).unwrap());
+        self
+    }
+
     pub(crate) fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
     }
@@ -122,4 +132,42 @@ pub(crate) fn table(bytes: &[u8]) -> (String, Vec<Vec<f64>>) {
     let mut lines = str::from_utf8(bytes).unwrap().lines();
     let header = lines.next().unwrap().to_owned();
     (header, lines.map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect()).collect())
+}
+
+/// A process that ends with the test.
+pub(crate) struct Running(pub(crate) Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Waits for `probe` to give something. The limit only keeps a broken program from hanging the tests.
+#[track_caller]
+pub(crate) fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    loop {
+        if let Some(found) = probe() {
+            return found;
+        }
+        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// A program of `examples/`, which `cargo test` builds.
+pub(crate) fn example(name: &str) -> Command {
+    let path = Path::new(env!("CARGO_BIN_EXE_flockfield"))
+        .with_file_name("examples")
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    assert!(path.exists(), "{} is not built; run `cargo test` with no --test", path.display());
+    Command::new(path)
+}
+
+/// A file of the repository.
+pub(crate) fn own(path: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

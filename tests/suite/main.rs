@@ -3,12 +3,19 @@
 mod cases;
 mod command_line;
 mod common;
+mod examples;
 mod fields;
+mod formats;
 mod grid;
 mod laws;
+mod learning;
+mod manual;
 mod pictures;
 mod repeatability;
+mod safety;
+mod sharing;
 mod sort;
+mod studies;
 mod video;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod window;

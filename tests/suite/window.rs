@@ -1,42 +1,24 @@
 //! The real window, on an X server of the test's own, driven with xdotool.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
 
 use flockfield::Scene;
 
-use crate::common::Folder;
+use crate::common::{Folder, Running, eventually, example};
 
-/// A process that ends with the test.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-/// Waits for `probe` to give something. The limit only keeps a broken window from hanging the tests.
-#[track_caller]
-fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
-    let began = Instant::now();
-    loop {
-        if let Some(found) = probe() {
-            return found;
-        }
-        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
-        std::thread::sleep(Duration::from_millis(50));
-    }
-}
-
-#[test]
-fn the_window_starts_takes_input_resizes_and_closes() {
+/// An X server, and its display.
+fn x_server() -> (Running, String) {
     let mut xvfb = Command::new("Xvfb");
     xvfb.args("-displayfd 1 -screen 0 1440x900x24 -nolisten tcp".split(' ')).stdout(Stdio::piped());
     let mut server = Running(xvfb.spawn().unwrap());
     let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+    (server, display)
+}
+
+#[test]
+fn the_window_starts_takes_input_outlives_its_device_resizes_and_closes() {
+    let (_server, display) = x_server();
     let xdotool = |arguments: &str| {
         let output = Command::new("xdotool").args(arguments.split(' ')).env("DISPLAY", &display).output().unwrap();
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
@@ -45,6 +27,7 @@ fn the_window_starts_takes_input_resizes_and_closes() {
     let folder =
         Folder::with(&[("small.toml", "world.size = [0.8, 0.45]\nparticles.count = 300\nmotion.min_speed = 0.1")]);
     let mut command = folder.command("small.toml");
+    command.env("FLOCKFIELD_LOSE_DEVICE", "2");
     let mut viewer =
         Running(command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").stderr(Stdio::piped()).spawn().unwrap());
     let window = eventually(|| Some(xdotool("search --name small...flockfield")).filter(|id| !id.is_empty()));
@@ -63,6 +46,8 @@ fn the_window_starts_takes_input_resizes_and_closes() {
         (info, Scene::open(folder.path(name)).unwrap())
     };
 
+    // The device is lost at the second step, and all that follows is on the next one.
+    std::thread::sleep(std::time::Duration::from_secs(3));
     toggle_pause();
     xdotool(&format!("mousemove --window {window} 600 250 click --repeat 3 4"));
     toggle_pause();
@@ -97,4 +82,12 @@ fn with_no_display_it_points_to_the_headless_command() {
         output.status.code() == Some(1)
             && String::from_utf8_lossy(&output.stderr).contains("flockfield run SCENE --png")
     );
+}
+
+#[test]
+fn the_example_draws_in_a_window_of_its_own() {
+    let (_server, display) = x_server();
+    let output = example("window").arg("10").env("DISPLAY", display).env_remove("WAYLAND_DISPLAY").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && said.ends_with("steps were drawn\n") && !said.starts_with('0'), "{output:?}");
 }

@@ -94,3 +94,27 @@ proptest! {
         assert_refused_or_sound(Shape::svg("art.svg".as_ref(), &bytes));
     }
 }
+
+#[test]
+fn inkscape_illustrator_and_figma_give_the_same_shape() {
+    for file in [
+        r##"<?xml version="1.0" standalone="no"?><svg width="210mm" height="297mm" viewBox="0 0 210 297" inkscape:version="1.3"
+            xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"
+            xmlns:sodipodi="http://sodipodi.sourceforge.net/DTD/sodipodi-0.dtd"><sodipodi:namedview pagecolor="#fff"/>
+            <g inkscape:groupmode="layer" transform="translate(-3,5)"><path style="fill:#f00;stroke:none" d="m 10,10 h 40 v 10 H 10 Z"/></g>
+            <g inkscape:groupmode="layer" style="display:none"><circle r="90"/></g></svg>"##,
+        r##"<?xml version="1.0" encoding="utf-8"?><!-- Generator: Adobe Illustrator --><!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN"
+            "svg11.dtd" [<!ENTITY ns_ai "http://ns.adobe.com/AdobeIllustrator/10.0/">]><svg xmlns="http://www.w3.org/2000/svg"
+            xmlns:i="&ns_ai;" x="0px" y="0px" viewBox="0 0 99 99" xml:space="preserve"><style type="text/css">.st0{fill:#E33;}.st1{fill:none;}
+            </style><switch><foreignObject requiredExtensions="&ns_ai;" width="1" height="1"><i:aipgfRef/></foreignObject><g i:extraneous="self">
+            <rect class="st1" width="99" height="99"/><polygon class="st0" points="0,0 80,0 80,20 0,20 "/></g></switch></svg>"##,
+        r##"<svg width="24" height="24" viewBox="0 0 24 24" fill="none" xmlns="http://www.w3.org/2000/svg"><g clip-path="url(#clip0_1_2)">
+            <path fill-rule="evenodd" clip-rule="evenodd" d="M2 2H22V7H2V2Z" fill="url(#paint0_linear_1_2)"/></g><defs>
+            <linearGradient id="paint0_linear_1_2"><stop stop-color="red"/><stop offset="1"/></linearGradient>
+            <clipPath id="clip0_1_2"><rect width="24" height="24" fill="white"/></clipPath></defs></svg>"##,
+    ] {
+        let shape = Shape::svg("f.svg".as_ref(), file.as_bytes()).unwrap();
+        assert_eq!(outlines(&shape).len(), 1);
+        assert_near(shape.half_size(), [2.0, 0.5], 1e-4);
+    }
+}

@@ -97,3 +97,11 @@ proptest! {
         assert_refused_or_sound(Shape::text(&words, None));
     }
 }
+
+#[test]
+fn truetype_opentype_collections_and_variable_fonts_give_the_same_letter() {
+    for name in ["bar.ttf", "bar.otf", "bar.ttc", "bar-variable.ttf"] {
+        let shape = Shape::text("I", Some(&format!("{}/tests/formats/{name}", env!("CARGO_MANIFEST_DIR")))).unwrap();
+        assert_near(shape.half_size(), [0.25, 0.5], 1e-5);
+    }
+}

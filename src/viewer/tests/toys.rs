@@ -100,3 +100,38 @@ fn after_a_lost_device_it_goes_on_from_its_checkpoint_and_says_how_far_back() {
     driver.frames(3);
     assert_eq!(driver.viewer().simulation.steps(), 7);
 }
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it, by itself"]
+fn soak_of_ten_minutes_of_switching_scenes() {
+    let (mut driver, began, mut rounds) =
+        (Driver::on(&Gpu::open().unwrap(), FLOCK), std::time::Instant::now(), Vec::new());
+    while began.elapsed().as_secs() < 600 || rounds.len() < 4 {
+        for name in Scene::built_in_names() {
+            driver.harness.state_mut().actions.push(Action::OpenBuiltIn(name));
+            driver.frames(1);
+            while driver.viewer().training.waiting().is_some() {
+                std::thread::sleep(std::time::Duration::from_millis(200));
+                driver.frames(1);
+            }
+            driver.frames(5);
+            let (all, state) = (driver.particles(), driver.viewer().simulation.engine().state());
+            assert!(
+                driver.viewer().simulation.scene().origin() == name && !driver.viewer().paused,
+                "{name}: {}",
+                driver.notices()
+            );
+            assert!(
+                all.is_sorted_by(|a, b| a.id < b.id) && (state.layout.mortal || all.len() == state.count as usize),
+                "{name}"
+            );
+            assert!(all.iter().flat_map(|own| own.velocity).all(f32::is_finite), "{name}");
+        }
+        let pages: u64 =
+            std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap();
+        rounds.push([driver.viewer().gpu.memory(), 4096 * pages]);
+    }
+    println!("device and host bytes after each round: {rounds:?}");
+    let (middle, last) = (rounds[rounds.len() / 2], rounds[rounds.len() - 1]);
+    assert!(last[0] <= middle[0] + middle[0] / 20 && last[1] <= middle[1] + middle[1] / 20);
+}

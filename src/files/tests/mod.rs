@@ -1,3 +1,5 @@
+mod forms;
+
 use std::path::Path;
 
 use proptest::prelude::*;

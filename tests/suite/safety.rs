@@ -1,0 +1,177 @@
+//! No experiment is lost: to a save, a kill, a full disk or a lost device.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use flockfield::{Renderer, Scene, Simulation};
+
+use crate::common::{Folder, Random, Running, eventually, gpu};
+
+const FLOCK: &str = "world.size = [0.3, 0.2]\nparticles.count = 400\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
+
+#[test]
+fn every_kind_of_scene_resumes_to_the_same_bits_without_its_files() {
+    let emitters = "emitter = [{ rate = 5000, life = [0.02, 0.2], shape = 'edges' }, { burst = 50, every = 4, follow = 'pointer', inherit = 1 }]
+        forces = { curl = 1, wind = [1, 0], wind_period = 0.1 }\ndriver.wander = 0.1";
+    for keys in [
+        "rule.kind = 'boids'\ncue = [{ step = 3, over = 8, set = { rule.cohesion = 50, particles.count = 300 } }]",
+        "rule = { kind = 'life', cores = [[0.2, 0.3], [0.4, 0.5]] }",
+        "rule = { kind = 'circles', radius = 0.03 }",
+        "rule.kind = 'vicsek'",
+        "rule = { kind = 'learned', weights = 'rule-1.safetensors' }\nbeside = { kind = 'tracks', tracks = 'tracks.npy' }",
+        "beside = { kind = 'learned', weights = 'rule-1.safetensors' }\nview.colour = 'error'",
+        "rule = { kind = 'field', weights = 'field-1.safetensors', steps_per_cycle = 4, dwell_cycles = 1 }",
+        "rule = { kind = 'wgsl', file = 'predator.wgsl', types = 2 }\nsliders = { flee = [0, 1], chase = [0, 1], rumour = [0, 1] }",
+        &format!("rule.kind = 'none'\n{emitters}"),
+        &format!("rule.kind = 'life'\n{emitters}"),
+    ] {
+        let files = [
+            "tests/formats/rule-1.safetensors",
+            "tests/formats/field-1.safetensors",
+            "tests/formats/tracks.npy",
+            "examples/rules/predator.wgsl",
+        ];
+        let (folder, elsewhere) =
+            (Folder::with(&[("scene.toml", &format!("{FLOCK}\n{keys}"))]).and(&files), Folder::with(&[]));
+        let mut unbroken = Simulation::new(gpu(), &Scene::open(folder.path("scene.toml")).unwrap()).unwrap();
+        unbroken.run(7).and_then(|()| unbroken.save(elsewhere.path("half"))).unwrap();
+        drop(folder);
+        let mut resumed = Simulation::resume(gpu(), elsewhere.path("half")).unwrap();
+        let endings = [(&mut unbroken, "unbroken"), (&mut resumed, "resumed")].map(|(simulation, name)| {
+            simulation.run(7).and_then(|()| simulation.save(elsewhere.path(name))).unwrap();
+            (elsewhere.read(name), simulation.picture(&mut Renderer::new(gpu(), [48, 32]).unwrap()).unwrap())
+        });
+        assert!(endings[0] == endings[1], "{keys}");
+    }
+}
+
+fn assert_kills_leave_whole_files(kills: u32) {
+    let (folder, mut random) = (
+        Folder::with(&[("dust.toml", "particles.count = 30000\nrule.kind = 'none'\nmotion.min_speed = 0.1")]),
+        Random(1),
+    );
+    folder.succeeds("run dust.toml --steps 1 --save run.flock --state-out state.npy");
+    let state = folder.read("state.npy");
+    for _ in 0..kills {
+        let before = folder.read("run.flock");
+        let run = folder
+            .command(
+                "run --resume run.flock --steps 1e9 --checkpoint run.flock --checkpoint-every 1 --state-out state.npy",
+            )
+            .spawn();
+        let running = Running(run.unwrap());
+        eventually(|| (folder.read("run.flock") != before).then_some(()));
+        std::thread::sleep(Duration::from_secs_f32(0.03 * random.unit()));
+        drop(running);
+        assert_eq!(Simulation::resume(gpu(), folder.path("run.flock")).unwrap().particles().unwrap().len(), 30_000);
+        assert!(folder.read("state.npy") == state);
+    }
+}
+
+#[test]
+fn a_few_kills_leave_no_damaged_file() {
+    assert_kills_leave_whole_files(5);
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn fifty_kills_leave_no_damaged_file() {
+    assert_kills_leave_whole_files(50);
+}
+
+/// A limit on the size of files stands in for the disk.
+#[cfg(unix)]
+#[test]
+fn a_full_disk_leaves_the_files_that_were_there() {
+    let folder = Folder::with(&[
+        ("dust.toml", "particles.count = 90000\nrule.kind = 'none'"),
+        ("run.flock", "old"),
+        ("state.csv", "old"),
+    ]);
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 2000; exec '{}' run dust.toml --steps 1 --save run.flock --state-out state.csv",
+        env!("CARGO_BIN_EXE_flockfield")
+    );
+    let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path("")).output().unwrap();
+    assert!(
+        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("error: run.flock: "),
+        "{output:?}"
+    );
+    assert!(
+        folder.names() == ["dust.toml", "run.flock", "state.csv"]
+            && folder.read("run.flock") == b"old"
+            && folder.read("state.csv") == b"old"
+    );
+}
+
+#[test]
+fn a_headless_run_outlives_its_device_and_ends_on_the_same_bits() {
+    let outputs = ["end.flock", "end.png", "tracks.npy", "stats.csv", "film.gif"];
+    let run = |lost_at: &str| {
+        let folder = Folder::with(&[("flock.toml", FLOCK)]);
+        let arguments = "run flock.toml --steps 30 --checkpoint-every 10 --every 3 --stats-every 4 --size 48x32 \
+            --save end.flock --png end.png --tracks-out tracks.npy --stats-out stats.csv --video film.gif --json";
+        let output =
+            folder.command(arguments).env("FLOCKFIELD_LOSE_DEVICE", lost_at).stdout(Stdio::null()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        (outputs.map(|name| folder.read(name)), String::from_utf8(output.stderr).unwrap())
+    };
+    let ((unbroken, _), (broken, said)) = (run(""), run("4,17,30"));
+    assert!(
+        ["Going on from step 0, ", "from step 10, ", "from step 20, 10 steps back"]
+            .iter()
+            .all(|words| said.contains(words)),
+        "{said}"
+    );
+    (0..outputs.len()).for_each(|index| assert!(unbroken[index] == broken[index], "{}", outputs[index]));
+}
+
+#[test]
+fn a_particle_that_overflows_is_named_and_the_rows_before_it_are_kept() {
+    let folder = Folder::with(&[(
+        "wild.toml",
+        "world.boundary = 'open'\nparticles.count = 9\nrule.kind = 'none'\nmotion = { min_speed = 1, dt = 1e6 }\nforces.drag = 1",
+    )]);
+    folder.fails(
+        "run wild.toml --steps 50 --stats-out stats.csv --stats-every 1 --save end.flock",
+        1,
+        "particle 0 is no longer finite",
+    );
+    assert_eq!(folder.names(), ["stats.csv", "wild.toml"]);
+}
+
+/// Resident bytes, where the system says.
+fn resident() -> Option<u64> {
+    Some(4096 * std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse::<u64>().ok()?)
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it, by itself"]
+fn soak_of_half_a_million_steps() {
+    let gpu = flockfield::Gpu::open().unwrap();
+    let mut flock = Simulation::new(
+        &gpu,
+        &Scene::parse(
+            "world.size = [7.336, 7.336]\nparticles.count = 1e6\nmotion = { min_speed = 0.1, max_speed = 0.25 }",
+        )
+        .unwrap(),
+    )
+    .unwrap();
+    let stretch = |_| {
+        flock.run(100_000).unwrap();
+        let memory = (gpu.memory(), resident().unwrap());
+        let particles = flock.particles().unwrap();
+        assert!(
+            particles.iter().map(|own| own.id).eq(0..1_000_000)
+                && particles.iter().flat_map(|own| own.velocity).all(f32::is_finite)
+        );
+        println!(
+            "step {}: device and host bytes {memory:?}, {:.1} neighbours",
+            flock.steps(),
+            flock.summary().unwrap().neighbours
+        );
+        memory
+    };
+    let memory = [(); 5].map(stretch);
+    assert!(memory[4].0 == memory[0].0 && memory[4].1 < memory[1].1 + (16 << 20));
+}

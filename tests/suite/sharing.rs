@@ -1,0 +1,115 @@
+//! Links, and the saves of Tom Mohr's app.
+
+use flockfield::{Scene, Simulation};
+
+use crate::common::{Folder, gpu, own, table};
+
+#[test]
+fn a_link_gives_the_opening_and_the_hundredth_step_bit_for_bit() {
+    let folder = Folder::with(&[]);
+    let scene = "worms --set particles.count=500 --set world.size=0.4,0.3 --set seed=9 --set rule.strength=1/3 --set motion.friction=0.9";
+    let link = String::from_utf8(folder.succeeds(&format!("share {scene}")).stdout).unwrap();
+    assert!(link.len() < 180, "{link}");
+    for steps in [0, 100] {
+        for (scene, name) in
+            [(scene, "own"), (&link, "bare"), (&format!("https://example.org/play/?a=1#{link}"), "url")]
+        {
+            folder.succeeds(&format!("run {scene} --steps {steps} --state-out {name}.csv"));
+        }
+        assert!(folder.read("own.csv") == folder.read("bare.csv") && folder.read("own.csv") == folder.read("url.csv"));
+    }
+}
+
+#[test]
+fn every_built_in_scene_and_a_users_rule_go_through_a_link() {
+    let scenes = Scene::built_in_names().map(|name| Scene::built_in(name).unwrap());
+    for mut scene in scenes.chain([Scene::open(own("examples/rules/couzin.toml")).unwrap()]) {
+        let mut shared = Scene::from_link(&scene.link().unwrap()).unwrap();
+        if scene.get("rule.file").is_some() {
+            scene.set("rule.source", &*std::fs::read_to_string(own("examples/rules/couzin.wgsl")).unwrap()).unwrap();
+        }
+        shared.set("about", scene.get("about").unwrap().clone()).unwrap();
+        assert_eq!(shared, scene);
+    }
+}
+
+#[test]
+fn a_damaged_link_is_refused_with_the_reason() {
+    let link = Scene::built_in("worms").unwrap().link().unwrap();
+    for at in 4..link.len() {
+        let other = if link.as_bytes()[at] == b'A' { "B" } else { "A" };
+        for damaged in [[&link[..at], other, &link[at + 1..]].concat(), link[..at].to_owned()] {
+            assert!(
+                Scene::from_link(&damaged).unwrap_err().to_string().contains("its checksum does not match"),
+                "{damaged}"
+            );
+        }
+    }
+    let folder = Folder::with(&[("s.csv", "x,y\n1,1")]);
+    folder.fails(&format!("run {}", link.replacen("ff1", "ff2", 1)), 2, "it has version 2");
+    folder.fails(&format!("info {link})"), 2, "is ')', which no link has");
+    folder.fails("run https://example.org/", 2, "a link starts with `ff1-`");
+    folder.fails("share boids --set particles.from=s.csv", 2, "a link cannot hold the file s.csv");
+}
+
+/// His step, written out, on rows of id, x, y, vx, vy and type.
+fn his_step(rows: &[Vec<f64>], matrix: [[f64; 2]; 2], [radius, friction, force]: [f64; 3]) -> Vec<[f64; 4]> {
+    let step = |me: &Vec<f64>| {
+        let mut v = [me[3], me[4]].map(|v| v * friction.powf(60.0 * 0.02));
+        for other in rows {
+            let d = [1, 2].map(|axis| (other[axis] - me[axis] + 1.5) % 1.0 - 0.5);
+            let (r, m) = (d[0].hypot(d[1]), matrix[me[5] as usize][other[5] as usize]);
+            let f = if r / radius < 0.3 {
+                r / radius / 0.3 - 1.0
+            } else {
+                m * (1.0 - (1.3 - 2.0 * r / radius).abs() / 0.7)
+            };
+            if r > 1e-9 && r < radius {
+                v = [0, 1].map(|axis| v[axis] + radius * force * 0.02 * f * d[axis] / r);
+            }
+        }
+        [(me[1] + v[0] * 0.02).rem_euclid(1.0), (me[2] + v[1] * 0.02).rem_euclid(1.0), v[0], v[1]]
+    };
+    rows.iter().map(step).collect()
+}
+
+#[test]
+fn a_save_of_tom_mohrs_steps_as_his_app_does() {
+    let folder = Folder::with(&[]).and(&["tests/formats/mohr.zip"]);
+    [0, 1]
+        .into_iter()
+        .for_each(|steps| drop(folder.succeeds(&format!("run mohr.zip --steps {steps} --state-out {steps}.csv"))));
+    let (before, after) = (table(&folder.read("0.csv")).1, table(&folder.read("1.csv")).1);
+    assert_eq!(before[1], [1.0, 0.02, 0.52, 0.0, 0.01, 1.0]);
+    for (found, expected) in after.iter().zip(his_step(&before, [[0.5, -0.8], [0.25, 1.0]], [0.06, 0.85, 1.5])) {
+        assert!(
+            found[1..].iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-6),
+            "{found:?} {expected:?}"
+        );
+    }
+}
+
+#[test]
+fn a_scene_on_other_scales_is_written_as_his_save_and_steps_alike() {
+    let folder = Folder::with(&[(
+        "life.toml",
+        "world.size = [0.5, 0.5]\nparticles.count = 900\nrule.kind = 'life'\nmotion.friction = 0.8",
+    )]);
+    folder.succeeds("run life.toml --steps 5 --state-out save.zip --save run.flock");
+    let mut both = [
+        Simulation::resume(gpu(), folder.path("run.flock")),
+        Simulation::new(gpu(), &Scene::open(folder.path("save.zip")).unwrap()),
+    ]
+    .map(Result::unwrap);
+    let [ours, his] =
+        both.each_mut().map(|simulation| simulation.run(1).and_then(|()| simulation.particles()).unwrap());
+    for (ours, his) in ours.iter().zip(his) {
+        assert!(
+            (0..2).all(|axis| (2.0 * ours.velocity[axis] / 60.0 - his.velocity[axis] * 0.02).abs() < 1e-7)
+                && ours.species == his.species
+        );
+    }
+    folder.fails("run life.toml --set world.size=1,2 --state-out other.zip", 2, "needs a flat, square world");
+    let said = folder.succeeds("run life.toml --set motion.max_speed=1 --steps 0 --state-out other.zip").stderr;
+    assert!(String::from_utf8_lossy(&said).contains("nothing like `motion.max_speed`"));
+}
