@@ -1,11 +1,13 @@
 """Runs the benchmarks beside their baselines on one card, and prints the tables of docs/performance.md.
 
-    python3 benches/compare.py target/release/flockfield [steps] [networks] [pictures]
+    python3 benches/compare.py target/release/flockfield [steps] [loads] [networks] [studies] [pictures]
 
 It exits with 1 if a neighbour count differs from the baseline's, or a time is over its limit.
 """
 
+import functools
 import json
+import math
 import os
 import subprocess
 import sys
@@ -18,12 +20,17 @@ Report = dict[str, Any]
 BASELINES = Path(__file__).parent / "baselines"
 # The workload, its particles and steps, and the most that it may take in times its baseline.
 STEPS = [
-    ("boids", 1_000_000, 600, 1.25),
-    ("life", 1_000_000, 600, 1.25),
-    ("circles", 1_000_000, 200, 1.25),
-    ("boids", 10_000_000, 600, None),
-    ("boids", 12_000, 600, None),
+    ("boids", 1_000_000, 600, 0.85),
+    ("life", 1_000_000, 600, 0.85),
+    ("circles", 1_000_000, 200, 0.9),
+    ("learned", 1_000_000, 600, 2.5),
+    ("boids", 12_000, 600, 0.7),
+    ("boids", 10_000_000, 600, 0.9),
+    ("boids", 50_000_000, 100, 1.0),
 ]
+# What the arithmetic and the memory traffic of a million boids would take on an H100, at best.
+FLOOR_MS = 0.06
+FLOCK = "world.size = [0.464, 0.464]\nparticles.count = 4000\nmotion = { min_speed = 0.1, max_speed = 0.25 }"
 FRAME_LIMIT_MS = 1.5
 VIDEO_LIMIT_S = 20.0
 
@@ -59,27 +66,61 @@ def table(*headings: str) -> None:
 def steps(program: str, scratch: Path) -> None:
     cuda = scratch / "step"
     output("nvcc", "-O3", "-use_fast_math", "-std=c++17", "-arch=native", BASELINES / "step.cu", "-o", cuda)
-    table(
-        "workload", "particles", "neighbours", "ms a step", "CUDA", "ratio", "hash", "sort", "ranges", "force", "error"
-    )
-    sort_ms = 0.0
+    passes = ["hash", "ranges", "sort", "force"]
+    table("workload", "particles", "neighbours", "ms a step", "CUDA", "ratio", *passes, "error")
+    baseline = functools.cache(lambda *arguments: json.loads(output(cuda, *arguments)))
+    reports = {}
     for workload, particles, count, limit in STEPS:
-        theirs = json.loads(output(cuda, workload, particles, count))
-        ours = bench(program, workload, "--particles", particles, "--steps", count)
+        theirs = baseline(workload.replace("learned", "boids"), particles, count)
+        ours = reports[workload, particles] = bench(program, workload, "--particles", particles, "--steps", count)
         name, ratio = f"{workload} at {particles:,}", ours["ms_per_step"] / theirs["ms_per_step"]
         first, last = ours["neighbours_first"], ours["neighbours_last"]
         times = [f"{ms:.3f}" for ms in (ours["ms_per_step"], theirs["ms_per_step"])]
-        passes = [f"{ms:.3f}" for ms in ours["passes_ms"].values()]
+        parts = [f"{ours['passes_ms'].get(part, 0):.3f}" for part in passes]
         error = ours["velocity_error"]
-        row(workload, f"{particles:,}", f"{first:.3f} to {last:.1f}", *times, f"{ratio:.2f}", *passes, f"{error:.0e}")
+        row(workload, f"{particles:,}", f"{first:.3f} to {last:.1f}", *times, f"{ratio:.2f}", *parts, f"{error:.0e}")
         check(abs(first - theirs["neighbours_first"]) <= 0.01, f"{name}: the first neighbours")
         check(abs(last / theirs["neighbours_last"] - 1) <= 0.05, f"{name}: the last neighbours")
         check(error <= 1e-4, f"{name}: the CPU twin")
-        check(limit is None or ratio <= limit, f"{name}: at most {limit} times CUDA")
-        sort_ms = sort_ms or theirs["sort32_ms"]
-    ours = bench(program, "sort")
-    print(f"\nsort of 1M pairs: {ours['ms_per_step']:.3f} ms, of which passes {ours['passes_ms']['sort']:.3f}", end="")
-    print(f"; CUB {sort_ms:.3f} ms\non {ours['adapter']}")
+        check(ratio <= limit, f"{name}: at most {limit} times CUDA")
+
+    boids = reports["boids", 1_000_000]
+    ms, size = boids["ms_per_step"], boids["bytes_per_particle"]
+    users, sort = (bench(program, workload)["ms_per_step"] for workload in ("wgsl", "sort"))
+    cub = baseline("boids", 1_000_000, 600)["sort32_ms"]
+    print(f"\nboids: {ms / FLOOR_MS:.1f} times the floor, {size} bytes each, on {boids['adapter']}")
+    print(f"boids as a user's rule: {users:.3f} ms, {users / ms:.2f} times the built-in")
+    print(f"sort of 1M pairs: {sort:.3f} ms, CUB {cub:.3f} ms, ratio {sort / cub:.2f}")
+    check(reports["boids", 10_000_000]["ms_per_step"] <= 10 * ms, "10M boids: no slower each than 1M")
+    check(size <= 96, "96 bytes a boid")
+    check(users <= 1.25 * ms, "a user's rule: at most 1.25 times the built-in")
+    check(sort <= 1.25 * cub, "the sort: at most 1.25 times CUB")
+
+
+def loads(program: str, scratch: Path) -> None:
+    table("workload", "neighbours", "ms a step")
+    for command, limit in [
+        ("boids --neighbours 10", math.inf),
+        ("boids --neighbours 500", math.inf),
+        ("clump", math.inf),
+        ("emitters --particles 10M", 1.0),
+        ("analysis", math.inf),
+    ]:
+        ours = bench(program, *command.split())
+        counts = [f"{ours[key]:.0f}" for key in ("neighbours_first", "neighbours_last") if ours.get(key)]
+        row(command, " to ".join(counts), f"{ours['ms_per_step']:.3f}")
+        check(ours["ms_per_step"] <= limit, f"{command}: at most {limit} ms")
+
+
+def studies(program: str, scratch: Path) -> None:
+    (scratch / "flock.toml").write_text(FLOCK)
+    train = ["train", "rule", "--scene", scratch / "flock.toml", "-o", scratch / "rule.safetensors"]
+    discover = ["discover", "--candidates", 1000, "-o", scratch / "finds"]
+    print()
+    for name, command, limit in [("train rule", train, 3), ("discover, 1,000 candidates", discover, 5)]:
+        seconds = json.loads(output(program, *command, "--json"))["seconds"]
+        print(f"{name}: {seconds:.2f} s")
+        check(seconds <= limit, f"{name}: at most {limit} s")
 
 
 def networks(program: str, scratch: Path) -> None:
@@ -118,19 +159,24 @@ def pictures(program: str, scratch: Path) -> None:
     drain.write_text("#!/bin/sh\nexec cat >/dev/null\n")
     drain.chmod(0o755)
     env = os.environ | {"PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}"}
-    began = time.perf_counter()
-    output(program, "run", "boids", "--steps", 600, "--video", scratch / "video.mp4", env=env)
-    seconds = time.perf_counter() - began
+
+    def timed(*command: object) -> float:
+        began = time.perf_counter()
+        output(program, *command, env=env)
+        return time.perf_counter() - began
+
+    seconds = timed("run", "boids", "--steps", 600, "--video", scratch / "video.mp4")
+    first, bare = timed("run", "boids", "--steps", 1, "--png", scratch / "first.png"), timed("info")
+    print(f"\nfrom launch to a first frame on disk and exit: {first:.2f} s; to open the device and exit: {bare:.2f} s")
+    check(first <= 1, "a first frame in 1 s")
     check(seconds < VIDEO_LIMIT_S, f"600 frames in {VIDEO_LIMIT_S} s")
-    print(
-        f"\nframe: {frame_ms:.3f} ms\n600 frames of 1080p video, start-up included, the encoder aside: {seconds:.1f} s"
-    )
+    print(f"frame: {frame_ms:.3f} ms\n600 frames of 1080p video, start-up included, the encoder aside: {seconds:.1f} s")
 
 
 def main() -> None:
     program = str(Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (steps, networks, pictures):
+        for part in (steps, loads, networks, studies, pictures):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 part(program, Path(scratch))
     for claim in failures:

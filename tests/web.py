@@ -119,8 +119,14 @@ def a_native_link_gives_the_same_opening_which_moves_and_is_shared_again(browser
         keep_picture(page, "life")
 
         # As when a tab comes back from the background.
-        before = page.evaluate("() => { const end = Date.now() + 2000; while (Date.now() < end); return flockfield.status().steps; }")
-        after = page.evaluate("() => new Promise(done => requestAnimationFrame(() => done(flockfield.status().steps)))")
+        before, after = page.evaluate(
+            """async () => {
+              for (const end = Date.now() + 2000; Date.now() < end; );
+              const before = flockfield.status().steps;
+              await new Promise(requestAnimationFrame);
+              return [before, flockfield.status().steps];
+            }"""
+        )
         assert after - before <= 4
 
         page.evaluate("() => devices[0].device.destroy()")
@@ -164,7 +170,9 @@ def a_dropped_scene_finds_its_rule_and_fingers_zoom(browser: Browser) -> None:
 
 
 def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) -> None:
-    with visit(browser, "#constellation", SPY + "window.gate = new Promise(open => { window.release = open; });") as page:
+    with visit(
+        browser, "#constellation", SPY + "window.gate = new Promise(open => { window.release = open; });"
+    ) as page:
         page.wait_for_function("() => window.asked")
         page.evaluate("async () => { await flockfield.remove(); release(); }")
         page.wait_for_function("() => devices.length == 1 && !devices[0].alive")

@@ -40,7 +40,6 @@ def median_ms(work: Callable[[], object], repeats: int) -> float:
     return round(statistics.median(samples[1:]), 4)
 
 
-@torch.no_grad()
 def field_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
     net = network().to(dtype)
     x = torch.randn(particles, 2, device=DEVICE)
@@ -50,7 +49,8 @@ def field_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
         return x + net(features(x, t).to(dtype)).float() / 150
 
     chosen = torch.compile(step) if compiled else step
-    return median_ms(lambda: chosen(x, t), 50)
+    with torch.no_grad():
+        return median_ms(lambda: chosen(x, t), 50)
 
 
 def training_step(batch: int, graphed: bool) -> float:

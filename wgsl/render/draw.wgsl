@@ -99,7 +99,7 @@ fn brush_of(particle: Particle, slot: u32) -> Brush {
     }
     let colour = palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb;
     let is_white = view.colour_by == BY_HUE && particle.hue < 0.0;
-    return Brush(select(colour, vec3(1.0), is_white), f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.fp-24f);
+    return Brush(select(colour, vec3(1.0), is_white), f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.ffp-24f);
 }
 
 // The direction of a velocity in the picture. One at rest points right.

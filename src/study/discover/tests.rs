@@ -29,16 +29,16 @@ fn a_candidate_among_others_gives_the_bits_that_it_gives_alone() {
     }
 }
 
-fn score(scene: &Scene, particles: u32, steps: u64) -> f64 {
+fn score(scene: &Scene) -> f64 {
     let matrix = Matrix::of(scene.get("rule.matrix").unwrap());
-    block_on(search(scene, particles, steps).measure(gpu(), &[matrix], &mut |_| true)).unwrap()[0].score()
+    block_on(search(scene, 2000, 600).measure(gpu(), &[matrix], &mut |_| true)).unwrap()[0].score()
 }
 
-fn assert_presets_beat_a_gas_and_a_blob(particles: u32, steps: u64) {
+fn assert_presets_beat_a_gas_and_a_blob(most: usize) {
     let dull = |keys: Vec<(&str, crate::Value)>| {
         let mut scene = Scene::parse(BASE).unwrap();
         scene.set_all(keys).unwrap();
-        score(&scene, particles, steps)
+        score(&scene)
     };
     let gas = dull(vec![("rule.matrix", [[0.0]].into())])
         .max(dull(vec![("rule.matrix", [[-0.3]].into()), ("motion.min_speed", 0.2.into())]));
@@ -54,22 +54,22 @@ fn assert_presets_beat_a_gas_and_a_blob(particles: u32, steps: u64) {
         .collect();
     assert!(presets.len() >= 12 && presets.iter().any(|scene| scene.keys().axes() == 3));
     println!("gas {gas:.3}, blob {blob:.3}");
-    for preset in presets {
-        let own = score(&preset, particles, steps);
+    for preset in presets.iter().take(most) {
+        let own = score(preset);
         println!("{} {own:.3}", preset.origin());
         assert!(own > gas && own > blob, "{} scores {own}, a gas {gas} and a blob {blob}", preset.origin());
     }
 }
 
 #[test]
-fn a_gas_and_a_frozen_blob_rank_below_every_preset_in_a_short_run() {
-    assert_presets_beat_a_gas_and_a_blob(1000, 150);
+fn a_gas_and_a_frozen_blob_rank_below_the_first_presets() {
+    assert_presets_beat_a_gas_and_a_blob(2);
 }
 
 #[test]
 #[ignore = "full size: scripts/check-full-size runs it"]
 fn a_gas_and_a_frozen_blob_rank_below_every_preset() {
-    assert_presets_beat_a_gas_and_a_blob(2000, 600);
+    assert_presets_beat_a_gas_and_a_blob(usize::MAX);
 }
 
 #[test]

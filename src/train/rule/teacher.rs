@@ -35,9 +35,11 @@ pub(crate) type Huddle = Vec<Particle>;
 impl Teacher {
     /// The setup of the scene with at most `count` particles, from `seed`, and that count.
     pub(crate) fn setup(&self, count: u32, seed: u32) -> Result<(Setup, u32)> {
-        let mut scene = self.scene.scaled_down(count)?;
-        scene.set("seed", seed)?;
-        let setup = scene.keys().setup_with(self.rule.clone()).map_err(|mistake| scene.error(mistake))?;
+        let scene = self.scene.scaled_down(count)?;
+        let mut tuned = scene.keys().setup_with(self.rule.clone()).map_err(|mistake| scene.error(mistake))?.rule;
+        // Only once the rule is complete, since a matrix that the scene's seed makes is part of it.
+        tuned.values.set("seed", seed);
+        let setup = Setup::new(tuned);
         if setup.rule.radius().is_none() {
             return Err(Error::input(
                 scene.origin(),

@@ -162,6 +162,14 @@ fn smoothing_takes_noise_out_and_keeps_gaps_and_straight_lines() {
 }
 
 #[test]
+fn another_seed_keeps_the_matrix_that_the_scenes_own_seed_made() {
+    let teacher = teacher("particles.count = 50\nrule.kind = 'life'");
+    let [own, other] = [1, 99].map(|seed| teacher.setup(50, seed).unwrap().0);
+    assert_eq!((own.laws.seed, other.laws.seed), (1, 99));
+    assert_eq!(own.rule.values.numbers("rule.matrix"), other.rule.values.numbers("rule.matrix"));
+}
+
+#[test]
 fn a_caller_trains_on_examples_of_its_own() {
     let (mut examples, all) = (
         Examples::new(2, 0.1).unwrap(),

@@ -88,7 +88,8 @@ fn the_gallery_opens_every_built_in_scene() {
         driver.harness.get_by_role_and_label(Role::Button, shelf).click();
         driver.frames(2);
         let title = Scene::built_in(name).unwrap().title().to_owned();
-        driver.harness.get_by_role_and_label(Role::Button, &title).click();
+        // A tool may have the same name.
+        driver.harness.get_all_by_role_and_label(Role::Button, &title).last().unwrap().click();
         driver.frames(2);
         match driver.viewer().training.waiting() {
             Some(Action::Begin(scene, true)) => assert_eq!(scene.origin(), name),
