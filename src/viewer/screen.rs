@@ -76,6 +76,16 @@ impl Screen {
         renderer.copy_to(recorder, &self.picture);
     }
 
+    /// Painting panics on a device that has failed. A poll tells of a loss only once the queue is
+    /// empty, but a write is refused at once.
+    pub(super) fn check(&self) -> Result<()> {
+        self.gpu.poll(wgpu::PollType::Poll)?;
+        let probe = self.gpu.buffer("probe", 16);
+        let size = wgpu::BufferSize::new(16);
+        let accepted = size.and_then(|size| self.gpu.queue().write_buffer_with(probe.raw(), 0, size)).is_some();
+        if accepted { Ok(()) } else { Err(Error::Device("the device was lost".to_owned())) }
+    }
+
     /// Paints egui's output on `frame`.
     pub(super) fn paint(
         &mut self,

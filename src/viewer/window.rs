@@ -216,8 +216,7 @@ impl Open {
         let stage = viewer.panels.stage.map_or(egui::Vec2::ONE, |stage| stage.size() * output.pixels_per_point);
         let size = self.picture_size([stage.x, stage.y].map(|side| (side.round() as u32).max(1)));
         let advanced = viewer.advance(seconds, size, |recorder, renderer| self.screen.take_picture(recorder, renderer));
-        // egui's painter panics on a device that has failed.
-        if let Err(error) = advanced.and_then(|()| self.screen.gpu.poll(wgpu::PollType::Poll)) {
+        if let Err(error) = advanced.and_then(|()| self.screen.check()) {
             output.textures_delta.clear();
             return Err(error);
         }

@@ -160,18 +160,13 @@ fn soak_of_half_a_million_steps() {
     let stretch = |_| {
         flock.run(100_000).unwrap();
         let memory = (gpu.memory(), resident().unwrap());
-        let particles = flock.particles().unwrap();
-        assert!(
-            particles.iter().map(|own| own.id).eq(0..1_000_000)
-                && particles.iter().flat_map(|own| own.velocity).all(f32::is_finite)
-        );
-        println!(
-            "step {}: device and host bytes {memory:?}, {:.1} neighbours",
-            flock.steps(),
-            flock.summary().unwrap().neighbours
-        );
+        println!("step {}: device and host bytes {memory:?}", flock.steps());
         memory
     };
     let memory = [(); 5].map(stretch);
+    // Only now, so that this test's own copies are not in what it measures.
+    let particles = flock.particles().unwrap();
+    assert!(particles.iter().map(|own| own.id).eq(0..1_000_000));
+    assert!(particles.iter().flat_map(|own| own.velocity).all(f32::is_finite));
     assert!(memory[4].0 == memory[0].0 && memory[4].1 < memory[1].1 + (16 << 20));
 }

@@ -10,8 +10,13 @@ struct Thread {
     @builtin(local_invocation_index) lane: u32,
 }
 
+// For a return before a barrier. A browser takes all of a `Thread` to differ from lane to lane.
+fn common_group_index(group: vec3u, groups: vec3u) -> u32 {
+    return group.y * groups.x + group.x;
+}
+
 fn group_index(thread: Thread) -> u32 {
-    return thread.group.y * thread.groups.x + thread.group.x;
+    return common_group_index(thread.group, thread.groups);
 }
 
 fn thread_index(thread: Thread, workgroup_size: u32) -> u32 {

@@ -160,7 +160,12 @@ fn newborn(index: u32, id: u32) -> Particle {
 }
 
 @compute @workgroup_size(LANES)
-fn particles_bear(thread: Thread) {
+fn particles_bear(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    let thread = Thread(group, groups, lane);
     let slot = thread_index(thread, LANES);
     var wanted = 0u;
     for (var index = 0u; index < laws.emitters; index++) {
@@ -174,7 +179,7 @@ fn particles_bear(thread: Thread) {
         pool.next_id = pool.first_id + born;
         pool.alive = laws.count - all_free + born;
     }
-    let before = free_before[min(group_index(thread), last_group() + 1u)];
+    let before = free_before[min(common_group_index(group, groups), last_group() + 1u)];
     if before >= born {
         return;
     }

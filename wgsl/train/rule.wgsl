@@ -161,9 +161,15 @@ fn jacobian_find(thread: Thread) {
 
 // A workgroup to each block of four by four, summed in a fixed order.
 @compute @workgroup_size(LANES)
-fn normal_find(thread: Thread) {
-    let down = group_index(thread) / COLUMNS;
-    let across = group_index(thread) % COLUMNS;
+fn normal_find(
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(num_workgroups) groups: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    let thread = Thread(group, groups, lane);
+    let block = common_group_index(group, groups);
+    let down = block / COLUMNS;
+    let across = block % COLUMNS;
     if across > down || down >= COLUMNS {
         return;
     }
