@@ -84,7 +84,7 @@ pub(super) fn read(
         let (start, line) = record.position().map_or((0, 0), |at| (at.byte() as usize, at.line() as usize));
         let row = at(header.above + 1 + line + body.bytes().skip(start).take_while(|&byte| byte == b'\n').count());
         let cells = cells(&record, header.delimiter);
-        if cells.iter().all(|cell| cell.is_empty()) || cells[0].starts_with('#') {
+        if cells.iter().all(|cell| cell.is_empty()) || is_a_comment(cells[0]) {
             continue;
         }
         if cells.iter().skip(header.names.len()).any(|cell| !cell.is_empty()) {
@@ -94,10 +94,9 @@ pub(super) fn read(
         if cells.iter().map(|cell| column_name(cell)).eq(header.names.iter().cloned()) {
             continue;
         }
-        // A row of units under the header has a word in each required column.
-        let is_unit =
-            |place: &Option<usize>| place.and_then(|place| cells.get(place)).is_some_and(|cell| is_a_unit(cell));
-        if std::mem::take(&mut is_first) && places[..required].iter().all(is_unit) {
+        // A row of units under the header has words, and no number, in the required columns.
+        let filled = places[..required].iter().filter_map(|&place| cells.get(place?)).filter(|cell| !cell.is_empty());
+        if std::mem::take(&mut is_first) && filled.clone().count() > 1 && filled.clone().all(|cell| is_a_unit(cell)) {
             continue;
         }
         numbers.clear();
@@ -122,6 +121,18 @@ fn cells(record: &csv::StringRecord, delimiter: u8) -> Vec<&str> {
     cells.filter(|cell| delimiter != b' ' || !cell.is_empty()).collect()
 }
 
+fn is_a_comment(text: &str) -> bool {
+    let first = text.trim_start().split([' ', ',', ';', '\t', '|']).next().unwrap_or_default();
+    first.starts_with('#') && !is_a_spreadsheet_error(first)
+}
+
+/// Such as `#N/A`, `#DIV/0!` and `#NAME?`, in any language. It stands for a value that is missing.
+fn is_a_spreadsheet_error(cell: &str) -> bool {
+    let Some(name) = cell.strip_prefix('#') else { return false };
+    let is_marked = name.ends_with(['!', '?']) || name.contains('/') || name == "NV";
+    is_marked && name.contains(char::is_uppercase) && !name.contains(char::is_lowercase)
+}
+
 /// In lower case, and without a unit in brackets.
 fn column_name(cell: &str) -> String {
     let cell = cell.trim_start_matches('#').trim();
@@ -133,7 +144,7 @@ fn column_name(cell: &str) -> String {
 }
 
 fn is_a_unit(cell: &str) -> bool {
-    !cell.is_empty() && !cell.contains(|c: char| c.is_ascii_digit()) && cell.parse::<f64>().is_err()
+    !cell.contains(|c: char| c.is_ascii_digit()) && cell.parse::<f64>().is_err()
 }
 
 /// Reads rows of numbers that have no header, as in a matrix. Brackets, lines of words above the
@@ -153,13 +164,10 @@ pub(crate) fn numbers(place: &Path, text: &str) -> Result<Vec<Vec<f64>>> {
             .split(|c: char| c.is_whitespace() || matches!(c, ';' | '|') || (c == ',' && !keeps_commas))
             .filter(|cell| !cell.is_empty())
             .collect();
-        let is_word = |cell: &&str| Marks::default().number(cell, 0).is_err();
+        let is_word = |cell: &&str| Marks::default().number(cell, 0).is_err() && !is_a_spreadsheet_error(cell);
         let is_labelled = line.contains([',', ';', '\t', '|']) && cells.first().is_some_and(is_word);
         let cells = &cells[usize::from(is_labelled)..];
-        if cells.is_empty()
-            || line.trim_start().starts_with('#')
-            || (rows.is_empty() && cells.first().is_some_and(is_word))
-        {
+        if cells.is_empty() || is_a_comment(line) || (rows.is_empty() && cells.first().is_some_and(is_word)) {
             continue;
         }
         let entry = |cell: &&str| {

@@ -13,6 +13,8 @@ use super::draw::Drawing;
 use crate::{Error, Result, files};
 
 const MOST_MEBIBYTES: usize = 32;
+/// An arc is cut into more curves the larger it is, so an absurd one would fill the memory.
+const LARGEST_NUMBER: f64 = 1e12;
 
 impl Shape {
     /// An SVG file, plain or compressed. `path` is only for errors: no file is ever opened.
@@ -47,16 +49,26 @@ pub(super) fn parse(path: &Path, source: &str) -> Result<Tree> {
     let options = roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() };
     let document =
         roxmltree::Document::parse_with_options(source, options).map_err(|error| invalid(error.to_string()))?;
+    let place = |node: roxmltree::Node| format!("{}:{}", path.display(), document.text_pos_at(node.range().start).row);
     if let Some(text) = document.descendants().find(shows_text) {
-        let place = format!("{}:{}", path.display(), document.text_pos_at(text.range().start).row);
         let cause = "a <text> element cannot be drawn: convert text to paths (outlines) in the editor";
-        return Err(Error::input(place, cause));
+        return Err(Error::input(place(text), cause));
+    }
+    if let Some(node) = document.descendants().find(is_vast) {
+        return Err(Error::input(place(node), format!("a number here is over the limit of {LARGEST_NUMBER:e}")));
     }
     // The default resolver would open whatever file an <image> names.
     let image_href =
         ImageHrefResolver { resolve_data: Box::new(|_, _, _, _| None), resolve_string: Box::new(|_, _, _| None) };
     Tree::from_xmltree(&document, &Options::default(), &Resolvers { image_href })
         .map_err(|error| invalid(error.to_string()))
+}
+
+fn is_vast(node: &roxmltree::Node) -> bool {
+    let names = ["d", "x", "y", "cx", "cy", "r", "rx", "ry", "width", "height", "viewBox", "font-size"];
+    let values = names.into_iter().filter_map(|name| node.attribute(name));
+    let lists = values.flat_map(|value| value.split(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E')));
+    lists.flat_map(|list| svgtypes::NumberListParser::from(list).flatten()).any(|number| number.abs() > LARGEST_NUMBER)
 }
 
 /// Editors leave empty text boxes and hidden layers behind, and those are no reason to refuse a file.

@@ -148,6 +148,8 @@ impl Viewer {
         self.discovery.stop();
         self.discovery.finds.iter_mut().for_each(|(_, texture)| *texture = None);
         self.panels.forget_textures();
+        // A read that was under way may have failed, and paused the run, before the loss was known.
+        self.paused &= self.notices.0.extract_if(.., |notice| notice.is_error).count() == 0;
         let back = crate::words::counted(reached.saturating_sub(step), "step");
         self.notices.tell(format!("{cause}. Going on from step {step}, {back} back."));
         Ok(())

@@ -122,6 +122,16 @@ impl Screen {
     }
 }
 
+/// Gives up a frame of a device that has failed. wgpu lets go of one only while unwinding, and
+/// otherwise panics when its surface is dropped.
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn abandon(frame: wgpu::SurfaceTexture) {
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(move || {
+        let _held = frame;
+        std::panic::resume_unwind(Box::new(()))
+    }));
+}
+
 fn create_surface(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<wgpu::Surface<'static>> {
     instance.create_surface(window.clone()).map_err(|_| Error::Device(gpu::NO_ADAPTER.to_owned()))
 }

@@ -216,12 +216,17 @@ impl Open {
         let stage = viewer.panels.stage.map_or(egui::Vec2::ONE, |stage| stage.size() * output.pixels_per_point);
         let size = self.picture_size([stage.x, stage.y].map(|side| (side.round() as u32).max(1)));
         let advanced = viewer.advance(seconds, size, |recorder, renderer| self.screen.take_picture(recorder, renderer));
-        if let Err(error) = advanced.and_then(|()| self.screen.check()) {
+        let painted = advanced.and_then(|()| self.screen.check()).and_then(|()| {
+            let meshes = context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
+            self.screen.paint(&frame, &meshes, &mut output.textures_delta, output.pixels_per_point);
+            self.screen.check()
+        });
+        if let Err(error) = painted {
             output.textures_delta.clear();
+            #[cfg(not(target_family = "wasm"))]
+            super::screen::abandon(frame);
             return Err(error);
         }
-        let meshes = context.tessellate(std::mem::take(&mut output.shapes), output.pixels_per_point);
-        self.screen.paint(&frame, &meshes, &mut output.textures_delta, output.pixels_per_point);
         viewer.meters.note_cpu(1e3 * began.elapsed().as_secs_f64());
         self.window.pre_present_notify();
         self.screen.gpu.queue().present(frame);

@@ -38,7 +38,7 @@ fn a_matrix_is_read_however_it_is_written() {
 #[test]
 fn a_table_of_tracks_has_gaps_and_any_order_or_says_what_is_wrong() {
     let read = |text: &str| tracks::from_bytes(Path::new("t.csv"), text.as_bytes());
-    let recording = read("Fish\nY\tx\tID\tframe\n1\t2\t9\t7\n3\t4\t5\t5\n\t\t9\t5\nnan\t1\t5\t7").unwrap();
+    let recording = read("Fish\nY\tx\tID\tframe\npx\tpx\t\t-\n1\t2\t9\t7\n3\t4\t5\t5\n\t\t9\t5\nnan\t1\t5\t7").unwrap();
     let seen: Vec<_> = recording
         .positions
         .iter()
@@ -98,5 +98,16 @@ fn weights_are_read_in_any_float() {
             read.network.parameters.iter().zip(&field.network.parameters).all(|(a, b)| (a - b).abs() <= tolerance),
             "{dtype:?}"
         );
+    }
+}
+
+#[test]
+fn a_row_that_starts_with_a_spreadsheets_error_is_no_comment() {
+    for cell in ["#N/A", "#DIV/0!", "#NAME?", "#WERT!"] {
+        let text = format!("x,y,id,frame\n#NOTE\n{cell},1,0,0\n1,1,0,1");
+        let error = tracks::from_bytes(Path::new("t.csv"), text.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains("t.csv:3") && error.contains(cell), "{error}");
+        let error = table::numbers(Path::new("m"), &format!("{cell},1\n0,1")).unwrap_err().to_string();
+        assert!(error.contains("m:1") && error.contains(cell), "{error}");
     }
 }

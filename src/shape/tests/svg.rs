@@ -118,3 +118,13 @@ fn inkscape_illustrator_and_figma_give_the_same_shape() {
         assert_near(shape.half_size(), [2.0, 0.5], 1e-4);
     }
 }
+
+#[test]
+fn an_absurd_arc_is_refused_at_its_line() {
+    for element in ["<path d='M0 0a1e99 1e99 0 1 0 8 0'/>", "<circle r='3e38px'/>", "<path d='M0-1e99A1 1 0 1 0 8 0'/>"]
+    {
+        let svg = format!("<svg xmlns='http://www.w3.org/2000/svg'>\n{element}</svg>");
+        let error = crate::shape::Shape::svg("a.svg".as_ref(), svg.as_bytes()).unwrap_err().to_string();
+        assert!(error.contains("a.svg:2") && error.contains("limit of 1e12"), "{error}");
+    }
+}
