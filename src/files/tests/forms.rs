@@ -103,7 +103,7 @@ fn weights_are_read_in_any_float() {
 
 #[test]
 fn a_row_that_starts_with_a_spreadsheets_error_is_no_comment() {
-    for cell in ["#N/A", "#DIV/0!", "#NAME?", "#WERT!"] {
+    for cell in ["#N/D", "#DIV/0!", "#NAME?", "#WERT!"] {
         let text = format!("x,y,id,frame\n#NOTE\n{cell},1,0,0\n1,1,0,1");
         let error = tracks::from_bytes(Path::new("t.csv"), text.as_bytes()).unwrap_err().to_string();
         assert!(error.contains("t.csv:3") && error.contains(cell), "{error}");
