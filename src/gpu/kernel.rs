@@ -106,9 +106,6 @@ impl Gpu {
 impl Kernel {
     fn new(device: &wgpu::Device, shader: &Shader, entry: &str) -> Result<Self> {
         let (module, info) = shader.compile()?;
-        if let Ok(d) = std::env::var("T_DUMP") {
-            let t = shader.text().to_string();
-            let _ = std::fs::write(format!("{d}/{entry}-{}.wgsl", t.len()), t);
         let index = module.entry_points.iter().position(|point| point.name == entry);
         let index = index.ok_or_else(|| Error::Shader(format!("there is no entry point `{entry}`")))?;
         let uses = info.get_entry_point(index);
