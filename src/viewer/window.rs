@@ -205,7 +205,13 @@ impl Open {
         let began = Instant::now();
         let seconds = (began - std::mem::replace(&mut self.last_frame, began)).as_secs_f64();
         let context = self.input.egui_ctx().clone();
-        let input = self.input.take_egui_input(&self.window);
+        let mut input = self.input.take_egui_input(&self.window);
+        // In a browser each finger comes as a device of its own, and two would never make a pinch.
+        for event in &mut input.events {
+            if let egui::Event::Touch { device_id, .. } = event {
+                *device_id = egui::TouchDeviceId(0);
+            }
+        }
         let mut output = context.run_ui(input, |ui| viewer.show(ui, self.screen.picture_id));
         #[cfg(target_family = "wasm")]
         super::web::copy(&output.platform_output);
