@@ -92,7 +92,7 @@ impl Gpu {
         if let Some(kernel) = lock(&self.0.kernels).get(&key) {
             return Ok(kernel.clone());
         }
-        let kernel = Arc::new(Kernel::new(self.device(), shader, entry)?);
+        let kernel = Arc::new(Kernel::new(self, shader, entry)?);
         let mut kernels = lock(&self.0.kernels);
         // Each save of a user's rule is a new shader. Those that nothing runs any more are let go.
         if !shader.is_ours() {
@@ -104,15 +104,23 @@ impl Gpu {
 }
 
 impl Kernel {
-    fn new(device: &wgpu::Device, shader: &Shader, entry: &str) -> Result<Self> {
+    fn new(gpu: &Gpu, shader: &Shader, entry: &str) -> Result<Self> {
+        let device = gpu.device();
         let (module, info) = shader.compile()?;
         let index = module.entry_points.iter().position(|point| point.name == entry);
         let index = index.ok_or_else(|| Error::Shader(format!("there is no entry point `{entry}`")))?;
         let uses = info.get_entry_point(index);
         let used = module.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty());
-        let variables = used.filter_map(|(_, variable)| Variable::of(&module, variable)).collect();
+        let variables: Vec<_> = used.filter_map(|(_, variable)| Variable::of(&module, variable)).collect();
 
-        let source = wgpu::ShaderSource::Wgsl(shader.text().into());
+        // Lavapipe specialises a shader to its uniforms each time that it is bound, and Mesa 22 keeps
+        // every copy until the memory runs out. It leaves storage buffers alone.
+        let has_room = variables.len() <= gpu.limits().max_storage_buffers_per_shader_stage as usize;
+        let mut text = shader.text();
+        if has_room && gpu.name().starts_with("llvmpipe") {
+            text = text.replace("var<uniform>", "var<storage>");
+        }
+        let source = wgpu::ShaderSource::Wgsl(text.into());
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry), source };
         let checks = if shader.is_ours() {
             wgpu::ShaderRuntimeChecks::unchecked()
