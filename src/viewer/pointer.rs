@@ -85,13 +85,14 @@ impl Pointer {
     /// Reads the mouse over `stage`, and gives the move of the camera that it asks for.
     pub(super) fn read(&mut self, ui: &Ui, stage: &Response, simulation: &Simulation) -> Option<Action> {
         let (pose, world) = (simulation.look().pose, &simulation.engine().setup().world);
-        let cursor = stage.interact_pointer_pos().or(stage.hover_pos());
+        // Fingers that rest a moment count as a long press, after which the stage is no longer held.
+        let fingers = ui.input(|input| input.multi_touch()).filter(|fingers| stage.rect.contains(fingers.start_pos));
+        let cursor = fingers.map(|fingers| fingers.center_pos).or(stage.interact_pointer_pos()).or(stage.hover_pos());
         let panes = panes(stage.rect, simulation);
         let pane = panes.iter().rfind(|pane| cursor.is_some_and(|cursor| cursor.x >= pane.left())).unwrap_or(&panes[0]);
         let seen = camera(*pane, simulation, pose);
         let point = |position: Pos2| Vec2::new(position.x - pane.left(), position.y - pane.top());
         self.hover = cursor.map(|cursor| seen.unproject(point(cursor)));
-        let fingers = ui.input(|input| input.multi_touch()).filter(|_| cursor.is_some());
         let (first_down, shift, scroll, pinch) = ui.input(|input| {
             (input.pointer.primary_down(), input.modifiers.shift, input.smooth_scroll_delta(), input.zoom_delta())
         });
@@ -128,7 +129,7 @@ impl Pointer {
         } else if drags || stage.dragged_by(PointerButton::Middle) {
             next.centre = seen.unproject(seen.size / 2.0 - moved);
         }
-        if let Some(cursor) = stage.hover_pos().map(point) {
+        if let Some(cursor) = fingers.map(|fingers| fingers.center_pos).or(stage.hover_pos()).map(point) {
             let factor = pinch * (ZOOM_PER_SCROLLED_POINT * (scroll.x + scroll.y)).exp();
             if shift {
                 self.radius = (self.radius * factor).clamp(RADII[0], RADII[1]);
