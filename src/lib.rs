@@ -21,10 +21,10 @@
 #![cfg_attr(not(all(feature = "cli", feature = "viewer")), allow(dead_code, unused_imports))]
 
 mod analysis;
-#[cfg(target_family = "wasm")]
-mod browser;
+
 #[cfg(feature = "cli")]
 mod cli;
+mod disk;
 mod error;
 mod files;
 #[cfg(test)]

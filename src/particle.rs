@@ -54,6 +54,13 @@ impl Particle {
         self.position.iter().all(|x| x.is_finite())
     }
 
+    /// The particles among some slots, in id order.
+    pub(crate) fn listed(mut slots: Vec<Self>) -> Vec<Self> {
+        slots.retain(Self::is_alive);
+        slots.sort_unstable_by_key(|particle| particle.id);
+        slots
+    }
+
     /// The numbers that `layout` keeps after the type, in the order of [`Layout::extras`].
     pub(crate) fn extras(&self, layout: Layout) -> impl Iterator<Item = f32> + use<> {
         let vitals = layout.mortal.then_some([self.life, self.decay, self.size, self.hue]);

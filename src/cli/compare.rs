@@ -7,7 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::source::Source;
 use super::{at_least_one, print, say, statistics, whole, with};
-use crate::files::{Output, picture, weights};
+use crate::disk::Output;
+use crate::files::{picture, weights};
 use crate::simulation::Shelf;
 use crate::study::compare::{Comparison, Flock, Pupil};
 use crate::{Gpu, Result, study};

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::outputs::{Ending, Outputs, Paths};
 use super::timings::Timings;
 use super::{progress_bar, say};
-use crate::files::Output;
+use crate::disk::Output;
 use crate::files::snapshot::Snapshot;
 use crate::simulation::Pacer;
 use crate::words::counted;

@@ -103,10 +103,10 @@ fn view(source: &source::Source) -> Result<()> {
     use crate::viewer::{Opening, show};
 
     let is_snapshot =
-        |path: &std::path::PathBuf| crate::files::read(path).is_ok_and(|bytes| crate::files::snapshot::is_one(&bytes));
+        |path: &std::path::PathBuf| crate::disk::read(path).is_ok_and(|bytes| crate::files::snapshot::is_one(&bytes));
     match source
         .file()
-        .filter(|path| source.set.is_empty() && (crate::files::extension(path) == "safetensors" || is_snapshot(path)))
+        .filter(|path| source.set.is_empty() && (crate::disk::extension(path) == "safetensors" || is_snapshot(path)))
     {
         Some(path) => show(Opening::File(path)),
         None => source

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use super::{at_least_one, picture_size, say};
 use crate::analysis::{Summaries, Summariser};
+use crate::disk::Output;
 use crate::files::snapshot::Snapshot;
 use crate::files::statistics::Series;
 use crate::files::tracks::Tracks;
 use crate::files::video::Video;
-use crate::files::{Output, mohr, picture, state};
+use crate::files::{mohr, picture, state};
 use crate::gpu::Profiler;
 use crate::render::{Capture, Picture, Renderer};
 use crate::{Error, Gpu, Particle, Result, Simulation};
@@ -126,7 +127,7 @@ impl Paths {
             return Err(Error::input(path.display(), "two outputs cannot go to one file"));
         }
         for (path, ending) in [(&self.png, "png"), (&self.tracks_out, "npy")] {
-            if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*crate::files::extension(path))) {
+            if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*crate::disk::extension(path))) {
                 return Err(Error::input(path.display(), format!("this output's name must end in .{ending}")));
             }
         }
@@ -169,7 +170,7 @@ impl Paths {
                 arriving: VecDeque::new(),
             })
         };
-        if let Some(path) = self.state_out.as_ref().filter(|path| crate::files::extension(path) == "zip") {
+        if let Some(path) = self.state_out.as_ref().filter(|path| mohr::is_meant(path)) {
             let lost = mohr::check(path, &simulation.keys().values)?;
             if !lost.is_empty() {
                 say(format_args!(
@@ -196,7 +197,7 @@ impl Paths {
     /// Says what was written.
     pub(super) fn report(&self) {
         for path in self.all() {
-            let is_sequence = self.video.as_ref() == Some(path) && crate::files::extension(path) == "png";
+            let is_sequence = self.video.as_ref() == Some(path) && crate::disk::extension(path) == "png";
             say(format_args!(
                 "wrote {}{}",
                 if is_sequence { "numbered frames named after " } else { "" },

@@ -34,7 +34,7 @@ impl Source {
             Scene::built_in(name)?
         } else if !path.exists() && Scene::is_link(name) {
             Scene::from_link(name)?
-        } else if ["csv", "npy"].contains(&&*crate::files::extension(path)) {
+        } else if ["csv", "npy"].contains(&&*crate::disk::extension(path)) {
             return Err(Error::input(
                 name,
                 format!("this is a state, not a scene; start from it with `run boids --set particles.from={name}`"),

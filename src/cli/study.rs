@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 use super::say;
-use crate::files::Output;
+use crate::disk::Output;
 use crate::study::shard::{self, Merged, Shard};
 use crate::{Error, Result};
 

@@ -12,7 +12,8 @@ use std::fmt::Write as _;
 use std::io::{Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Output, table};
+use super::table;
+use crate::disk::{self, Output};
 use crate::param::Values;
 use crate::rule::life::{Life, Matrix};
 use crate::{Error, Particle, Result};
@@ -22,6 +23,10 @@ const DT: f64 = 0.02;
 /// A friction of 0 has no strength to match it, and this one differs by less than f32 shows.
 const LEAST_FRICTION: f64 = 1e-8;
 const LARGEST_ENTRY: u64 = 1 << 30;
+
+pub(crate) fn is_meant(path: &Path) -> bool {
+    disk::extension(path) == "zip"
+}
 
 pub(crate) fn is_one(bytes: &[u8]) -> bool {
     bytes.starts_with(b"PK\x03\x04")
@@ -42,11 +47,15 @@ pub(super) fn entry(path: &Path, bytes: &[u8], name: &str) -> Result<(PathBuf, S
     let index = (0..count).find(is_it).ok_or_else(missing)?;
     let (mut data, place) = (Vec::new(), path.join(name));
     let file = zip.by_index(index).map_err(|error| damaged(&error))?;
-    file.take(LARGEST_ENTRY + 1).read_to_end(&mut data).map_err(|error| damaged(&error))?;
-    if data.len() as u64 > LARGEST_ENTRY {
-        return Err(Error::input(place.display(), "it is larger than 1 GiB"));
+    let size = file.size();
+    if size > LARGEST_ENTRY {
+        return Err(Error::input(place.display(), "it is over the limit of 1 GiB, unpacked"));
     }
-    super::decode(&place, &data).map(|text| (place, text))
+    file.take(size + 1).read_to_end(&mut data).map_err(|error| damaged(&error))?;
+    if data.len() as u64 != size {
+        return Err(damaged(&format!("{name} is not of the size that it states")));
+    }
+    disk::decode(&place, &data).map(|text| (place, text))
 }
 
 /// The keys of the scene that steps as the save does. It starts from the save's own particles.

@@ -16,7 +16,12 @@ pub(crate) struct Array {
     pub(crate) numbers: Vec<f64>,
 }
 
-pub(super) fn is_one(bytes: &[u8]) -> bool {
+/// Whether a file is an array, or is named as NumPy's files are.
+pub(super) fn is_meant(path: &Path, bytes: &[u8]) -> bool {
+    is_one(bytes) || ["npy", "npz", "pkl"].contains(&&*crate::disk::extension(path))
+}
+
+fn is_one(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 

@@ -3,12 +3,19 @@
 use std::io::{Cursor, Write};
 use std::path::Path;
 
-use super::Output;
+use crate::disk::Output;
 use crate::render::Picture;
 use crate::{Error, Result};
 
 const SIGNATURE: &[u8] = b"\x89PNG";
 const SCENE_KEYWORD: &str = "flockfield scene";
+
+impl Picture {
+    /// Writes a PNG, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write(Output::create(path.as_ref())?, self, "")
+    }
+}
 
 /// Writes `picture` with the TOML of its scene, unless that is empty, leaving out an alpha that is opaque throughout.
 pub(crate) fn write(mut output: Output, picture: &Picture, scene: &str) -> Result<()> {

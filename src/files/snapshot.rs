@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Output;
+use crate::disk::Output;
 use crate::particle::Layout;
 use crate::sim::{Pool, Progress};
 use crate::{Error, Particle, Result};

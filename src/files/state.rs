@@ -5,7 +5,9 @@ use std::io::Write;
 use std::path::Path;
 
 use super::table::{self, Columns};
-use super::{Output, mohr, npy};
+use super::{mohr, npy};
+use crate::disk::{self, Output};
+use crate::param::Values;
 use crate::particle::Layout;
 use crate::{Error, Particle, Result};
 
@@ -24,17 +26,17 @@ fn columns(layout: Layout) -> Vec<&'static str> {
 
 /// The particles of a file, in id order.
 pub(crate) fn read(path: &Path, expected: Expected) -> Result<Vec<Particle>> {
-    from_bytes(path, &super::read(path)?, expected)
+    from_bytes(path, &disk::read(path)?, expected)
 }
 
 pub(crate) fn from_bytes(path: &Path, bytes: &[u8], expected: Expected) -> Result<Vec<Particle>> {
-    if npy::is_one(bytes) || ["npy", "npz", "pkl"].contains(&&*super::extension(path)) {
+    if npy::is_meant(path, bytes) {
         read_npy(path, bytes, expected)
     } else if mohr::is_one(bytes) {
         let (place, text) = mohr::entry(path, bytes, mohr::PARTICLES)?;
         read_csv(&place, &text, expected, "color")
     } else {
-        read_csv(path, &super::decode(path, bytes)?, expected, "type")
+        read_csv(path, &disk::decode(path, bytes)?, expected, "type")
     }
 }
 
@@ -117,13 +119,22 @@ fn particle(
 
 /// Whether a path asks for npy, rather than CSV.
 pub(crate) fn is_npy(path: &Path) -> Result<bool> {
-    match super::extension(path).as_str() {
+    match disk::extension(path).as_str() {
         "npy" => Ok(true),
         "csv" | "zip" => Ok(false),
         _ => Err(Error::input(
             path.display(),
             "a state file must end in .csv or .npy, or in .zip for a save of Tom Mohr's app",
         )),
+    }
+}
+
+/// Writes the particles of a scene with these `values`, in the format that the output's name asks for.
+pub(crate) fn export(output: Output, values: &Values, layout: Layout, particles: &[Particle]) -> Result<()> {
+    if mohr::is_meant(output.path()) {
+        mohr::write(output, values, particles)
+    } else {
+        write(output, layout, particles)
     }
 }
 

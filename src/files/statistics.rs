@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use super::Output;
 use crate::Result;
 use crate::analysis::{STATISTICS, Summary};
+use crate::disk::Output;
 
 #[derive(Debug)]
 pub(crate) struct Series {

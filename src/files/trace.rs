@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::Output;
 use crate::Result;
+use crate::disk::Output;
 use crate::gpu::Span;
 
 /// A trace that is written as it goes.

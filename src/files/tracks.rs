@@ -1,18 +1,21 @@
 //! Tracks: positions frame by frame, with NaN where one is missing.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::io::Seek;
 use std::path::Path;
 
 use glam::Vec3;
 
+use super::npy;
 use super::table::{self, Columns};
-use super::{Output, npy};
+use crate::disk::{self, Output};
 use crate::rule::replay::Recording;
 use crate::{Error, Particle, Result};
 
-/// The most positions that a table may spread into.
-const MOST_POSITIONS: usize = 1 << 27;
+/// The positions that a table may spread into: at most, however few its rows are, and for each row.
+const MOST_POSITIONS: u64 = 1 << 27;
+const FEW_POSITIONS: u64 = 1 << 22;
+const SPARSEST: u64 = 32;
 
 /// An npy array of `(frames, particles, axes)`, written a frame at a time.
 #[derive(Debug)]
@@ -81,13 +84,13 @@ impl Tracks {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Recording> {
-    from_bytes(path, &super::read(path)?)
+    from_bytes(path, &disk::read(path)?)
 }
 
 /// Reads an npy array, or a table with the columns frame, id, x, y and perhaps z.
 pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Recording> {
-    let is_array = npy::is_one(bytes) || ["npy", "npz", "pkl"].contains(&&*super::extension(path));
-    let mut recording = if is_array { of_array(path, bytes)? } else { of_table(path, &super::decode(path, bytes)?)? };
+    let is_array = npy::is_meant(path, bytes);
+    let mut recording = if is_array { of_array(path, bytes)? } else { of_table(path, &disk::decode(path, bytes)?)? };
     if recording.particles == 0 || recording.frames() < 3 {
         return Err(Error::input(path.display(), "tracks need at least one particle and three frames"));
     }
@@ -137,27 +140,43 @@ fn of_table(path: &Path, text: &str) -> Result<Recording> {
             None => Ok(()),
         }
     })?;
-    let mut ids: Vec<_> = rows.keys().map(|&(_, id)| id).collect();
-    ids.sort_unstable();
-    ids.dedup();
     let [first, last] = [rows.keys().next(), rows.keys().next_back()].map(|key| key.map_or(0, |key| key.0));
-    let length = usize::try_from(last - first + 1)
-        .ok()
-        .and_then(|frames| frames.checked_mul(ids.len()))
-        .filter(|&length| length <= MOST_POSITIONS);
-    let too_sparse = || {
-        Error::input(
-            path.display(),
-            format!(
-                "frames {first} to {last} of {} ids are too many; `frame` must count frames, one by one",
-                ids.len()
-            ),
-        )
-    };
-    let mut positions = vec![Vec3::NAN; length.ok_or_else(too_sparse)?];
+    let frames = (last - first + 1) as u64;
+    let (columns, width) = columns(rows.keys().copied(), frames);
+    let most = (SPARSEST * rows.len() as u64).clamp(FEW_POSITIONS, MOST_POSITIONS);
+    let length = frames.saturating_mul(width as u64);
+    if length > most {
+        let cause = format!(
+            "frames {first} to {last}, with {width} tracks at once, make more than the limit of {most} positions; \
+             `frame` must count frames, one by one"
+        );
+        return Err(Error::input(path.display(), cause));
+    }
+    let mut positions = vec![Vec3::NAN; length as usize];
     for ((frame, id), (_, position)) in rows {
-        positions[(frame - first) as usize * ids.len() + ids.partition_point(|&own| own < id)] =
+        positions[(frame - first) as usize * width + columns[&id]] =
             if has_depth { position } else { position.with_z(0.0) };
     }
-    Ok(Recording { axes: if has_depth { 3 } else { 2 }, particles: ids.len(), positions })
+    Ok(Recording { axes: if has_depth { 3 } else { 2 }, particles: width, positions })
+}
+
+/// Each id's column, and how many there are, from the frame and the id of each row, in order. Trackers
+/// give a new id to one that they find again, so in a long recording ids take turns in a column.
+fn columns(rows: impl Iterator<Item = (i64, i64)>, frames: u64) -> (HashMap<i64, usize>, usize) {
+    let mut lives = BTreeMap::new();
+    rows.for_each(|(frame, id)| lives.entry(id).or_insert([frame; 2])[1] = frame);
+    if frames.saturating_mul(lives.len() as u64) <= FEW_POSITIONS {
+        return (lives.keys().copied().zip(0..).collect(), lives.len());
+    }
+    let mut lives: Vec<_> = lives.into_iter().collect();
+    lives.sort_by_key(|&(_, [begin, _])| begin);
+    let (mut columns, mut ends) = (HashMap::new(), BTreeSet::<(i64, usize)>::new());
+    for (id, [begin, end]) in lives {
+        // An empty frame parts two lives, so that no velocity is read from one to the next.
+        let is_free = ends.first().is_some_and(|&(ended, _)| ended + 1 < begin);
+        let column = is_free.then(|| ends.pop_first()).flatten().map_or(ends.len(), |(_, column)| column);
+        ends.insert((end, column));
+        columns.insert(id, column);
+    }
+    (columns, ends.len())
 }

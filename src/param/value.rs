@@ -79,6 +79,13 @@ impl From<f64> for Value {
     }
 }
 
+/// In the fewest digits that name it, so that `0.1_f32` is written as 0.1.
+impl From<f32> for Value {
+    fn from(number: f32) -> Self {
+        Self::Number(number.to_string().parse().unwrap_or(f64::NAN))
+    }
+}
+
 impl From<u32> for Value {
     fn from(number: u32) -> Self {
         Self::Number(number.into())

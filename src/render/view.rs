@@ -43,7 +43,11 @@ pub(super) struct View {
     ink: u32,
     transparent: u32,
     bloom: f32,
-    pitch: u32, pane_left: u32, pane_width: u32, } }
+        pitch: u32,
+        pane_left: u32,
+        pane_width: u32,
+    }
+}
 
 impl View {
     /// The first of `panes` panes of a frame with no past.

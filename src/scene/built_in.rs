@@ -1,10 +1,13 @@
 //! The scenes that are compiled in, from `scenes/`.
 
-pub(super) struct BuiltIn {
-    pub(super) group: &'static str,
-    pub(super) name: &'static str,
-    pub(super) text: &'static str,
-    pub(super) thumbnail: &'static [u8],
+use super::Scene;
+use crate::{Error, Result, words};
+
+struct BuiltIn {
+    group: &'static str,
+    name: &'static str,
+    text: &'static str,
+    thumbnail: &'static [u8],
 }
 
 macro_rules! scenes {
@@ -19,10 +22,40 @@ macro_rules! scenes {
 }
 
 /// In the gallery's order.
-pub(super) const SCENES: &[BuiltIn] = scenes![
+const SCENES: &[BuiltIn] = scenes![
     "Flocking":  "boids", "flocks", "murmuration", "school", "constellation", "vicsek", "circles";
     "Life": "life", "cells", "chains", "worms", "beetles", "reef", "atoms", "archipelago", "amoebae", "halos", "hunt",
         "molecules", "eels";
     "Learned": "word", "letter-blend", "titles", "written-vs-learned";
     "Emitters": "universe", "fountain", "fire", "snow", "explosion", "spray", "attract", "hatchery", "nebula";
 ];
+
+impl Scene {
+    /// One of the scenes that are compiled in.
+    pub fn built_in(name: &str) -> Result<Self> {
+        match SCENES.iter().find(|scene| scene.name == name) {
+            Some(scene) => Self::parse_as(scene.text, name),
+            None => {
+                let choices = words::choices(name, &Self::built_in_names().collect::<Vec<_>>());
+                Err(Error::input(name, format!("no built-in scene has this name; {choices}")))
+            }
+        }
+    }
+
+    /// The names of the scenes that are compiled in.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        SCENES.iter().map(|scene| scene.name)
+    }
+
+    /// A small PNG of a built-in scene.
+    pub(crate) fn thumbnail(name: &str) -> Option<&'static [u8]> {
+        SCENES.iter().find(|scene| scene.name == name).map(|scene| scene.thumbnail)
+    }
+
+    /// The built-in scenes of each part of the gallery.
+    pub(crate) fn shelves() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+        SCENES
+            .chunk_by(|a, b| a.group == b.group)
+            .map(|group| (group[0].group, group.iter().map(|scene| scene.name).collect()))
+    }
+}

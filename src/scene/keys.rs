@@ -83,13 +83,6 @@ pub(super) fn param_of(key: &str) -> Option<Param> {
     rule::built_in().iter().flat_map(|rule| params(&**rule, &Values::default())).find(|param| param.key == key)
 }
 
-/// Whether a key's value names a file.
-pub(super) fn names_a_file(key: &str, value: &str) -> bool {
-    let kind = param_of(key).map(|param| param.kind);
-    let is_font_file = || ["ttf", "otf", "ttc", "otc"].contains(&&*crate::files::extension(value.as_ref()));
-    kind == Some(Kind::Path) || (kind == Some(Kind::Font) && is_font_file())
-}
-
 fn rule_of(given: &Values) -> Arc<dyn Rule> {
     let mut rules = rule::built_in();
     let chosen = rules.iter().position(|rule| rule.name().eq_ignore_ascii_case(given.text("rule.kind")));

@@ -7,8 +7,8 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use super::{Keys, Scene};
-use crate::param::Value;
-use crate::{Error, Result, files};
+use crate::param::{MOST_SPECIES, Value};
+use crate::{Error, Result};
 
 const VERSION: u32 = 1;
 const PLACE: &str = "link";
@@ -56,19 +56,15 @@ const HUNDREDTHS: u8 = 5;
 /// Plus the number of decimal places.
 const DECIMAL: u8 = 16;
 const MOST_PLACES: u8 = 9;
-const LONGEST_BODY: u64 = 1 << 22;
+const LONGEST_BODY: usize = 1 << 21;
+const NOT_A_SCENE: &str = "what it holds is not a scene of its version";
 
 impl Scene {
-    /// A short line of text that opens as this scene, but for its `about`. A user's rule goes into
-    /// it; a scene that needs any other file has no link.
+    /// A short line of text that opens as this scene, but for its `about`. A scene that names a file
+    /// or has a user's rule has no link, so that a stranger's link is safe to open.
     pub fn link(&self) -> Result<String> {
+        self.check_is_plain()?;
         let mut scene = self.clone();
-        if let Some(file) = self.get("rule.file").and_then(Value::as_text) {
-            scene.set("rule.source", &*files::read_text(file.as_ref())?)?;
-        }
-        if let Some(file) = scene.files().next() {
-            return Err(Error::input(&self.origin, format!("a link cannot hold the file {}", file.display())));
-        }
         scene.keys.given.0.remove("about");
         scene.keys.values.0.remove("about");
         let (mut given, mut body) = (scene.keys.given.clone(), Vec::new());
@@ -88,6 +84,9 @@ impl Scene {
         }
         if !scene.script().is_empty() {
             put_text(&mut body, SCRIPT, &scene.script());
+        }
+        if body.len() > LONGEST_BODY {
+            return Err(Error::input(&self.origin, too_long()));
         }
         let mut deflater = flate2::write::DeflateEncoder::new(vec![1], flate2::Compression::best());
         let deflated = deflater.write_all(&body).and_then(|()| deflater.finish()).ok();
@@ -119,11 +118,21 @@ impl Scene {
         let whole =
             bytes.split_last_chunk().filter(|(packed, sum)| crc32fast::hash(packed) == u32::from_le_bytes(**sum));
         let (packed, _) = whole.ok_or_else(|| refuse(&"it is damaged or cut short: its checksum does not match"))?;
-        let toml = unpack(packed).ok_or_else(|| refuse(&"what it holds is not a scene of its version"))?;
-        let scene = Self::parse_as(&toml, PLACE)?;
-        scene.files().next().map_or(Ok(scene.clone()), |file| {
-            Err(refuse(&format!("it names the file {}, and a link may name none", file.display())))
-        })
+        let body = inflate(packed).map_err(|cause| refuse(&cause))?;
+        let scene = Self::parse_as(&unpack(&body).ok_or_else(|| refuse(&NOT_A_SCENE))?, PLACE)?;
+        scene.check_is_plain().map(|()| scene)
+    }
+
+    /// Refuses what a link may not hold.
+    fn check_is_plain(&self) -> Result<()> {
+        let cause = if self.settings().any(|(key, _)| ["rule.source", "rule.file"].contains(&key.as_str())) {
+            "a link cannot hold shader code; send the scene with its WGSL, or a snapshot".to_owned()
+        } else if let Some(file) = self.files().next() {
+            format!("a link cannot hold the file {}", file.display())
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(&self.origin, cause))
     }
 
     /// Whether some text is meant as a link.
@@ -186,17 +195,25 @@ fn put(body: &mut Vec<u8>, value: &Value) {
     }
 }
 
-/// The scene's TOML.
-fn unpack(packed: &[u8]) -> Option<String> {
+/// The body, which follows a byte that says whether it is deflated.
+fn inflate(packed: &[u8]) -> Result<Vec<u8>, String> {
+    let source: Box<dyn Read> = match packed.split_first() {
+        Some((0, plain)) => Box::new(plain),
+        Some((1, deflated)) => Box::new(flate2::read::DeflateDecoder::new(deflated)),
+        _ => return Err(NOT_A_SCENE.to_owned()),
+    };
     let mut body = Vec::new();
-    match packed.split_first()? {
-        (0, plain) => body.extend(plain),
-        (1, deflated) => {
-            _ = flate2::read::DeflateDecoder::new(deflated).take(LONGEST_BODY).read_to_end(&mut body).ok()?
-        }
-        _ => return None,
-    }
-    let (mut reader, mut lines) = (Reader(&body), Vec::new());
+    source.take(LONGEST_BODY as u64 + 1).read_to_end(&mut body).or(Err(NOT_A_SCENE))?;
+    if body.len() > LONGEST_BODY { Err(too_long()) } else { Ok(body) }
+}
+
+fn too_long() -> String {
+    format!("a link holds at most {} MiB, unpacked", LONGEST_BODY >> 20)
+}
+
+/// The scene's TOML.
+fn unpack(body: &[u8]) -> Option<String> {
+    let (mut reader, mut lines) = (Reader(body), Vec::new());
     let mut script = "";
     while let Some(&[place]) = reader.bytes(1) {
         let key = match place {
@@ -242,7 +259,7 @@ impl<'a> Reader<'a> {
                 Value::List((0..self.length()?).map(|_| self.value(depth + 1)).collect::<Option<_>>()?)
             }
             HUNDREDTHS => {
-                let side = self.length().filter(|&side| side > 0)?;
+                let side = self.length().filter(|side| (1..=MOST_SPECIES as usize).contains(side))?;
                 let row = |row: &[u8]| row.iter().map(|&byte| f64::from(byte as i8) / 100.0).collect::<Vec<_>>();
                 self.bytes(side.checked_mul(side)?)?.chunks(side).map(row).collect::<Vec<_>>().into()
             }

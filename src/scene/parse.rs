@@ -10,6 +10,9 @@ use super::{Button, FORMAT, Keys, NUMBERED, Scene};
 use crate::param::{Mistake, Value, Values};
 use crate::{Error, Result, words};
 
+/// The most cues, and the most buttons. Each is played through when the scene is read.
+const MOST_TABLES: usize = 4096;
+
 /// One key of the file, by its dotted name.
 struct Entry<'a> {
     key: String,
@@ -116,6 +119,9 @@ impl<'a> Reader<'a> {
             Some(entry) => return Err(self.error(Some(entry.offset), advice())),
             None => &[],
         };
+        if let Some(surplus) = tables.get(MOST_TABLES) {
+            return Err(self.error(Some(surplus.span().start), format!("a scene has at most {MOST_TABLES} {name}s")));
+        }
         // `emitter.1.rate` is a key as `--set` spells it.
         let is_astray = |entry: &&Entry<'_>| {
             let (table, rest) = entry.key.split_once('.').unwrap_or((&entry.key, ""));

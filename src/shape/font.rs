@@ -1,14 +1,15 @@
 //! Finding a font: the bundled one, a file, or an installed family.
 
 use std::fmt::Display;
-use std::path::Path;
+
 use std::sync::Arc;
 
 use fontdb::{Database, Family, Query};
 
-use crate::{Error, Result, files, words};
+use crate::{Error, Result, disk, words};
 
 const BUNDLED: &str = "DejaVu Sans";
+const MOST_MEBIBYTES: u32 = 512;
 
 type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
@@ -21,14 +22,18 @@ pub(super) struct Font {
     pub(super) face: harfrust::Font,
 }
 
+/// Whether a font is named by its file, and not by its family.
+pub(crate) fn is_a_font_file(name: &str) -> bool {
+    name.contains(['/', '\\'])
+        || ["ttf", "otf", "ttc", "otc", "woff", "woff2"].contains(&&*disk::extension(name.as_ref()))
+}
+
 impl Font {
     /// Installed fonts are scanned only for a family's name, since that is slow and differs by machine.
     pub(super) fn find(name: Option<&str>) -> Result<Self> {
         let Some(name) = name else { return Self::bundled() };
-        let path = Path::new(name);
-        let endings = ["ttf", "otf", "ttc", "otc", "woff", "woff2"];
-        if name.contains(['/', '\\']) || endings.contains(&files::extension(path).as_str()) || path.is_file() {
-            return Self::parse(name, files::read(path)?, 0);
+        if is_a_font_file(name) {
+            return Self::parse(name, disk::read_within(name.as_ref(), MOST_MEBIBYTES)?, 0);
         }
         let mut installed = Database::new();
         installed.load_system_fonts();

@@ -16,6 +16,7 @@ use crate::words::grouped;
 use crate::{Error, Result};
 
 const MOST_PIXELS: u64 = 50_000_000;
+pub(crate) const IMAGE_MEBIBYTES: u32 = 512;
 /// Larger images are averaged down to this many pixels a side, which also calms their noise.
 const TRACED_SIDE: u32 = 1024;
 /// A speck has less than this many pixels, or this share of the area of the largest contour.

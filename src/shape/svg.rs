@@ -10,9 +10,9 @@ use usvg::{Group, ImageHrefResolver, Node, Options, Resolvers, Tree, roxmltree};
 use super::Shape;
 use super::contour::FillRule;
 use super::draw::Drawing;
-use crate::{Error, Result, files};
+use crate::{Error, Result, disk};
 
-const MOST_MEBIBYTES: usize = 32;
+pub(crate) const SVG_MEBIBYTES: u32 = 32;
 /// An arc is cut into more curves the larger it is, so an absurd one would fill the memory.
 const LARGEST_NUMBER: f64 = 1e12;
 
@@ -29,7 +29,7 @@ impl Shape {
 }
 
 fn source(path: &Path, bytes: &[u8]) -> Result<String> {
-    let most = MOST_MEBIBYTES << 20;
+    let most = (SVG_MEBIBYTES as usize) << 20;
     let mut unpacked = Vec::new();
     let bytes = if bytes.starts_with(&[0x1f, 0x8b]) {
         let read = flate2::read::GzDecoder::new(bytes).take(most as u64 + 1).read_to_end(&mut unpacked);
@@ -39,9 +39,9 @@ fn source(path: &Path, bytes: &[u8]) -> Result<String> {
         bytes
     };
     if bytes.len() > most {
-        return Err(Error::input(path.display(), format!("it is over the limit of {MOST_MEBIBYTES} MiB of SVG")));
+        return Err(Error::input(path.display(), format!("it is over the limit of {SVG_MEBIBYTES} MiB of SVG")));
     }
-    files::decode(path, bytes)
+    disk::decode(path, bytes)
 }
 
 pub(super) fn parse(path: &Path, source: &str) -> Result<Tree> {

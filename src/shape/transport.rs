@@ -18,7 +18,7 @@ const ROUNDS: usize = 5;
 
 pub(super) fn shuffle<T>(items: &mut [T], random: &mut Mulberry32) {
     for last in (1..items.len()).rev() {
-        items.swap(last, ((u64::from(random.bits()) * (last as u64 + 1)) >> 32) as usize);
+        items.swap(last, random.index(last + 1));
     }
 }
 

@@ -18,7 +18,8 @@ shared_struct! {
     pub(crate) struct Faults {
         overflow_step: u32,
         overflow_id: u32,
-        cut_short_step: u32, crowded_step: u32,
+        cut_short_step: u32,
+        crowded_step: u32,
     }
 }
 

@@ -68,7 +68,11 @@ shared_struct! {
         driver_wander: f32,
         driver_period: u32,
         seed: u32,
-        boundary: u32, probing: u32, has_frictions: u32, species: u32, emitters: u32,
+        boundary: u32,
+        probing: u32,
+        has_frictions: u32,
+        species: u32,
+        emitters: u32,
     }
 }
 

@@ -9,9 +9,10 @@ use web_time::Instant;
 
 use super::Simulation;
 use crate::analysis::{Summariser, Summary};
+use crate::disk::{self, Output};
 use crate::files::snapshot::Snapshot;
 use crate::files::tracks::Roster;
-use crate::files::{self, Output, mohr, state};
+use crate::files::{self, state};
 use crate::gpu::{Gpu, Profiler, Readback};
 use crate::render::{Picture, Renderer};
 use crate::sim::{Faults, Probe, State};
@@ -85,10 +86,7 @@ impl Simulation {
 
     /// Every particle, in id order.
     pub fn particles(&self) -> Result<Vec<Particle>> {
-        let mut particles = self.slots()?;
-        particles.retain(Particle::is_alive);
-        particles.sort_unstable_by_key(|particle| particle.id);
-        Ok(particles)
+        self.slots().map(Particle::listed)
     }
 
     /// The statistics of the particles, worked out on the device.
@@ -118,11 +116,7 @@ impl Simulation {
 
     /// Writes `particles` of this scene in the format that the output's name asks for.
     pub(crate) fn write_state(&self, output: Output, particles: &[Particle]) -> Result<()> {
-        if files::extension(output.path()) == "zip" {
-            mohr::write(output, &self.now.values, particles)
-        } else {
-            state::write(output, self.engine.state().layout, particles)
-        }
+        state::export(output, &self.now.values, self.engine.state().layout, particles)
     }
 
     /// Draws a frame and brings it back.
@@ -142,7 +136,7 @@ impl Simulation {
     /// Goes on from a snapshot.
     pub fn resume(gpu: &Gpu, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::restore(gpu, path, &Snapshot::read(path, &files::read(path)?)?)
+        Self::restore(gpu, path, &Snapshot::read(path, &disk::read(path)?)?)
     }
 
     /// Begins a video of this scene.

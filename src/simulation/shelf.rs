@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::assets::{self, Assets, Beside, Loaded};
 use crate::files::snapshot::Tag;
 use crate::files::state::{self, Expected};
-use crate::files::{self, tracks, weights};
+use crate::files::{tracks, weights};
 use crate::nn::{Field, Form, Interaction};
 use crate::param::{MOST_SPECIES, Values};
 use crate::particle::Layout;
@@ -16,7 +16,7 @@ use crate::scene::{Keys, Scene};
 use crate::shape::{Sampling, Shape};
 use crate::train::rule::teacher::Teacher;
 use crate::train::{Watch, field, rule};
-use crate::{Error, Gpu, Result};
+use crate::{Error, Gpu, Result, disk};
 
 /// The most trained networks that are kept. A scene with more trains each when its cue comes.
 const MOST_KEPT: usize = 64;
@@ -138,7 +138,7 @@ impl Shelf {
             (Learned::NAME, None, _) => {
                 Loaded::Learned(self.rule(default_flock(keys.axes())?, &Loaded::Nothing, false, trainer).await?)
             }
-            (Guest::NAME, _, Some(path)) => Loaded::Wgsl(assets::guest_source(keys, files::read_text(path)?)),
+            (Guest::NAME, _, Some(path)) => Loaded::Wgsl(assets::guest_source(keys, disk::read_text(path)?)),
             (Guest::NAME, _, None) => Loaded::Wgsl(assets::guest_source(keys, values.text("rule.source").to_owned())),
             _ => Loaded::Nothing,
         };

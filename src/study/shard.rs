@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde_json::{Value as Json, json};
 
-use crate::files::{self, Output};
+use crate::disk::{self, Output};
 use crate::{Error, Result};
 
 const FORMAT: u64 = 1;
@@ -71,7 +71,7 @@ impl Merged {
                 .map_err(|error| Error::input(folder.display(), format!("this folder cannot be read: {error}")))?;
             let is_shard = |path: &PathBuf| {
                 path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("shard-"))
-                    && files::extension(path) == "json"
+                    && disk::extension(path) == "json"
             };
             let before = paths.len();
             paths.extend(entries.flatten().map(|entry| entry.path()).filter(is_shard));
@@ -82,9 +82,9 @@ impl Merged {
         paths.sort();
         let place = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
         let mut merged = Self { place, ..Self::default() };
-        paths.iter().try_for_each(|path| {
-            merged.add(&files::read(path)?).map_err(|cause| Error::input(path.display(), cause))
-        })?;
+        paths
+            .iter()
+            .try_for_each(|path| merged.add(&disk::read(path)?).map_err(|cause| Error::input(path.display(), cause)))?;
         Ok(merged)
     }
 

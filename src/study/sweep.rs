@@ -110,10 +110,15 @@ impl Sweep {
     }
 
     pub(crate) fn described(study: &Json) -> Option<Self> {
+        let is_in_a_key = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_');
         let statistic = |name: &Json| STATISTICS.into_iter().find(|own| name == own.0);
         Some(Self {
             scene: Scene::parse(study["sweep"].as_str()?).ok()?,
-            key: study["key"].as_str()?.to_owned(),
+            // It heads a column, so it must be no spreadsheet's formula.
+            key: study["key"]
+                .as_str()
+                .filter(|key| key.starts_with(char::is_alphabetic) && key.chars().all(is_in_a_key))?
+                .to_owned(),
             values: study["values"].as_array()?.iter().map(Json::as_f64).collect::<Option<_>>()?,
             seeds: u32::try_from(study["seeds"].as_u64()?).ok().filter(|&seeds| seeds > 0)?,
             burn_in: study["burn_in"].as_u64()?,

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::Notices;
 use super::task::{self, Task};
+use crate::disk::Output;
+use crate::files::picture;
 use crate::files::video::Video;
-use crate::files::{Output, picture};
 use crate::gpu::Recorder;
 use crate::render::Capture;
 use crate::{Gpu, Renderer, Result, Simulation};
@@ -141,8 +142,7 @@ impl Captures {
     pub(super) fn close(&mut self, gpu: &Gpu) -> Result<()> {
         self.write_screenshots(gpu);
         self.stop(gpu);
-        let outcomes: Vec<_> = self.writers.drain(..).filter_map(Task::finish).collect();
-        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
+        task::finish_all(&mut self.writers)
     }
 
     fn write_screenshots(&mut self, gpu: &Gpu) {

@@ -6,7 +6,8 @@ use super::follow::Follower;
 use super::panels::{Dialog, Tab};
 use super::pointer::Tool;
 use super::{Action, SOFTWARE_PARTICLES, Viewer};
-use crate::files::{self, Output, snapshot, table, weights};
+use crate::disk::{self, Output};
+use crate::files::{self, snapshot, table, weights};
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
 use crate::rule::life::Matrix;
@@ -179,7 +180,7 @@ impl Viewer {
 
     /// The file's ending says what is saved.
     fn save(&mut self, recorder: &mut Recorder<'_>, path: std::path::PathBuf) -> Result<()> {
-        match files::extension(&path).as_str() {
+        match disk::extension(&path).as_str() {
             "toml" => self.simulation.scene().save(&path)?,
             "safetensors" => {
                 let bytes = self
@@ -224,9 +225,9 @@ impl Viewer {
     }
 
     fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
-        if files::extension(path) == "safetensors" {
+        if disk::extension(path) == "safetensors" {
             self.take_weights(recorder, path)?;
-        } else if files::extension(path) == "wgsl" {
+        } else if disk::extension(path) == "wgsl" {
             self.change(
                 recorder,
                 vec![
@@ -234,7 +235,7 @@ impl Viewer {
                     ("rule.file".to_owned(), Value::from(&*path.to_string_lossy())),
                 ],
             )?;
-        } else if snapshot::is_one(&files::read(path)?) {
+        } else if snapshot::is_one(&disk::read(path)?) {
             self.replace(Simulation::resume(&self.gpu, path)?, true);
         } else {
             self.begin(Scene::open(path)?, true)?;
@@ -246,7 +247,7 @@ impl Viewer {
     /// Swaps the weights of a rule that has some, or else opens a scene for them.
     fn take_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
         let (kind, file) = (
-            if weights::is_a_rule(&files::read(path)?) { "learned" } else { "field" },
+            if weights::is_a_rule(&disk::read(path)?) { "learned" } else { "field" },
             Value::from(&*path.to_string_lossy()),
         );
         let own = self.simulation.keys().rule.name();

@@ -87,7 +87,8 @@ impl Pointer {
         let (pose, world) = (simulation.look().pose, &simulation.engine().setup().world);
         // Fingers that rest a moment count as a long press, after which the stage is no longer held.
         let fingers = ui.input(|input| input.multi_touch()).filter(|fingers| stage.rect.contains(fingers.start_pos));
-        let cursor = fingers.map(|fingers| fingers.center_pos).or(stage.interact_pointer_pos()).or(stage.hover_pos());
+        let between_fingers = fingers.map(|fingers| fingers.center_pos);
+        let cursor = between_fingers.or(stage.interact_pointer_pos()).or(stage.hover_pos());
         let panes = panes(stage.rect, simulation);
         let pane = panes.iter().rfind(|pane| cursor.is_some_and(|cursor| cursor.x >= pane.left())).unwrap_or(&panes[0]);
         let seen = camera(*pane, simulation, pose);
@@ -129,7 +130,7 @@ impl Pointer {
         } else if drags || stage.dragged_by(PointerButton::Middle) {
             next.centre = seen.unproject(seen.size / 2.0 - moved);
         }
-        if let Some(cursor) = fingers.map(|fingers| fingers.center_pos).or(stage.hover_pos()).map(point) {
+        if let Some(cursor) = between_fingers.or(stage.hover_pos()).map(point) {
             let factor = pinch * (ZOOM_PER_SCROLLED_POINT * (scroll.x + scroll.y)).exp();
             if shift {
                 self.radius = (self.radius * factor).clamp(RADII[0], RADII[1]);
@@ -197,17 +198,15 @@ impl Pointer {
 }
 
 pub(super) fn move_to(mut pose: Pose, world: &World, tiled: bool) -> Vec<Change> {
-    // The shortest digits of each f32, so that a saved scene reads well.
-    let tidy = |float: f32| float.to_string().parse::<f64>().unwrap_or_default();
     if tiled && world.axes == 2 && world.wraps() {
         pose.centre = pose.centre.rem_euclid(world.size.with_z(1.0));
     }
-    let centre: Vec<_> = pose.centre.to_array()[..world.axes].iter().copied().map(tidy).collect();
+    let centre = pose.centre.to_array()[..world.axes].to_vec();
     let keys = [
         ("view.centre", Value::from(centre)),
-        ("view.zoom", tidy(pose.zoom).into()),
-        ("view.yaw", tidy(pose.yaw).into()),
-        ("view.pitch", tidy(pose.pitch).into()),
+        ("view.zoom", pose.zoom.into()),
+        ("view.yaw", pose.yaw.into()),
+        ("view.pitch", pose.pitch.into()),
     ];
     let used = if world.axes == 2 { 2 } else { 4 };
     keys.into_iter().take(used).map(|(key, value)| (key.to_owned(), value)).collect()

@@ -37,7 +37,7 @@ impl<T: Portable + 'static> Task<T> {
     }
 
     /// Waits for the outcome. A browser cannot, and lets the work run on.
-    pub(super) fn finish(mut self) -> Option<Result<T>> {
+    fn finish(mut self) -> Option<Result<T>> {
         self.join();
         self.take()
     }
@@ -62,4 +62,10 @@ pub(super) fn reap<T: Portable + 'static>(tasks: &mut Vec<Task<T>>) -> Vec<Resul
     let mut outcomes = Vec::new();
     tasks.retain_mut(|task| task.take().map(|outcome| outcomes.push(outcome)).is_none());
     outcomes
+}
+
+/// Waits for every task, and gives the first error.
+pub(super) fn finish_all<T: Portable + 'static>(tasks: &mut Vec<Task<T>>) -> Result<()> {
+    let outcomes: Vec<_> = tasks.drain(..).filter_map(Task::finish).collect();
+    outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
 }

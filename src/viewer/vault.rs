@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use super::Notices;
 use super::task::{self, Task};
+use crate::disk::{self, Output};
 use crate::files::snapshot::Snapshot;
-use crate::files::{self, Output, mohr, state};
+use crate::files::state;
 use crate::gpu::Recorder;
 use crate::simulation::Checkpoint;
 use crate::{Gpu, Particle, Result, Simulation};
@@ -65,12 +66,7 @@ impl Vault {
     /// Finishes every file. The device must be idle.
     pub(super) fn close(&mut self, gpu: &Gpu) -> Result<()> {
         self.write(gpu);
-        self.writers
-            .drain(..)
-            .filter_map(Task::finish)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .try_for_each(|outcome| outcome.map(drop))
+        task::finish_all(&mut self.writers)
     }
 
     fn write(&mut self, gpu: &Gpu) {
@@ -79,19 +75,11 @@ impl Vault {
                 (gpu.clone(), format!("Saved step {} to {}", checkpoint.steps(), output.path().display()));
             self.writers.push(Task::spawn(async move || {
                 let mut snapshot = checkpoint.arrival(&gpu).await?;
-                let ending = files::extension(output.path());
-                if ending == "flock" {
+                if disk::extension(output.path()) == "flock" {
                     return snapshot.write(output).map(|()| news);
                 }
-                let (layout, mut particles) = snapshot.states.swap_remove(0);
-                particles.retain(Particle::is_alive);
-                particles.sort_unstable_by_key(|particle| particle.id);
-                if ending == "zip" {
-                    mohr::write(output, &values, &particles)
-                } else {
-                    state::write(output, layout, &particles)
-                }
-                .map(|()| news)
+                let (layout, slots) = snapshot.states.swap_remove(0);
+                state::export(output, &values, layout, &Particle::listed(slots)).map(|()| news)
             }));
         }
     }

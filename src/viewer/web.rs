@@ -10,7 +10,8 @@ use winit::window::Window;
 
 use super::window::{Message, Program};
 use super::{Action, Opening, Viewer};
-use crate::{Scene, browser};
+use crate::Scene;
+use crate::disk::browser;
 
 thread_local! {
     static STATUS: RefCell<String> = RefCell::default();

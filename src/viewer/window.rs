@@ -192,7 +192,11 @@ impl ApplicationHandler<Message> for Program {
             self.outcome = closed;
         }
         #[cfg(target_family = "wasm")]
-        crate::browser::ask_page("ended", &self.outcome.as_ref().err().map(Error::to_string).unwrap_or_default(), &[]);
+        crate::disk::browser::ask_page(
+            "ended",
+            &self.outcome.as_ref().err().map(Error::to_string).unwrap_or_default(),
+            &[],
+        );
     }
 }
 

@@ -9,10 +9,11 @@ use serde_json::json;
 
 use crate::cli::timings::rounded;
 use crate::cli::{print, progress_bar, say, whole};
+use crate::disk::{self, Output};
 use crate::files::state::{self, Expected};
-use crate::files::{self, Output, weights};
+use crate::files::weights;
 use crate::nn::Form;
-use crate::shape::{Coupling, Landing, Sampling, Shape};
+use crate::shape::{Coupling, IMAGE_MEBIBYTES, Landing, SVG_MEBIBYTES, Sampling, Shape};
 use crate::train::field::{self as train, MOST_STEPS, Request};
 use crate::{Error, Gpu, Result};
 
@@ -145,8 +146,8 @@ impl TrainField {
 
     fn shape(&self) -> Result<Shape> {
         match &self.target {
-            Target { svg: Some(path), .. } => Shape::svg(path, &files::read(path)?),
-            Target { image: Some(path), .. } => Shape::image(path, &files::read(path)?),
+            Target { svg: Some(path), .. } => Shape::svg(path, &disk::read_within(path, SVG_MEBIBYTES)?),
+            Target { image: Some(path), .. } => Shape::image(path, &disk::read_within(path, IMAGE_MEBIBYTES)?),
             Target { points: Some(path), .. } => {
                 let rows =
                     state::read(path, Expected { layout: crate::particle::Layout::plain(2), species: u32::MAX })?;

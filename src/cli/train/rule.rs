@@ -9,7 +9,8 @@ use serde_json::{Map, Value as Json, json};
 use crate::cli::source::Source;
 use crate::cli::timings::rounded;
 use crate::cli::{print, progress_bar, say, with};
-use crate::files::{self, Output, state, tracks, weights};
+use crate::disk::{self, Output};
+use crate::files::{state, tracks, weights};
 use crate::particle::Layout;
 use crate::simulation::Shelf;
 use crate::train::rule::tracks::{Boids, Motion, Reading};
@@ -140,7 +141,7 @@ impl TrainRule {
             smoothing: self.smooth.unwrap_or_default(),
         };
         let (scene, start) = (self.output.with_extension("toml"), self.output.with_extension("start.csv"));
-        if files::read_text(&scene).is_ok_and(|text| !text.contains("kind = \"tracks\"")) {
+        if disk::read_text(&scene).is_ok_and(|text| !text.contains("kind = \"tracks\"")) {
             return Err(Error::input(
                 scene.display(),
                 "the scene for the result would replace this file; give the weights another name",
@@ -164,10 +165,10 @@ impl TrainRule {
         } else {
             self.wrap.clone()
         };
-        let number = |float: f32| Value::from(float.to_string().parse::<f64>().unwrap_or_default());
-        let point = |floats: &[f32]| Value::List(floats[..axes].iter().copied().map(number).collect());
+
+        let point = |floats: &[f32]| Value::from(floats[..axes].to_vec());
         let path = |path: &Path| Value::from(&*path.to_string_lossy());
-        let [slowest, fastest] = [0, 1].map(|end| number(motion.limits[end].unwrap_or(motion.usual_speeds[end])));
+        let [slowest, fastest] = [0, 1].map(|end| Value::from(motion.limits[end].unwrap_or(motion.usual_speeds[end])));
         let mut scene = Scene::parse(
             "rule.kind = 'learned'\nview = { outline = true, tile = false, trails = 4, size = 1.5, zoom = 0.95 }",
         )?;

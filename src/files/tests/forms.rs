@@ -5,8 +5,9 @@ use std::path::Path;
 use half::{bf16, f16};
 
 use crate::Particle;
+use crate::disk::Output;
 use crate::files::tracks::{self, Roster, Tracks};
-use crate::files::{Output, table, weights};
+use crate::files::{table, weights};
 use crate::testing::small_field;
 
 #[test]

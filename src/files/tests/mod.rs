@@ -6,7 +6,8 @@ use proptest::prelude::*;
 
 use super::snapshot::Snapshot;
 use super::state::{self, Expected};
-use super::{Output, decode};
+use crate::disk::Output;
+use crate::disk::decode;
 use crate::particle::Layout;
 use crate::sim::Progress;
 use crate::{Particle, Result};

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use super::{Encoder, Format};
-use crate::files::Output;
+use crate::disk::Output;
 use crate::render::Picture;
 use crate::{Error, Result};
 

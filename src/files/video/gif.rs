@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::{Encoder, Format};
-use crate::files::Output;
+use crate::disk::Output;
 use crate::render::Picture;
 use crate::{Error, Result};
 

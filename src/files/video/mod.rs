@@ -11,7 +11,7 @@ use std::thread::JoinHandle;
 pub(crate) use gif::FASTEST_GIF;
 
 use crate::render::Picture;
-use crate::{Error, Result};
+use crate::{Error, Result, disk};
 
 /// Frames that may wait for the encoder. After that, whoever adds one waits.
 const QUEUE: usize = 4;
@@ -46,7 +46,7 @@ impl Video {
     /// The path's ending picks the format.
     pub(crate) fn create(path: &Path, format: &Format) -> Result<Self> {
         let refuse = |cause: &str| Err(Error::input(path.display(), cause));
-        let extension = super::extension(path);
+        let extension = disk::extension(path);
         if format.fps.is_some_and(|fps| !RATES.contains(&fps)) {
             return refuse(&format!("the frame rate must be from {} to {}", RATES.start(), RATES.end()));
         }

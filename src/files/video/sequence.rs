@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Encoder, Format};
 use crate::Result;
-use crate::files::{Output, picture};
+use crate::disk::Output;
+use crate::files::picture;
 use crate::render::Picture;
 
 const DEFAULT_DIGITS: usize = 5;

@@ -9,15 +9,13 @@ use serde_json::{Value as Json, json};
 use super::{LARGEST, Read, floats, values};
 use crate::nn::{Activation, Field, Form, MOST_HIDDEN_LAYERS, MOST_WAVES, Network, RAW_INPUTS, WIDEST};
 use crate::shape::{Ellipse, MOST_ELLIPSES};
-use crate::{Error, Result, files};
+use crate::{Error, Result, Value, disk};
 
 const KIND: &str = "field";
 const MOST_PAIRS: usize = 16_384;
 
 pub(crate) fn to_bytes(field: &Field) -> Vec<u8> {
-    // Through text, so that an f32 is written in its own few digits.
-    let numbers =
-        |floats: &[f32]| floats.iter().map(|float| json!(float.to_string().parse::<f64>().ok())).collect::<Json>();
+    let numbers = |floats: &[f32]| floats.iter().map(|&float| Value::from(float).as_number()).collect::<Json>();
     let ellipse = |part: &Ellipse| {
         let axes = [0, 1].map(|row| numbers(&part.axes.row(row).to_array()));
         json!({ "centre": numbers(&part.centre.to_array()), "axes": axes, "share": numbers(&[part.share])[0], "filled": part.filled })
@@ -46,7 +44,7 @@ pub(crate) fn to_bytes(field: &Field) -> Vec<u8> {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Field> {
-    from_bytes(path, &files::read(path)?)
+    from_bytes(path, &disk::read_within(path, super::MOST_MEBIBYTES)?)
 }
 
 pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Field> {

@@ -13,6 +13,8 @@ use serde_json::{Value as Json, json};
 use crate::words;
 
 const FORMAT: &str = "1";
+/// Ten times the largest network, in f64.
+pub(crate) const MOST_MEBIBYTES: u32 = 16;
 /// No number in a file may be larger, so that no sum of them overflows.
 const LARGEST: f32 = 1e6;
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::{Read, values};
 use crate::grid::LENGTH_RANGE;
 use crate::nn::interaction::{Design, Interaction, MOST_LEARNED_SPECIES};
-use crate::{Error, Result, files};
+use crate::{Error, Result, disk};
 
 pub(super) const KIND: &str = "rule";
 const FORMS: [(&str, bool); 2] = [("equivariant", false), ("plain", true)];
@@ -33,7 +33,7 @@ pub(crate) fn to_bytes(rule: &Interaction) -> Vec<u8> {
 }
 
 pub(crate) fn read(path: &Path) -> Result<Interaction> {
-    from_bytes(path, &files::read(path)?)
+    from_bytes(path, &disk::read_within(path, super::MOST_MEBIBYTES)?)
 }
 
 pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Interaction> {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use glam::Vec4;
 
 use super::Request;
-use crate::files::{Output, weights};
+use crate::disk::Output;
+use crate::files::weights;
 use crate::gpu::{Shader, wgsl};
 use crate::nn::{Field, Form, Layout};
 use crate::shape::Shape;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::{Lesson, Request, Sample, Trained};
-use crate::files::{Output, weights};
+use crate::disk::Output;
+use crate::files::weights;
 use crate::grid::LENGTH_RANGE;
 use crate::sim::{Boundary, World, twin};
 use crate::{Error, Gpu, Particle, Result};

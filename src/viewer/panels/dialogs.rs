@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{DragValue, Grid, Key, RichText, ScrollArea, TextEdit, Ui};
 
 use super::ACCENT;
-use crate::files;
+use crate::{disk, files};
 use crate::render::LONGEST_SIDE;
 use crate::viewer::capture::Take;
 use crate::viewer::{Action, Viewer, action};
@@ -58,7 +58,7 @@ impl Viewer {
         }
         #[cfg(target_family = "wasm")]
         if dialog == Dialog::Open {
-            return crate::browser::ask_page("open", "", &[]);
+            return crate::disk::browser::ask_page("open", "", &[]);
         }
         let name = match dialog {
             Dialog::Save => self.captures.suggest_path(&self.simulation, "toml"),
@@ -140,7 +140,7 @@ impl Form {
         let mut path = self.folder.join(self.name.trim());
         if self.dialog == Dialog::Save
             && !path.is_dir()
-            && SAVE_FORMATS.iter().all(|(_, ending)| files::extension(&path) != *ending)
+            && SAVE_FORMATS.iter().all(|(_, ending)| disk::extension(&path) != *ending)
         {
             path.add_extension("toml");
         }
@@ -198,7 +198,7 @@ impl Form {
     }
 
     fn formats(&mut self, ui: &mut Ui, formats: [(&str, &str); 5]) {
-        let current = files::extension(self.name.as_ref());
+        let current = disk::extension(self.name.as_ref());
         ui.horizontal(|ui| {
             for (label, extension) in formats {
                 if ui.selectable_label(current == extension, label).clicked() {
@@ -211,7 +211,7 @@ impl Form {
     fn video_settings(&mut self, ui: &mut Ui) {
         self.formats(ui, VIDEO_FORMATS);
         let Take { size: [width, height], fps, steps_per_frame, .. } = &mut self.take;
-        if files::extension(self.name.as_ref()) == "gif" && *fps > files::video::FASTEST_GIF {
+        if disk::extension(self.name.as_ref()) == "gif" && *fps > files::video::FASTEST_GIF {
             (*fps, *steps_per_frame) = (30.0, 2 * *steps_per_frame);
         }
         ui.horizontal(|ui| {

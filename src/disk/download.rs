@@ -34,7 +34,7 @@ impl Output {
     }
 
     pub(crate) fn finish(self) -> Result<()> {
-        crate::browser::ask_page(
+        super::browser::ask_page(
             "download",
             &self.path.file_name().unwrap_or_default().to_string_lossy(),
             self.file.get_ref(),
