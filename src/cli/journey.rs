@@ -1,12 +1,13 @@
 //! The steps of a headless run: its checkpoints, and its way back after a lost device.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::{Duration, Instant};
 
-use super::outputs::{Ending, Outputs, Paths};
+use super::outputs::{Ending, Outputs};
+use super::paths::Paths;
 use super::timings::Timings;
-use super::{progress_bar, say};
+use super::{interrupt, progress_bar, say};
 use crate::disk::Output;
 use crate::files::snapshot::Snapshot;
 use crate::simulation::Pacer;
@@ -17,8 +18,6 @@ use crate::{Gpu, Result, Simulation, Summary};
 const PERIOD: Duration = Duration::from_secs(60);
 /// A device that is lost this often with no checkpoint between is given up on.
 const MOST_LOSSES: u32 = 3;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Journey<'a> {
     pub(super) simulation: Simulation,
@@ -42,15 +41,8 @@ pub(super) struct Arrival {
 }
 
 impl<'a> Journey<'a> {
-    /// From here on, Ctrl-C or a request to terminate ends the run early and whole.
     pub(super) fn new(simulation: Simulation, steps: u64, paths: &'a Paths, timings: Timings) -> Result<Self> {
-        // If the handler cannot be set, Ctrl-C keeps its usual meaning. So does a second one.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(1);
-            }
-        });
-        let (outputs, first) = (paths.open(&simulation, steps)?, simulation.steps());
+        let (outputs, first) = (Outputs::open(paths, &simulation, steps)?, simulation.steps());
         Ok(Self { simulation, outputs, timings, paths, first, last: first + steps, checkpoint: None, losses: 0 })
     }
 
@@ -58,7 +50,7 @@ impl<'a> Journey<'a> {
         self.simulation.steps() == self.last
     }
 
-    /// Runs to the end. `open` gives a new device, and `begin` the run's beginning on it.
+    /// Runs to the end, or until it is interrupted. `open` gives a new device, and `begin` the run's beginning on it.
     pub(super) fn run(
         &mut self,
         open: impl Fn() -> Result<Gpu>,
@@ -92,7 +84,7 @@ impl<'a> Journey<'a> {
             }
             let done = self.simulation.steps() - self.first;
             self.outputs.take(&self.simulation, done, self.timings.profiler.as_mut())?;
-            if self.is_complete() || INTERRUPTED.load(Ordering::Relaxed) {
+            if interrupt::has_come() || self.is_complete() {
                 break;
             }
             let every = self.paths.checkpoint_every;

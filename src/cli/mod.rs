@@ -4,9 +4,12 @@ mod bench;
 mod compare;
 mod discover;
 mod info;
+mod interrupt;
 mod journey;
 mod new;
+mod numbers;
 mod outputs;
+mod paths;
 mod run;
 mod source;
 mod study;
@@ -20,10 +23,10 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use numbers::{at_least_one, picture_size, whole};
 use serde_json::Value as Json;
 
 use crate::analysis::{STATISTICS, Statistic, Summary};
-use crate::render::LONGEST_SIDE;
 use crate::{Error, Result};
 
 /// Millions of interacting particles on the GPU, with the same bits on every run.
@@ -89,6 +92,7 @@ impl Arguments {
 
 /// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
 pub fn main() -> ExitCode {
+    interrupt::listen();
     Arguments::parse().run().map_or_else(
         |error| {
             say(format_args!("error: {error}"));
@@ -100,19 +104,23 @@ pub fn main() -> ExitCode {
 
 #[cfg(feature = "viewer")]
 fn view(source: &source::Source) -> Result<()> {
+    use std::io::Read;
+
     use crate::viewer::{Opening, show};
 
-    let is_snapshot =
-        |path: &std::path::PathBuf| crate::disk::read(path).is_ok_and(|bytes| crate::files::snapshot::is_one(&bytes));
-    match source
-        .file()
-        .filter(|path| source.set.is_empty() && (crate::disk::extension(path) == "safetensors" || is_snapshot(path)))
-    {
-        Some(path) => show(Opening::File(path)),
-        None => source
-            .choose("boids")
-            .and_then(|source::Chosen { scene, may_shrink }| show(Opening::Scene(Box::new(scene), may_shrink))),
-    }
+    let is_snapshot = |path: &std::path::Path| {
+        // A pipe can only be read once.
+        let mut start = [0; 8];
+        let read = path.is_file().then(|| std::fs::File::open(path)?.read_exact(&mut start));
+        matches!(read, Some(Ok(()))) && crate::files::snapshot::is_one(&start)
+    };
+    let is_no_scene = |path: &std::path::PathBuf| crate::disk::extension(path) == "safetensors" || is_snapshot(path);
+    let opening = match source.file().filter(is_no_scene) {
+        Some(path) if source.set.is_empty() => Opening::File(path),
+        Some(path) => return Err(Error::input(path.display(), "--set changes a scene, and this is not one")),
+        None => source.choose("boids").map(|chosen| Opening::Scene(Box::new(chosen.scene), chosen.may_shrink))?,
+    };
+    show(opening, interrupt::has_come)
 }
 
 #[cfg(not(feature = "viewer"))]
@@ -142,24 +150,6 @@ fn progress_bar(steps: u64, noun: &str) -> ProgressBar {
     let template = format!("{{bar:40.cyan/blue}} {{human_pos}}/{{human_len}} {noun}, {{eta}} left  {{msg}}");
     let style = ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(steps).with_style(style.progress_chars("━╸─"))
-}
-
-/// A whole number, which may be written 1000000, 1_000_000, 1e6, 1M or 1000k.
-fn whole<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
-    let digits = text.replace('_', "").replace(['k', 'K'], "e3").replace('M', "e6");
-    let number = digits.parse::<f64>().ok().filter(|number| number.fract() == 0.0 && *number >= 0.0);
-    let number = number.ok_or("it must be a whole number, such as 600, 1e6 or 1M")?;
-    T::try_from(number as u64).ok().filter(|_| number <= 1e15).ok_or_else(|| "it is too large".to_owned())
-}
-
-fn at_least_one<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
-    if whole::<u64>(text)? == 0 { Err("it must be at least 1".to_owned()) } else { whole(text) }
-}
-
-fn picture_size(text: &str) -> Result<[u32; 2], String> {
-    let side = |side: &str| side.trim().parse().ok().filter(|side| (1..=LONGEST_SIDE).contains(side));
-    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or_else(|| format!("it must be WIDTHxHEIGHT, such as 1920x1080, with each side from 1 to {LONGEST_SIDE}"))
 }
 
 /// The keys of two objects together.

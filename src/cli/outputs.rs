@@ -3,72 +3,21 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use super::{at_least_one, picture_size, say};
+use super::paths::Paths;
+use super::say;
 use crate::analysis::{Summaries, Summariser};
 use crate::disk::Output;
 use crate::files::snapshot::Snapshot;
 use crate::files::statistics::Series;
 use crate::files::tracks::Tracks;
 use crate::files::video::Video;
-use crate::files::{mohr, picture, state};
+use crate::files::{mohr, picture};
 use crate::gpu::Profiler;
 use crate::render::{Capture, Picture, Renderer};
 use crate::{Error, Gpu, Particle, Result, Simulation};
 
 /// Frames that may be on their way to the host while the next is drawn.
 const FRAMES_IN_FLIGHT: usize = 2;
-
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Output")]
-pub(super) struct Paths {
-    /// A picture of the last step, which opens as its scene
-    #[arg(long, value_name = "FILE.png")]
-    pub(super) png: Option<PathBuf>,
-
-    /// A video: .mp4, .webm or .mov (ProRes) through ffmpeg; .gif; or .png for numbered frames
-    #[arg(long, value_name = "FILE")]
-    video: Option<PathBuf>,
-
-    /// The size of the picture and the video
-    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = picture_size)]
-    size: [u32; 2],
-
-    /// The video's frames a second [default: 60, or 30 in a GIF]
-    #[arg(long, requires = "video")]
-    fps: Option<f64>,
-
-    /// The particles after the last step, as .csv, .npy, or .zip for Tom Mohr's app
-    #[arg(long, value_name = "FILE")]
-    state_out: Option<PathBuf>,
-
-    /// Positions from the start on, as an array of (frames, particles, axes)
-    #[arg(long, value_name = "FILE.npy")]
-    tracks_out: Option<PathBuf>,
-
-    /// The steps from one frame of the video or the tracks to the next
-    #[arg(long, value_name = "K", default_value = "1", value_parser = at_least_one::<u64>)]
-    every: u64,
-
-    /// The statistics from the start on, as a time series
-    #[arg(long, value_name = "FILE.csv")]
-    stats_out: Option<PathBuf>,
-    /// The steps from one row of that to the next
-    #[arg(long, value_name = "K", default_value = "60", value_parser = at_least_one::<u64>, requires = "stats_out")]
-    stats_every: u64,
-    /// A snapshot after the last step, for --resume
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
-
-    /// A snapshot that is written again and again during the run, for --resume after a crash
-    #[arg(long, value_name = "FILE")]
-    pub(super) checkpoint: Option<PathBuf>,
-    /// The steps from one checkpoint to the next [default: about a minute's worth]
-    #[arg(long, value_name = "N", value_parser = at_least_one::<u64>)]
-    pub(super) checkpoint_every: Option<u64>,
-    /// The GPU time of every pass, as a Chrome trace
-    #[arg(long, value_name = "FILE.json")]
-    pub(super) trace: Option<PathBuf>,
-}
 
 /// The open files of a run of `steps` steps. Each knows how much it has, so a stretch that is run
 /// again after a lost device is not written twice.
@@ -105,59 +54,13 @@ pub(super) struct Ending {
     picture: Option<Result<Picture>>,
 }
 
-impl Paths {
-    fn all(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.png, &self.video, &self.state_out, &self.tracks_out, &self.stats_out, &self.save, &self.trace]
-            .into_iter()
-            .flatten()
-    }
-
-    /// The checks that need no device.
-    pub(super) fn check(&self, steps: u64) -> Result<()> {
-        self.checkpoint.as_deref().map(Output::create).transpose()?;
-        // The last snapshot may replace the checkpoints.
-        let paths: Vec<_> = self
-            .all()
-            .chain(self.checkpoint.iter().filter(|_| self.checkpoint != self.save))
-            .map(|path| (path, std::path::absolute(path).ok()))
-            .collect();
-        if let Some((_, (path, _))) =
-            paths.iter().enumerate().find(|(index, path)| paths[..*index].iter().any(|other| other.1 == path.1))
-        {
-            return Err(Error::input(path.display(), "two outputs cannot go to one file"));
-        }
-        for (path, ending) in [(&self.png, "png"), (&self.tracks_out, "npy")] {
-            if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*crate::disk::extension(path))) {
-                return Err(Error::input(path.display(), format!("this output's name must end in .{ending}")));
-            }
-        }
-        if self.video.is_some() && steps < self.every {
-            let cause = format!("a frame comes every {} steps, so {steps} steps make none", self.every);
-            return Err(Error::input("--video", cause));
-        }
-        self.state_out.as_deref().map(state::is_npy).transpose().map(drop)
-    }
-
-    /// Refuses an output that would replace a file that the scene is made of. Only a picture may
-    /// replace a picture, which keeps its scene, and a state the state that it went on from.
-    pub(super) fn spare(&self, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
-        let inputs: Vec<_> = inputs.filter_map(|input| input.canonicalize().ok()).collect();
-        let outputs = [&self.video, &self.tracks_out, &self.stats_out, &self.save, &self.checkpoint, &self.trace];
-        let is_input = |output: &&PathBuf| output.canonicalize().is_ok_and(|output| inputs.contains(&output));
-        match outputs.into_iter().flatten().find(is_input) {
-            Some(path) => {
-                Err(Error::input(path.display(), "the scene is read from this file, so an output cannot replace it"))
-            }
-            None => Ok(()),
-        }
-    }
-
-    pub(super) fn open(&self, simulation: &Simulation, steps: u64) -> Result<Outputs> {
+impl Outputs {
+    pub(super) fn open(paths: &Paths, simulation: &Simulation, steps: u64) -> Result<Self> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
-        let renderer = || Renderer::new(simulation.gpu(), self.size);
+        let renderer = || Renderer::new(simulation.gpu(), paths.size);
         let video = |path| {
             Ok::<_, Error>(Filming {
-                video: simulation.video(path, self.size, self.fps)?,
+                video: simulation.video(path, paths.size, paths.fps)?,
                 frames: 0,
                 renderer: renderer()?,
                 arriving: VecDeque::new(),
@@ -170,7 +73,7 @@ impl Paths {
                 arriving: VecDeque::new(),
             })
         };
-        if let Some(path) = self.state_out.as_ref().filter(|path| mohr::is_meant(path)) {
+        if let Some(path) = paths.state_out.as_ref().filter(|path| mohr::is_meant(path)) {
             let lost = mohr::check(path, &simulation.keys().values)?;
             if !lost.is_empty() {
                 say(format_args!(
@@ -179,35 +82,22 @@ impl Paths {
                 ));
             }
         }
-        let tracks =
-            |output| Tracks::begin(output, steps / self.every + 1, simulation.roster(steps)?, simulation.keys().axes());
-        Ok(Outputs {
+        let tracks = |output| {
+            Tracks::begin(output, steps / paths.every + 1, simulation.roster(steps)?, simulation.keys().axes())
+        };
+        Ok(Self {
             steps,
-            every: self.every,
-            stats_every: self.stats_every,
-            stats: create(&self.stats_out)?.map(stats).transpose()?,
-            state: create(&self.state_out)?,
-            snapshot: create(&self.save)?,
-            png: create(&self.png)?.map(|output| renderer().map(|renderer| (output, renderer))).transpose()?,
-            tracks: create(&self.tracks_out)?.map(tracks).transpose()?,
-            video: self.video.as_deref().map(video).transpose()?,
+            every: paths.every,
+            stats_every: paths.stats_every,
+            stats: create(&paths.stats_out)?.map(stats).transpose()?,
+            state: create(&paths.state_out)?,
+            snapshot: create(&paths.save)?,
+            png: create(&paths.png)?.map(|output| renderer().map(|renderer| (output, renderer))).transpose()?,
+            tracks: create(&paths.tracks_out)?.map(tracks).transpose()?,
+            video: paths.video.as_deref().map(video).transpose()?,
         })
     }
 
-    /// Says what was written.
-    pub(super) fn report(&self) {
-        for path in self.all() {
-            let is_sequence = self.video.as_ref() == Some(path) && crate::disk::extension(path) == "png";
-            say(format_args!(
-                "wrote {}{}",
-                if is_sequence { "numbered frames named after " } else { "" },
-                path.display()
-            ));
-        }
-    }
-}
-
-impl Outputs {
     /// The next count of steps at which there is something to take, after `done`.
     pub(super) fn next_stop(&self, simulation: &Simulation, done: u64) -> u64 {
         let frame = (self.video.is_some() || self.tracks.is_some()).then(|| (done / self.every + 1) * self.every);

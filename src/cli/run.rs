@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::journey::{Arrival, Journey};
-use super::outputs::{Ending, Paths};
+use super::outputs::Ending;
+use super::paths::Paths;
 use super::source::{Chosen, Source};
 use super::timings::{Timings, rounded};
 use super::{print, say, statistics, whole, with};

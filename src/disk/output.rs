@@ -3,10 +3,14 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
 
 use crate::{Error, Result};
+
+/// The drafts of this process, and some that have gone.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// A file being written. It takes its name in [`finish`](Self::finish); dropped before that, it
 /// leaves nothing behind. Create it before the work, so that a bad path is found at once.
@@ -37,6 +41,9 @@ impl Output {
             .make_in(folder, |draft| File::create_new(draft))
             .map_err(|error| refuse(&error.kind()))?
             .into_parts();
+        let mut drafts = DRAFTS.lock().unwrap_or_else(PoisonError::into_inner);
+        drafts.retain(|draft| draft.exists());
+        drafts.push(draft.to_path_buf());
         if let Some(existing) = existing {
             if existing.permissions().readonly() {
                 return Err(refuse(&"it is read-only"));
@@ -44,6 +51,14 @@ impl Output {
             file.set_permissions(existing.permissions()).map_err(|error| refuse(&error))?;
         }
         Ok(Self { path: path.to_owned(), file: BufWriter::new(file), draft: Some((draft, target)) })
+    }
+
+    /// For a program that is about to exit without dropping its outputs.
+    pub(crate) fn discard_drafts() {
+        for draft in DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            // Most have been finished or dropped already.
+            let _ = std::fs::remove_file(draft);
+        }
     }
 
     pub(crate) fn path(&self) -> &Path {

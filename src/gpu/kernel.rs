@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::shader::DISPLACED;
 use super::{Buffer, Gpu, Shader, lock};
 use crate::{Error, Result};
 
@@ -128,9 +129,8 @@ impl Kernel {
             wgpu::ShaderRuntimeChecks::checked()
         };
         // SAFETY: this is the one place where run-time checks are off; they cost a tenth of a step.
-        // They stay on for a user's WGSL.
-        // Ours is safe without them. Its loops are bounded by counts, and its indices by
-        // sizes that are checked when the buffers are made, whatever values the particles hold.
+        // They stay on for a user's WGSL. Ours is safe without them: its loops are bounded by counts, and
+        // its indices by sizes that are checked when the buffers are made, whatever the particles hold.
         #[allow(unsafe_code)]
         let compiled = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -156,7 +156,11 @@ impl Variable {
             }
             _ => Vec::new(),
         };
-        Some(Self { name: variable.name.clone()?, binding: variable.binding.as_ref()?.binding, fields })
+        Some(Self {
+            name: variable.name.as_ref()?.trim_start_matches(DISPLACED).to_owned(),
+            binding: variable.binding.as_ref()?.binding,
+            fields,
+        })
     }
 
     /// This variable's buffer, if Rust lays it out as WGSL does.

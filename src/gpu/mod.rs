@@ -4,6 +4,7 @@
 
 mod adapter;
 mod buffer;
+mod compile;
 mod kernel;
 mod profiler;
 mod readback;
@@ -20,7 +21,7 @@ pub(crate) use kernel::{Bindings, Dispatch};
 pub use profiler::{Profiler, Span};
 pub(crate) use readback::Readback;
 pub use recorder::Recorder;
-pub(crate) use shader::{Shader, Source, wgsl};
+pub(crate) use shader::{Shader, Source, Terms, wgsl};
 
 use crate::{Error, Result};
 

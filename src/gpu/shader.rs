@@ -1,13 +1,10 @@
-//! Composes WGSL files by concatenation, and maps errors back to the file that they are in.
+//! Composes WGSL files by concatenation.
 
 use std::borrow::Cow;
 use std::fmt::Display;
 
-use crate::{Error, Result};
-
-const GUEST_INTERFACE: &str = "A rule has `struct Fold`, `fn start(me: Particle) -> Fold`, \
-    `fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour)` and \
-    `fn finish(fold: Fold, me: Particle) -> Vector`; or else only `fn act(me: Particle) -> Vector`";
+/// What one of our names starts with once a guest has taken it.
+pub(super) const DISPLACED: &str = "engine_";
 
 /// One piece of WGSL, with the name that errors give it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +26,19 @@ impl Source {
                 || Some(line.split_once("var<").filter(|_| line.starts_with(['@', 'v']))?.1.split_once('>')?.1);
             plain().or_else(variable)?.trim_start().split(is_not_in_a_name).next()
         })
+    }
+
+    /// With `prefix` before each of `names`, outside comments.
+    fn renamed(&self, names: &[&str], prefix: &str) -> Self {
+        let word = |word: &str| {
+            let is_named = names.contains(&word.trim_end_matches(is_not_in_a_name));
+            [if is_named { prefix } else { "" }, word].concat()
+        };
+        let line = |line: &str| {
+            let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
+            code.split_inclusive(is_not_in_a_name).map(word).collect::<String>() + comment
+        };
+        Self { name: self.name.clone(), text: self.text.split_inclusive('\n').map(line).collect::<String>().into() }
     }
 
     /// Writes out each one-line loop that ends in `// unrolled`, given the value of its bound.
@@ -61,15 +71,26 @@ macro_rules! wgsl {
 }
 pub(crate) use wgsl;
 
+/// What a user's piece has to keep to.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Terms {
+    /// The names that it cannot take for itself.
+    pub(crate) reserved: &'static [&'static str],
+    /// What it must declare.
+    pub(crate) interface: &'static str,
+    /// Words in an error, words in the line that it is on, and the advice for when both are there.
+    pub(crate) advice: &'static [[&'static str; 3]],
+}
+
 /// A shader module in pieces.
 ///
 /// Everything binds in group 0. So that pieces combine, a kernel's own bindings are 0 to 9, the
 /// grid's 10 to 19, the particles' 20 to 29 and the rule's 30 to 39.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
-    pieces: Vec<Source>,
+    pub(super) pieces: Vec<Source>,
     /// The index of the piece that a user wrote, if there is one.
-    guest: Option<usize>,
+    pub(super) guest: Option<(usize, &'static Terms)>,
 }
 
 impl Shader {
@@ -94,9 +115,12 @@ impl Shader {
     }
 
     /// Adds a piece that a user wrote. The whole then keeps its run-time checks, and errors are laid
-    /// at that piece's door.
-    pub(crate) fn with_guest(self, source: Source) -> Self {
-        Self { guest: Some(self.pieces.len()), ..self }.with(source)
+    /// at that piece's door. Our names give way to its own, so a name that we add later breaks nobody.
+    pub(crate) fn with_guest(self, source: Source, terms: &'static Terms) -> Self {
+        let is_ours = |name: &&str| self.pieces.iter().flat_map(Source::declared).any(|own| own == *name);
+        let taken: Vec<_> = source.declared().filter(|name| !terms.reserved.contains(name)).filter(is_ours).collect();
+        let pieces = self.pieces.iter().map(|own| own.renamed(&taken, DISPLACED)).collect();
+        Self { pieces, guest: Some((self.pieces.len(), terms)) }.with(source)
     }
 
     pub(super) fn is_ours(&self) -> bool {
@@ -127,75 +151,7 @@ impl Shader {
             .flat_map(Source::declared)
             .filter(|name| !name.to_lowercase().starts_with(prefix))
             .collect();
-        let renamed = |piece: &str| {
-            if names.contains(&piece.trim_end_matches(is_not_in_a_name)) {
-                format!("{prefix}_{piece}")
-            } else {
-                piece.to_owned()
-            }
-        };
-        let line = |line: &str| {
-            let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
-            code.split_inclusive(is_not_in_a_name).map(renamed).collect::<String>() + comment
-        };
-        self.text()
-            .split_inclusive('\n')
-            .map(line)
-            .collect::<String>()
-            .replace("@group(0)", &format!("@group({group})"))
-    }
-
-    /// Parses and validates the whole.
-    pub(crate) fn compile(&self) -> Result<(naga::Module, naga::valid::ModuleInfo)> {
-        let text = self.text();
-        let module = naga::front::wgsl::parse_str(&text)
-            .map_err(|error| self.error(error.labels().map(|(span, _)| span), &text, error.message()))?;
-        let info = naga::valid::Validator::new(
-            naga::valid::ValidationFlags::all(),
-            if self.is_ours() { naga::valid::Capabilities::all() } else { Default::default() },
-        )
-        .validate(&module)
-        .map_err(|error| {
-            let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |e| e.source());
-            let message = causes.map(ToString::to_string).collect::<Vec<_>>().join(": ");
-            self.error(error.spans().map(|(span, _)| *span).collect::<Vec<_>>().into_iter().rev(), &text, &message)
-        })?;
-        Ok((module, info))
-    }
-
-    /// `spans` are the places that naga names, the most telling first.
-    fn error(&self, spans: impl Iterator<Item = naga::Span>, text: &str, message: &str) -> Error {
-        let place = |span: naga::Span| {
-            let location = span.is_defined().then(|| span.location(text))?;
-            let mut line = location.line_number as usize;
-            self.pieces.iter().enumerate().find_map(|(index, source)| {
-                let lines = source.text.split('\n').count();
-                let found =
-                    (line <= lines).then(|| (index, format!("{}:{line}:{}", source.name, location.line_position)));
-                line = line.saturating_sub(lines);
-                found
-            })
-        };
-        let mut places = spans.filter_map(place);
-        let Some(guest) = self.guest else {
-            return Error::Shader(places.next().map_or(message.to_owned(), |(_, place)| format!("{place}: {message}")));
-        };
-        let hint = if message.contains("redefinition") { "; the engine may have that name already" } else { "" };
-        match places.find(|&(index, _)| index == guest) {
-            Some((_, place)) => Error::input(place, format!("{message}{hint}")),
-            None => Error::input(&self.pieces[guest].name, format!("{message}. {GUEST_INTERFACE}")),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_error_names_the_piece_and_its_own_line() {
-        let piece = Source { name: "mine.wgsl".into(), text: "fn f() {\n    let a = missing;\n}\n".into() };
-        let error = Shader::in_space(2).constant("A", 1).with(piece).compile().unwrap_err().to_string();
-        assert!(error.starts_with("mine.wgsl:2:13: ") && error.contains("missing"), "{error}");
+        let pieces = self.pieces.iter().map(|source| source.renamed(&names, &format!("{prefix}_"))).collect();
+        Self { pieces, guest: None }.text().replace("@group(0)", &format!("@group({group})"))
     }
 }

@@ -1,11 +1,23 @@
 //! A rule that a user wrote in WGSL. It comes in by the door that the built-in rules use.
 
 use super::{Output, Rule, Sight};
-use crate::gpu::{Gpu, Shader, Source};
+use crate::gpu::{Gpu, Shader, Source, Terms};
 use crate::param::{Kind, LARGE, MOST_SPECIES, Mistake, Param, Values};
 
 /// The names of its own keys, which no slider may take.
 const TAKEN: [&str; 7] = ["kind", "file", "source", "radius", "types", "output", "unused"];
+
+static TERMS: Terms = Terms {
+    reserved: &["Vector", "Particle", "Neighbour", "Params", "particles_move"],
+    interface: "A rule has `struct Fold`, `fn start(me: Particle) -> Fold`, \
+        `fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour)` and \
+        `fn finish(fold: Fold, me: Particle) -> Vector`; or else only `fn act(me: Particle) -> Vector`",
+    advice: &[
+        ["redefinition", "", "the engine may have that name already"],
+        ["field accessor", "params.", "`params` has `radius`, `types` and the names under [sliders] in the scene"],
+        ["field accessor", "other.", "a neighbour has offset, distance_squared, velocity, species, id and memory"],
+    ],
+};
 
 /// A scene names the WGSL, and a simulation reads it and fills in `source`.
 #[derive(Debug, Default)]
@@ -81,7 +93,7 @@ impl Rule for Guest {
     }
 
     fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
-        self.source.iter().cloned().fold(shader, Shader::with_guest)
+        self.source.iter().cloned().fold(shader, |shader, source| shader.with_guest(source, &TERMS))
     }
 
     fn sight(&self) -> Sight {

@@ -94,7 +94,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         Ok(())
     }
 
-    /// The buffers that its WGSL binds, besides `params`.
+    /// The buffers that its WGSL binds, besides its numeric keys.
     fn tables(&self, _values: &Values, _gpu: &Gpu) -> Vec<Table> {
         Vec::new()
     }
@@ -202,17 +202,17 @@ impl Tuned {
         let fields: String = self.scalars().iter().map(field).collect();
         let text = format!("struct Params {{ {fields}unused: u32 }}").into();
         let params = Source { name: "generated parameters".into(), text };
-        self.rule.add_to(shader.with(params).with(wgsl!("rule/interface.wgsl")), &self.values, gpu)
+        self.rule.add_to(shader.with(wgsl!("rule/interface.wgsl")), &self.values, gpu).with(params)
     }
 
-    /// Every buffer of the rule's, `params` among them.
+    /// Every buffer of the rule's, its numeric keys among them.
     pub(crate) fn tables(&self, gpu: &Gpu) -> Vec<Table> {
         let word = |param: &Param| match param.kind {
             Kind::Whole(_) => self.values.number(&param.key) as u32,
             _ => self.values.float(&param.key).to_bits(),
         };
         let params: Vec<_> = self.scalars().iter().map(word).chain([0]).collect();
-        [vec![Table::new("params", &params)], self.rule.tables(&self.values, gpu)].concat()
+        [vec![Table::new("rule_keys", &params)], self.rule.tables(&self.values, gpu)].concat()
     }
 
     fn scalars(&self) -> Vec<Param> {

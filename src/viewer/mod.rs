@@ -7,6 +7,7 @@
 mod action;
 mod capture;
 mod discovery;
+mod documents;
 mod follow;
 mod gauges;
 mod meters;
@@ -30,6 +31,7 @@ use capture::Captures;
 use meters::Meters;
 use notices::Notices;
 use pointer::Pointer;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) use window::show;
 
 use crate::gpu::Recorder;
@@ -122,7 +124,7 @@ impl Viewer {
             captures: Captures::default(),
             notices,
             training,
-            watch: watch::Watch::default(),
+            watch: watch::Watch::of(&first),
             panels: panels::Panels::default(),
             full_screen: false,
             quitting: false,
@@ -176,11 +178,13 @@ impl Viewer {
         self.notices.report(found);
         let trained = self.training.collect().map(|waiting| self.actions.splice(..0, waiting).for_each(drop));
         self.notices.report(trained);
-        self.actions.extend(self.watch.look(seconds, self.simulation.keys()));
+
         self.simulation.take_warnings().into_iter().for_each(|warning| self.notices.report(Err(warning)));
 
         let mut profiler = self.meters.profiler.take();
         let submitted = self.gpu.clone().submit_timed(profiler.as_mut(), |recorder| {
+            let reloaded = self.reload(recorder, seconds);
+            self.notices.report_lasting(reloaded);
             for action in std::mem::take(&mut self.actions) {
                 let performed = self.perform(recorder, action);
                 self.notices.report(performed);

@@ -13,6 +13,12 @@ pub(super) struct Notice {
     pub(super) seconds_left: f64,
 }
 
+impl Notice {
+    fn is_lasting(&self) -> bool {
+        self.seconds_left.is_infinite()
+    }
+}
+
 /// Oldest first. One that repeats is shown once.
 #[derive(Debug, Default)]
 pub(super) struct Notices(pub(super) Vec<Notice>);
@@ -28,9 +34,24 @@ impl Notices {
     pub(super) fn report(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             // A slider that is dragged through bad values gives a stream of errors; the last counts.
-            self.0.retain(|notice| !notice.is_error);
+            self.0.retain(|notice| !notice.is_error || notice.is_lasting());
             self.add(Notice { text: error.to_string(), is_error: true, seconds_left: ERROR_SECONDS });
         }
+    }
+
+    /// For a mistake in a watched file, which stays until that is mended.
+    pub(super) fn report_lasting(&mut self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            self.add(Notice { text: error.to_string(), is_error: true, seconds_left: f64::INFINITY });
+        }
+    }
+
+    pub(super) fn has_lasting(&self) -> bool {
+        self.0.iter().any(Notice::is_lasting)
+    }
+
+    pub(super) fn dismiss_lasting(&mut self) {
+        self.0.retain(|notice| !notice.is_lasting());
     }
 
     /// Tells the news, or the error.
@@ -52,6 +73,8 @@ impl Notices {
     fn add(&mut self, notice: Notice) {
         self.0.retain(|old| old.text != notice.text);
         self.0.push(notice);
-        self.0.drain(..self.0.len().saturating_sub(MOST_SHOWN));
+        if self.0.len() > MOST_SHOWN {
+            self.0.remove(self.0.iter().position(|old| !old.is_lasting()).unwrap_or_default());
+        }
     }
 }

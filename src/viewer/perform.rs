@@ -1,13 +1,10 @@
 //! Carries out actions.
 
-use std::path::Path;
-
 use super::follow::Follower;
 use super::panels::{Dialog, Tab};
 use super::pointer::Tool;
 use super::{Action, SOFTWARE_PARTICLES, Viewer};
-use crate::disk::{self, Output};
-use crate::files::{self, snapshot, table, weights};
+use crate::files::table;
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
 use crate::rule::life::Matrix;
@@ -137,6 +134,9 @@ impl Viewer {
                     (Some(tab).filter(|_| self.panels.hidden || self.panels.tab != Some(tab)), false)
             }
             Action::ToggleFullScreen => self.full_screen ^= true,
+            Action::Back if self.panels.dialog.is_none() && self.notices.has_lasting() => {
+                self.notices.dismiss_lasting()
+            }
             Action::Back if self.panels.dialog.is_none() && self.follower.is_some() => self.follower = None,
             Action::Back => self.full_screen &= self.panels.dialog.take().is_some(),
             Action::Quit => self.quitting = !cfg!(target_family = "wasm"),
@@ -144,7 +144,7 @@ impl Viewer {
         Ok(())
     }
 
-    fn change(&mut self, recorder: &mut Recorder<'_>, mut changes: Vec<Change>) -> Result<()> {
+    pub(super) fn change(&mut self, recorder: &mut Recorder<'_>, mut changes: Vec<Change>) -> Result<()> {
         let params = self.simulation.keys().params();
         if params.iter().any(|param| !param.live && changes.iter().any(|(key, _)| *key == param.key)) {
             let scene = self.simulation.scene();
@@ -178,28 +178,6 @@ impl Viewer {
         redo.clear();
     }
 
-    /// The file's ending says what is saved.
-    fn save(&mut self, recorder: &mut Recorder<'_>, path: std::path::PathBuf) -> Result<()> {
-        match disk::extension(&path).as_str() {
-            "toml" => self.simulation.scene().save(&path)?,
-            "safetensors" => {
-                let bytes = self
-                    .simulation
-                    .weights()
-                    .ok_or_else(|| Error::input(path.display(), "this scene has no weights"))?;
-                Output::create(&path)?.finish_with(&bytes)?;
-            }
-            ending => {
-                if ending == "zip" {
-                    files::mohr::check(&path, &self.simulation.keys().values)?;
-                }
-                return self.vault.save(recorder, &self.simulation, path);
-            }
-        }
-        self.notices.tell(format!("Saved {}", path.display()));
-        Ok(())
-    }
-
     /// The changes that were asked for and wait for a training.
     pub(super) fn waiting_changes(&self) -> &[Change] {
         if let Some(Action::Set(changes)) = self.training.waiting() { changes } else { &[] }
@@ -224,45 +202,6 @@ impl Viewer {
         ]
     }
 
-    fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
-        if disk::extension(path) == "safetensors" {
-            self.take_weights(recorder, path)?;
-        } else if disk::extension(path) == "wgsl" {
-            self.change(
-                recorder,
-                vec![
-                    ("rule.kind".to_owned(), "wgsl".into()),
-                    ("rule.file".to_owned(), Value::from(&*path.to_string_lossy())),
-                ],
-            )?;
-        } else if snapshot::is_one(&disk::read(path)?) {
-            self.replace(Simulation::resume(&self.gpu, path)?, true);
-        } else {
-            self.begin(Scene::open(path)?, true)?;
-        }
-        self.panels.dialog = None;
-        Ok(())
-    }
-
-    /// Swaps the weights of a rule that has some, or else opens a scene for them.
-    fn take_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
-        let (kind, file) = (
-            if weights::is_a_rule(&disk::read(path)?) { "learned" } else { "field" },
-            Value::from(&*path.to_string_lossy()),
-        );
-        let own = self.simulation.keys().rule.name();
-        if kind == "learned" && self.simulation.pupil().is_some() {
-            return self.change(recorder, vec![("beside.weights".to_owned(), file)]);
-        }
-        if ["learned", "field"].contains(&own) {
-            return self.change(recorder, vec![("rule.weights".to_owned(), file)]);
-        }
-        let (mut scene, _) = Scene::built_in(if kind == "field" { "word" } else { "flocks" })?
-            .suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
-        scene.set_all([("rule.kind", kind.into()), ("rule.weights", file)])?;
-        self.begin(scene, true)
-    }
-
     /// Starts a scene, once whatever it needs is trained.
     pub(super) fn begin(&mut self, scene: Scene, is_another: bool) -> Result<()> {
         if self.training.is_ready(&self.gpu, scene.stages(), || Action::Begin(Box::new(scene.clone()), is_another)) {
@@ -271,7 +210,7 @@ impl Viewer {
         Ok(())
     }
 
-    fn replace(&mut self, mut simulation: Simulation, is_another: bool) {
+    pub(super) fn replace(&mut self, mut simulation: Simulation, is_another: bool) {
         simulation.share_shelf(&self.training.shelf);
         self.simulation = simulation;
         self.renderer.clear();
@@ -281,6 +220,7 @@ impl Viewer {
         (self.gauges, self.follower) = Default::default();
         if is_another {
             (self.home, self.paused, self.history) = (self.simulation.keys().values.clone(), false, Default::default());
+            self.watch = super::watch::Watch::of(self.simulation.scene());
             self.suit_the_scene();
         }
     }

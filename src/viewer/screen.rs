@@ -17,6 +17,8 @@ pub(super) struct Screen {
     configuration: wgpu::SurfaceConfiguration,
     /// Whether the surface must be configured before its next frame.
     stale: bool,
+    /// What [`check`](Self::check) writes to.
+    probe: gpu::Buffer,
     painter: egui_wgpu::Renderer,
     /// The renderer's frame, as egui shows it.
     picture: wgpu::Texture,
@@ -41,7 +43,8 @@ impl Screen {
         let picture = create_picture(&gpu, [1, 1]);
         let view = picture.create_view(&Default::default());
         let picture_id = painter.register_native_texture(gpu.device(), &view, wgpu::FilterMode::Linear);
-        Ok(Self { gpu, instance, window, surface, configuration, stale: true, painter, picture, picture_id })
+        let probe = gpu.buffer("probe", 16);
+        Ok(Self { probe, gpu, instance, window, surface, configuration, stale: true, painter, picture, picture_id })
     }
 
     /// The next frame of a window of `size` pixels, unless none can be drawn just now.
@@ -80,9 +83,9 @@ impl Screen {
     /// empty, but a write is refused at once.
     pub(super) fn check(&self) -> Result<()> {
         self.gpu.poll(wgpu::PollType::Poll)?;
-        let probe = self.gpu.buffer("probe", 16);
+
         let size = wgpu::BufferSize::new(16);
-        let accepted = size.and_then(|size| self.gpu.queue().write_buffer_with(probe.raw(), 0, size)).is_some();
+        let accepted = size.and_then(|size| self.gpu.queue().write_buffer_with(self.probe.raw(), 0, size)).is_some();
         if accepted { Ok(()) } else { Err(Error::Device("the device was lost".to_owned())) }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use web_time::Instant;
 use winit::application::ApplicationHandler;
 use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Fullscreen, Window, WindowAttributes, WindowId};
 
 use super::screen::Screen;
@@ -22,8 +22,9 @@ const SOFTWARE_PIXELS: f64 = 800.0 * 450.0;
 /// A device that fails this often, each time within this long of the last, is given up on.
 const MOST_FAILURES: (u32, Duration) = (3, Duration::from_secs(20));
 
-/// Shows a scene until the window is closed.
-pub(crate) fn show(opening: Opening) -> Result<()> {
+/// Shows a scene until the window is closed, or `is_interrupted` says so.
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn show(opening: Opening, is_interrupted: fn() -> bool) -> Result<()> {
     let no_window = |_| {
         Error::Device(
             "there is no display to open a window on; `flockfield run SCENE --png FILE` needs none".to_owned(),
@@ -31,7 +32,8 @@ pub(crate) fn show(opening: Opening) -> Result<()> {
     };
     let mut program =
         Program::new(opening, Window::default_attributes().with_inner_size(winit::dpi::LogicalSize::new(1440, 810)));
-    let ran = EventLoop::with_user_event().build().map_err(no_window)?.run_app(&mut program);
+    program.is_interrupted = is_interrupted;
+    let ran = winit::event_loop::EventLoop::with_user_event().build().map_err(no_window)?.run_app(&mut program);
     program.outcome.and(ran.map_err(|error| Error::Device(format!("the window failed: {error}"))))
 }
 
@@ -56,6 +58,7 @@ pub(super) struct Program {
     early: Vec<Action>,
     /// Why the last device was given up, when, and how many in a row have been.
     failure: Option<(Error, Instant, u32)>,
+    is_interrupted: fn() -> bool,
     outcome: Result<()>,
 }
 
@@ -80,6 +83,7 @@ impl Program {
             window: None,
             early: Vec::new(),
             failure: None,
+            is_interrupted: || false,
             outcome: Ok(()),
         }
     }
@@ -173,6 +177,9 @@ impl ApplicationHandler<Message> for Program {
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if (self.is_interrupted)() {
+            return event_loop.exit();
+        }
         let taken = self.take_device();
         self.end_at(event_loop, taken);
         match &self.open {
@@ -186,6 +193,11 @@ impl ApplicationHandler<Message> for Program {
 
     /// The surface and the clipboard must go before the connection to the display does.
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        if let Err(error) = &self.outcome
+            && let Some(path) = self.viewer.as_mut().and_then(Viewer::rescue)
+        {
+            self.outcome = Err(Error::Device(format!("{error}. The latest checkpoint is in {}", path.display())));
+        }
         let closed = self.viewer.take().map_or(Ok(()), Viewer::close);
         (self.open, self.window, self.arriving) = (None, None, Rc::default());
         if self.outcome.is_ok() {

@@ -137,6 +137,14 @@ pub(crate) fn table(bytes: &[u8]) -> (String, Vec<Vec<f64>>) {
 /// A process that ends with the test.
 pub(crate) struct Running(pub(crate) Child);
 
+#[cfg(unix)]
+impl Running {
+    /// As Ctrl-C does.
+    pub(crate) fn interrupt(&self) {
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", self.0.id())]).status().unwrap().success());
+    }
+}
+
 impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.0.kill();

@@ -140,6 +140,18 @@ fn a_particle_that_overflows_is_named_and_the_rows_before_it_are_kept() {
     assert_eq!(folder.names(), ["stats.csv", "wild.toml"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn an_interrupted_training_leaves_the_old_weights_and_no_draft() {
+    let folder = Folder::with(&[("w.safetensors", "old")]);
+    let mut command = folder.command("train field --text A --steps 1M -o w.safetensors");
+    let mut training = Running(command.stderr(Stdio::null()).spawn().unwrap());
+    eventually(|| (folder.names().len() == 2).then_some(()));
+    training.interrupt();
+    assert_eq!(eventually(|| training.0.try_wait().unwrap()).code(), Some(1));
+    assert!(folder.names() == ["w.safetensors"] && folder.read("w.safetensors") == b"old");
+}
+
 /// Resident bytes, where the system says.
 fn resident() -> Option<u64> {
     Some(4096 * std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse::<u64>().ok()?)

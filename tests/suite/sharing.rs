@@ -1,8 +1,11 @@
 //! Links, and the saves of Tom Mohr's app.
 
+use std::io::Write;
+
+use base64::Engine;
 use flockfield::{Scene, Simulation};
 
-use crate::common::{Folder, gpu, own, table};
+use crate::common::{Folder, gpu, table};
 
 #[test]
 fn a_link_gives_the_opening_and_the_hundredth_step_bit_for_bit() {
@@ -21,15 +24,41 @@ fn a_link_gives_the_opening_and_the_hundredth_step_bit_for_bit() {
 }
 
 #[test]
-fn every_built_in_scene_and_a_users_rule_go_through_a_link() {
-    let scenes = Scene::built_in_names().map(|name| Scene::built_in(name).unwrap());
-    for mut scene in scenes.chain([Scene::open(own("examples/rules/couzin.toml")).unwrap()]) {
+fn every_built_in_scene_goes_through_a_link() {
+    for scene in Scene::built_in_names().map(|name| Scene::built_in(name).unwrap()) {
         let mut shared = Scene::from_link(&scene.link().unwrap()).unwrap();
-        if scene.get("rule.file").is_some() {
-            scene.set("rule.source", &*std::fs::read_to_string(own("examples/rules/couzin.wgsl")).unwrap()).unwrap();
-        }
         shared.set("about", scene.get("about").unwrap().clone()).unwrap();
         assert_eq!(shared, scene);
+    }
+}
+
+/// A link that holds any TOML, as no flockfield would write it.
+fn forged(toml: &str) -> String {
+    let length =
+        [0, 7, 14].map(|shift| (toml.len() >> shift) as u8 | 128).into_iter().chain([(toml.len() >> 21) as u8]);
+    let mut deflater = flate2::write::DeflateEncoder::new(vec![1], flate2::Compression::fast());
+    deflater.write_all(&[255].into_iter().chain(length).chain(toml.bytes()).collect::<Vec<_>>()).unwrap();
+    let mut bytes = deflater.finish().unwrap();
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    format!("ff1-{}", base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(bytes))
+}
+
+#[test]
+fn no_link_is_made_or_opened_that_holds_shader_code_or_a_file() {
+    assert_eq!(Scene::from_link(&forged("particles.count = 7")).unwrap().get("particles.count"), Some(&7.into()));
+    for (toml, message) in [
+        ("rule = { kind = 'wgsl', source = 'fn act() {}' }", "cannot hold shader code"),
+        ("rule = { kind = 'wgsl', file = 'mine.wgsl' }", "cannot hold shader code"),
+        ("cue = [{ step = 1, set = { rule.kind = 'wgsl', rule.source = '' } }]", "cannot hold shader code"),
+        ("button = [{ name = 'a', set = { rule.kind = 'wgsl', rule.source = '' } }]", "cannot hold shader code"),
+        ("rule = { kind = 'field', font = 'fonts/mine' }", "cannot hold the file fonts/mine"),
+        ("rule = { kind = 'field', font = 'mine.woff' }", "cannot hold the file mine.woff"),
+        ("cue = [{ step = 1, set = { beside.weights = 'w' } }]", "cannot hold the file w"),
+        (&format!("name = '{}'", "a".repeat(3 << 20)), "a link holds at most 2 MiB"),
+    ] {
+        for error in [Scene::parse(toml).unwrap().link().unwrap_err(), Scene::from_link(&forged(toml)).unwrap_err()] {
+            assert!(error.is_bad_input() && error.to_string().contains(message), "{error}");
+        }
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use egui::{DragValue, Grid, Key, RichText, ScrollArea, TextEdit, Ui};
 
 use super::ACCENT;
-use crate::{disk, files};
 use crate::render::LONGEST_SIDE;
 use crate::viewer::capture::Take;
 use crate::viewer::{Action, Viewer, action};
+use crate::{disk, files};
 
 const WIDTH: f32 = 460.0;
 const VIDEO_FORMATS: [(&str, &str); 5] =

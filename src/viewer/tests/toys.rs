@@ -45,6 +45,41 @@ fn a_saved_rule_reloads_with_the_state_kept_and_a_mistake_is_shown() {
 }
 
 #[test]
+fn a_saved_scene_gains_its_slider_and_a_mistake_stays_until_it_is_mended() {
+    let mut driver = Driver::on(gpu(), DUST);
+    let [scene, rule] = ["mine.toml", "mine.wgsl"].map(|name| driver.folder.path().join(name));
+    let save_rule = |pace: &str| {
+        std::fs::write(&rule, format!("fn act(me: Particle) -> Vector {{ return Vector({pace}, 0.0); }}")).unwrap()
+    };
+    let save_scene = |more: &str| {
+        let text = "particles.count = 50\nrule = { kind = 'wgsl', file = 'mine.wgsl', output = 'velocity' }";
+        std::fs::write(&scene, format!("{text}\n{more}")).unwrap()
+    };
+    save_rule("1.0");
+    save_scene("");
+    driver.drop_file(&scene);
+    driver.frames(20);
+    save_rule("params.wind");
+    (0..100).for_each(|_| driver.harness.state_mut().advance(0.25, [8, 8], |_, _| {}).unwrap());
+    assert!(driver.notices().contains("`wind`; `params` has"), "{}", driver.notices());
+
+    let steps = driver.viewer().simulation.steps();
+    save_scene("sliders.wind = [0, 4]");
+    driver.frames(20);
+    driver.harness.get_by_role_and_label(Role::Slider, "wind");
+    assert_eq!((driver.notices(), driver.particles()[0].velocity), (String::new(), [2.0, 0.0, 0.0]));
+    assert_eq!(driver.viewer().simulation.steps(), steps + 20);
+
+    save_scene("sliders.wind = [0, 4]\nseed = 'none'");
+    driver.frames(20);
+    assert!(driver.notices().contains("mine.toml:4:1: `seed`") && driver.viewer().simulation.steps() == steps + 40);
+    // A key that decides the opening begins the run again.
+    save_scene("sliders.wind = [0, 4]\nseed = 5");
+    driver.frames(20);
+    assert!(driver.notices().is_empty() && driver.number("seed") == 5.0 && driver.viewer().simulation.steps() <= 20);
+}
+
+#[test]
 #[ignore = "full size: scripts/check-full-size runs it"]
 fn the_learned_flock_follows_a_changed_weight_once_it_is_retrained() {
     let mut driver = Driver::on(gpu(), &format!("{FLOCK}\nbeside.kind = 'learned'"));
@@ -99,6 +134,8 @@ fn after_a_lost_device_it_goes_on_from_its_checkpoint_and_says_how_far_back() {
     );
     driver.frames(3);
     assert_eq!(driver.viewer().simulation.steps(), 7);
+    let rescued = driver.harness.state_mut().rescue().unwrap();
+    assert_eq!(crate::Simulation::resume(gpu(), rescued).unwrap().particles().unwrap(), kept);
 }
 
 #[test]
