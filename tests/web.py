@@ -1,4 +1,7 @@
-"""Drives the built page in headless Chromium: python3 tests/web.py SITE FLOCKFIELD [PICTURES]"""
+"""Drives the built page in headless Chromium: python3 tests/web.py SITE FLOCKFIELD [PICTURES]
+
+With FULL_SIZE set, it also trains a rule and runs Discover, which takes minutes with no GPU.
+"""
 
 import csv
 import functools
@@ -21,6 +24,13 @@ FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disabl
 # A canvas needs these too, when there is no GPU.
 FLAGS += ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"]
 SCENE = ["worms", "--set", "particles.count=800", "--set", "world.size=0.48,0.27", "--set", "view.zoom=1"]
+FLOCK = ["flocks", "--set", "particles.count=300", "--set", "world.size=0.32,0.18"]
+BOTH = """world.size = [0.2, 0.2]
+particles.count = 300
+motion = { min_speed = 0.1, max_speed = 0.25 }
+beside = { kind = "learned", weights = "flock.safetensors" }
+view.colour = "error"
+"""
 # Counts the devices that are alive, and can hold back the next one.
 SPY = """
 window.devices = [];
@@ -94,6 +104,21 @@ def rows(text: bytes) -> list[list[str]]:
     return list(csv.reader(io.StringIO(text.decode())))
 
 
+def wait_steps(page: Page, steps: int) -> None:
+    until(page, f"s.steps > {until(page, 'true')['steps'] + steps}")
+
+
+def drop(page: Page, files: dict[str, bytes]) -> None:
+    page.evaluate(
+        """files => {
+          const dataTransfer = new DataTransfer();
+          for (const [name, bytes] of files) dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+          document.querySelector('canvas').dispatchEvent(new DragEvent('drop', { dataTransfer }));
+        }""",
+        [[name, list(data)] for name, data in files.items()],
+    )
+
+
 def keep_picture(page: Page, name: str) -> None:
     if pictures:
         page.screenshot(path=pictures / f"{name}.png")
@@ -115,7 +140,7 @@ def a_native_link_gives_the_same_opening_which_moves_and_is_shared_again(browser
         Path(folder, "shot.png").write_bytes(downloaded(page, lambda: page.keyboard.press("s")))
         assert native("share", f"{folder}/shot.png") == link
         page.keyboard.press("i")
-        until(page, f"s.steps > {until(page, 'true')['steps'] + 12}")
+        wait_steps(page, 12)
         keep_picture(page, "life")
 
         # As when a tab comes back from the background.
@@ -147,26 +172,57 @@ def a_word_is_trained_and_its_weights_run_natively(browser: Browser) -> None:
 def a_dropped_scene_finds_its_rule_and_fingers_zoom(browser: Browser) -> None:
     with tempfile.TemporaryDirectory() as folder:
         native("new", f"{folder}/mine")
-        files = {path.name: path.read_text().replace("20000", "300") for path in Path(folder).iterdir()}
+        files = {path.name: path.read_bytes().replace(b"20000", b"300") for path in Path(folder).iterdir()}
     with visit(browser, "#universe", viewport={"width": 400, "height": 700}, has_touch=True) as page:
         until(page, "s.steps > 2")
-        page.evaluate(
-            """files => {
-              const dataTransfer = new DataTransfer();
-              for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
-              document.querySelector('canvas').dispatchEvent(new DragEvent('drop', { dataTransfer }));
-            }""",
-            files,
-        )
+        drop(page, files)
         until(page, "s.scene == 'mine' && s.steps > 2")
         screen = page.context.new_cdp_session(page)
         for kind, reach in [("touchStart", 30), ("touchMove", 50), ("touchMove", 80), ("touchMove", 120)]:
             fingers = [{"x": 200 + side * reach, "y": 350, "id": side + 1} for side in (-1, 1)]
             screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-            until(page, f"s.steps > {until(page, 'true')['steps'] + 8}")
+            wait_steps(page, 8)
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         assert float(saved(page, "mine.toml").decode().split("zoom = ")[1].split()[0]) > 1.5
         keep_picture(page, "phone")
+
+
+def a_flock_runs_beside_a_learned_one_and_every_tool_has_its_kernel(browser: Browser) -> None:
+    weights = (Path(__file__).parent / "formats/rule-1.safetensors").read_bytes()
+    with visit(browser, "#" + native("share", *FLOCK)) as page:
+        until(page, "s.steps > 2")
+        page.locator("canvas").press("g")
+        page.mouse.move(700, 300)
+        for tool in "be":
+            page.keyboard.press(tool)
+            page.mouse.down()
+            wait_steps(page, 8)
+            page.mouse.up()
+        page.evaluate("() => flockfield.set('particles.count=200')")
+        until(page, "s.particles == 200")
+        drop(page, {"flock.safetensors": weights, "both.toml": BOTH.encode()})
+        until(page, "s.scene == 'both' && s.steps > 20")
+        assert saved(page, "flock.safetensors") == weights
+        keep_picture(page, "beside")
+
+
+def boids_are_learned_and_matrices_discovered(browser: Browser) -> None:
+    with visit(browser, "#written-vs-learned") as page:
+        page.set_default_timeout(1_200_000)
+        status = until(page, "s.trained.length && s.steps > 60")
+        assert float(status["trained"][0].split(": ")[1].split()[0]) < 0.05, status
+        keep_picture(page, "written-vs-learned")
+    with visit(browser, "?paused#" + native("share", *SCENE)) as page:
+        page.set_default_timeout(1_200_000)
+        until(page, "s.particles == 800")
+        # Past the number of candidates, to the button that searches.
+        for key in ["o", "Tab", "Tab", "Enter"]:
+            page.locator("canvas").press(key)
+            page.wait_for_timeout(1000)
+        keep_picture(page, "discovering")
+        until(page, "s.finds == 12")
+        page.wait_for_timeout(1000)
+        keep_picture(page, "discovered")
 
 
 def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) -> None:
@@ -204,8 +260,10 @@ def main() -> None:
             a_native_link_gives_the_same_opening_which_moves_and_is_shared_again,
             a_word_is_trained_and_its_weights_run_natively,
             a_dropped_scene_finds_its_rule_and_fingers_zoom,
+            a_flock_runs_beside_a_learned_one_and_every_tool_has_its_kernel,
             removing_the_viewer_frees_its_device_even_while_it_starts,
             a_missing_webgpu_and_a_damaged_link_are_explained,
+            *([boids_are_learned_and_matrices_discovered] if os.environ.get("FULL_SIZE") else []),
         ]:
             test(browser)
             print(f"ok: {test.__name__.replace('_', ' ')}", flush=True)

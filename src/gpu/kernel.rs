@@ -114,13 +114,12 @@ impl Kernel {
         let used = module.global_variables.iter().filter(|(handle, _)| !uses[*handle].is_empty());
         let variables: Vec<_> = used.filter_map(|(_, variable)| Variable::of(&module, variable)).collect();
 
-        // Lavapipe specialises a shader to its uniforms each time that it is bound, and Mesa 22 keeps
-        // every copy until the memory runs out. It leaves storage buffers alone.
         let has_room = variables.len() <= gpu.limits().max_storage_buffers_per_shader_stage as usize;
-        let mut text = shader.text();
-        if has_room && gpu.name().starts_with("llvmpipe") {
-            text = text.replace("var<uniform>", "var<storage>");
-        }
+        let text = if has_room && gpu.name().starts_with("llvmpipe") {
+            without_uniforms(&shader.text())
+        } else {
+            shader.text()
+        };
         let source = wgpu::ShaderSource::Wgsl(text.into());
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry), source };
         let checks = if shader.is_ours() {
@@ -146,6 +145,16 @@ impl Kernel {
         });
         Ok(Self { pipeline, workgroup: module.entry_points[index].workgroup_size, variables })
     }
+}
+
+/// Lavapipe specialises a shader to the uniforms that decide its branches each time that it is bound,
+/// and Mesa 22 keeps every copy until the memory runs out. It leaves storage buffers alone. Arrays
+/// decide no branch, and are read faster as they are.
+fn without_uniforms(text: &str) -> String {
+    let line = |line: &str| {
+        if line.contains(": array<") { line.to_owned() } else { line.replace("var<uniform>", "var<storage>") }
+    };
+    text.split_inclusive('\n').map(line).collect()
 }
 
 impl Variable {

@@ -107,6 +107,11 @@ impl Rule for Guest {
         if values.text("rule.output") == "velocity" { Output::Velocity } else { Output::Acceleration }
     }
 
+    /// The run-time checks count each turn of a loop, so fewer turns pay.
+    fn batch(&self) -> u32 {
+        super::LARGEST_BATCH
+    }
+
     /// A memory costs time, so only a rule that names it has one.
     fn remembers(&self) -> bool {
         let code = self.source.iter().flat_map(|source| source.text.lines()).filter_map(|line| line.split("//").next());

@@ -34,6 +34,8 @@ use crate::gpu::{Gpu, Shader, Shared, Source, wgsl};
 use crate::grid::LENGTH_RANGE;
 use crate::param::{Kind, Mistake, Param, Value, Values};
 
+pub(crate) const LARGEST_BATCH: u32 = 6;
+
 /// A way for particles to move.
 pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     /// Its `rule.kind` in a scene.
@@ -79,6 +81,11 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         false
     }
 
+    /// How many candidates the walk loads at a time: from 1 to [`LARGEST_BATCH`].
+    fn batch(&self) -> u32 {
+        4
+    }
+
     /// How many particles each thread of its own `particles_move` takes.
     fn particles_per_thread(&self) -> u32 {
         1
@@ -94,7 +101,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         Ok(())
     }
 
-    /// The buffers that its WGSL binds, besides its numeric keys.
+    /// The buffers that its WGSL binds, besides `params`.
     fn tables(&self, _values: &Values, _gpu: &Gpu) -> Vec<Table> {
         Vec::new()
     }
@@ -205,14 +212,14 @@ impl Tuned {
         self.rule.add_to(shader.with(wgsl!("rule/interface.wgsl")), &self.values, gpu).with(params)
     }
 
-    /// Every buffer of the rule's, its numeric keys among them.
+    /// Every buffer of the rule's, `params` among them.
     pub(crate) fn tables(&self, gpu: &Gpu) -> Vec<Table> {
         let word = |param: &Param| match param.kind {
             Kind::Whole(_) => self.values.number(&param.key) as u32,
             _ => self.values.float(&param.key).to_bits(),
         };
         let params: Vec<_> = self.scalars().iter().map(word).chain([0]).collect();
-        [vec![Table::new("rule_keys", &params)], self.rule.tables(&self.values, gpu)].concat()
+        [vec![Table::new("params", &params)], self.rule.tables(&self.values, gpu)].concat()
     }
 
     fn scalars(&self) -> Vec<Param> {

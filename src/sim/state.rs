@@ -6,8 +6,8 @@ use crate::particle::Layout;
 use crate::{Particle, Result};
 
 const HEAD_BYTES: u64 = 16;
-/// The walk loads four slots at a time, so it may read this far past the last particle.
-const SPARE_SLOTS: u32 = 3;
+/// The walk loads a batch of slots at a time, so it may read this far past the last particle.
+const SPARE_SLOTS: u32 = crate::rule::LARGEST_BATCH - 1;
 
 /// The buffers of `count` particles. Clones share them.
 #[derive(Clone, Debug)]

@@ -31,7 +31,8 @@ impl Plan {
                 grid::with_spans(force, domain)
                     .constant("MAY_VISIT_ITSELF", rule.ignores_coincident())
                     .constant("LOOPS_MAY_BE_CUT", gpu.is_software())
-                    .with(wgsl!("sim/together.wgsl")),
+                    .constant("BATCH", format!("{}u", rule.batch()))
+                    .with(wgsl!("sim/together.wgsl").unrolled(&[("BATCH", rule.batch() as usize)])),
             ),
         };
         Ok(Self { begin, force: setup.rule.add_to(force, gpu), lattice })

@@ -138,16 +138,16 @@ fn with_no_adapter_it_exits_with_1_and_says_what_to_install() {
 #[test]
 fn ctrl_c_leaves_valid_outputs() {
     let folder = flock();
-    let mut child = folder.command("run flock.toml --steps 1e9 --tracks-out t.npy --every 2 --save s").spawn().unwrap();
+    let mut child = crate::common::Running(
+        folder.command("run flock.toml --steps 1e9 --tracks-out t.npy --every 2 --save s").spawn().unwrap(),
+    );
     let writing = || folder.names().iter().any(|name| folder.path(name).metadata().unwrap().len() > 10_000);
     while !writing() {
-        assert!(child.try_wait().unwrap().is_none());
+        assert!(child.0.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
-    assert!(
-        std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success()
-    );
-    assert_eq!(child.wait().unwrap().code(), Some(1));
+    child.interrupt();
+    assert_eq!(child.0.wait().unwrap().code(), Some(1));
     let steps = folder.json("run --resume s --steps 0")["steps"].as_u64().unwrap();
     assert_eq!(array(&folder.read("t.npy")).0, [steps / 2 + 1, 500, 2]);
     assert_eq!(folder.names(), ["flock.toml", "s", "t.npy"]);

@@ -56,7 +56,10 @@ fn no_link_is_made_or_opened_that_holds_shader_code_or_a_file() {
         ("cue = [{ step = 1, set = { beside.weights = 'w' } }]", "cannot hold the file w"),
         (&format!("name = '{}'", "a".repeat(3 << 20)), "a link holds at most 2 MiB"),
     ] {
-        for error in [Scene::parse(toml).unwrap().link().unwrap_err(), Scene::from_link(&forged(toml)).unwrap_err()] {
+        for error in [
+            Scene::parse(&format!("seed = 1\n{toml}")).unwrap().link().unwrap_err(),
+            Scene::from_link(&forged(toml)).unwrap_err(),
+        ] {
             assert!(error.is_bad_input() && error.to_string().contains(message), "{error}");
         }
     }

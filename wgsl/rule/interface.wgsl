@@ -10,9 +10,7 @@ struct Neighbour {
     memory: vec4f,
 }
 
-@group(0) @binding(30) var<uniform> rule_keys: Params;
-// A copy, so that the driver can lift what `visit` works out from it out of the walk.
-var<private> params: Params;
+@group(0) @binding(30) var<uniform> params: Params;
 
 // One over the distance. It stays finite, so `offset * per_distance` is a unit vector or zero.
 fn per_distance(other: Neighbour) -> f32 {
@@ -58,7 +56,6 @@ fn set_species(species: u32) {
 }
 
 fn rule_enter(me: Particle) {
-    params = rule_keys;
     rule_own = Own(random_stream(laws.seed, me.id, moment.step), me.memory, me.species);
 }
 

@@ -1,5 +1,5 @@
 // The step of a rule that sees neighbours: a fold over the sorted copy, written back as the state.
-// The host gives SWAPPED, MAY_VISIT_ITSELF, and LOOPS_MAY_BE_CUT on a software adapter.
+// The host gives SWAPPED, BATCH, MAY_VISIT_ITSELF, and LOOPS_MAY_BE_CUT on a software adapter.
 
 const LANES = 128u;
 // Spans that a thread lines up before it walks them.
@@ -20,19 +20,14 @@ fn consider(fold: ptr<function, Fold>, me: Particle, other: Particle, counts: bo
     }
 }
 
-// The first four slots of `span`, or as many as it has. The loads come first, so that they overlap.
-// They may run three slots past the last particle, and the sorted copy has room for that.
-fn consider_four(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
-    let first = sorted_particle(span.x);
-    let second = sorted_particle(span.x + 1u);
-    let third = sorted_particle(span.x + 2u);
-    let fourth = sorted_particle(span.x + 3u);
+// The first BATCH slots of `span`, or as many as it has. The loads come first, so that they overlap.
+// They may run past the last particle, and the sorted copy has room for that.
+fn consider_batch(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
+    var others: array<Particle, BATCH>;
+    for (var k = 0u; k < BATCH; k++) { others[k] = sorted_particle(span.x + k); } // unrolled
     let left = span.y - span.x;
-    let own = select(slot - span.x, 4u, MAY_VISIT_ITSELF);
-    consider(fold, me, first, own != 0u, false);
-    consider(fold, me, second, (own != 1u) & (left > 1u), false);
-    consider(fold, me, third, (own != 2u) & (left > 2u), false);
-    consider(fold, me, fourth, (own != 3u) & (left > 3u), false);
+    let own = select(slot - span.x, BATCH, MAY_VISIT_ITSELF);
+    for (var k = 0u; k < BATCH; k++) { consider(fold, me, others[k], (own != k) & ((k == 0u) | (left > k)), false); } // unrolled
 }
 
 // A span across the seam has a loop of its own, so that the common one does no work for it.
@@ -49,8 +44,8 @@ fn walk_in_step(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans
         if spans.crosses {
             consider_across_seam(fold, me, slot, vec2(spans.first, spans.end));
         } else {
-            for (var first = spans.first; first < spans.end; first += 4u) {
-                consider_four(fold, me, slot, vec2(first, spans.end));
+            for (var first = spans.first; first < spans.end; first += BATCH) {
+                consider_batch(fold, me, slot, vec2(first, spans.end));
             }
         }
     }
@@ -80,8 +75,8 @@ fn walk_apart(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans {
         var current = 0u;
         var span = queue[0];
         while span.y != 0u {
-            consider_four(fold, me, slot, span);
-            span.x += 4u;
+            consider_batch(fold, me, slot, span);
+            span.x += BATCH;
             if span.x >= span.y {
                 current++;
                 span = queue[current];

@@ -51,7 +51,7 @@ fn a_table_of_tracks_has_gaps_and_any_order_or_says_what_is_wrong() {
     for (rows, message) in [
         ("0,1,0,0\n0,1,1,1", "t.csv:3: id 1 is in frame 0 on line 2 too"),
         ("0.5,1,0,0", "`frame` is 0.5"),
-        ("0,1,0,0\n9e12,1,0,0", "are too many"),
+        ("0,1,0,0\n9e12,1,0,0", "more than the limit of"),
         ("0,1,0,0", "three frames"),
     ] {
         assert!(read(&format!("frame,id,x,y\n{rows}")).unwrap_err().to_string().contains(message), "{rows}");

@@ -122,7 +122,7 @@ fn a_users_rule_may_see_nobody_and_keeps_its_run_time_checks() {
 #[test]
 fn a_users_names_displace_the_engines() {
     let own = "const PI = 3.0;\nconst LANES = 1;\nfn integrate() {}\nfn toward() {}\nfn forces() {}\nfn unit() {}";
-    let keys = format!("{BOIDS_KEYS}\nsliders.toward = [0, 1]");
+    let keys = BOIDS_KEYS.replace("sliders = {", "sliders = { toward = [0, 1],");
     let [plain, crowded] = [BOIDS.to_owned(), format!("{own}\n{BOIDS}")].map(|source| {
         let mut flock = guest(&source, &keys).unwrap();
         flock.run(3).and_then(|()| flock.particles()).unwrap()
@@ -140,7 +140,7 @@ fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
         ),
         (BOIDS.replace("+= 1.0", "+= 1u"), "rule.source:18:"),
         (BOIDS.replace("+= other.offset;", "+= vec3f();"), "`+` cannot work with vec2<f32> and vec3<f32>"),
-        (BOIDS.replace("return follow /", "return 1.0; //"), "`finish` must return vec2<f32>"),
+        (BOIDS.replace("return follow /", "return fold.count; //"), "`finish` must return vec2<f32>"),
         (BOIDS.replace("params.cohesion", "params.wind"), "`wind`; `params` has `radius`, `types` and the names under"),
         (BOIDS.replace("other.velocity", "other.position"), "`position`; a neighbour has offset"),
         (

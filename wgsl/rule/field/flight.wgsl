@@ -63,19 +63,19 @@ fn flight_begin(slot: u32, panel: Panel) -> Flight {
     if step <= 0 || panel.shows == PAIRING {
         let start = at_start(flight.me, panel);
         flight.me.species = start.species;
-        if step < 0 && rule_keys.return_steps > 0u && panel.shows != PAIRING {
+        if step < 0 && params.return_steps > 0u && panel.shows != PAIRING {
             // It covers what is left in the steps that are left, quickly at first.
             flight.velocity = (start.position - flight.me.position) * (2.0 / f32(1 - step)) / laws.dt;
         } else {
             flight.me.position = start.position;
         }
     }
-    flight.flies = panel.shows != PAIRING && u32(step) < rule_keys.steps_per_cycle;
+    flight.flies = panel.shows != PAIRING && u32(step) < params.steps_per_cycle;
     if flight.flies && stage.is_map == 1u {
         let start = start_of(flight.me.id);
         flight.raw = vec4(start.point, 0.0, start.code);
     } else if flight.flies {
-        let t = f32(step) / f32(rule_keys.steps_per_cycle);
+        let t = f32(step) / f32(params.steps_per_cycle);
         flight.raw = vec4((flight.me.position - panel.origin) / stage.scale, t, 0.0);
     }
     return flight;
@@ -88,7 +88,7 @@ fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
         flow = pair.zw - pair.xy;
     }
     if slot < laws.count && is_alive(flight.me) {
-        let velocity = flow * stage.scale / (f32(rule_keys.steps_per_cycle) * laws.dt);
+        let velocity = flow * stage.scale / (f32(params.steps_per_cycle) * laws.dt);
         store_particle(slot, integrate(flight.me, select(flight.velocity, velocity, flight.flies)));
     }
 }

@@ -77,8 +77,8 @@ fn start_of(id: u32) -> Start {
     var random = random_after(laws.seed, 3u * id);
     let radius = select(1.0, sqrt(random_unit(&random)), part.filled == 1u);
     var start = Start(part.centre - part.axes * (radius * vec2(cos(angle), sin(angle))), vec2(0.0), part.code);
-    if rule_keys.source_jitter > 0.0 {
-        let length = rule_keys.source_jitter * sqrt(-2.0 * min(log(1.0 - random_unit(&random)), 0.0));
+    if params.source_jitter > 0.0 {
+        let length = params.source_jitter * sqrt(-2.0 * min(log(1.0 - random_unit(&random)), 0.0));
         start.jitter = length * random_direction(&random);
     }
     return start;
@@ -95,11 +95,11 @@ fn pair_of(id: u32) -> vec4f {
 // The steps since a particle last set off. It is negative while it is on its way to set off again.
 // Runs of 64 ids keep time together, so that threads side by side rest together.
 fn flight_step(id: u32) -> i32 {
-    let phase = rule_keys.phase_spread * f32(((id / 64u) * 0x6A09E667u) >> 8u) * 0x1p-24f;
-    let now = i32(moment.step - 1u - rule_keys.start_step);
+    let phase = params.phase_spread * f32(((id / 64u) * 0x6A09E667u) >> 8u) * 0x1p-24f;
+    let now = i32(moment.step - 1u - params.start_step);
     // First flights are spread over the length of a flight, so that the picture forms soon.
-    let since_first = now - i32(phase * f32(rule_keys.steps_per_cycle));
-    let lead = i32(min(rule_keys.return_steps, stage.cycle - rule_keys.steps_per_cycle));
+    let since_first = now - i32(phase * f32(params.steps_per_cycle));
+    let lead = i32(min(params.return_steps, stage.cycle - params.steps_per_cycle));
     let second = i32(stage.cycle) + i32(phase * f32(stage.cycle)) - lead;
     if stage.repeats == 0u || now < second {
         return since_first;
