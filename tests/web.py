@@ -156,7 +156,9 @@ def a_native_link_gives_the_same_opening_which_moves_and_is_shared_again(browser
 
         page.evaluate("() => devices[0].device.destroy()")
         page.wait_for_function("() => devices.length == 2 && devices[1].alive")
-        until(page, f"s.steps != {after}")
+        # The old device's last frame may have shown a read that failed.
+        page.wait_for_function("() => !flockfield.status().errors.length")
+        wait_steps(page, 2)
 
 
 def a_word_is_trained_and_its_weights_run_natively(browser: Browser) -> None:

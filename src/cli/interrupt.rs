@@ -7,6 +7,13 @@ use crate::disk::Output;
 static IS_AWAITED: AtomicBool = AtomicBool::new(false);
 static HAS_COME: AtomicBool = AtomicBool::new(false);
 
+// SAFETY: every C library has it, and it takes any number. Unlike `exit`, it does not unload the GPU's
+// driver under the thread that is using it, which crashes.
+#[allow(unsafe_code)]
+unsafe extern "C" {
+    safe fn _exit(status: std::ffi::c_int) -> !;
+}
+
 /// From here on, an interruption ends the program and leaves no draft of a file behind.
 pub(super) fn listen() {
     // If the handler cannot be set, Ctrl-C keeps its usual meaning.
@@ -14,7 +21,7 @@ pub(super) fn listen() {
         if HAS_COME.swap(true, Ordering::Relaxed) || !IS_AWAITED.load(Ordering::Relaxed) {
             Output::discard_drafts();
             super::say("error: interrupted");
-            std::process::exit(1);
+            _exit(1);
         }
     });
 }

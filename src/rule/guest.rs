@@ -108,7 +108,7 @@ impl Rule for Guest {
     }
 
     /// The run-time checks count each turn of a loop, so fewer turns pay.
-    fn batch(&self) -> u32 {
+    fn batch(&self, _values: &Values) -> u32 {
         super::LARGEST_BATCH
     }
 

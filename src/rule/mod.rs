@@ -81,9 +81,9 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         false
     }
 
-    /// How many candidates the walk loads at a time: from 1 to [`LARGEST_BATCH`].
-    fn batch(&self) -> u32 {
-        4
+    /// How many candidates the walk loads at a time: from 1 to [`LARGEST_BATCH`]. Spans are shorter in space.
+    fn batch(&self, values: &Values) -> u32 {
+        if values.axes() == 2 { 4 } else { 3 }
     }
 
     /// How many particles each thread of its own `particles_move` takes.

@@ -23,6 +23,7 @@ impl Plan {
         let begin = common.clone().with(wgsl!("sim/begin.wgsl"));
         let force = common.constant("SETS_VELOCITY", rule.output(&setup.rule.values) == Output::Velocity);
         let force = force.with(wgsl!("sim/forces.wgsl")).with(wgsl!("sim/integrate.wgsl"));
+        let batch = rule.batch(&setup.rule.values);
         let (begin, force) = match lattice {
             None if rule.opening() == Opening::Own => (begin, force),
             None => (begin, force.with(wgsl!("sim/alone.wgsl"))),
@@ -31,8 +32,8 @@ impl Plan {
                 grid::with_spans(force, domain)
                     .constant("MAY_VISIT_ITSELF", rule.ignores_coincident())
                     .constant("LOOPS_MAY_BE_CUT", gpu.is_software())
-                    .constant("BATCH", format!("{}u", rule.batch()))
-                    .with(wgsl!("sim/together.wgsl").unrolled(&[("BATCH", rule.batch() as usize)])),
+                    .constant("BATCH", format!("{}u", batch))
+                    .with(wgsl!("sim/together.wgsl").unrolled(&[("BATCH", batch as usize)])),
             ),
         };
         Ok(Self { begin, force: setup.rule.add_to(force, gpu), lattice })

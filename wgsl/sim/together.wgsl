@@ -52,34 +52,49 @@ fn walk_in_step(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans
     return spans;
 }
 
+fn unpack_span(packed: u32, slot_bits: u32) -> vec2u {
+    let first = packed & ~(~0u << slot_bits);
+    return vec2(first, first + (packed >> slot_bits));
+}
+
 // In space their spans differ widely, so each thread runs on into its next span without waiting.
+//
+// The queue lies in memory, so a span is packed into one word: its first slot, and above that its
+// length. One that is too long for that goes in as several.
 fn walk_apart(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans {
+    // At least 22, so that the order of a sum does not depend on how many worlds run at once.
+    let slot_bits = max(22u, 32u - countLeadingZeros(grid.count));
     var spans = grid_spans(me.position);
-    var queue: array<vec2u, QUEUE + 1u>;
+    var queue: array<u32, QUEUE + 1u>;
     var more = true;
     while more {
         var queued = 0u;
         while queued < QUEUE {
-            more = grid_next_span(&spans);
-            if !more {
-                break;
+            if spans.first >= spans.end {
+                more = grid_next_span(&spans);
+                if !more {
+                    break;
+                }
             }
             if spans.crosses {
                 consider_across_seam(fold, me, slot, vec2(spans.first, spans.end));
+                spans.first = spans.end;
             } else if spans.first < spans.end {
-                queue[queued] = vec2(spans.first, spans.end);
+                let length = min(spans.end - spans.first, ~0u >> slot_bits);
+                queue[queued] = spans.first | (length << slot_bits);
+                spans.first += length;
                 queued++;
             }
         }
-        queue[queued] = vec2(0u);
+        queue[queued] = 0u;
         var current = 0u;
-        var span = queue[0];
+        var span = unpack_span(queue[0], slot_bits);
         while span.y != 0u {
             consider_batch(fold, me, slot, span);
             span.x += BATCH;
             if span.x >= span.y {
                 current++;
-                span = queue[current];
+                span = unpack_span(queue[current], slot_bits);
             }
         }
     }

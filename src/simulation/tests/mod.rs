@@ -59,6 +59,12 @@ fn the_size_of_a_cell_never_changes_the_neighbours() {
 }
 
 #[test]
+fn a_row_in_space_that_is_too_long_for_one_entry_of_the_queue_is_walked_whole() {
+    let world = "world = { size = [0.05, 0.01, 0.01], boundary = 'open' }";
+    assert_step_matches_twin(&mut simulation(&format!("{world}\nparticles.count = 2500\nmotion.min_speed = 0.1")));
+}
+
+#[test]
 fn life_tells_256_types_apart() {
     let mut simulation =
         simulation("world.size = [0.3, 0.3]\nparticles.count = 2000\nrule = { kind = 'life', types = 256 }");
@@ -152,7 +158,7 @@ fn every_shader_is_valid_and_a_million_particles_fit_the_default_limits() {
 #[test]
 fn too_many_particles_are_refused_with_the_most_that_fit() {
     let error = Simulation::new(&no_gpu(), &Scene::parse("particles.count = 9e6").unwrap()).unwrap_err();
-    assert!(error.is_bad_input() && error.to_string().contains("the most is 8,388,605"), "{error}");
+    assert!(error.is_bad_input() && error.to_string().contains("the most is 8,388,603"), "{error}");
 }
 
 #[test]

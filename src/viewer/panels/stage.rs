@@ -54,13 +54,10 @@ impl Viewer {
         let other = if self.simulation.pupil().is_some() { format!("learned{error}") } else { "recorded".to_owned() };
         ui.painter().vline(right.left(), right.y_range(), ui.visuals().window_stroke);
         for ((pane, label), colour) in [(left, own), (right, &other)].into_iter().zip(super::analysis::COLOURS) {
-            ui.painter().text(
-                pane.center_top() + vec2(0.0, 12.0),
-                Align2::CENTER_TOP,
-                label,
-                egui::FontId::proportional(16.0),
-                colour,
-            );
+            let text = ui.painter().layout_no_wrap(label.to_owned(), egui::FontId::proportional(16.0), colour);
+            let area = Align2::CENTER_TOP.anchor_size(pane.center_top() + vec2(0.0, 12.0), text.size());
+            ui.painter().rect_filled(area.expand2(vec2(8.0, 3.0)), 6, GLASS);
+            ui.painter().galley(area.min, text, colour);
         }
     }
 
