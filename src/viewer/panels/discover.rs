@@ -33,7 +33,9 @@ impl Viewer {
         let grown = if software { SOFTWARE_PARTICLES } else { 1_000_000 };
         let columns = ((ui.available_width() / (CARD_WIDTH + 6.0)) as usize).max(1);
         let mut opened = None;
-        ScrollArea::vertical().max_height(ui.ctx().viewport_rect().height() - 180.0).show(ui, |ui| {
+        // A dialog offers only the height that it had, so it must be told that it may grow.
+        let height = (ui.ctx().viewport_rect().height() - 180.0).max(0.0);
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
             for row in self.discovery.finds.chunks_mut(columns) {
                 ui.horizontal(|ui| {
                     for (find, texture) in row {

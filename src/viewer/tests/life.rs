@@ -95,7 +95,7 @@ fn discover_shows_finds_that_replay_and_grow() {
     assert!(driver.viewer().name() == "Find 1" && driver.viewer().panels.dialog.is_none());
     driver.key(Key::O);
     driver.frames(3);
-    driver.harness.get_by_label_contains("Grow to").click_accesskit();
+    driver.harness.get_by_label_contains("Grow to").click();
     driver.frames(4);
     assert!(driver.matrix("rule.matrix") == found && driver.number("particles.count") > 5.0 * count);
 }
