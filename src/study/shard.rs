@@ -82,9 +82,11 @@ impl Merged {
         paths.sort();
         let place = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
         let mut merged = Self { place, ..Self::default() };
-        paths
-            .iter()
-            .try_for_each(|path| merged.add(&disk::read(path)?).map_err(|cause| Error::input(path.display(), cause)))?;
+        paths.iter().try_for_each(|path| {
+            merged
+                .add(disk::decode(path, &disk::read(path)?)?.as_bytes())
+                .map_err(|cause| Error::input(path.display(), cause))
+        })?;
         Ok(merged)
     }
 

@@ -8,6 +8,7 @@ use crate::Particle;
 use crate::disk::Output;
 use crate::files::tracks::{self, Roster, Tracks};
 use crate::files::{table, weights};
+use crate::nn::interaction::{Interaction, Sighting};
 use crate::testing::small_field;
 
 #[test]
@@ -33,6 +34,31 @@ fn a_matrix_is_read_however_it_is_written() {
         [("1 2\n3 x", "m:2: an entry is `x`"), ("1 nan", "is NaN"), ("1,000;2\n3;4", "may mark decimals or thousands")]
     {
         assert!(table::numbers(Path::new("m"), text).unwrap_err().to_string().contains(message), "{text:?}");
+    }
+}
+
+#[test]
+fn a_matrix_may_number_its_rows_and_columns() {
+    for text in [",0,1\n0,0,1\n1,1,2", "1 2\n0 1\n1 2", "1;0;1\n2;1;2", "0,1\n1,2"] {
+        let matrix = crate::rule::life::Matrix::from_rows(&table::numbers(Path::new("m"), text).unwrap()).unwrap();
+        assert_eq!(matrix.entries, [0.0, 1.0, 1.0, 2.0], "{text:?}");
+    }
+}
+
+#[test]
+fn a_rule_that_was_rounded_to_16_bits_gives_nearly_its_forces() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/rule-1.safetensors");
+    let rule = weights::rule::read(&path).unwrap();
+    let roundings: [fn(f32) -> f32; 2] = [|x| half::f16::from_f32(x).to_f32(), |x| half::bf16::from_f32(x).to_f32()];
+    for round in roundings {
+        let rounded = Interaction { weights: rule.weights.iter().map(|own| own.map(round)).collect(), ..rule.clone() };
+        assert!(rounded.knots().array_windows().any(|[before, after]| before == after));
+        let read = weights::rule::from_bytes(&path, &weights::rule::to_bytes(&rounded)).unwrap();
+        for q in [0.03, 0.1, 0.24, 0.26, 0.5, 0.9] {
+            let other = [Sighting { offset: q * glam::Vec3::X, ..Default::default() }];
+            let [found, expected] = [&read, &rule].map(|rule| rule.answer(glam::Vec3::Y, 0, &other));
+            assert!(found.distance(expected) < 0.05 * expected.length(), "{q}: {found} {expected}");
+        }
     }
 }
 

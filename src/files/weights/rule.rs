@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{Read, values};
 use crate::grid::LENGTH_RANGE;
-use crate::nn::interaction::{Design, Interaction, MOST_LEARNED_SPECIES};
+use crate::nn::interaction::{Design, Interaction, KNOTS, MOST_LEARNED_SPECIES};
 use crate::{Error, Result, disk};
 
 pub(super) const KIND: &str = "rule";
@@ -72,19 +72,21 @@ fn rule(bytes: &[u8]) -> Read<Interaction> {
             return Err(format!("`{}` has the shape {shape:?}, and its metadata calls for {wanted:?}", block.name));
         }
     }
-    let rule = Interaction {
+    if let Some(index) = floats[..KNOTS].array_windows().position(|[before, after]| after < before) {
+        return Err(format!("`knots` must rise, and knots {index} and {} fall", index + 1));
+    }
+    // Knots crowd at a jump, where 16-bit floats round them together. Parted again, they still make one.
+    for index in 1..KNOTS {
+        if floats[index] - floats[index - 1] < LEAST_GAP {
+            floats[index] = (floats[index - 1] + LEAST_GAP).next_up();
+        }
+    }
+    Ok(Interaction {
         design,
         radius: number("radius", LENGTH_RANGE)?,
         speed: number("speed", [1e-18, 1e18])?,
         strength: number("strength", [0.0, 1e18])?,
         sets_velocity: metadata.choice("output", &OUTPUTS)?,
         weights: bytemuck::pod_collect_to_vec(&floats),
-    };
-    if let Some(index) = rule.knots().array_windows().position(|[before, after]| after - before < LEAST_GAP) {
-        return Err(format!(
-            "`knots` must rise, and knots {index} and {} do not; 16-bit floats are too coarse for them",
-            index + 1
-        ));
-    }
-    Ok(rule)
+    })
 }

@@ -66,7 +66,9 @@ impl Matrix {
     }
 
     /// From rows that must make a square. One row of a square number of entries is folded into one.
+    /// Where there is a row or a column too many, and it only numbers the types, it is left out.
     pub(crate) fn from_rows(rows: &[Vec<f64>]) -> Result<Self, String> {
+        let rows = &without_numbering(rows);
         let entries = rows.concat();
         let types = if rows.len() == 1 { entries.len().isqrt() } else { rows.len() };
         if let Some((index, row)) = rows.iter().enumerate().find(|(_, row)| rows.len() > 1 && row.len() != types) {
@@ -77,6 +79,21 @@ impl Matrix {
         }
         Ok(Self { types, entries })
     }
+}
+
+fn without_numbering(mut rows: &[Vec<f64>]) -> Vec<Vec<f64>> {
+    let counts = |labels: &[f64]| {
+        labels.len() > 1 && [0.0, 1.0].contains(&labels[0]) && labels.array_windows().all(|[a, b]| a + 1.0 == *b)
+    };
+    if let [header, rest @ ..] = rows
+        && header.len() == rest.len()
+        && counts(header)
+    {
+        rows = rest;
+    }
+    let firsts: Vec<_> = rows.iter().filter_map(|row| row.first().copied()).collect();
+    let is_numbered = rows.iter().all(|row| row.len() == rows.len() + 1) && counts(&firsts);
+    rows.iter().map(|row| row[usize::from(is_numbered)..].to_vec()).collect()
 }
 
 impl From<Matrix> for Value {

@@ -23,7 +23,7 @@ impl Viewer {
         ui.horizontal_wrapped(|ui| {
             ui.spacing_mut().slider_width = 44.0;
             ui.spacing_mut().button_padding.x = 5.0;
-ui.spacing_mut().item_spacing.x = 3.0;
+            ui.spacing_mut().item_spacing.x = 3.0;
             ui.label(RichText::new("flockfield").size(17.0).color(ACCENT));
             if ui.ctx().viewport_rect().width() < NARROWEST_WITH_SETTINGS {
                 // A phone has room for the picture and little else.
