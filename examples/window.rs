@@ -84,7 +84,7 @@ impl Open {
         let mut recorder = Recorder::new(&mut encoder, None);
         self.flock.record(&mut recorder, self.clock.tick(seconds))?;
         self.flock.draw(&mut recorder, &mut self.renderer)?;
-        self.renderer.copy_to(&mut recorder, &self.picture);
+        self.renderer.copy_to(&mut recorder, &self.picture)?;
         drop(recorder);
 
         let [from, to] = [&self.picture, &frame.texture].map(|texture| texture.create_view(&Default::default()));

@@ -34,7 +34,7 @@ pub enum Error {
     /// There is no adapter or window, or the device failed.
     #[error("{0}")]
     Device(String),
-    /// A shader does not compile. The message names the file and the line.
+    /// One of this crate's own shaders does not compile. A mistake in a user's rule is an `Input`.
     #[error("{0}")]
     Shader(String),
     /// A step went wrong, so the state after it is not the scene's true state.

@@ -62,6 +62,9 @@ impl Discover {
                 (Some((search, merged)), _) => (search, Some(merged)),
                 (None, asked) => (asked.ok_or_else(|| Error::input("discover", "give --candidates"))?, None),
             };
+        let path_of = |place: usize| self.split.output.join(format!("find-{place:02}.toml"));
+        let inputs = self.source.inputs(&search.scene);
+        (1..=self.keep.into()).try_for_each(|place| super::guard::spare_inputs(&path_of(place), &inputs))?;
         let (sheet, gpu, keep) = (self.split.create("contact-sheet.png")?, Gpu::open()?, self.keep.into());
         let (began, bar) = (Instant::now(), progress_bar(0, "candidates"));
         let mut watch = |more: usize| {
@@ -90,7 +93,7 @@ impl Discover {
 
         let (mut lines, mut entries) = (Vec::new(), Vec::new());
         for (find, place) in finds.iter().zip(1..) {
-            let (path, link) = (self.split.output.join(format!("find-{place:02}.toml")), find.scene.link()?);
+            let (path, link) = (path_of(place), find.scene.link()?);
             find.scene.save(&path)?;
             lines.push(format!("{:.3}  {}  {link}", find.score, path.display()));
             let traits: Map<_, _> = Traits::NAMES
@@ -99,6 +102,12 @@ impl Discover {
                 .map(|(name, number)| (name.to_owned(), json!(number)))
                 .collect();
             entries.push(json!({ "scene": path, "score": find.score, "traits": traits, "link": link }));
+        }
+        if path_of(finds.len() + 1).exists() {
+            say(format_args!(
+                "note: {} and those after it are from an earlier search",
+                path_of(finds.len() + 1).display()
+            ));
         }
         let sheet_path = sheet.path().to_owned();
         picture::write(sheet, &study::contact_sheet(&finds), "")?;

@@ -80,7 +80,7 @@ impl<'a> Journey<'a> {
         let (mut pacer, mut next_checkpoint) = (Pacer::new(), Instant::now() + PERIOD);
         loop {
             for warning in self.simulation.take_warnings() {
-                bar.suspend(|| say(format_args!("warning: {warning}; what was loaded before it runs on")));
+                bar.suspend(|| say(format_args!("warning: {warning}")));
             }
             let done = self.simulation.steps() - self.first;
             self.outputs.take(&self.simulation, done, self.timings.profiler.as_mut())?;

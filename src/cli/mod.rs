@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod discover;
+mod guard;
 mod info;
 mod interrupt;
 mod journey;
@@ -90,10 +91,29 @@ impl Arguments {
     }
 }
 
+/// Ends the program with clap's message. That takes a misspelt command for a scene, and does not know
+/// that a scene with flags wants `run`.
+fn explain(error: &clap::Error) -> ! {
+    let command = Arguments::command();
+    let names: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
+    let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+    if !error.use_stderr() || first.starts_with('-') || first == "help" || names.contains(&&*first) {
+        error.exit();
+    }
+    let is_a_scene = std::path::Path::new(&first).exists() || crate::Scene::built_in_names().any(|name| name == first);
+    match crate::words::nearest(&first, names).filter(|_| !is_a_scene) {
+        Some(name) => say(format_args!("error: `{first}` is not a command; did you mean `{name}`?")),
+        None => say(format_args!(
+            "{error}\nWith no command, a scene opens in a window. For files, use `flockfield run {first}`."
+        )),
+    }
+    std::process::exit(error.exit_code())
+}
+
 /// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
 pub fn main() -> ExitCode {
     interrupt::listen();
-    Arguments::parse().run().map_or_else(
+    Arguments::try_parse().unwrap_or_else(|error| explain(&error)).run().map_or_else(
         |error| {
             say(format_args!("error: {error}"));
             ExitCode::from(if error.is_bad_input() { 2 } else { 1 })

@@ -30,11 +30,13 @@ pub(super) struct Outputs {
     tracks: Option<Tracks>,
     stats: Option<Logging>,
     state: Option<Output>,
-    snapshot: Option<Output>,
+    /// The one that is saved, and the last checkpoint.
+    snapshots: Vec<Output>,
 }
 
 struct Filming {
     video: Video,
+    first_frame: u64,
     frames: u64,
     renderer: Renderer,
     arriving: VecDeque<Capture>,
@@ -58,9 +60,11 @@ impl Outputs {
     pub(super) fn open(paths: &Paths, simulation: &Simulation, steps: u64) -> Result<Self> {
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         let renderer = || Renderer::new(simulation.gpu(), paths.size);
+        let first_frame = paths.first_frame(simulation.steps());
         let video = |path| {
             Ok::<_, Error>(Filming {
-                video: simulation.video(path, paths.size, paths.fps)?,
+                video: simulation.video(path, paths.size, paths.fps, first_frame)?,
+                first_frame,
                 frames: 0,
                 renderer: renderer()?,
                 arriving: VecDeque::new(),
@@ -91,7 +95,13 @@ impl Outputs {
             stats_every: paths.stats_every,
             stats: create(&paths.stats_out)?.map(stats).transpose()?,
             state: create(&paths.state_out)?,
-            snapshot: create(&paths.save)?,
+            snapshots: [
+                create(&paths.save)?,
+                create(&paths.checkpoint.clone().filter(|_| paths.checkpoint != paths.save))?,
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
             png: create(&paths.png)?.map(|output| renderer().map(|renderer| (output, renderer))).transpose()?,
             tracks: create(&paths.tracks_out)?.map(tracks).transpose()?,
             video: paths.video.as_deref().map(video).transpose()?,
@@ -183,15 +193,20 @@ impl Outputs {
         self.drain(simulation.gpu(), 0)?;
         Ok(Ending {
             picture: self.png.as_mut().map(|(_, renderer)| simulation.picture(renderer)),
-            snapshot: self.snapshot.as_ref().map(|_| simulation.snapshot()).transpose()?,
+            snapshot: self.snapshots.first().map(|_| simulation.snapshot()).transpose()?,
             particles: self.state.as_ref().map(|_| simulation.particles()).transpose()?,
         })
+    }
+
+    /// The number that the next frame of the video would have.
+    pub(super) fn next_frame(&self) -> u64 {
+        self.video.as_ref().map_or(0, |filming| filming.first_frame + filming.frames)
     }
 
     /// Closes every file that there is something for. One failure does not cost the others.
     pub(super) fn finish(self, simulation: &Simulation, ending: Ending) -> Result<()> {
         let outcomes = [
-            self.snapshot.zip(ending.snapshot).map(|(output, snapshot)| snapshot.write(output)),
+            ending.snapshot.map(|snapshot| self.snapshots.into_iter().try_for_each(|output| snapshot.write(output))),
             self.state.zip(ending.particles).map(|(output, particles)| simulation.write_state(output, &particles)),
             self.tracks.map(Tracks::finish),
             self.stats.map(|stats| stats.series.finish()),

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{at_least_one, picture_size, say};
+use super::{at_least_one, guard, picture_size, say};
 use crate::disk::{self, Output};
-use crate::files::state;
+use crate::files::{state, video};
 use crate::{Error, Result};
 
 #[derive(Debug, clap::Args)]
@@ -30,7 +30,7 @@ pub(super) struct Paths {
     #[arg(long, value_name = "FILE")]
     pub(super) state_out: Option<PathBuf>,
 
-    /// Positions from the start on, as an array of (frames, particles, axes)
+    /// Positions from this run's start on, as an array of (frames, particles, axes)
     #[arg(long, value_name = "FILE.npy")]
     pub(super) tracks_out: Option<PathBuf>,
 
@@ -38,7 +38,7 @@ pub(super) struct Paths {
     #[arg(long, value_name = "K", default_value = "1", value_parser = at_least_one::<u64>)]
     pub(super) every: u64,
 
-    /// The statistics from the start on, as a time series
+    /// The statistics from this run's start on, as a time series
     #[arg(long, value_name = "FILE.csv")]
     pub(super) stats_out: Option<PathBuf>,
     /// The steps from one row of that to the next
@@ -48,7 +48,7 @@ pub(super) struct Paths {
     #[arg(long, value_name = "FILE")]
     pub(super) save: Option<PathBuf>,
 
-    /// A snapshot that is written again and again during the run, for --resume after a crash
+    /// A snapshot that is written again and again during the run and at its end, for --resume after a crash
     #[arg(long, value_name = "FILE")]
     pub(super) checkpoint: Option<PathBuf>,
     /// The steps from one checkpoint to the next [default: about a minute's worth]
@@ -93,23 +93,56 @@ impl Paths {
     }
 
     /// Refuses an output that would replace a file that the scene is made of. Only a picture may
-    /// replace a picture, which keeps its scene, and a state the state that it went on from.
-    pub(super) fn spare(&self, inputs: impl Iterator<Item = PathBuf>) -> Result<()> {
-        let inputs: Vec<_> = inputs.filter_map(|input| input.canonicalize().ok()).collect();
-        let outputs = [&self.video, &self.tracks_out, &self.stats_out, &self.save, &self.checkpoint, &self.trace];
-        let is_input = |output: &&PathBuf| output.canonicalize().is_ok_and(|output| inputs.contains(&output));
-        match outputs.into_iter().flatten().find(is_input) {
-            Some(path) => {
-                Err(Error::input(path.display(), "the scene is read from this file, so an output cannot replace it"))
+    /// replace a picture, which keeps its scene, and a state or a snapshot the one that it went on from.
+    pub(super) fn spare(&self, inputs: &[PathBuf], resumed: Option<&PathBuf>) -> Result<()> {
+        let snapshots = [&self.save, &self.checkpoint].into_iter().flatten();
+        for output in self.all().chain(&self.checkpoint) {
+            if ![&self.png, &self.state_out].into_iter().flatten().any(|own| own == output) {
+                guard::spare_inputs(output, inputs)?;
             }
-            None => Ok(()),
+            if snapshots.clone().all(|own| own != output) {
+                guard::spare_inputs(output, resumed.cloned().as_slice())?;
+            }
         }
+        let kinds =
+            [(&self.save, "flock"), (&self.checkpoint, "flock"), (&self.trace, "json"), (&self.stats_out, "csv")];
+        kinds
+            .into_iter()
+            .try_for_each(|(path, ending)| path.iter().try_for_each(|path| guard::spare_other_kinds(path, ending)))
     }
 
-    /// Says what was written.
-    pub(super) fn report(&self) {
+    /// The name that numbered frames are called after.
+    fn sequence(&self) -> Option<&PathBuf> {
+        self.video.as_ref().filter(|path| disk::extension(path) == "png")
+    }
+
+    /// The number of the first frame of a run that begins at `step`. It goes on from those of the steps before, if they are there.
+    pub(super) fn first_frame(&self, step: u64) -> u64 {
+        let is_there = |frame: &u64| self.sequence().is_some_and(|path| video::frame_path(path, *frame).exists());
+        (step / self.every).checked_sub(1).filter(is_there).map_or(0, |last| last + 1)
+    }
+
+    /// For a resumed run, whose series would replace those of the steps before it.
+    pub(super) fn keep_earlier_parts(&self) -> Result<()> {
+        let video = self.video.iter().filter(|_| self.sequence().is_none());
+        for path in video.chain(&self.tracks_out).chain(&self.stats_out).filter(|path| path.is_file()) {
+            say(format_args!(
+                "note: the earlier {} is kept as {}",
+                path.display(),
+                guard::keep_as_part(path)?.display()
+            ));
+        }
+        Ok(())
+    }
+
+    /// Says what was written. Numbered frames end before `next_frame`.
+    pub(super) fn report(&self, next_frame: u64) {
+        if let Some(next) = self.sequence().map(|path| video::frame_path(path, next_frame)).filter(|next| next.exists())
+        {
+            say(format_args!("note: {} and those after it are from an earlier run", next.display()));
+        }
         for path in self.all() {
-            let is_sequence = self.video.as_ref() == Some(path) && disk::extension(path) == "png";
+            let is_sequence = self.sequence() == Some(path);
             say(format_args!(
                 "wrote {}{}",
                 if is_sequence { "numbered frames named after " } else { "" },

@@ -48,7 +48,10 @@ impl Run {
     pub(super) fn run(self) -> Result<()> {
         self.paths.check(self.steps)?;
         let chosen = self.source.scene.as_ref().map(|name| self.source.choose(name)).transpose()?;
-        self.paths.spare(chosen.iter().flat_map(|chosen| chosen.scene.files()).chain(self.source.file()))?;
+        self.paths.spare(
+            &chosen.as_ref().map(|chosen| self.source.inputs(&chosen.scene)).unwrap_or_default(),
+            self.resume.as_ref(),
+        )?;
         let open = || Gpu::open_with(!self.portable);
         let gpu = open()?;
         let scene = chosen
@@ -65,6 +68,9 @@ impl Run {
         let (simulation, memory) = (begin(&gpu)?, gpu.memory());
         let timings = if self.json || trace.is_some() { Timings::new(&gpu, trace) } else { Timings::default() };
         let mut journey = Journey::new(simulation, self.steps, &self.paths, timings)?;
+        if self.resume.is_some() {
+            self.paths.keep_earlier_parts()?;
+        }
         let arrival = journey.run(open, begin);
         let is_complete = journey.is_complete();
         let Journey { simulation, outputs, timings, .. } = journey;
@@ -74,9 +80,10 @@ impl Run {
             Err(error @ Error::Step { .. }) => return outputs.finish(&simulation, Ending::default()).and(Err(error)),
             Err(error) => return Err(error),
         };
+        let next_frame = outputs.next_frame();
         outputs.finish(&simulation, ending)?;
         let passes = timings.finish()?;
-        self.paths.report();
+        self.paths.report(next_frame);
         if !is_complete {
             return Err(Error::Step {
                 step: simulation.steps(),

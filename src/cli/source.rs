@@ -56,6 +56,11 @@ impl Source {
         self.scene.as_ref().filter(|name| Scene::built_in_names().all(|own| own != *name)).map(PathBuf::from)
     }
 
+    /// Every file that `scene`, which was chosen from here, is made of.
+    pub(super) fn inputs(&self, scene: &Scene) -> Vec<PathBuf> {
+        scene.files().chain(self.file()).collect()
+    }
+
     pub(super) fn changes(&self) -> Result<Vec<Change>> {
         let change = |text: &String| {
             let cause = "it must be KEY=VALUE, such as particles.count=5000";

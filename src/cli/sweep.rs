@@ -76,6 +76,12 @@ impl Sweep {
         let (Some(name), Some(key), Some(values)) = (&self.source.scene, self.key.clone(), self.values.clone()) else {
             return Ok(None);
         };
+        if key == "seed" {
+            return Err(Error::input(
+                "--key seed",
+                "every sweep varies the seed; give --seeds, and runs.csv has each one's result",
+            ));
+        }
         let Self { seeds, burn_in, steps, every, .. } = *self;
         let sweep = sweep::Sweep {
             scene: self.source.choose(name)?.scene,
@@ -87,7 +93,9 @@ impl Sweep {
             every: every.min(steps),
             statistics: self.stats.clone(),
         };
-        (0..sweep.jobs()).step_by(seeds as usize).try_for_each(|job| sweep.scene_of(job).map(drop))?;
+        for job in (0..sweep.jobs()).step_by(seeds as usize) {
+            sweep.scene_of(job).map_err(|error| Error::input(format!("--key {} with --values", sweep.key), error))?;
+        }
         Ok(Some(sweep))
     }
 

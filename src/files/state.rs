@@ -40,6 +40,19 @@ pub(crate) fn from_bytes(path: &Path, bytes: &[u8], expected: Expected) -> Resul
     }
 }
 
+/// A warning, if a table lacks a velocity or the type, and has columns that may have been meant for them.
+pub(crate) fn doubt(path: &Path, bytes: &[u8], layout: Layout) -> Option<Error> {
+    let (known, start) = (columns(layout), disk::decode(path, &bytes[..bytes.len().min(1 << 16)]).ok()?);
+    let names = table::column_names(path, &start, &known[..layout.axes]).ok()?;
+    let is_other = |name: &&str| !known.contains(name) && !["", "id", "z"].contains(name);
+    let others: Vec<_> = names.iter().map(String::as_str).filter(is_other).collect();
+    let is_missing = |own: &&str| names.iter().all(|name| name != own);
+    let missing: Vec<_> = known[layout.axes..=2 * layout.axes].iter().copied().filter(is_missing).collect();
+    let cause =
+        format!("no column is called {}, so that is zero; passed over: {}", missing.join(" or "), others.join(", "));
+    (!others.is_empty() && !missing.is_empty()).then(|| Error::input(path.display(), cause))
+}
+
 pub(super) fn read_npy(path: &Path, bytes: &[u8], expected: Expected) -> Result<Vec<Particle>> {
     let (array, axes) = (npy::read(path, bytes)?, expected.layout.axes);
     let width = match array.shape[..] {

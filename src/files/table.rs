@@ -112,6 +112,11 @@ pub(super) fn read(
     marks.check().map_err(|(line, cause)| at(line).error(cause))
 }
 
+/// The name of every column, as [`read`] knows it.
+pub(super) fn column_names(path: &Path, text: &str, required: &[&str]) -> Result<Vec<String>> {
+    find_header(path, text, required).map(|header| header.names)
+}
+
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
     csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text.as_bytes())
 }

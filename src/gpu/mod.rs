@@ -193,7 +193,8 @@ impl Gpu {
         }
     }
 
-    /// Records with `work` into a new encoder, and submits it if `work` succeeds.
+    /// Records with `work` into a new encoder, and submits it. So it does if `work` fails, since what
+    /// was recorded before that counts as done.
     pub fn submit<T>(&self, work: impl FnOnce(&mut Recorder<'_>) -> Result<T>) -> Result<T> {
         self.submit_timed(None, work).map(|(result, _)| result)
     }
@@ -204,8 +205,9 @@ impl Gpu {
         work: impl FnOnce(&mut Recorder<'_>) -> Result<T>,
     ) -> Result<(T, wgpu::SubmissionIndex)> {
         let mut encoder = self.device().create_command_encoder(&Default::default());
-        let result = work(&mut Recorder::new(&mut encoder, profiler))?;
-        Ok((result, self.queue().submit([encoder.finish()])))
+        let result = work(&mut Recorder::new(&mut encoder, profiler));
+        let index = self.queue().submit([encoder.finish()]);
+        result.map(|result| (result, index))
     }
 
     /// Blocks until everything submitted has run.

@@ -13,7 +13,7 @@ const MOST_WAITING: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Span {
-    /// The pass: `hash`, `sort`, `ranges`, `force`, `edit`, `analysis` or `render`.
+    /// The pass: `hash`, `sort`, `ranges`, `force`, `beside`, `edit`, `analysis` or `render`.
     pub name: &'static str,
     /// When it began, in milliseconds after the profiler's first pass.
     pub start_ms: f64,

@@ -19,11 +19,11 @@ pub(crate) use picture::Capture;
 pub use picture::Picture;
 use view::View;
 
-use crate::Result;
 use crate::analysis::{Comparer, Survey};
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, wgsl};
 use crate::grid::Grid;
 use crate::sim::{Engine, State};
+use crate::{Error, Result};
 
 const PASS: &str = "render";
 /// Threads that draw the outline: 12 edges in 64 pieces each.
@@ -76,12 +76,25 @@ impl Renderer {
 
     /// Records a copy of the last frame into the top left of `texture`, which is `Rgba8Unorm` or
     /// `Rgba8UnormSrgb`, at least as large, and has the `COPY_DST` usage.
-    pub fn copy_to(&self, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) {
-        let [width, height] = self.film.size;
+    pub fn copy_to(&self, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Result<()> {
+        let ([width, height], format) = (self.film.size, texture.format());
+        if format.remove_srgb_suffix() != wgpu::TextureFormat::Rgba8Unorm {
+            return Err(Error::input("texture", format!("it is {format:?}, and a frame is Rgba8Unorm")));
+        }
+        if texture.width() < width
+            || texture.height() < height
+            || !texture.usage().contains(wgpu::TextureUsages::COPY_DST)
+        {
+            return Err(Error::input(
+                "texture",
+                format!("it must have {width}x{height} pixels, and the COPY_DST usage"),
+            ));
+        }
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.film.pitch), ..Default::default() };
         let source = wgpu::TexelCopyBufferInfo { buffer: self.film.pixels.raw(), layout };
         let extent = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         recorder.encoder().copy_buffer_to_texture(source, texture.as_image_copy(), extent);
+        Ok(())
     }
 
     /// Starts the last frame on its way to the host.

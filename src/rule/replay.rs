@@ -21,6 +21,21 @@ impl Recording {
         self.positions.len() / self.particles
     }
 
+    /// The lowest and the highest corner of all that was seen.
+    pub(crate) fn bounds(&self) -> [Vec3; 2] {
+        let seen = self.positions.iter().filter(|position| position.is_finite());
+        seen.fold([Vec3::INFINITY, Vec3::NEG_INFINITY], |[low, high], &position| {
+            [low.min(position), high.max(position)]
+        })
+    }
+
+    /// How often one crosses most of those bounds from a frame to the next.
+    pub(crate) fn leaps(&self) -> usize {
+        let [low, high] = self.bounds();
+        let moves = self.positions.iter().zip(&self.positions[self.particles..]).map(|(now, next)| (next - now).abs());
+        moves.filter(|way| way.cmpgt(0.8 * (high - low)).any()).count()
+    }
+
     pub(crate) fn frame(&self, frame: usize) -> &[Vec3] {
         &self.positions[frame * self.particles..][..self.particles]
     }

@@ -6,6 +6,7 @@ use crate::particle::Layout;
 use crate::{Particle, Result};
 
 const HEAD_BYTES: u64 = 16;
+const EXPORTED_BYTES: u64 = 32;
 /// The walk loads a batch of slots at a time, so it may read this far past the last particle.
 const SPARE_SLOTS: u32 = crate::rule::LARGEST_BATCH - 1;
 
@@ -89,6 +90,18 @@ impl State {
 
     pub(crate) fn points(&self) -> Points<'_> {
         Points::new(self.heads.raw(), self.count, HEAD_BYTES as u32, 0)
+    }
+
+    /// Records a copy into a caller's buffer, in the layout of `wgsl/sim/export.wgsl`.
+    pub(crate) fn export(&self, gpu: &Gpu, recorder: &mut Recorder<'_>, buffer: &wgpu::Buffer) -> Result<()> {
+        if self.count > 0 {
+            gpu.check_fits(self.count.into(), EXPORTED_BYTES, "copied slots")?;
+            let slots = Buffer::borrowed(buffer, EXPORTED_BYTES * u64::from(self.count), "slots")?;
+            let shader = Self::shader(self.layout).with(wgsl!("sim/export.wgsl"));
+            let bindings = [&self.to_read()[..], &[("slots", &slots)]].concat();
+            recorder.run("edit", [&gpu.dispatch(&shader, "slots_export", &bindings, self.count)?]);
+        }
+        Ok(())
     }
 
     /// Whether both are the same buffers.

@@ -45,7 +45,7 @@ impl Pacer {
         let gpu = simulation.gpu().clone();
         let batch = steps.min(self.batch.into()) as u32;
         let (faults, index) = gpu.submit_timed(profiler, |recorder| {
-            simulation.record(recorder, batch)?;
+            simulation.record_steps(recorder, batch)?;
             Ok(simulation.engines().iter().map(|engine| engine.faults(recorder)).collect())
         })?;
         self.running.push_back((index, batch, faults));
@@ -141,9 +141,15 @@ impl Simulation {
 
     /// Begins a video of this scene.
     #[cfg(any(feature = "cli", feature = "viewer"))]
-    pub(crate) fn video(&self, path: &Path, size: [u32; 2], fps: Option<f64>) -> Result<files::video::Video> {
+    pub(crate) fn video(
+        &self,
+        path: &Path,
+        size: [u32; 2],
+        fps: Option<f64>,
+        first_frame: u64,
+    ) -> Result<files::video::Video> {
         let (transparent, scene) = (self.now.values.flag("view.transparent"), self.scene.moved_to(path).to_string());
-        files::video::Video::create(path, &files::video::Format { size, fps, transparent, scene })
+        files::video::Video::create(path, &files::video::Format { size, fps, transparent, scene, first_frame })
     }
 
     /// Every id that a particle has now, or that the cues of the next `steps` steps may give one.

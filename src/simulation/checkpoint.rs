@@ -74,10 +74,10 @@ impl Simulation {
                 .get(index)
                 .filter(suits)
                 .ok_or_else(|| Error::input(&origin, "this snapshot's particles do not suit its scene"))?;
-            super::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
+            super::opening::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
             Engine::given(gpu, setup, slots, snapshot.progress, snapshot.pool)
         };
         let (engine, beside) = (engine(0, own)?, beside.map(|setup| engine(1, setup)).transpose()?);
-        Ok(Self { scene, now, engine, beside, assets, shelf: Default::default(), warnings: Vec::new() })
+        Ok(Self { scene, now, engine, beside, assets, shelf: Default::default(), warnings: Vec::new(), faults: None })
     }
 }

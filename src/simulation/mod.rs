@@ -5,6 +5,7 @@
 mod assets;
 mod blocking;
 mod checkpoint;
+mod opening;
 mod shelf;
 #[cfg(test)]
 mod tests;
@@ -14,19 +15,19 @@ pub(crate) use blocking::Pacer;
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use shelf::Shelf;
 
-use crate::files::state::{self, Expected};
-use crate::gpu::{Gpu, Recorder};
+use crate::gpu::{Gpu, Readback, Recorder};
 use crate::param::Value;
 use crate::render::{Look, Renderer};
 use crate::rule::field::Cast;
 use crate::scene::{Change, Keys, Scene, may_load};
-use crate::sim::{Engine, Pool, Progress, Setup};
+use crate::sim::{Engine, Faults, Setup};
 use crate::{Error, Particle, Result};
 
 /// A [`Scene`] running on a device.
 ///
-/// Methods that take a [`Recorder`] only record, and suit a frame loop or a browser. The others
-/// submit for themselves, and those that return particles or numbers wait for the device.
+/// Methods that take a [`Recorder`] only record, unless a change has them read a file or train, and
+/// suit a frame loop or a browser. The others submit for themselves, and those that return particles
+/// or numbers wait for the device.
 ///
 /// On one adapter, driver and build, a scene gives the same bits however its steps are batched.
 #[derive(Debug)]
@@ -40,6 +41,8 @@ pub struct Simulation {
     assets: Assets,
     shelf: Shelf,
     warnings: Vec<Error>,
+    /// A look at whether any step went wrong, on its way to the host.
+    faults: Option<Readback<Faults>>,
 }
 
 impl Simulation {
@@ -66,35 +69,12 @@ impl Simulation {
             shelf.assets(gpu, keys)?;
         }
         let (setup, beside) = assets.setups(&now).map_err(|mistake| scene.error(mistake))?;
-        let count = now.values.number("particles.count") as u32;
-        let path = now.values.get("particles.from").and_then(Value::as_text);
-        let read = path.map(|path| state::read(path.as_ref(), expected(&setup))).transpose()?;
-        let engine = match particles.or(read.as_deref()) {
-            None => Engine::seeded(gpu, setup, count)?,
-            Some(particles) => {
-                let next_id = check(particles, &setup, false).map_err(|cause| Error::input("particles", cause))?;
-                let mut slots = std::borrow::Cow::Borrowed(particles);
-                if setup.layout().mortal {
-                    if particles.len() > count as usize {
-                        return Err(Error::input(
-                            path.unwrap_or("particles"),
-                            format!(
-                                "its {} particles do not fit a pool of {count}; raise `particles.count`",
-                                particles.len()
-                            ),
-                        ));
-                    }
-                    crate::sim::State::check_fits(gpu, setup.layout(), count.into())?;
-                    slots.to_mut().resize(count as usize, Particle::EMPTY);
-                }
-                let progress = Progress { id_gap: next_id - particles.len() as u32, ..Progress::default() };
-                Engine::given(gpu, setup, &slots, progress, Pool { next_id, ..Pool::default() })?
-            }
-        };
+        let mut warnings = Vec::new();
+        let engine = opening::engine(gpu, setup, particles, &mut warnings)?;
         let beside =
             beside.map(|setup| gpu.submit(|recorder| companion(recorder, &engine, setup, &assets))).transpose()?;
         let mut simulation =
-            Self { scene: scene.clone(), now, engine, beside, assets, shelf: shelf.clone(), warnings: Vec::new() };
+            Self { scene: scene.clone(), now, engine, beside, assets, shelf: shelf.clone(), warnings, faults: None };
         gpu.submit(|recorder| simulation.record_cues(recorder))?;
         Ok(simulation)
     }
@@ -119,8 +99,19 @@ impl Simulation {
         self.engine.progress().elapsed
     }
 
-    /// Records `steps` steps, and the cues that fall due. Nothing is read back.
+    /// Records `steps` steps, and the cues that fall due. It does not wait for them, so a step that goes
+    /// wrong is the error of a call a frame or two later, which then records nothing.
     pub fn record(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
+        if let Some(faults) = self.faults.take_if(|faults| faults.has_arrived()) {
+            faults.take()?[0].check()?;
+        }
+        self.record_steps(recorder, steps)?;
+        self.faults.get_or_insert_with(|| self.engine.faults(recorder));
+        Ok(())
+    }
+
+    /// As [`record`](Self::record), for a caller that looks for faults itself.
+    pub(crate) fn record_steps(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
         for _ in 0..steps {
             self.engine.record_step(recorder);
             self.beside.iter_mut().for_each(|beside| beside.record_step_as(recorder, Some("beside")));
@@ -156,10 +147,26 @@ impl Simulation {
         self.gpu().clone().submit(|recorder| self.record_changes(recorder, [(key, value.into())]))
     }
 
-    /// What cues could not do since this was last asked: a weight file that was missing, half
-    /// written or of the wrong kind. The weights before it ran on.
+    /// What has been passed over since this was last asked: a state file's doubtful columns, or a cue's
+    /// weight file that was missing, half written or of the wrong kind.
     pub fn take_warnings(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.warnings)
+    }
+
+    /// How many slots there are. Each holds a particle, unless it is a free one in the pool of a scene with emitters.
+    pub fn slot_count(&self) -> u32 {
+        self.engine.state().count
+    }
+
+    /// Records a copy of every slot into the start of `buffer`, which has the `STORAGE` usage, for a
+    /// shader or a [`Grid`](crate::Grid) of the caller's. Their order changes from step to step. An
+    /// empty slot has an infinite x, and in 2D each z is zero.
+    ///
+    /// ```wgsl
+    /// struct Slot { position: vec3f, species: u32, velocity: vec3f, id: u32 }
+    /// ```
+    pub fn copy_slots(&self, recorder: &mut Recorder<'_>, buffer: &wgpu::Buffer) -> Result<()> {
+        self.engine.state().export(self.gpu(), recorder, buffer)
     }
 
     /// Records a frame of the particles as they are, in the look that the scene's `view` keys give.
@@ -237,7 +244,8 @@ impl Simulation {
             {
                 changes.retain(|(key, _)| !may_load(key));
                 self.apply(recorder, &changes)?;
-                self.warnings.push(error);
+                let cue = format!("the cue at step {}", self.steps());
+                self.warnings.push(Error::input(cue, format!("{error}; what was loaded before it runs on")));
                 Ok(())
             }
             outcome => outcome,
@@ -286,34 +294,4 @@ fn companion(recorder: &mut Recorder<'_>, engine: &Engine, setup: Setup, assets:
         engine.gpu().check_fits(recording.positions.len() as u64, 16, "recorded positions")?;
     }
     engine.fork(recorder, setup, assets.recorded_count().unwrap_or(engine.state().count))
-}
-
-fn expected(setup: &Setup) -> Expected {
-    Expected { layout: setup.layout(), species: setup.laws.species }
-}
-
-/// Checks particles from outside, since the kernels trust them. Gives the id after the highest.
-fn check(particles: &[Particle], setup: &Setup, may_be_empty: bool) -> Result<u32, String> {
-    let species = expected(setup).species;
-    for particle in particles {
-        let id = particle.id;
-        if particle.species >= species {
-            return Err(format!("particle {id} has type {}, and the rule has {species} types", particle.species));
-        }
-        let finite = particle.is_alive()
-            && particle
-                .velocity
-                .into_iter()
-                .chain(particle.extras(setup.layout()))
-                .all(|number| number.is_finite() || may_be_empty);
-        if !finite && (particle.is_alive() || !may_be_empty) {
-            return Err(format!("particle {id} is not finite"));
-        }
-    }
-    let mut ids: Vec<_> = particles.iter().filter(|particle| particle.is_alive()).map(|particle| particle.id).collect();
-    ids.sort_unstable();
-    if let Some([id, _]) = ids.array_windows().find(|[a, b]| a == b) {
-        return Err(format!("two particles have the id {id}"));
-    }
-    ids.last().map_or(Some(0), |last| last.checked_add(1)).ok_or_else(|| format!("an id must be below {}", u32::MAX))
 }

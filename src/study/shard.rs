@@ -114,10 +114,15 @@ impl Merged {
     /// A row of `width` figures for each of `total` jobs.
     pub(crate) fn rows(mut self, total: usize, width: usize) -> Result<Vec<Vec<f64>>> {
         let found = self.rows.len();
-        let missing = |job| {
+        let count =
+            self.place.rsplit_once("-of-").and_then(|(_, rest)| rest.strip_suffix(".json")?.parse::<u64>().ok());
+        let missing = |job: u64| {
+            let shard = count
+                .and_then(|count| Some(format!(" (--shard {}/{count})", job.checked_rem(count)?)))
+                .unwrap_or_default();
             Error::input(
                 &self.place,
-                format!("the shards hold {found} of {total} jobs; the shard with job {job} is missing"),
+                format!("the shards hold {found} of {total} jobs; the shard with job {job} is missing{shard}"),
             )
         };
         (0..total as u64)

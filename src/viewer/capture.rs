@@ -78,7 +78,7 @@ impl Captures {
 
     pub(super) fn start(&mut self, simulation: &Simulation, take: Take) -> Result<()> {
         let renderer = Renderer::new(simulation.gpu(), take.size)?;
-        let video = simulation.video(&take.path, take.size, Some(take.fps))?;
+        let video = simulation.video(&take.path, take.size, Some(take.fps), 0)?;
         let last_step = simulation.steps();
         self.recording = Some(Recording { take, video, renderer, arriving: VecDeque::new(), frames: 0, last_step });
         Ok(())

@@ -167,7 +167,12 @@ impl Viewer {
 
     /// Carries out the actions, takes the steps that `seconds` pay for, and draws `size` pixels.
     /// `show` may then copy the frame. Only the device's own failure is an error.
-    fn advance(&mut self, seconds: f64, size: [u32; 2], show: impl FnOnce(&mut Recorder<'_>, &Renderer)) -> Result<()> {
+    fn advance(
+        &mut self,
+        seconds: f64,
+        size: [u32; 2],
+        show: impl FnOnce(&mut Recorder<'_>, &Renderer) -> Result<()>,
+    ) -> Result<()> {
         self.gpu.poll(wgpu::PollType::Poll)?;
         self.notices.age(seconds);
         let measured = self.meters.collect(seconds).and_then(|()| self.gauges.collect(&self.gpu, self.meters.now));
@@ -193,8 +198,7 @@ impl Viewer {
             self.stop_at(stepped);
             let drawn = self.draw(recorder, size);
             self.notices.report(drawn);
-            show(recorder, &self.renderer);
-            Ok(())
+            show(recorder, &self.renderer)
         });
         self.meters.profiler = profiler;
         self.gpu.drill(self.simulation.steps());
@@ -224,7 +228,7 @@ impl Viewer {
             Some(steps) => steps,
             None => self.clock.tick_up_to(seconds, affordable.clamp(1, Clock::MOST_STEPS)),
         };
-        self.simulation.record(recorder, steps)?;
+        self.simulation.record_steps(recorder, steps)?;
         if let Some(follower) = &mut self.follower {
             let changes = follower.advance(recorder, &self.simulation, seconds)?;
             self.simulation

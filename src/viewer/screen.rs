@@ -70,13 +70,13 @@ impl Screen {
     }
 
     /// Records a copy of the renderer's frame to where egui shows it.
-    pub(super) fn take_picture(&mut self, recorder: &mut Recorder<'_>, renderer: &Renderer) {
+    pub(super) fn take_picture(&mut self, recorder: &mut Recorder<'_>, renderer: &Renderer) -> Result<()> {
         if [self.picture.width(), self.picture.height()] != renderer.size() {
             self.picture = create_picture(&self.gpu, renderer.size());
             let (view, filter) = (self.picture.create_view(&Default::default()), wgpu::FilterMode::Linear);
             self.painter.update_egui_texture_from_wgpu_texture(self.gpu.device(), &view, filter, self.picture_id);
         }
-        renderer.copy_to(recorder, &self.picture);
+        renderer.copy_to(recorder, &self.picture)
     }
 
     /// Painting panics on a device that has failed. A poll tells of a loss only once the queue is

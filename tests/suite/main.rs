@@ -3,6 +3,7 @@
 mod cases;
 mod command_line;
 mod common;
+mod embedding;
 mod examples;
 mod fields;
 mod formats;

@@ -152,6 +152,67 @@ fn an_interrupted_training_leaves_the_old_weights_and_no_draft() {
     assert!(folder.names() == ["w.safetensors"] && folder.read("w.safetensors") == b"old");
 }
 
+#[test]
+fn no_output_replaces_an_input_or_a_file_of_another_kind() {
+    let folder =
+        Folder::with(&[("flock.toml", FLOCK), ("find-01.toml", "rule.kind = 'life'"), ("dots", "x,y\n1,2\n3,4")]);
+    folder.succeeds("run flock.toml --steps 3 --checkpoint run.flock --tracks-out t.npy");
+    assert_eq!(folder.json("run --resume run.flock --steps 0")["steps"], 3);
+    let contents = || folder.names().iter().map(|name| folder.read(name)).collect::<Vec<_>>();
+    let before = contents();
+    for (arguments, message) in [
+        ("train rule --tracks t.npy --radius 1 --fps 1 -o t.npy", "t.npy: the command reads this file"),
+        ("train rule --scene flock.toml -o flock.toml", "flock.toml: the command reads this file"),
+        ("train field --points dots -o dots", "dots: the command reads this file"),
+        ("train field --text A -o flock.toml", "would replace a file of another kind"),
+        ("run --resume run.flock --trace run.flock", "run.flock: the command reads this file"),
+        ("run flocks --save flock.toml", "give it a name that ends in .flock"),
+        ("discover find-01.toml --candidates 2 -o .", "find-01.toml: the command reads this file"),
+    ] {
+        folder.fails(arguments, 2, message);
+    }
+    assert!(contents() == before);
+}
+
+#[test]
+fn a_resumed_run_keeps_the_series_of_the_steps_before_it() {
+    let [broken, whole] = [(); 2].map(|()| Folder::with(&[("flock.toml", FLOCK)]));
+    let outputs = "--stats-out s.csv --stats-every 2 --tracks-out t.v2.npy --video f.png --size 32x24 --save run.flock";
+    broken.succeeds(&format!("run flock.toml --steps 2 {outputs}"));
+    for part in 1..=2 {
+        let earlier = ["s.csv", "t.v2.npy"].map(|name| broken.read(name));
+        broken.succeeds(&format!("run --resume run.flock --steps 2 {outputs}"));
+        assert!(
+            [format!("s-part{part}.csv"), format!("t.v2-part{part}.npy")].map(|name| broken.read(&name)) == earlier
+        );
+        assert!(broken.read("s.csv") != earlier[0]);
+    }
+    whole.succeeds(&format!("run flock.toml --steps 6 {outputs}"));
+    let pixels = |folder: &Folder, frame| image::load_from_memory(&folder.read(&format!("f-0000{frame}.png"))).unwrap();
+    assert!((0..6).all(|frame| pixels(&broken, frame) == pixels(&whole, frame)));
+    let said = whole.succeeds(&format!("run flock.toml --steps 4 {outputs}")).stderr;
+    assert!(String::from_utf8(said).unwrap().contains("f-00004.png and those after it are from an earlier run"));
+}
+
+#[test]
+fn what_was_probably_not_meant_is_pointed_out() {
+    let folder =
+        Folder::with(&[("flock.toml", FLOCK), ("a.csv", "x,y,vx,yv,type\n100,200,1,1,0"), ("b.csv", "x,y\n0.1,0.1")]);
+    let said = |arguments: &str| String::from_utf8(folder.succeeds(arguments).stderr).unwrap();
+    let doubts = said("run flock.toml --set particles.from=a.csv --steps 0");
+    assert!(doubts.contains("a.csv: no column is called vy, so that is zero; passed over: yv"), "{doubts}");
+    assert!(doubts.contains("most of its positions lie outside"), "{doubts}");
+    assert_eq!(said("run flock.toml --set particles.from=b.csv --steps 0"), "");
+
+    folder.succeeds("run flock.toml --steps 6 --tracks-out t.npy");
+    let train = "train rule --tracks t.npy --radius 0.03 --fps 60 --steps 1 --gate off -o w.safetensors";
+    assert!(said(train).contains("If the world wraps, give --wrap"));
+    assert!(said(&format!("{train} --wrap 0.3x0.2")).starts_with("read 7 frames of 400 tracks in 2D\nwrote"));
+    folder.fails("rnu flock.toml", 2, "did you mean `run`?");
+    folder.fails("flock.toml --steps 5", 2, "`flockfield run flock.toml`");
+    folder.fails("sweep flock.toml --key seed --values 1,2 -o out", 2, "every sweep varies the seed");
+}
+
 /// Resident bytes, where the system says.
 fn resident() -> Option<u64> {
     Some(4096 * std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse::<u64>().ok()?)

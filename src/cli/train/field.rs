@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::cli::timings::rounded;
 use crate::cli::{print, progress_bar, say, whole};
-use crate::disk::{self, Output};
+use crate::disk;
 use crate::files::state::{self, Expected};
 use crate::files::weights;
 use crate::nn::Form;
@@ -97,7 +97,10 @@ pub(in crate::cli) struct TrainField {
 
 impl TrainField {
     pub(super) fn run(self) -> Result<()> {
-        let (request, output) = (self.request()?, Output::create(&self.output)?);
+        let Target { svg, image, points, .. } = &self.target;
+        let inputs = [svg, image, points, &self.font.as_ref().map(PathBuf::from)].map(Clone::clone);
+        let (request, output) =
+            (self.request()?, super::create(&self.output, &Vec::from_iter(inputs.into_iter().flatten()))?);
         let began = Instant::now();
         let shape = self.shape()?;
         let reading = began.elapsed();

@@ -3,8 +3,12 @@
 mod field;
 mod rule;
 
+use std::path::{Path, PathBuf};
+
 use indicatif::ProgressBar;
 
+use super::guard;
+use crate::disk::Output;
 use crate::train::Report;
 use crate::{Gpu, Result};
 
@@ -23,6 +27,13 @@ impl Train {
             Self::Rule(rule) => rule.run(),
         }
     }
+}
+
+/// The weight file, unless that would replace one of `inputs`, or a file of another kind.
+fn create(path: &Path, inputs: &[PathBuf]) -> Result<Output> {
+    guard::spare_inputs(path, inputs)?;
+    guard::spare_other_kinds(path, "safetensors")?;
+    Output::create(path)
 }
 
 /// Shows a report on a bar, and goes on.

@@ -15,6 +15,7 @@ use crate::particle::Layout;
 use crate::simulation::Shelf;
 use crate::train::rule::tracks::{Boids, Motion, Reading};
 use crate::train::rule::{self, Lesson, Request};
+use crate::words::counted;
 use crate::{Error, Gpu, Result, Scene, Value};
 
 #[derive(Debug, clap::Args)]
@@ -77,7 +78,8 @@ struct Recorded {
 
 impl TrainRule {
     pub(super) fn run(self) -> Result<()> {
-        let output = Output::create(&self.output)?;
+        let inputs = self.scene.iter().map(PathBuf::from).chain(self.tracks.clone());
+        let output = super::create(&self.output, &inputs.collect::<Vec<_>>())?;
         let scene = self
             .scene
             .as_ref()
@@ -132,6 +134,15 @@ impl TrainRule {
         if self.smooth.is_some_and(|frames| frames > 100.0) {
             return Err(Error::input("--smooth", "the most is 100 frames"));
         }
+        let (frames, particles) =
+            (counted(recording.frames() as u64, "frame"), counted(recording.particles as u64, "track"));
+        say(format_args!("read {frames} of {particles} in {}D", recording.axes));
+        if self.wrap.is_empty() && recording.leaps() > 0 {
+            say(format_args!(
+                "warning: {} across most of the recording's extent. If the world wraps, give --wrap; an array must be (frames, particles, axes)",
+                counted(recording.leaps() as u64, "leap")
+            ));
+        }
         let wrap = (!self.wrap.is_empty())
             .then(|| std::array::from_fn(|axis| self.wrap.get(axis).copied().unwrap_or_default()).into());
         let reading = Reading {
@@ -147,6 +158,7 @@ impl TrainRule {
                 "the scene for the result would replace this file; give the weights another name",
             ));
         }
+        super::guard::spare_inputs(&start, &[path.to_owned()])?;
         Ok(Recorded {
             motion: Motion::new(&path.display().to_string(), recording, reading)?,
             scene: Output::create(&scene)?,
@@ -157,8 +169,7 @@ impl TrainRule {
     /// A scene that starts as the recording does, and replays that beside it.
     fn write_scene(&self, Recorded { motion, scene: output, start }: Recorded) -> Result<()> {
         let (axes, radius) = (motion.recording.axes, self.radius.unwrap_or_default());
-        let seen = || motion.recording.positions.iter().copied().filter(|position| position.is_finite());
-        let (low, high) = (seen().fold(Vec3::INFINITY, Vec3::min), seen().fold(Vec3::NEG_INFINITY, Vec3::max));
+        let [low, high] = motion.recording.bounds();
         let origin = if self.wrap.is_empty() { low } else { Vec3::ZERO };
         let size = if self.wrap.is_empty() {
             (high - low).max(Vec3::splat(radius)).to_array().to_vec()

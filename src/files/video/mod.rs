@@ -9,6 +9,7 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 pub(crate) use gif::FASTEST_GIF;
+pub(crate) use sequence::frame_path;
 
 use crate::render::Picture;
 use crate::{Error, Result, disk};
@@ -27,6 +28,8 @@ pub(crate) struct Format {
     pub(crate) transparent: bool,
     /// The TOML that numbered PNGs carry.
     pub(crate) scene: String,
+    /// The number of the first of those.
+    pub(crate) first_frame: u64,
 }
 
 trait Encoder: Send {

@@ -104,7 +104,8 @@ fn a_bad_file_leaves_the_old_weights_running_and_says_why() {
         let error = flow.set("rule.weights", bad.to_str().unwrap()).unwrap_err().to_string();
         assert!(error.contains("bad.safetensors") && error.contains(cause), "{error}");
         flow.run(5).unwrap();
-        assert_eq!(flow.take_warnings().iter().map(ToString::to_string).collect::<Vec<_>>(), [error]);
+        let warning = format!("the cue at step 2: {error}; what was loaded before it runs on");
+        assert_eq!(flow.take_warnings().iter().map(ToString::to_string).collect::<Vec<_>>(), [warning]);
         assert_eq!(flow.particles().unwrap(), expected.particles().unwrap());
     }
 }

@@ -37,6 +37,7 @@ impl Examples {
     }
 
     /// Adds one. Of `others`, only those within the radius count, and not one with the id of `me`.
+    /// Distances are taken directly: in a wrapped world, give each neighbour at its nearest image.
     /// Every sixth example is held out, to measure the error.
     pub fn add(&mut self, me: &Particle, others: &[Particle], acceleration: [f32; 3]) {
         let Lesson { axes, radius, .. } = self.0;

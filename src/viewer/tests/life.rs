@@ -74,7 +74,7 @@ fn the_camera_follows_a_creature_across_the_seam() {
 fn a_shared_link_opens_when_it_is_pasted() {
     let mut driver = Driver::paused(LIFE);
     driver.harness.state_mut().actions.push(Action::Share);
-    driver.harness.state_mut().advance(0.0, [8, 8], |_, _| {}).unwrap();
+    driver.harness.state_mut().advance(0.0, [8, 8], |_, _| Ok(())).unwrap();
     let mut other = Driver::paused(FLOCK);
     other.paste(&format!("https://example.org/#{}", driver.viewer().copied.as_ref().unwrap()));
     assert_eq!(other.viewer().simulation.scene(), driver.viewer().simulation.scene());

@@ -53,7 +53,7 @@ impl Driver {
     fn frames(&mut self, count: usize) {
         for _ in 0..count {
             self.harness.step();
-            self.harness.state_mut().advance(1.0 / 60.0, [48, 48], |_, _| {}).unwrap();
+            self.harness.state_mut().advance(1.0 / 60.0, [48, 48], |_, _| Ok(())).unwrap();
             self.viewer().gpu.wait().unwrap();
         }
     }
