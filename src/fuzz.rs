@@ -161,6 +161,7 @@ fn snapshots() {
 fn states() {
     let expected = state::Expected { layout: Layout { mortal: true, ..Layout::plain(2) }, species: 3 };
     fuzz(vec![sample("state.csv"), sample("state.npy"), b"Title\nx (m);y;life\n1,5;2;0,5\n".into()], |bytes| {
+        state::doubt(path(), bytes, expected.layout);
         state::from_bytes(path(), bytes, expected)
             .map(|all| assert!(all.iter().all(|own| own.is_alive() && own.species < 3)))
     });

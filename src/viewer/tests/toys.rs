@@ -168,7 +168,7 @@ fn soak_of_ten_minutes_of_switching_scenes() {
             std::fs::read_to_string("/proc/self/statm").unwrap().split(' ').nth(1).unwrap().parse().unwrap();
         rounds.push([driver.viewer().gpu.memory(), 4096 * pages]);
     }
-    println!("device and host bytes after each round: {rounds:?}");
-    let (middle, last) = (rounds[rounds.len() / 2], rounds[rounds.len() - 1]);
+    let [first, middle, last] = [0, rounds.len() / 2, rounds.len() - 1].map(|round| rounds[round]);
+    println!("device and host bytes over {} rounds: {first:?}, {middle:?}, {last:?}", rounds.len());
     assert!(last[0] <= middle[0] + middle[0] / 20 && last[1] <= middle[1] + middle[1] / 20);
 }
