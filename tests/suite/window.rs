@@ -10,7 +10,8 @@ use crate::common::{Folder, Running, eventually, example};
 /// An X server, and its display.
 fn x_server() -> (Running, String) {
     let mut xvfb = Command::new("Xvfb");
-    xvfb.args("-displayfd 1 -screen 0 1440x900x24 -nolisten tcp".split(' ')).stdout(Stdio::piped());
+    // A server that resets as each xdotool leaves drops a program that is still connecting.
+    xvfb.args("-displayfd 1 -screen 0 1440x900x24 -nolisten tcp -noreset".split(' ')).stdout(Stdio::piped());
     let mut server = Running(xvfb.spawn().unwrap());
     let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
     (server, display)
@@ -30,7 +31,12 @@ fn the_window_starts_takes_input_outlives_its_device_resizes_and_closes() {
     command.env("FLOCKFIELD_LOSE_DEVICE", "2");
     let mut viewer =
         Running(command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").stderr(Stdio::piped()).spawn().unwrap());
-    let window = eventually(|| Some(xdotool("search --name small...flockfield")).filter(|id| !id.is_empty()));
+    let window = eventually(|| {
+        if let Some(status) = viewer.0.try_wait().unwrap() {
+            panic!("{status}: {}", std::io::read_to_string(viewer.0.stderr.take().unwrap()).unwrap());
+        }
+        Some(xdotool("search --name small...flockfield")).filter(|id| !id.is_empty())
+    });
     xdotool(&format!("windowsize {window} 800 450 windowfocus --sync {window}"));
     // The title says when a press has been handled, and so everything before it.
     let mut paused = false;
