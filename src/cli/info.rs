@@ -1,5 +1,7 @@
 //! `flockfield info`.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::{Value as Json, json};
 
 use super::print;
@@ -14,6 +16,10 @@ pub(super) struct Info {
     #[command(flatten)]
     source: Source,
 
+    /// Write every shader that the engine can compose into this folder, as .wgsl files
+    #[arg(long, value_name = "DIR", conflicts_with = "scene")]
+    shaders: Option<PathBuf>,
+
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -21,12 +27,19 @@ pub(super) struct Info {
 
 impl Info {
     pub(super) fn run(self) -> Result<()> {
-        let (text, json) = match &self.source.scene {
-            Some(name) => keys(&self.source.choose(name)?.scene),
-            None => machine()?,
+        let (text, json) = match (&self.shaders, &self.source.scene) {
+            (Some(folder), _) => shaders(folder)?,
+            (None, Some(name)) => keys(&self.source.choose(name)?.scene),
+            (None, None) => machine()?,
         };
         if self.json { print(json) } else { print(text.join("\n")) }
     }
+}
+
+/// Writes the shaders, and says so as a line and as JSON.
+fn shaders(folder: &Path) -> Result<(Vec<String>, Json)> {
+    let count = super::shaders::write_all(folder)?;
+    Ok((vec![format!("wrote {count} shaders to {}", folder.display())], json!({ "shaders": count, "folder": folder })))
 }
 
 /// The adapters and the built-in scenes, as lines and as JSON.

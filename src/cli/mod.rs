@@ -12,6 +12,7 @@ mod numbers;
 mod outputs;
 mod paths;
 mod run;
+mod shaders;
 mod source;
 mod study;
 mod sweep;

@@ -4,7 +4,7 @@ use crate::{Error, Result};
 
 pub(crate) const NO_ADAPTER: &str = "no Vulkan, Metal or DirectX 12 adapter was found. Install your GPU's driver, \
     or Mesa's software one (Debian and Ubuntu: apt install mesa-vulkan-drivers libvulkan1)";
-pub(super) const MATRIX_FEATURES: wgpu::Features =
+const MATRIX_FEATURES: wgpu::Features =
     wgpu::Features::SHADER_F16.union(wgpu::Features::EXPERIMENTAL_COOPERATIVE_MATRIX);
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,6 +37,19 @@ impl FastPaths {
         let all =
             [(self.subgroups, "the sort in subgroups"), (self.matrix_units, "fields in f16 on cooperative matrices")];
         all.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
+    }
+}
+
+/// Adds the features that `fast_paths` need to the request for a device.
+pub(super) fn ask_for(descriptor: &mut wgpu::DeviceDescriptor<'_>, fast_paths: FastPaths) {
+    descriptor.required_features.set(wgpu::Features::SUBGROUP, fast_paths.subgroups);
+    if fast_paths.matrix_units {
+        descriptor.required_features |= MATRIX_FEATURES;
+        // SAFETY: wgpu does not yet check cooperative matrices. Only `wgsl/nn/cooperative.wgsl` uses
+        // them, at a size that the adapter lists, and tests hold it to the plain kernel.
+        #[allow(unsafe_code)]
+        let consent = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        descriptor.experimental_features = consent;
     }
 }
 

@@ -5,6 +5,8 @@
 mod adapter;
 mod buffer;
 mod compile;
+#[cfg(feature = "cli")]
+mod dry;
 mod kernel;
 mod profiler;
 mod readback;
@@ -17,6 +19,8 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 pub(crate) use adapter::{FastPaths, NO_ADAPTER, choose_adapter, instance, largest_binding};
 pub(crate) use buffer::{Buffer, Shared, shared_struct};
+#[cfg(feature = "cli")]
+pub(crate) use dry::AdapterKind;
 pub(crate) use kernel::{Bindings, Dispatch};
 pub use profiler::{Profiler, Span};
 pub(crate) use readback::Readback;
@@ -46,13 +50,14 @@ impl Gpu {
     /// Works on a device of the caller's. WebGPU's default limits are enough for a million
     /// particles, and no feature is needed; `TIMESTAMP_QUERY` lets a [`Profiler`] work.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self::with_fast_paths(device, queue, FastPaths::default())
+        let info = device.adapter_info();
+        Self::described(device, queue, info, FastPaths::default())
     }
 
-    fn with_fast_paths(device: wgpu::Device, queue: wgpu::Queue, fast_paths: FastPaths) -> Self {
+    fn described(device: wgpu::Device, queue: wgpu::Queue, info: wgpu::AdapterInfo, fast_paths: FastPaths) -> Self {
         Self(Arc::new(Inner {
             fast_paths,
-            info: device.adapter_info(),
+            info,
             limits: device.limits(),
             device,
             queue,
@@ -83,20 +88,12 @@ impl Gpu {
             required_limits: adapter.limits(),
             ..Default::default()
         };
-        descriptor.required_features.set(wgpu::Features::SUBGROUP, fast_paths.subgroups);
-        if fast_paths.matrix_units {
-            descriptor.required_features |= adapter::MATRIX_FEATURES;
-            // SAFETY: wgpu does not yet check cooperative matrices. Only `wgsl/nn/cooperative.wgsl` uses
-            // them, at a size that the adapter lists, and tests hold it to the plain kernel.
-            #[allow(unsafe_code)]
-            let consent = unsafe { wgpu::ExperimentalFeatures::enabled() };
-            descriptor.experimental_features = consent;
-        }
+        adapter::ask_for(&mut descriptor, fast_paths);
         let (device, queue) = adapter
             .request_device(&descriptor)
             .await
             .map_err(|error| Error::Device(format!("cannot open {}: {error}", adapter.get_info().name)))?;
-        let gpu = Self::with_fast_paths(device, queue, fast_paths);
+        let gpu = Self::described(device, queue, adapter.get_info(), fast_paths);
         let failure = gpu.0.failure.clone();
         gpu.device().on_uncaptured_error(Arc::new(move |error| {
             lock(&failure).get_or_insert(match error {

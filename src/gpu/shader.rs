@@ -142,6 +142,22 @@ impl Shader {
         self.pieces.iter().flat_map(|source| [&*source.text, "\n"]).collect()
     }
 
+    /// What it is for, as part of a file's name: its last piece, such as `rule-boids`.
+    pub(crate) fn subject(&self) -> String {
+        let file = self.pieces.iter().rev().find_map(|piece| piece.name.strip_prefix("wgsl/")?.strip_suffix(".wgsl"));
+        file.filter(|_| self.is_ours()).unwrap_or("user-rule").replace('/', "-")
+    }
+
+    /// The text for people and tools to read, with a comment that names each piece.
+    pub(crate) fn listing(&self) -> String {
+        let checks = if self.is_ours() { "off" } else { "on" };
+        format!("// Run-time checks: {checks}\n{}", self.named_pieces())
+    }
+
+    fn named_pieces(&self) -> String {
+        self.pieces.iter().map(|piece| format!("// From {}\n{}\n", piece.name, piece.text)).collect()
+    }
+
     /// The text for a caller's own shader, with its bindings in `group`, and with every name that it
     /// declares starting with `prefix` in some letter case, to keep out of the caller's way.
     pub(crate) fn exported(&self, prefix: &str, group: u32) -> String {
@@ -152,6 +168,6 @@ impl Shader {
             .filter(|name| !name.to_lowercase().starts_with(prefix))
             .collect();
         let pieces = self.pieces.iter().map(|source| source.renamed(&names, &format!("{prefix}_"))).collect();
-        Self { pieces, guest: None }.text().replace("@group(0)", &format!("@group({group})"))
+        Self { pieces, guest: None }.named_pieces().replace("@group(0)", &format!("@group({group})"))
     }
 }

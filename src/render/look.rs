@@ -41,7 +41,7 @@ pub(crate) struct Look {
     pub(super) top_speed: f32,
     pub(crate) tile: bool,
     pub(super) outline: bool,
-    pub(super) cells: bool,
+    pub(crate) cells: bool,
 }
 
 impl Look {

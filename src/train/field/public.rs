@@ -19,6 +19,10 @@ use crate::{Error, Gpu, Result};
 pub struct NeuralField(Arc<Field>);
 
 impl NeuralField {
+    pub(crate) fn of(field: Field) -> Self {
+        Self(Arc::new(field))
+    }
+
     /// Trains a field on the outline of `text`, and waits for it.
     pub fn train(gpu: &Gpu, text: &str) -> Result<Self> {
         let request = Request { form: Some(Form::Field), ..Request::default() };
@@ -30,7 +34,7 @@ impl NeuralField {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let field = Some(weights::field::read(path.as_ref())?).filter(|field| field.form == Form::Field);
         let cause = "these weights are a map, not a field; train them with --form field";
-        field.map(|field| Self(Arc::new(field))).ok_or_else(|| Error::input(path.as_ref().display(), cause))
+        field.map(Self::of).ok_or_else(|| Error::input(path.as_ref().display(), cause))
     }
 
     /// Writes a weight file, whole or not at all.

@@ -137,7 +137,7 @@ shared_struct! {
 }
 
 /// The examples to fit, on a rule's own scales.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Course {
     pub(super) rows: Vec<Row>,
     pub(super) sightings: Vec<Sighting>,

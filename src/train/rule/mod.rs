@@ -88,6 +88,11 @@ pub(crate) async fn train(
     Ok(attempt(with_gate(&simple.rule, request.seed), "a rule with a gate").await?.map(better))
 }
 
+/// Compiles the kernels that train rules of the same shape as `rule`.
+pub(crate) fn compile(gpu: &Gpu, rule: &Interaction) -> Result<()> {
+    device::Device::new(gpu, &Course::default(), rule).map(drop)
+}
+
 /// The same rule, with a gate that is wide open.
 fn with_gate(rule: &Interaction, seed: u32) -> Interaction {
     let design = Design { gated: true, ..rule.design };
