@@ -35,6 +35,7 @@ impl Gpu {
         if kind == AdapterKind::Fast {
             fast_paths = FastPaths { subgroups: true, matrix_units: true };
             descriptor.required_limits.max_compute_workgroup_storage_size = 32 << 10;
+            descriptor.required_limits.max_storage_buffers_per_shader_stage = 16;
         }
         adapter::ask_for(&mut descriptor, fast_paths);
         let (device, queue) = wgpu::Device::noop(&descriptor);

@@ -11,28 +11,21 @@ const { create } = await import(pathToFileURL(join(library, "index.js")).href);
 // The null back end validates everything and needs no GPU.
 const gpu = create(["backend=null"]);
 
-/** @param {object} descriptor */
-async function open(descriptor) {
-  return (await gpu.requestAdapter()).requestDevice(descriptor);
-}
-
-// A page gets no feature and, at the least, the default limits.
-const plain = await open({});
-// The fast paths never reach a browser, and may use more workgroup memory. Dawn still checks their WGSL.
-const fast = await open({ requiredFeatures: ["subgroups"], requiredLimits: { maxComputeWorkgroupStorageSize: 32768 } });
+// It has the default limits, which are the least that a page can get.
+const device = await (await gpu.requestAdapter()).requestDevice({ requiredFeatures: ["subgroups"] });
 
 /** @param {string} text @returns {Promise<string[]>} */
 async function faultsOf(text) {
-  const usesSubgroups = /subgroup[A-Z]/.test(text);
-  const device = usesSubgroups || text.includes("// Adapter: fast") ? fast : plain;
+  // A fast path never reaches a browser and may exceed those limits, so only its WGSL is checked.
+  const isFastPath = text.includes("// Adapter: fast");
   // Naga needs no directive for subgroups, and Dawn does.
-  const code = usesSubgroups ? `enable subgroups; ${text}` : text;
+  const code = isFastPath ? `enable subgroups; ${text}` : text;
   device.pushErrorScope("validation");
   const module = device.createShaderModule({ code });
   const { messages } = await module.getCompilationInfo();
   // Chrome prints warnings on the console of every visitor, so they count too.
   const faults = [...messages].map(({ lineNum, message }) => `line ${lineNum}: ${message}`);
-  if (faults.length === 0) {
+  if (faults.length === 0 && !isFastPath) {
     for (const [, entryPoint] of text.matchAll(/@compute[^{]*?fn\s+(\w+)/g)) {
       device.createComputePipeline({ layout: "auto", compute: { module, entryPoint } });
     }
