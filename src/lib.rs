@@ -42,6 +42,7 @@ mod shape;
 mod sim;
 mod simulation;
 mod sort;
+mod stack;
 mod study;
 #[cfg(test)]
 mod testing;

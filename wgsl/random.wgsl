@@ -19,6 +19,17 @@ fn random_unit(state: ptr<function, u32>) -> f32 {
     return f32(random_bits(state) >> 8u) * 0x1p-24f;
 }
 
+// A point of the unit square or cube: one draw for each axis, in order.
+fn random_point(state: ptr<function, u32>) -> Vector {
+    var point = vec3(0.0);
+    point.x = random_unit(state);
+    point.y = random_unit(state);
+    if AXES == 3 {
+        point.z = random_unit(state);
+    }
+    return narrow(point);
+}
+
 // A direction, uniform over the circle (one draw) or the sphere (two).
 fn random_direction(state: ptr<function, u32>) -> Vector {
     // Half a turn less, and negated, because `sin` is only accurate from -pi to pi.

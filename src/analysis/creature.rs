@@ -20,7 +20,7 @@ impl Sighted {
         let brush =
             engine.gpu().shared(Brush { centre, radius, ..Brush::default() }.brought_into(&engine.setup().world));
         let shader = (Sums::shader(engine).with(wgsl!("sim/brush.wgsl")), wgsl!("analysis/creature.wgsl"));
-        let sums = Sums::record(recorder, engine, shader, &[("brush", &brush)])?.fetch(recorder);
+        let sums = Sums::record(recorder, engine, shader, &[("brush", &brush)], 0.0)?.fetch(recorder);
         Ok(Self { centre, elapsed: engine.progress().elapsed, sums })
     }
 

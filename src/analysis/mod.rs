@@ -67,12 +67,13 @@ impl<'a> Sums<'a> {
         State::shader(engine.state().layout).with(wgsl!("sim/laws.wgsl"))
     }
 
-    /// Records the sum of the `term` in `source`.
+    /// Records the sum of the `term` in `source`. `work` is the most that one term can take.
     fn record(
         recorder: &mut Recorder<'_>,
         engine: &'a Engine,
         (shader, source): (Shader, Source),
         bindings: &Bindings<'_>,
+        work: f64,
     ) -> Result<Self> {
         let (gpu, worlds) = (engine.gpu(), engine.setup().worlds);
         let per_world = engine.state().count / worlds;
@@ -83,8 +84,8 @@ impl<'a> Sums<'a> {
         let own = [("sizes", &sizes), ("parts", &partial), ("wholes", &wholes), ("laws", &laws)];
         let bindings = [bindings, &own, &engine.state().to_read()].concat();
         let shader = shader.with(wgsl!("analysis/reduce.wgsl")).with(source);
-        for (entry, groups) in [("parts_sum", parts * worlds), ("wholes_sum", worlds)] {
-            recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, groups * LANES)?]);
+        for (entry, groups, work) in [("parts_sum", parts * worlds, work), ("wholes_sum", worlds, 0.0)] {
+            recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, groups * LANES)?.with_work(work)]);
         }
         Ok(Self { engine, shader, sizes, wholes })
     }

@@ -9,6 +9,9 @@ use crate::grid::Grid;
 use crate::param::{Kind, LARGE, Param};
 use crate::sim::Engine;
 
+/// The work of counting a neighbour, and of joining its group if the two are linked.
+const COMPANY_WORK: f64 = 6.0;
+
 /// The statistics of the particles at one moment. With no particles, all are zero.
 ///
 /// Where particles are too crowded to visit in bounded time, those from `neighbours` on are NaN.
@@ -112,9 +115,10 @@ impl Summariser {
         let shader = Grid::with_walk(Sums::shader(engine), setup.world.domain()).with(wgsl!("analysis/groups.wgsl"));
 
         recorder.run(PASS, [&gpu.dispatch(&shader, "groups_reset", &bindings, count)?]);
-        let company = Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/company.wgsl")), &bindings)?;
+        let work = COMPANY_WORK * grid.max_candidates();
+        let company = Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/company.wgsl")), &bindings, work)?;
         recorder.run(PASS, [&gpu.dispatch(&shader, "members_count", &bindings, count)?]);
-        let clusters = Sums::record(recorder, engine, (shader, wgsl!("analysis/clusters.wgsl")), &bindings)?;
+        let clusters = Sums::record(recorder, engine, (shader, wgsl!("analysis/clusters.wgsl")), &bindings, 0.0)?;
         let sums = [&motion, &company, &clusters].map(|sums| sums.fetch(recorder)).into();
         Ok(Summaries { sums, sees: setup.rule.radius().is_some() })
     }
@@ -126,7 +130,7 @@ impl Summariser {
 }
 
 fn motion<'a>(recorder: &mut Recorder<'_>, engine: &'a Engine) -> Result<Sums<'a>> {
-    Sums::record(recorder, engine, (Sums::shader(engine), wgsl!("analysis/motion.wgsl")), &[])
+    Sums::record(recorder, engine, (Sums::shader(engine), wgsl!("analysis/motion.wgsl")), &[], 0.0)
 }
 
 impl Summaries {

@@ -63,7 +63,7 @@ fn machine() -> Result<(Vec<String>, Json)> {
         let (binding, particles) =
             (gpu::largest_binding(&limits), State::most(&limits, crate::particle::Layout::plain(2)));
         lines.extend([
-            format!("  {}{}", info.name, if in_use { "  (in use)" } else { "" }),
+            format!("  {}{}", gpu::name_of(&info), if in_use { "  (in use)" } else { "" }),
             format!(
                 "    {}, {} {}{}",
                 info.backend,
@@ -83,7 +83,7 @@ fn machine() -> Result<(Vec<String>, Json)> {
             ),
         ]);
         adapters.push(json!({
-            "name": info.name,
+            "name": gpu::name_of(&info),
             "in_use": in_use,
             "backend": info.backend.to_string(),
             "driver": format!("{} {}", info.driver, info.driver_info),

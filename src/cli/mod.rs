@@ -114,7 +114,12 @@ fn explain(error: &clap::Error) -> ! {
 /// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
 pub fn main() -> ExitCode {
     interrupt::listen();
-    Arguments::try_parse().unwrap_or_else(|error| explain(&error)).run().map_or_else(
+    let outcome = Arguments::try_parse().unwrap_or_else(|error| explain(&error)).run();
+    if let Some((factor, longest)) = crate::gpu::longest_slowed_submission() {
+        let seconds = longest.as_secs_f64();
+        say(format_args!("note: on a GPU {factor} times slower, the longest submission would take {seconds:.2} s"));
+    }
+    outcome.map_or_else(
         |error| {
             say(format_args!("error: {error}"));
             ExitCode::from(if error.is_bad_input() { 2 } else { 1 })

@@ -4,7 +4,7 @@
 //! run nothing, through every operation, and the devices say what they were asked to compile.
 //! `scripts/check-ports` fails if a file under `wgsl/` is in none of the results.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use glam::Vec3;
 
 use crate::analysis::{Comparer, Sighted, Summariser};
 use crate::disk::Output;
-use crate::gpu::{AdapterKind, Source};
+use crate::gpu::{AdapterKind, Shader, Source};
 use crate::nn::interaction::{Design, Interaction};
 use crate::nn::{Activation, Field, Form, MOST_HIDDEN_LAYERS, Network, WIDEST};
 use crate::render::{ColourBy, Look};
@@ -25,7 +25,7 @@ use crate::scene::Keys;
 use crate::shape::Shape;
 use crate::sim::{Brush, Engine, Setup, Stroke};
 use crate::train::{self, field};
-use crate::{Domain, Error, Gpu, Grid, NeuralField, Points, Profiler, Renderer, Result, Scene};
+use crate::{Domain, Error, Gpu, Grid, NeuralField, Points, Renderer, Result, Scene};
 
 /// One rule of a user's for each shape that they can have: a fold, a fold with a memory, and no fold.
 const USER_RULES: [(&str, &str); 3] = [
@@ -41,7 +41,7 @@ const USER_RULES: [(&str, &str); 3] = [
 ];
 
 /// The scene keys that change a step's kernels under any rule. Every combination is composed.
-const SWITCHES: [&str; 2] = ["world.boundary = 'bounce'", "emitter = [{ rate = 1 }]"];
+const SWITCHES: [&str; 3] = ["world.boundary = 'bounce'", "emitter = [{ rate = 1 }]", "rebirth.chance = 0.001"];
 
 /// A rule with whatever it loads, and the keys that it needs.
 struct Variant {
@@ -64,15 +64,12 @@ pub(super) fn write_all(folder: &Path) -> Result<usize> {
 }
 
 fn compose_all() -> Result<Catalogue> {
-    let mut catalogue = Catalogue::new();
-    // A shader is listed once, under the first kind of adapter that gets it.
-    let mut seen = HashSet::new();
+    let mut adapters: HashMap<Shader, BTreeSet<&str>> = HashMap::new();
     let (shape, request) = (Shape::text("I", None)?, field::Request::default());
     let course = field::course(&shape, &shape.pair(&request.sampling)?, &request, Form::Field, false);
     for kind in AdapterKind::ALL {
-        let gpu = Gpu::dry(kind);
+        let gpu = Gpu::dry(kind)?;
         let mut renderer = Renderer::new(&gpu, [256, 256])?;
-        let _profiler = Profiler::new(&gpu);
         field::Trainer::new(&gpu, &course)?;
         for axes in [2, 3] {
             for design in designs(axes) {
@@ -83,14 +80,16 @@ fn compose_all() -> Result<Catalogue> {
                     exercise(&gpu, setup, &look, &mut renderer)?;
                     // Now, because a device lets go of a user's rule when the next one comes.
                     for shader in gpu.shaders() {
-                        if seen.insert(shader.clone()) {
-                            let text = format!("{}// Adapter: {}\n", shader.listing(), kind.name());
-                            add(&mut catalogue, &shader.subject(), text);
-                        }
+                        adapters.entry(shader).or_default().insert(kind.name());
                     }
                 }
             }
         }
+    }
+    let mut catalogue = Catalogue::new();
+    for (shader, kinds) in adapters {
+        let text = format!("{}// Adapters: {}\n", shader.listing(), Vec::from_iter(kinds).join(" "));
+        add(&mut catalogue, &shader.subject(), text);
     }
     add_exported(&mut catalogue, course.field)?;
     Ok(catalogue)
@@ -199,10 +198,11 @@ fn add_exported(catalogue: &mut Catalogue, field: Field) -> Result<()> {
     let caller = |body: &str| {
         format!(
             "@group(0) @binding(0) var<storage, read_write> answer: vec2f;\n\
-             @compute @workgroup_size(1) fn caller() {{ {body} }}\n"
+             @compute @workgroup_size(1) fn caller() {{ {body} }}\n\
+             // Adapters: fxc plain software\n"
         )
     };
-    let gpu = Gpu::dry(AdapterKind::Plain);
+    let gpu = Gpu::dry(AdapterKind::Plain)?;
     let points = gpu.buffer("points", 16);
     for open in [Domain::plane([0.0; 2], [1.0; 2]), Domain::space([0.0; 3], [1.0; 3])] {
         for domain in [open, open.wrapped()] {

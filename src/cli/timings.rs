@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use crate::Result;
 use crate::files::trace::Trace;
-use crate::gpu::{Gpu, Profiler};
+use crate::gpu::{Gpu, Profiler, Span};
 
 /// The mean time of each pass, and perhaps a trace of them all.
 #[derive(Debug, Default)]
@@ -31,8 +31,12 @@ impl Timings {
 
     /// Takes in the timings that have arrived.
     pub(super) fn collect(&mut self) -> Result<()> {
+        self.add(Profiler::collect)
+    }
+
+    fn add(&mut self, collect: fn(&mut Profiler) -> Result<Vec<Vec<Span>>>) -> Result<()> {
         let Some(profiler) = &mut self.profiler else { return Ok(()) };
-        for span in profiler.collect()?.into_iter().flatten() {
+        for span in collect(profiler)?.into_iter().flatten() {
             match self.totals.iter_mut().find(|(name, ..)| *name == span.name) {
                 Some((_, total, runs)) => (*total, *runs) = (*total + span.duration_ms, *runs + 1.0),
                 None => self.totals.push((span.name, span.duration_ms, 1.0)),
@@ -42,9 +46,9 @@ impl Timings {
         Ok(())
     }
 
-    /// Closes the trace, and gives the mean milliseconds of each pass. The device must be idle.
+    /// Closes the trace, and gives the mean milliseconds of each pass.
     pub(super) fn finish(mut self) -> Result<Map<String, Value>> {
-        self.collect()?;
+        self.add(Profiler::collect_all)?;
         self.trace.map_or(Ok(()), Trace::finish)?;
         Ok(self.totals.into_iter().map(|(name, total, runs)| (name.to_owned(), rounded(total / runs).into())).collect())
     }

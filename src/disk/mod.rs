@@ -48,23 +48,19 @@ pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// Text in UTF-8, UTF-16 or Latin-1, with or without a byte-order mark, with `\n` ending its lines.
+/// Text in UTF-8, UTF-16 or Windows-1252, with or without a byte-order mark, with `\n` ending its lines.
 pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let units: Vec<_> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
+    // A byte-order mark overrides this.
+    let unmarked = match bytes {
+        [1..=0x7f, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=0x7f, ..] => encoding_rs::UTF_16BE,
+        _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
+        _ => encoding_rs::WINDOWS_1252,
     };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => wide(bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => wide(bytes, u16::from_be_bytes),
-        _ => {
-            Some(str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned))
-        }
-    };
-    let text = text
-        .filter(|text| !text.contains('\0'))
-        .ok_or_else(|| Error::input(path.display(), "this is not a text file"))?;
+    let (text, _, is_malformed) = unmarked.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return Err(Error::input(path.display(), "this is not a text file"));
+    }
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
     Ok(if text.contains('\n') { text.replace('\r', "") } else { text.replace('\r', "\n") })
 }

@@ -85,6 +85,34 @@ impl Output {
         let Some((draft, target)) = self.draft.take() else { return Ok(()) };
         self.write(|file| file.get_ref().sync_all())?;
         drop(self.file);
-        draft.persist(target).map_err(|error| Error::io(&self.path, error))
+        draft.persist(target).map_err(|failure| Error::io(&self.path, keep_draft(failure)))
+    }
+}
+
+/// Keeps a finished draft that could not take its name, and says where it is. On Windows that
+/// happens while another program, such as a video player, has the old file open.
+fn keep_draft(failure: tempfile::PathPersistError) -> std::io::Error {
+    let tempfile::PathPersistError { error, path: mut draft } = failure;
+    draft.disable_cleanup(true);
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).retain(|other| *other != *draft);
+    let advice = "If another program has it open, close that, and rename the finished file";
+    std::io::Error::new(error.kind(), format!("cannot be replaced: {error}. {advice}, which is kept as {}", draft.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finished_draft_that_cannot_take_its_name_is_kept_and_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("film.mp4");
+        let output = Output::create(&path).unwrap();
+        // No system lets a file replace a folder that has something in it.
+        std::fs::create_dir_all(path.join("inside")).unwrap();
+        let error = output.finish_with(b"frames").unwrap_err().to_string();
+        let (_, draft) = error.split_once("kept as ").unwrap();
+        assert_eq!(std::fs::read(draft).unwrap(), b"frames");
+        assert!(!DRAFTS.lock().unwrap().contains(&draft.into()));
     }
 }

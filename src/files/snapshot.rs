@@ -23,6 +23,8 @@ pub(crate) struct Snapshot {
     /// For the scene's own particles, and any beside them: the slots in their order on the device,
     /// which decides the order of every sum.
     pub(crate) states: Vec<(Layout, Vec<Particle>)>,
+    /// For each of those that has rebirth, the step in which each particle was last reborn.
+    pub(crate) rebirth_steps: Vec<Vec<u32>>,
     /// The files that the run has read: weights, a user's rule, tracks.
     pub(crate) assets: Vec<(Tag, Vec<u8>)>,
 }
@@ -54,6 +56,9 @@ impl Snapshot {
             });
             let header = [layout.axes as u8, layout.mortal.into(), layout.remembers.into(), 0];
             add(b"SLOT", [header].into_iter().chain(words.map(u32::to_le_bytes)).collect::<Vec<_>>().as_flattened());
+        }
+        for steps in &self.rebirth_steps {
+            add(b"BORN", &steps.iter().flat_map(|step| step.to_le_bytes()).collect::<Vec<_>>());
         }
         self.assets.iter().for_each(|(tag, data)| add(tag, data));
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
@@ -93,7 +98,8 @@ impl Snapshot {
         let [(b"SCNE", scene), (b"KEYS", keys), (b"STEP", progress), ref others @ ..] = chunks[..] else { return None };
         let (&[steps, elapsed, ids, dropped], []) = progress.as_chunks() else { return None };
         let [steps, elapsed, ids, dropped] = [steps, elapsed, ids, dropped].map(u64::from_le_bytes);
-        let (states, assets) = others.split_at(others.iter().take_while(|(tag, _)| *tag == b"SLOT").count());
+        let (states, others) = others.split_at(others.iter().take_while(|(tag, _)| *tag == b"SLOT").count());
+        let (rebirths, assets) = others.split_at(others.iter().take_while(|(tag, _)| *tag == b"BORN").count());
         Some(Self {
             scene: str::from_utf8(scene).ok()?.to_owned(),
             keys: str::from_utf8(keys).ok()?.to_owned(),
@@ -108,9 +114,15 @@ impl Snapshot {
                 ..Pool::default()
             },
             states: states.iter().map(|(_, data)| state(data)).collect::<Option<_>>()?,
+            rebirth_steps: rebirths.iter().map(|(_, data)| words(data)).collect::<Option<_>>()?,
             assets: assets.iter().map(|&(tag, data)| (*tag, data.to_vec())).collect(),
         })
     }
+}
+
+fn words(data: &[u8]) -> Option<Vec<u32>> {
+    let (words, []) = data.as_chunks() else { return None };
+    Some(words.iter().copied().map(u32::from_le_bytes).collect())
 }
 
 fn state(data: &[u8]) -> Option<(Layout, Vec<Particle>)> {

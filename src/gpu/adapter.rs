@@ -9,9 +9,9 @@ const MATRIX_FEATURES: wgpu::Features =
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct FastPaths {
-    /// Subgroups are always 32 lanes.
-    pub(crate) subgroups: bool,
-    /// Those multiply 16x16 matrices of f16, and there is room for our tiles.
+    /// The fewest and the most lanes that a subgroup can have, if kernels use subgroups.
+    pub(crate) subgroups: Option<[u32; 2]>,
+    /// Subgroups of 32 multiply 16x16 matrices of f16, and there is room for our tiles.
     pub(crate) matrix_units: bool,
 }
 
@@ -23,11 +23,13 @@ impl FastPaths {
         };
         let subgroups = !cfg!(target_family = "wasm")
             && adapter.features().contains(wgpu::Features::SUBGROUP)
-            && [info.subgroup_min_size, info.subgroup_max_size] == [32; 2]
+            // On a CPU they are so narrow that the plain kernels are faster.
+            && info.device_type != wgpu::DeviceType::Cpu
             && adapter.limits().max_compute_workgroup_storage_size >= 32 << 10;
+        let subgroups = subgroups.then_some([info.subgroup_min_size, info.subgroup_max_size]);
         Self {
             subgroups,
-            matrix_units: subgroups
+            matrix_units: subgroups == Some([32; 2])
                 && adapter.features().contains(MATRIX_FEATURES)
                 && adapter.cooperative_matrix_properties().iter().any(suits),
         }
@@ -35,14 +37,14 @@ impl FastPaths {
 
     pub(crate) fn names(self) -> Vec<&'static str> {
         let all =
-            [(self.subgroups, "the sort in subgroups"), (self.matrix_units, "fields in f16 on cooperative matrices")];
+            [(self.subgroups.is_some(), "the sort in subgroups"), (self.matrix_units, "fields in f16 on cooperative matrices")];
         all.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
     }
 }
 
 /// Adds the features that `fast_paths` need to the request for a device.
 pub(super) fn ask_for(descriptor: &mut wgpu::DeviceDescriptor<'_>, fast_paths: FastPaths) {
-    descriptor.required_features.set(wgpu::Features::SUBGROUP, fast_paths.subgroups);
+    descriptor.required_features.set(wgpu::Features::SUBGROUP, fast_paths.subgroups.is_some());
     if fast_paths.matrix_units {
         descriptor.required_features |= MATRIX_FEATURES;
         // SAFETY: wgpu does not yet check cooperative matrices. Only `wgsl/nn/cooperative.wgsl` uses
@@ -50,6 +52,15 @@ pub(super) fn ask_for(descriptor: &mut wgpu::DeviceDescriptor<'_>, fast_paths: F
         #[allow(unsafe_code)]
         let consent = unsafe { wgpu::ExperimentalFeatures::enabled() };
         descriptor.experimental_features = consent;
+    }
+}
+
+/// An adapter's name, or a description where it has none. Browsers often withhold it.
+pub(crate) fn name_of(info: &wgpu::AdapterInfo) -> String {
+    match (info.name.trim(), info.backend) {
+        ("", wgpu::Backend::BrowserWebGpu) => "this browser's GPU".to_owned(),
+        ("", backend) => format!("an unnamed {backend} adapter"),
+        (name, _) => name.to_owned(),
     }
 }
 
@@ -68,6 +79,16 @@ pub(crate) async fn choose_adapter(
     instance: &wgpu::Instance,
     surface: Option<&wgpu::Surface<'_>>,
 ) -> Result<wgpu::Adapter> {
+    // A browser lists one adapter only, which on a laptop with two GPUs is the weaker unless we ask.
+    if cfg!(target_family = "wasm") {
+        let options = wgpu::RequestAdapterOptions {
+            power_preference: wgpu::PowerPreference::HighPerformance,
+            compatible_surface: surface,
+            ..Default::default()
+        };
+        let adapter = instance.request_adapter(&options).await;
+        return adapter.map_err(|_| Error::Device("this browser offers no GPU for WebGPU".to_owned()));
+    }
     let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default();
     let usable = |adapter: &wgpu::Adapter| {
         adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase())

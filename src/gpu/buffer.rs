@@ -1,11 +1,11 @@
 //! Device buffers, and the structs that Rust and WGSL both lay out.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
-use super::{Gpu, Recorder};
+use super::{Gpu, Recorder, lock};
 use crate::{Error, Result};
 
 /// A struct with a WGSL twin. Binding it checks its fields against naga's offsets.
@@ -44,13 +44,54 @@ pub(crate) struct Buffer {
     _account: Option<Arc<Account>>,
 }
 
+/// The buffers of one device.
+#[derive(Debug, Default)]
+pub(super) struct Ledger {
+    /// Of those that are in use.
+    pub(super) bytes: AtomicU64,
+    /// Those that are no longer in use, but that commands not yet submitted may name. A browser frees
+    /// a buffer only when it is destroyed or collected as garbage, so there they are listed and then
+    /// destroyed. Elsewhere there is no list, since dropping one frees it.
+    retired: Option<Mutex<Vec<wgpu::Buffer>>>,
+    /// How many recorders have commands that are not yet submitted.
+    recorders: AtomicU32,
+}
+
+impl Ledger {
+    /// For a device on which all work goes through [`Gpu::submit`].
+    pub(super) fn of_own_device() -> Self {
+        Self { retired: cfg!(target_family = "wasm").then(Mutex::default), ..Self::default() }
+    }
+
+    pub(super) fn retire(&self, buffer: &wgpu::Buffer) {
+        if let Some(retired) = &self.retired {
+            lock(retired).push(buffer.clone());
+        }
+    }
+
+    /// Runs `record_and_submit`, and then destroys the retired buffers, unless it is inside another.
+    pub(super) fn while_recording<T>(&self, record_and_submit: impl FnOnce() -> T) -> T {
+        self.recorders.fetch_add(1, Ordering::Relaxed);
+        let result = record_and_submit();
+        let was_the_last = self.recorders.fetch_sub(1, Ordering::Relaxed) == 1;
+        if let Some(retired) = self.retired.as_ref().filter(|_| was_the_last) {
+            lock(retired).drain(..).for_each(|buffer| buffer.destroy());
+        }
+        result
+    }
+}
+
 /// Counts a buffer's bytes in [`Gpu::memory`] for as long as it lives.
 #[derive(Debug)]
-struct Account(Arc<AtomicU64>, u64);
+struct Account {
+    ledger: Arc<Ledger>,
+    buffer: wgpu::Buffer,
+}
 
 impl Drop for Account {
     fn drop(&mut self) {
-        self.0.fetch_sub(self.1, Ordering::Relaxed);
+        self.ledger.bytes.fetch_sub(self.buffer.size(), Ordering::Relaxed);
+        self.ledger.retire(&self.buffer);
     }
 }
 
@@ -114,7 +155,8 @@ impl Gpu {
         if !contents.is_empty() {
             let usage = BufferUsages::COPY_SRC | BufferUsages::MAP_WRITE;
             let staging = self.filled("upload", contents, contents.len() as u64, usage);
-            recorder.encoder().copy_buffer_to_buffer(&staging, 0, &buffer.raw, 0, contents.len() as u64);
+            recorder.commands().copy_buffer_to_buffer(&staging, 0, &buffer.raw, 0, contents.len() as u64);
+            self.0.ledger.retire(&staging);
         }
     }
 
@@ -136,7 +178,8 @@ impl Gpu {
 
     fn account_for(&self, raw: wgpu::Buffer) -> Buffer {
         let bytes = raw.size();
-        self.0.memory.fetch_add(bytes, Ordering::Relaxed);
-        Buffer { raw, bound: bytes, fields: &[], _account: Some(Arc::new(Account(self.0.memory.clone(), bytes))) }
+        self.0.ledger.bytes.fetch_add(bytes, Ordering::Relaxed);
+        let account = Account { ledger: self.0.ledger.clone(), buffer: raw.clone() };
+        Buffer { raw, bound: bytes, fields: &[], _account: Some(Arc::new(account)) }
     }
 }

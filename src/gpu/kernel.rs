@@ -1,18 +1,24 @@
 //! Compute kernels: compiled once for a device, and bound by the names that the WGSL uses.
 
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use super::shader::DISPLACED;
-use super::{Buffer, Gpu, Shader, lock};
+use super::{Buffer, Gpu, Shader, lock, shared_struct};
 use crate::{Error, Result};
 
-const MOST_GROUPS_PER_DIMENSION: u32 = 65_535;
+/// The prelude's uniform, which every dispatch binds by itself.
+const PART: &str = "dispatch_part";
+/// The work of a thread that reads and writes a particle or a pixel, and has no long loop.
+const SIMPLE_THREAD_WORK: f64 = 64.0;
 
 /// Buffers by the name of their WGSL variable. A kernel takes those that it uses.
 pub(crate) type Bindings<'a> = [(&'static str, &'a Buffer)];
 
 #[derive(Debug)]
 pub(super) struct Kernel {
+    entry: &'static str,
     pipeline: wgpu::ComputePipeline,
     workgroup: [u32; 3],
     variables: Vec<Variable>,
@@ -26,22 +32,71 @@ struct Variable {
     fields: Vec<(String, usize)>,
 }
 
+shared_struct! {
+    /// `DispatchPart` in `wgsl/gpu/prelude.wgsl`, which describes the fields.
+    struct DispatchPart {
+        first_group: u32,
+        exponent_bits: u32,
+        is_software: u32,
+    }
+}
+
 /// A kernel with its buffers and its size, ready to be recorded any number of times.
 #[derive(Clone, Debug)]
 pub(crate) struct Dispatch {
+    gpu: Gpu,
     kernel: Arc<Kernel>,
+    /// For each of the kernel's variables.
+    buffers: Vec<Buffer>,
+    /// For a part that starts at the first workgroup.
     group: wgpu::BindGroup,
+    /// Columns and rows. Only a dispatch over a picture has more than one row.
     groups: [u32; 2],
-    _buffers: Vec<Buffer>,
+    is_divisible: bool,
+    work_per_thread: f64,
 }
 
 impl Dispatch {
-    pub(super) fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
-        if self.groups[0] > 0 {
-            pass.set_pipeline(&self.kernel.pipeline);
+    /// Says that a thread may do this much more than a simple one, in the units of [`watchdog`](super::watchdog).
+    pub(crate) fn with_work(mut self, work_per_thread: f64) -> Self {
+        self.work_per_thread += work_per_thread;
+        self
+    }
+
+    pub(super) fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub(super) fn groups(&self) -> u32 {
+        self.groups[0]
+    }
+
+    /// Whether its workgroups may be recorded in several parts.
+    pub(super) fn is_divisible(&self) -> bool {
+        self.is_divisible
+    }
+
+    pub(super) fn work_per_group(&self) -> f64 {
+        let threads: u32 = self.kernel.workgroup.iter().product();
+        self.work_per_thread * f64::from(threads) * f64::from(self.groups[1])
+    }
+
+    pub(super) fn record_whole(&self, pass: &mut wgpu::ComputePass<'_>) {
+        self.record(pass, 0..self.groups());
+    }
+
+    /// Records the workgroups in `part`.
+    pub(super) fn record(&self, pass: &mut wgpu::ComputePass<'_>, part: Range<u32>) {
+        pass.set_pipeline(&self.kernel.pipeline);
+        if part.start == 0 {
             pass.set_bind_group(0, &self.group, &[]);
-            pass.dispatch_workgroups(self.groups[0], self.groups[1], 1);
+        } else {
+            let uniform = self.gpu.dispatch_part(part.start);
+            let variables = self.kernel.variables.iter().zip(&self.buffers);
+            let buffers = variables.map(|(variable, buffer)| if variable.name == PART { &uniform } else { buffer });
+            pass.set_bind_group(0, &self.kernel.bind(&self.gpu, buffers), &[]);
         }
+        pass.dispatch_workgroups(part.len() as u32, self.groups[1], 1);
     }
 }
 
@@ -56,8 +111,7 @@ impl Gpu {
     ) -> Result<Dispatch> {
         let kernel = self.kernel(shader, entry)?;
         let groups = threads.div_ceil(kernel.workgroup[0]);
-        let rows = groups.div_ceil(MOST_GROUPS_PER_DIMENSION).max(1);
-        self.bind(kernel, entry, bindings, [groups.div_ceil(rows), rows])
+        Ok(Dispatch { is_divisible: true, ..self.bind(kernel, bindings, [groups, 1])? })
     }
 
     /// Runs `entry` on a thread for each pixel of a picture, numbered by `global_invocation_id`.
@@ -70,22 +124,27 @@ impl Gpu {
     ) -> Result<Dispatch> {
         let kernel = self.kernel(shader, entry)?;
         let groups = [0, 1].map(|axis| pixels[axis].div_ceil(kernel.workgroup[axis]));
-        self.bind(kernel, entry, bindings, groups)
+        self.bind(kernel, bindings, groups)
     }
 
-    fn bind(&self, kernel: Arc<Kernel>, entry: &str, bindings: &Bindings<'_>, groups: [u32; 2]) -> Result<Dispatch> {
-        let buffers = kernel.variables.iter().map(|variable| variable.find(entry, bindings).cloned());
+    fn bind(&self, kernel: Arc<Kernel>, bindings: &Bindings<'_>, groups: [u32; 2]) -> Result<Dispatch> {
+        let first_part = self.0.first_part.get_or_init(|| self.dispatch_part(0));
+        let bindings = [bindings, &[(PART, first_part)]].concat();
+        let buffers = kernel.variables.iter().map(|variable| variable.find(kernel.entry, &bindings).cloned());
         let buffers = buffers.collect::<Result<Vec<_>>>()?;
-        let entries = kernel.variables.iter().zip(&buffers);
-        let entries: Vec<_> = entries
-            .map(|(variable, buffer)| wgpu::BindGroupEntry { binding: variable.binding, resource: buffer.binding() })
-            .collect();
-        let group = self.device().create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some(entry),
-            layout: &kernel.pipeline.get_bind_group_layout(0),
-            entries: &entries,
-        });
-        Ok(Dispatch { kernel, group, groups, _buffers: buffers })
+        Ok(Dispatch {
+            gpu: self.clone(),
+            group: kernel.bind(self, &buffers),
+            kernel,
+            buffers,
+            groups,
+            is_divisible: false,
+            work_per_thread: SIMPLE_THREAD_WORK,
+        })
+    }
+
+    fn dispatch_part(&self, first_group: u32) -> Buffer {
+        self.shared(DispatchPart { first_group, exponent_bits: f32::INFINITY.to_bits(), is_software: self.is_software().into() })
     }
 
     fn kernel(&self, shader: &Shader, entry: &'static str) -> Result<Arc<Kernel>> {
@@ -93,7 +152,10 @@ impl Gpu {
         if let Some(kernel) = lock(&self.0.kernels).get(&key) {
             return Ok(kernel.clone());
         }
-        let kernel = Arc::new(Kernel::new(self, shader, entry)?);
+        self.0.compiles_begun.fetch_add(1, Ordering::Relaxed);
+        let kernel = Kernel::new(self, shader, entry);
+        self.0.compiles_ended.fetch_add(1, Ordering::Relaxed);
+        let kernel = Arc::new(kernel?);
         let mut kernels = lock(&self.0.kernels);
         // Each save of a user's rule is a new shader. Those that nothing runs any more are let go.
         if !shader.is_ours() {
@@ -105,7 +167,7 @@ impl Gpu {
 }
 
 impl Kernel {
-    fn new(gpu: &Gpu, shader: &Shader, entry: &str) -> Result<Self> {
+    fn new(gpu: &Gpu, shader: &Shader, entry: &'static str) -> Result<Self> {
         let device = gpu.device();
         let (module, info) = shader.compile()?;
         let index = module.entry_points.iter().position(|point| point.name == entry);
@@ -143,7 +205,20 @@ impl Kernel {
             },
             cache: None,
         });
-        Ok(Self { pipeline, workgroup: module.entry_points[index].workgroup_size, variables })
+        Ok(Self { entry, pipeline, workgroup: module.entry_points[index].workgroup_size, variables })
+    }
+
+    /// A bind group with a buffer for each of its variables.
+    fn bind<'a>(&self, gpu: &Gpu, buffers: impl IntoIterator<Item = &'a Buffer>) -> wgpu::BindGroup {
+        let entry = |(variable, buffer): (&Variable, &'a Buffer)| wgpu::BindGroupEntry {
+            binding: variable.binding,
+            resource: buffer.binding(),
+        };
+        gpu.device().create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some(self.entry),
+            layout: &self.pipeline.get_bind_group_layout(0),
+            entries: &self.variables.iter().zip(buffers).map(entry).collect::<Vec<_>>(),
+        })
     }
 }
 

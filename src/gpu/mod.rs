@@ -7,17 +7,22 @@ mod buffer;
 mod compile;
 #[cfg(feature = "cli")]
 mod dry;
+mod health;
 mod kernel;
 mod profiler;
 mod readback;
 mod recorder;
 mod shader;
+mod tally;
+#[cfg(test)]
+mod tests;
+mod watchdog;
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub(crate) use adapter::{FastPaths, NO_ADAPTER, choose_adapter, instance, largest_binding};
+pub(crate) use adapter::{FastPaths, NO_ADAPTER, choose_adapter, instance, largest_binding, name_of};
 pub(crate) use buffer::{Buffer, Shared, shared_struct};
 #[cfg(feature = "cli")]
 pub(crate) use dry::AdapterKind;
@@ -26,6 +31,7 @@ pub use profiler::{Profiler, Span};
 pub(crate) use readback::Readback;
 pub use recorder::Recorder;
 pub(crate) use shader::{Shader, Source, Terms, wgsl};
+pub(crate) use watchdog::longest_slowed_submission;
 
 use crate::{Error, Result};
 
@@ -41,9 +47,37 @@ struct Inner {
     limits: wgpu::Limits,
     fast_paths: FastPaths,
     kernels: Mutex<HashMap<(Shader, &'static str), Arc<kernel::Kernel>>>,
-    memory: Arc<AtomicU64>,
-    failure: Arc<Mutex<Option<String>>>,
-    lost: Arc<AtomicBool>,
+    /// How many kernels have been handed to the compiler, and how many it is done with.
+    compiles_begun: AtomicU64,
+    compiles_ended: AtomicU64,
+    /// The prelude's uniform, for a dispatch that starts at its first workgroup.
+    first_part: OnceLock<Buffer>,
+    /// The work that the adapter does in a second, once that is measured.
+    speed: OnceLock<f64>,
+    /// Held to submit, and to keep others from submitting.
+    submitting: Mutex<()>,
+    ledger: Arc<buffer::Ledger>,
+    health: Arc<health::Health>,
+}
+
+impl Inner {
+    fn new(device: wgpu::Device, queue: wgpu::Queue, info: wgpu::AdapterInfo, fast_paths: FastPaths) -> Self {
+        Self {
+            fast_paths,
+            info: wgpu::AdapterInfo { name: name_of(&info), ..info },
+            limits: device.limits(),
+            device,
+            queue,
+            kernels: Mutex::default(),
+            compiles_begun: AtomicU64::new(0),
+            compiles_ended: AtomicU64::new(0),
+            first_part: OnceLock::new(),
+            speed: OnceLock::new(),
+            submitting: Mutex::default(),
+            ledger: Arc::default(),
+            health: Arc::default(),
+        }
+    }
 }
 
 impl Gpu {
@@ -51,21 +85,7 @@ impl Gpu {
     /// particles, and no feature is needed; `TIMESTAMP_QUERY` lets a [`Profiler`] work.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
         let info = device.adapter_info();
-        Self::described(device, queue, info, FastPaths::default())
-    }
-
-    fn described(device: wgpu::Device, queue: wgpu::Queue, info: wgpu::AdapterInfo, fast_paths: FastPaths) -> Self {
-        Self(Arc::new(Inner {
-            fast_paths,
-            info,
-            limits: device.limits(),
-            device,
-            queue,
-            kernels: Mutex::default(),
-            memory: Arc::default(),
-            failure: Arc::default(),
-            lost: Arc::default(),
-        }))
+        Self(Arc::new(Inner::new(device, queue, info, FastPaths::default())))
     }
 
     /// Opens the fastest adapter with all of its limits, and waits for it. A software adapter is
@@ -82,6 +102,12 @@ impl Gpu {
     /// Opens `adapter` with all of its limits. Device errors become [`Error::Device`], not panics.
     pub(crate) async fn request(adapter: &wgpu::Adapter, fast_paths: bool) -> Result<Self> {
         let fast_paths = if fast_paths { FastPaths::of(adapter) } else { FastPaths::default() };
+        let gpu = Self(Arc::new(Self::request_inner(adapter, fast_paths).await?));
+        gpu.measure_speed().await?;
+        Ok(gpu)
+    }
+
+    async fn request_inner(adapter: &wgpu::Adapter, fast_paths: FastPaths) -> Result<Inner> {
         let mut descriptor = wgpu::DeviceDescriptor {
             label: Some("flockfield"),
             required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
@@ -89,25 +115,14 @@ impl Gpu {
             ..Default::default()
         };
         adapter::ask_for(&mut descriptor, fast_paths);
+        let info = adapter.get_info();
         let (device, queue) = adapter
             .request_device(&descriptor)
             .await
-            .map_err(|error| Error::Device(format!("cannot open {}: {error}", adapter.get_info().name)))?;
-        let gpu = Self::described(device, queue, adapter.get_info(), fast_paths);
-        let failure = gpu.0.failure.clone();
-        gpu.device().on_uncaptured_error(Arc::new(move |error| {
-            lock(&failure).get_or_insert(match error {
-                wgpu::Error::OutOfMemory { .. } => "the device is out of memory".to_owned(),
-                other => format!("the device refused a command: {other}"),
-            });
-        }));
-        let (failure, lost) = (gpu.0.failure.clone(), gpu.0.lost.clone());
-        gpu.device().set_device_lost_callback(move |_, message| {
-            // It replaces any error before it, which was only a symptom.
-            *lock(&failure) = Some(format!("the device was lost: {message}").trim_end_matches([':', ' ']).to_owned());
-            lost.store(true, Ordering::Relaxed);
-        });
-        Ok(gpu)
+            .map_err(|error| Error::Device(format!("cannot open {}: {error}", name_of(&info))))?;
+        let inner = Inner { ledger: Arc::new(buffer::Ledger::of_own_device()), ..Inner::new(device, queue, info, fast_paths) };
+        inner.health.watch(&inner.device);
+        Ok(inner)
     }
 
     /// The device.
@@ -130,14 +145,30 @@ impl Gpu {
         self.0.info.device_type == wgpu::DeviceType::Cpu
     }
 
-    /// How many pairs of particles one dispatch may look at and still end within about a second.
+    pub(crate) fn backend(&self) -> wgpu::Backend {
+        self.0.info.backend
+    }
+
+    /// Whether shaders may go through FXC, the old compiler that wgpu takes on DirectX 12 when it has no
+    /// DXC. FXC has no subgroups, so a device that uses them is on DXC.
+    pub(crate) fn may_use_fxc(&self) -> bool {
+        self.backend() == wgpu::Backend::Dx12 && !cfg!(feature = "static-dxc") && self.subgroup_sizes().is_none()
+    }
+
+    /// Whether work can fail with no error, which [`tally`] then has to find.
+    fn hides_aborts(&self) -> bool {
+        self.backend() == wgpu::Backend::Metal
+    }
+
+    /// How many pairs of particles a step may look at before the run counts as collapsed. It does not
+    /// follow from a timing, so a run stops at the same step every time.
     pub(crate) fn most_pairs(&self) -> u64 {
         if self.0.info.device_type == wgpu::DeviceType::DiscreteGpu { 100_000_000_000 } else { 10_000_000_000 }
     }
 
     /// Bytes held by this crate's buffers on the device.
     pub fn memory(&self) -> u64 {
-        self.0.memory.load(Ordering::Relaxed)
+        self.0.ledger.bytes.load(Ordering::Relaxed)
     }
 
     /// Whether networks run in f16 on cooperative matrices.
@@ -145,9 +176,19 @@ impl Gpu {
         self.0.fast_paths.matrix_units
     }
 
-    /// Whether the sort ranks keys in subgroups.
-    pub(crate) fn has_subgroups(&self) -> bool {
+    /// The fewest and the most lanes in a subgroup, if the sort ranks keys in subgroups.
+    pub(crate) fn subgroup_sizes(&self) -> Option<[u32; 2]> {
         self.0.fast_paths.subgroups
+    }
+
+    /// How many kernels have been compiled, or are being compiled.
+    pub(crate) fn compiles(&self) -> u64 {
+        self.0.compiles_begun.load(Ordering::Relaxed)
+    }
+
+    /// Whether some thread is waiting for the shader compiler.
+    pub(crate) fn is_compiling(&self) -> bool {
+        self.0.compiles_ended.load(Ordering::Relaxed) < self.compiles()
     }
 
     /// How many pipelines have been made.
@@ -192,6 +233,9 @@ impl Gpu {
 
     /// Records with `work` into a new encoder, and submits it. So it does if `work` fails, since what
     /// was recorded before that counts as done.
+    ///
+    /// Work that could keep this adapter busy for over half a second goes in several submissions,
+    /// and the call then waits for all but the last few of them.
     pub fn submit<T>(&self, work: impl FnOnce(&mut Recorder<'_>) -> Result<T>) -> Result<T> {
         self.submit_timed(None, work).map(|(result, _)| result)
     }
@@ -201,10 +245,22 @@ impl Gpu {
         profiler: Option<&mut Profiler>,
         work: impl FnOnce(&mut Recorder<'_>) -> Result<T>,
     ) -> Result<(T, wgpu::SubmissionIndex)> {
-        let mut encoder = self.device().create_command_encoder(&Default::default());
-        let result = work(&mut Recorder::new(&mut encoder, profiler));
-        let index = self.queue().submit([encoder.finish()]);
-        result.map(|result| (result, index))
+        self.0.ledger.while_recording(|| {
+            let mut encoder = self.device().create_command_encoder(&Default::default());
+            let result = work(&mut Recorder::splitting(self, &mut encoder, profiler));
+            let index = self.submit_bounded(encoder.finish());
+            result.map(|result| (result, index))
+        })
+    }
+
+    fn submit_commands(&self, commands: wgpu::CommandBuffer) -> wgpu::SubmissionIndex {
+        self.without_other_submissions(|| self.queue().submit([commands]))
+    }
+
+    /// Keeps other threads from submitting during `work`. wgpu refuses to configure a surface if one does.
+    pub(crate) fn without_other_submissions<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _held = lock(&self.0.submitting);
+        work()
     }
 
     /// Blocks until everything submitted has run.
@@ -216,7 +272,7 @@ impl Gpu {
     pub(crate) fn is_lost(&self) -> bool {
         // A loss is only reported by a poll, and an earlier error keeps `poll` from asking.
         let _ = self.ask(wgpu::PollType::wait_indefinitely());
-        self.0.lost.load(Ordering::Relaxed)
+        self.0.health.is_lost()
     }
 
     /// Loses the device on purpose, if `FLOCKFIELD_LOSE_DEVICE` names a step that has now been
@@ -234,16 +290,17 @@ impl Gpu {
     /// wgpu may panic if the device is lost during a poll.
     fn ask(&self, how: wgpu::PollType) -> Result<(), String> {
         let polled = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.device().poll(how)));
-        self.0.lost.fetch_or(polled.is_err(), Ordering::Relaxed);
+        if polled.is_err() && !self.0.health.is_lost() {
+            self.0.health.lose("the device was lost".to_owned());
+        }
         polled.map_err(|_| "it was lost".to_owned())?.map(drop).map_err(|error| error.to_string())
     }
 
     /// The one place where the device is polled, and where its failures surface.
     pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
-        let failure = || lock(&self.0.failure).clone().map_or(Ok(()), |cause| Err(Error::Device(cause)));
-        failure()?;
+        self.0.health.check()?;
         let polled = self.ask(how).map_err(|cause| Error::Device(format!("the device did not answer: {cause}")));
-        failure().and(polled)
+        self.0.health.check().and(polled)
     }
 }
 

@@ -13,6 +13,7 @@ use crate::{Error, Result};
 /// A copy of a buffer that is on its way to the host.
 #[derive(Debug)]
 pub(crate) struct Readback<T> {
+    gpu: Gpu,
     staging: wgpu::Buffer,
     count: usize,
     signal: Arc<Mutex<Signal>>,
@@ -39,20 +40,15 @@ impl<T: bytemuck::Pod> Readback<T> {
     ) -> Self {
         let count = items.len();
         let [offset, bytes] = [items.start, count].map(|items| (items * size_of::<T>()) as u64);
-        let staging = gpu.device().create_buffer(&wgpu::BufferDescriptor {
-            label: Some("readback"),
-            size: bytes.max(wgpu::MAP_ALIGNMENT),
-            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        });
+        let staging = gpu.staging_for_reading(bytes.max(wgpu::MAP_ALIGNMENT));
         let signal = Arc::<Mutex<Signal>>::default();
         let shared = signal.clone();
-        recorder.encoder().copy_buffer_to_buffer(source, offset, &staging, 0, bytes);
-        recorder.encoder().map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
+        recorder.commands().copy_buffer_to_buffer(source, offset, &staging, 0, bytes);
+        recorder.commands().map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
             let waiting = std::mem::replace(&mut *lock(&shared), Signal { mapped: Some(outcome), waker: None });
             waiting.waker.into_iter().for_each(Waker::wake);
         });
-        Self { staging, count, signal, items: PhantomData }
+        Self { gpu: gpu.clone(), staging, count, signal, items: PhantomData }
     }
 
     /// Whether a poll of the device has seen the copy arrive.
@@ -63,10 +59,14 @@ impl<T: bytemuck::Pod> Readback<T> {
     /// The items, once they have arrived.
     pub(crate) fn take(self) -> Result<Vec<T>> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
+        self.gpu.0.health.check()?;
         let mapped = lock(&self.signal).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
         mapped.map_err(|error| failed(&error))?;
         let view = self.staging.get_mapped_range(..).map_err(|error| failed(&error))?;
-        Ok(bytemuck::pod_collect_to_vec(&view[..self.count * size_of::<T>()]))
+        let items = bytemuck::pod_collect_to_vec(&view[..self.count * size_of::<T>()]);
+        drop(view);
+        self.gpu.0.ledger.retire(&self.staging);
+        Ok(items)
     }
 
     /// The items, when they come. The copy must have been submitted.
@@ -91,6 +91,16 @@ impl<T: bytemuck::Pod> Readback<T> {
 }
 
 impl Gpu {
+    /// A buffer to copy into and then map.
+    pub(super) fn staging_for_reading(&self, size: u64) -> wgpu::Buffer {
+        self.device().create_buffer(&wgpu::BufferDescriptor {
+            label: Some("readback"),
+            size,
+            usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        })
+    }
+
     /// The first `count` items of `buffer`, after everything submitted so far.
     pub(crate) async fn fetch<T: bytemuck::Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.arrival(self).await

@@ -85,7 +85,7 @@ pub(crate) struct Terms {
 /// A shader module in pieces.
 ///
 /// Everything binds in group 0. So that pieces combine, a kernel's own bindings are 0 to 9, the
-/// grid's 10 to 19, the particles' 20 to 29 and the rule's 30 to 39.
+/// grid's 10 to 19, the particles' 20 to 29, the rule's 30 to 39 and the prelude's 40.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     pub(super) pieces: Vec<Source>,

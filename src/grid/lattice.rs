@@ -61,10 +61,16 @@ shared_struct! {
         per_world: u32,
         period: [f32; 3],
         allowance: u32,
+        exponent_bits: u32,
     }
 }
 
 impl Lattice {
+    /// The most points that one walk can look at.
+    pub(crate) fn max_candidates(&self) -> f64 {
+        self.allowance.min(self.per_world).into()
+    }
+
     /// Cells for `count` points that look `radius` around them. `cell` is the height of a row of
     /// cells in radii, chosen from the density if `None`; along a row they are cut finer.
     pub(crate) fn new(domain: Domain, radius: f32, cell: Option<f32>, count: u32) -> Result<Self> {
@@ -111,6 +117,7 @@ impl Lattice {
             count,
             per_world: count.max(1),
             allowance: u32::MAX,
+            exponent_bits: f32::INFINITY.to_bits(),
             cells: [1; 3],
             ..Self::default()
         };

@@ -114,7 +114,8 @@ impl Grid {
     /// The WGSL of `grid_walk` and `grid_next`, with its bindings in bind group `group`. All the
     /// names that it declares start with `grid`, `Grid` or `GRID`.
     pub fn wgsl(&self, group: u32) -> String {
-        Self::with_walk(Shader::default().with_space(self.domain.axes), self.domain).exported("grid", group)
+        let shader = Shader::default().with_space(self.domain.axes).with(wgsl!("grid/exported.wgsl"));
+        Self::with_walk(shader, self.domain).exported("grid", group)
     }
 
     /// The layout of the grid's bind group, for a pipeline whose layout is spelled out.
@@ -141,6 +142,11 @@ impl Grid {
             .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() });
         let descriptor = wgpu::BindGroupDescriptor { label: Some("grid"), layout, entries: &entries };
         Ok(self.gpu.device().create_bind_group(&descriptor))
+    }
+
+    /// The most points that one walk can look at.
+    pub(crate) fn max_candidates(&self) -> f64 {
+        self.cells.lattice.max_candidates()
     }
 
     /// Adds the walk to one of our own shaders.

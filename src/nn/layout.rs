@@ -29,7 +29,7 @@ pub(crate) struct Layout {
     /// Whether it runs in f16 on the device's matrix units.
     pub(crate) cooperative: bool,
     pub(super) home: Home,
-    /// Whether its inner loops are written out. A software adapter would take long to compile that.
+    /// Whether its inner loops are written out. A software adapter or FXC would take long to compile that.
     pub(super) unrolled: bool,
 }
 
@@ -51,10 +51,12 @@ impl Layout {
         let (bytes, limits) = (4 * portable.floats(), gpu.limits());
         let home = match gpu.is_software() {
             true if slots * bytes <= limits.max_uniform_buffer_binding_size as usize => Home::Uniform(slots),
+            false if gpu.may_use_fxc() => Home::Storage,
             false if bytes <= limits.max_compute_workgroup_storage_size as usize => Home::Workgroup,
             _ => Home::Storage,
         };
-        Self { cooperative: tame && gpu.has_matrix_units(), home, unrolled: !gpu.is_software(), ..portable }
+        let unrolled = !gpu.is_software() && !gpu.may_use_fxc();
+        Self { cooperative: tame && gpu.has_matrix_units(), home, unrolled, ..portable }
     }
 
     /// Adds `network_forward`. The shader must have `network_input(raw: vec4f, group: u32) -> vec4f`.

@@ -36,6 +36,7 @@ pub(crate) struct Look {
     pub(super) size: f32,
     pub(super) exposure: f32,
     pub(super) trails: f32,
+    pub(super) fade_in: f32,
     pub(super) bloom: f32,
     pub(super) links: Option<f32>,
     pub(super) top_speed: f32,
@@ -77,6 +78,8 @@ impl Look {
             Param::number("view.exposure", 1.0, [0.0, 1e4], "Scales their brightness.").useful(0.1, 8.0),
             Param::number("view.trails", 0.0, [0.0, 600.0], "The steps in which a trail fades to half.")
                 .useful(0.0, 40.0),
+            Param::number("view.fade_in", 240.0, [0.0, 1e6], "The steps in which a reborn particle fades in.")
+                .useful(0.0, 600.0),
             Param::number("view.bloom", 0.3, [0.0, 10.0], "How much bright places glow.").useful(0.0, 2.0),
             Param::number("view.links", 0.0, [0.0, LENGTH_RANGE[1]], "Lines join particles that are nearer than this.")
                 .gap()
@@ -157,6 +160,7 @@ impl Look {
             size: values.float("view.size"),
             exposure: values.float("view.exposure"),
             trails: values.float("view.trails"),
+            fade_in: values.float("view.fade_in"),
             bloom: values.float("view.bloom"),
             links: Some(values.float("view.links")).filter(|&links| f64::from(links) > LENGTH_RANGE[0]),
             top_speed: values.float("view.top_speed"),

@@ -17,7 +17,7 @@ pub(crate) use look::{ColourBy, Look, ZOOM_RANGE};
 pub(crate) use palette::{Palette, Reading};
 pub(crate) use picture::Capture;
 pub use picture::Picture;
-use view::View;
+use view::{FULL_LINKS, View};
 
 use crate::analysis::{Comparer, Survey};
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, wgsl};
@@ -93,7 +93,7 @@ impl Renderer {
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.film.pitch), ..Default::default() };
         let source = wgpu::TexelCopyBufferInfo { buffer: self.film.pixels.raw(), layout };
         let extent = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-        recorder.encoder().copy_buffer_to_texture(source, texture.as_image_copy(), extent);
+        recorder.commands().copy_buffer_to_texture(source, texture.as_image_copy(), extent);
         Ok(())
     }
 
@@ -137,7 +137,7 @@ impl Renderer {
             view.follow(&last, steps - then, look.trails);
         }
         self.last = Some((view, steps));
-        recorder.encoder().clear_buffer(self.cut_short.raw(), 0, None);
+        recorder.commands().clear_buffer(self.cut_short.raw(), 0, None);
         // The first pane is drawn last, so that its view is the one that stays on the device.
         for (pane, engine) in engines.iter().enumerate().take(self.film.size[0] as usize).rev() {
             let can_err = pane == 1 && engine.setup().rule.radius().is_some();
@@ -154,10 +154,11 @@ impl Renderer {
                 pane_left: pane as u32 * view.pane_width,
                 count: engine.state().count,
                 colour_by: look.colour_by as u32,
+                fade_in: if engine.rebirth_steps().is_some() { look.fade_in } else { 0.0 },
                 ..view
             };
             self.gpu.upload(recorder, &self.view, &[own]);
-            self.mark(recorder, (pane, engine), look, errors)?;
+            self.mark(recorder, (pane, engine), &own, look, errors)?;
         }
         recorder.run(PASS, [self.film.gather()]);
         Ok(view)
@@ -168,6 +169,7 @@ impl Renderer {
         &mut self,
         recorder: &mut Recorder<'_>,
         (pane, engine): (usize, &Engine),
+        view: &View,
         look: &Look,
         errors: Option<Buffer>,
     ) -> Result<()> {
@@ -178,27 +180,36 @@ impl Renderer {
             ("canvas", &self.film.canvas),
             ("palette", &self.palette),
             ("cut_short", &self.cut_short),
+            // The palette stands in for a buffer that this frame will not read.
+            ("rebirth_steps", engine.rebirth_steps().unwrap_or(&self.palette)),
             ("errors", errors.as_ref().unwrap_or(&self.palette)),
         ];
         let mut bindings = [&own[..], &state.to_read()].concat();
         let mut shader = State::shader(state.layout).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
+        let mut candidates = 0.0;
         if look.colour_by == ColourBy::Density || look.links.is_some() {
-            bindings.extend(
-                self.sights[pane].record(recorder, engine, look.links.unwrap_or(engine.sight()), PASS)?.bindings(),
-            );
-            shader = Grid::with_walk(shader, engine.setup().world.domain());
+            let grid = self.sights[pane].record(recorder, engine, look.links.unwrap_or(engine.sight()), PASS)?;
+            candidates = grid.max_candidates();
+            bindings.extend(grid.bindings());
+            shader = Grid::with_walk(shader, engine.setup().world.domain()).constant("FULL_LINKS", format!("{FULL_LINKS}u"));
             shader = shader.with(wgsl!("analysis/neighbours.wgsl")).with(wgsl!("render/links.wgsl"));
         } else {
             shader = shader.with(wgsl!("analysis/nobody.wgsl"));
         }
         let shader = shader.with(wgsl!("render/particles.wgsl"));
-        let marks = [
-            ("particles_draw", state.count, true),
-            ("links_draw", state.count, look.links.is_some()),
-            ("outline_draw", OUTLINE_THREADS, look.outline),
-        ];
-        for (entry, threads, _) in marks.into_iter().filter(|&(.., wanted)| wanted) {
-            recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, threads)?]);
+        let mut draw = |entry, threads, work| {
+            recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, threads)?.with_work(work)]);
+            Ok::<(), Error>(())
+        };
+
+        let colour_work = if look.colour_by == ColourBy::Density { candidates } else { 0.0 };
+        let largest = engine.setup().emitters.iter().map(|emitter| emitter.size.y).fold(1.0, f32::max);
+        draw("particles_draw", state.count, colour_work + view.particle_work(largest))?;
+        if let Some(length) = look.links {
+            draw("links_draw", state.count, colour_work + view.link_work(length, candidates))?;
+        }
+        if look.outline {
+            draw("outline_draw", OUTLINE_THREADS, 0.0)?;
         }
         Ok(())
     }

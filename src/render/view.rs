@@ -14,6 +14,16 @@ const COVER: f32 = 0.12;
 const LARGEST_RADIUS: f32 = 0.005;
 /// The integer for a covered pixel is never more than this.
 const FINEST_QUANTUM: u32 = 1 << 14;
+/// These three are also constants of `wgsl/render`, which describes them.
+const MAX_PIXEL_RADIUS: f32 = 24.0;
+const DART_REACH: f32 = 2.3;
+const MAX_COPIES: f32 = 32.0;
+/// The links that a particle draws one by one, before it starts to leave some out.
+pub(super) const FULL_LINKS: u32 = 128;
+/// The work of adding to one pixel, which takes four atomic operations.
+const PIXEL_WORK: f32 = 50.0;
+/// The part of the world that is in the picture is taken to be at most this many times as dense as the whole.
+const MAX_CROWDING: f32 = 64.0;
 
 shared_struct! {
 /// `View` in `wgsl/render/view.wgsl`, which describes the fields.
@@ -46,6 +56,8 @@ pub(super) struct View {
         pitch: u32,
         pane_left: u32,
         pane_width: u32,
+        step: u32,
+        fade_in: f32,
     }
 }
 
@@ -85,8 +97,33 @@ impl View {
             bloom: if look.ink { 0.0 } else { look.bloom },
             pitch,
             pane_width,
+            step: engine.progress().steps as u32,
             ..Self::default()
         }
+    }
+
+    /// The most work that drawing one particle of this `size` can be, over all the particles.
+    pub(super) fn particle_work(&self, size: f32) -> f64 {
+        let radius = (self.radius * size * self.scale).min(MAX_PIXEL_RADIUS);
+        let reach = radius * if self.darts == 1 { DART_REACH } else { 1.0 } + 1.0;
+        f64::from(PIXEL_WORK * (2.0 * reach).powi(2) * self.times_drawn())
+    }
+
+    /// The same for one particle's links of this `length`, if it can have `neighbours` of them.
+    pub(super) fn link_work(&self, length: f32, neighbours: f64) -> f64 {
+        let full = f64::from(FULL_LINKS);
+        let lines = neighbours.min(full * (1.0 + 0.5 * (neighbours / full).max(1.0).log2().ceil()));
+        // A particle draws half of a line, two pixels wide.
+        let pixels = (length * self.scale).min(2.0 * self.size[0].max(self.size[1]) as f32) + 2.0;
+        neighbours + lines * f64::from(PIXEL_WORK * pixels * self.times_drawn())
+    }
+
+    /// How often a particle is in the picture. That is more than once where a wrapped world repeats,
+    /// and rarely where the picture shows a small part of the world, even if that part is crowded.
+    fn times_drawn(&self) -> f32 {
+        let seen = glam::uvec2(self.pane_width, self.size[1]).as_vec2() / (self.scale * self.world.truncate());
+        let copies = if self.tiled == 1 { seen.min(Vec2::splat(MAX_COPIES)).element_product().max(1.0) } else { 1.0 };
+        copies * (MAX_CROWDING * seen.element_product()).min(1.0)
     }
 
     /// Carries on the trails of `last`, which was drawn `steps` steps ago. In a flat world they

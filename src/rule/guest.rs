@@ -112,6 +112,11 @@ impl Rule for Guest {
         super::LARGEST_BATCH
     }
 
+    /// A guess, with room for a rule several times as long as boids.
+    fn work(&self) -> f64 {
+        4.0
+    }
+
     /// A memory costs time, so only a rule that names it has one.
     fn remembers(&self) -> bool {
         let code = self.source.iter().flat_map(|source| source.text.lines()).filter_map(|line| line.split("//").next());

@@ -68,6 +68,10 @@ impl Rule for Learned {
         self.0.iter().fold(shader, |shader, rule| rule.design.add_to(shader).with(wgsl!("rule/learned.wgsl")))
     }
 
+    fn work(&self) -> f64 {
+        if self.0.as_ref().is_some_and(|rule| rule.design.gated) { 16.0 } else { 4.0 }
+    }
+
     fn sight(&self) -> Sight {
         Sight::Velocities
     }

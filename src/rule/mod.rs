@@ -86,6 +86,12 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
         if values.axes() == 2 { 4 } else { 3 }
     }
 
+    /// Its work for each neighbour, or for each particle if it sees none, where that of boids is 1.
+    /// It decides how a step is split among submissions, so too high is safer than too low.
+    fn work(&self) -> f64 {
+        1.0
+    }
+
     /// How many particles each thread of its own `particles_move` takes.
     fn particles_per_thread(&self) -> u32 {
         1

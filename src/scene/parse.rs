@@ -56,7 +56,7 @@ pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
     let (cues, places): (Vec<_>, Vec<_>) = cues.into_iter().unzip();
     cue::rehearse(&cues, &keys).map_err(|(index, mistake)| reader.blame(&places[index], &mistake))?;
     let buttons = button_tables.iter().map(|table| reader.button(table, &keys)).collect::<Result<_>>()?;
-    Ok(Scene { origin: origin.to_owned(), keys, cues, buttons }.with_paths(|path| folder.join(path)))
+    Ok(Scene { origin: origin.to_owned(), keys, cues, buttons }.with_paths(|path| super::paths::resolved(folder, path)))
 }
 
 /// A value as it is typed after `--set key=`: TOML, but quotes and outer brackets may be left out,

@@ -37,11 +37,19 @@ impl Scene {
             if let Value::Text(path) = value
                 && names_a_file(key, path)
             {
-                *path = rewrite(Path::new(path)).to_string_lossy().into_owned();
+                // Every system reads forward slashes, so a scene that is saved on one opens on the others.
+                *path = rewrite(Path::new(path)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             }
         }
         self
     }
+}
+
+/// A scene's path, as seen from its `folder`. A scene from Windows may have backslashes between the
+/// names. Elsewhere a backslash could also be part of a name, so a file of that very name comes first.
+pub(super) fn resolved(folder: &Path, path: &Path) -> PathBuf {
+    let literal = folder.join(path);
+    if literal.exists() { literal } else { folder.join(path.to_string_lossy().replace('\\', "/")) }
 }
 
 fn absolute(path: &Path) -> PathBuf {

@@ -5,12 +5,13 @@ use std::fmt;
 use super::{Change, FORMAT, NUMBERED, Scene};
 use crate::param::{Kind, Value};
 
-const TABLES: [&str; 14] = [
+const TABLES: [&str; 15] = [
     "world",
     "particles",
     "rule",
     "sliders",
     "motion",
+    "rebirth",
     "containment",
     "driver",
     "forces",

@@ -10,6 +10,7 @@ use usvg::{Group, ImageHrefResolver, Node, Options, Resolvers, Tree, roxmltree};
 use super::Shape;
 use super::contour::FillRule;
 use super::draw::Drawing;
+use crate::stack::with_deep_stack;
 use crate::{Error, Result, disk};
 
 pub(crate) const SVG_MEBIBYTES: u32 = 32;
@@ -19,6 +20,10 @@ const LARGEST_NUMBER: f64 = 1e12;
 impl Shape {
     /// An SVG file, plain or compressed. `path` is only for errors: no file is ever opened.
     pub(crate) fn svg(path: &Path, bytes: &[u8]) -> Result<Self> {
+        with_deep_stack(|| Self::read_svg(path, bytes))
+    }
+
+    fn read_svg(path: &Path, bytes: &[u8]) -> Result<Self> {
         let tree = parse(path, &source(path, bytes)?)?;
         let mut drawings = Vec::new();
         collect(tree.root(), Affine::FLIP_Y, &mut drawings);

@@ -3,7 +3,7 @@
 use super::edit::PATTERNS;
 use super::emitter::Emitter;
 use super::forces::Forces;
-use super::{MOST_PARTICLES, Setup};
+use super::{MOST_PARTICLES, Rebirth, Setup};
 use crate::grid::{CELL_RANGE, LENGTH_RANGE};
 use crate::param::{Kind, LARGE, Mistake, Param, Values};
 
@@ -102,12 +102,12 @@ impl Setup {
             Param::new(
                 "grid.most_neighbours",
                 Kind::Whole([1.0, u32::MAX.into()]),
-                "A run stops rather than have a particle look at more others than this. By default, as many as keep a \
-                 step near a second on the adapter.",
+                "A run stops rather than have a particle look at more others than this. By default it follows from the \
+                 count and the kind of adapter.",
             )
             .unlisted(),
         ];
-        [own, Forces::params(given), Emitter::params(given)].concat()
+        [own, Rebirth::params(), Forces::params(given), Emitter::params(given)].concat()
     }
 
     /// Checks keys against each other, and fills in those whose default follows from the world.

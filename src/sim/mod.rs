@@ -11,6 +11,7 @@ mod faults;
 mod forces;
 mod keys;
 mod probe;
+mod rebirth;
 mod setup;
 mod state;
 mod step;
@@ -25,12 +26,13 @@ pub(crate) use emitter::{MOST_EMITTERS, Pool};
 pub(crate) use faults::Faults;
 pub(crate) use forces::MOST_ATTRACTORS;
 pub(crate) use probe::Probe;
+pub(crate) use rebirth::Rebirth;
 pub(crate) use setup::{Boundary, Laws, MOST_PARTICLES, Setup, World};
 pub(crate) use state::{Slots, State};
 use step::{Plan, Step};
 use tables::Tables;
 
-use crate::gpu::{Gpu, Readback, Recorder, Shader, wgsl};
+use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, wgsl};
 use crate::grid::{self, Lattice};
 use crate::particle::Layout;
 use crate::rule::Opening;
@@ -264,6 +266,11 @@ impl Engine {
     /// Asks whether any step so far went wrong.
     pub(crate) fn faults(&self, recorder: &mut Recorder<'_>) -> Readback<Faults> {
         Readback::start(&self.gpu, recorder, self.tables.faults.raw(), 1)
+    }
+
+    /// The step in which each particle was last reborn, by its id modulo the count, if the scene has rebirth.
+    pub(crate) fn rebirth_steps(&self) -> Option<&Buffer> {
+        self.tables.rebirth_steps.as_ref().map(|(buffer, _)| buffer)
     }
 
     /// Asks for the count of births.

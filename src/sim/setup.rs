@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::Rebirth;
 use super::emitter::Emitter;
 use super::forces::Forces;
 use crate::Result;
@@ -9,7 +10,7 @@ use crate::gpu::{Gpu, shared_struct};
 use crate::grid::{Domain, Lattice};
 use crate::param::MOST_SPECIES;
 use crate::particle::Layout;
-use crate::rule::Tuned;
+use crate::rule::{Opening, Tuned};
 
 /// The most particles in a scene, on any adapter.
 pub(crate) const MOST_PARTICLES: u32 = 1 << 30;
@@ -87,6 +88,7 @@ pub(crate) struct Setup {
     pub(crate) cell: Option<f32>,
     pub(crate) forces: Forces,
     pub(crate) emitters: Vec<Emitter>,
+    pub(crate) rebirth: Option<Rebirth>,
     /// Each type's own, if they have any.
     pub(crate) frictions: Vec<f32>,
     /// If types are counted out: for each, the id after its last.
@@ -143,14 +145,16 @@ impl Setup {
         };
         let cell = values.optional("grid.cell").map(|cell| cell as f32);
         let (forces, remembers) = (Forces::new(values, &world), rule.rule.remembers());
-        Self { world, rule, laws, cell, forces, emitters, frictions, ends, remembers, worlds: 1 }
+        // A rule that places its own particles would only put them back.
+        let rebirth = Rebirth::new(values).filter(|_| rule.rule.opening() != Opening::Own);
+        Self { world, rule, laws, cell, forces, emitters, rebirth, frictions, ends, remembers, worlds: 1 }
     }
 
     pub(crate) fn layout(&self) -> Layout {
         Layout { axes: self.world.axes, mortal: !self.emitters.is_empty(), remembers: self.remembers }
     }
 
-    /// Cells for `count` particles in all, in which no walk can stall the device.
+    /// Cells for `count` particles in all, in which a walk gives up once the run has collapsed.
     pub(crate) fn lattice(&self, gpu: &Gpu, radius: f32, count: u32) -> Result<Lattice> {
         let affordable = (gpu.most_pairs() / u64::from(count.max(1))).max(LEAST_ALLOWANCE);
         let allowance = self.rule.values.optional("grid.most_neighbours").map_or(affordable, |most| most as u64);

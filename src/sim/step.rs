@@ -7,6 +7,9 @@ use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::grid::{self, Bins, Lattice};
 use crate::rule::{Opening, Output, Sight};
 
+/// The work of comparing a particle with another in its cell, to find its slot.
+const RANKING_WORK: f64 = 0.5;
+
 /// What a [`Step`] is built from. While this stays equal, a change of setup is only an upload.
 #[derive(Debug, PartialEq)]
 pub(super) struct Plan {
@@ -23,6 +26,7 @@ impl Plan {
         let begin = common.clone().with(wgsl!("sim/begin.wgsl"));
         let force = common.constant("SETS_VELOCITY", rule.output(&setup.rule.values) == Output::Velocity);
         let force = force.with(wgsl!("sim/forces.wgsl")).with(wgsl!("sim/integrate.wgsl"));
+        let force = force.with(if setup.rebirth.is_some() { wgsl!("sim/rebirth.wgsl") } else { wgsl!("sim/no_rebirth.wgsl") });
         let batch = rule.batch(&setup.rule.values);
         let (begin, force) = match lattice {
             None if rule.opening() == Opening::Own => (begin, force),
@@ -31,7 +35,6 @@ impl Plan {
                 Bins::with_slots(begin, domain).with(wgsl!("sim/gather.wgsl")),
                 grid::with_spans(force, domain)
                     .constant("MAY_VISIT_ITSELF", rule.ignores_coincident())
-                    .constant("LOOPS_MAY_BE_CUT", gpu.is_software())
                     .constant("BATCH", format!("{}u", batch))
                     .with(wgsl!("sim/together.wgsl").unrolled(&[("BATCH", batch as usize)])),
             ),
@@ -64,6 +67,7 @@ impl Step {
         let Some(lattice) = plan.lattice else {
             let threads = state.count.div_ceil(setup.rule.rule.particles_per_thread());
             let force = gpu.dispatch(&plan.force, "particles_move", &[shared, &next.to_write()].concat(), threads)?;
+            let force = force.with_work(setup.rule.rule.work() * f64::from(setup.rule.rule.particles_per_thread()));
             let begin = gpu.dispatch(&plan.begin, "moment_advance", shared, 1)?;
             return Ok(Self { plan, bins: None, begin, force, births });
         };
@@ -73,7 +77,9 @@ impl Step {
         let there = [shared, &bins.bindings(), &state.to_read(), &sorted.to_write()].concat();
         let back = [shared, &bins.bindings(), &sorted.to_read(), &next.to_write()].concat();
         let force = gpu.dispatch(&plan.force, "particles_move", &back, state.count)?;
+        let force = force.with_work(setup.rule.rule.work() * lattice.max_candidates());
         let begin = gpu.dispatch(&plan.begin, "particles_gather", &there, state.count.max(1))?;
+        let begin = begin.with_work(RANKING_WORK * lattice.max_candidates());
         Ok(Self { plan, bins: Some(bins), begin, force, births })
     }
 
@@ -88,7 +94,9 @@ impl Step {
         let bins = self.bins.iter().flat_map(Bins::bindings);
         let bindings: Vec<_> =
             bins.chain(probed.to_read()).chain([("outputs", outputs)]).chain(shared.iter().copied()).collect();
-        gpu.dispatch(&self.plan.begin, "outputs_collect", &bindings, probed.count)
+        let candidates = self.plan.lattice.map_or(0.0, |lattice| lattice.max_candidates());
+        let collect = gpu.dispatch(&self.plan.begin, "outputs_collect", &bindings, probed.count)?;
+        Ok(collect.with_work(RANKING_WORK * candidates))
     }
 
     /// Records the passes under their own names, or else all under `pass`.

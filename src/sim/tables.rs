@@ -25,6 +25,8 @@ pub(super) struct Tables {
     pub(super) pool: Buffer,
     pub(super) brush: Buffer,
     pub(super) hand: Buffer,
+    /// If the scene has rebirth: the step in which each particle was last reborn, and how many it has room for.
+    pub(super) rebirth_steps: Option<(Buffer, u32)>,
     /// Those that follow from the setup, each with its length in words.
     derived: Vec<(&'static str, Buffer, usize)>,
 }
@@ -37,6 +39,7 @@ impl Tables {
             pool: gpu.shared(pool),
             brush: gpu.shared(Brush::default()),
             hand: gpu.shared(Hand::default()),
+            rebirth_steps: None,
             derived: Vec::new(),
         };
         lasting.renewed(gpu, setup, count)
@@ -47,7 +50,13 @@ impl Tables {
         let upload = |table: Table| {
             (table.name, gpu.buffer_of(table.name, &table.words).holding(table.fields), table.words.len())
         };
-        Self { derived: contents(gpu, setup, count).into_iter().map(upload).collect(), ..self.clone() }
+        let kept = self.rebirth_steps.clone().filter(|(_, room)| *room == count);
+        let fresh = || (gpu.buffer("rebirth steps", 4 * u64::from(count)), count);
+        Self {
+            derived: contents(gpu, setup, count).into_iter().map(upload).collect(),
+            rebirth_steps: setup.rebirth.map(|_| kept.unwrap_or_else(fresh)),
+            ..self.clone()
+        }
     }
 
     /// Records a write of another setup into the same buffers, if it has the same sizes.
@@ -61,9 +70,10 @@ impl Tables {
     }
 
     pub(super) fn bindings(&self) -> Vec<(&'static str, &Buffer)> {
-        let Self { moment, faults, pool, brush, hand, derived } = self;
+        let Self { moment, faults, pool, brush, hand, rebirth_steps, derived } = self;
         let lasting = [("moment", moment), ("faults", faults), ("pool", pool), ("brush", brush), ("hand", hand)];
-        derived.iter().map(|(name, buffer, _)| (*name, buffer)).chain(lasting).collect()
+        let rebirth_steps = rebirth_steps.iter().map(|(buffer, _)| ("rebirth_steps", buffer));
+        derived.iter().map(|(name, buffer, _)| (*name, buffer)).chain(lasting).chain(rebirth_steps).collect()
     }
 }
 
@@ -73,6 +83,7 @@ fn contents(gpu: &Gpu, setup: &Setup, count: u32) -> Vec<Table> {
     let own = vec![
         Table::shared("laws", Laws { count, ..setup.laws }),
         Table::shared("forces", setup.forces),
+        Table::shared("rebirth", setup.rebirth.unwrap_or_default()),
         Table::new("frictions", &frictions),
         Table::new("emitters", &setup.emitters),
     ];

@@ -63,6 +63,10 @@ pub(crate) fn driver(setup: &Setup, steps_done: u64) -> DVec3 {
 pub(crate) fn step(setup: &Setup, steps_done: u64, me: &Particle, all: &[Particle]) -> (DVec3, DVec3) {
     let Setup { world, rule, laws, .. } = setup;
     let near = rule.radius().map(|radius| neighbours(world, radius.into(), me, all)).unwrap_or_default();
+    let seen = rule.radius().map(|_| near.len());
+    if let Some(reborn) = setup.rebirth.and_then(|rebirth| rebirth.reference(laws, world.axes, steps_done, me, seen)) {
+        return reborn;
+    }
     let output = rule.rule.twin(&rule.values, steps_done, me, &near);
     let (dt, mut x) = (f64::from(laws.dt), position(me));
 

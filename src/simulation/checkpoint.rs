@@ -15,6 +15,7 @@ pub(crate) struct Checkpoint {
     /// With no particles in it yet.
     snapshot: Snapshot,
     slots: Vec<Slots>,
+    rebirth_steps: Vec<Readback<u32>>,
     pool: Readback<Pool>,
     faults: Readback<Faults>,
 }
@@ -25,7 +26,7 @@ impl Checkpoint {
     }
 
     pub(crate) fn has_arrived(&self) -> bool {
-        self.slots.iter().all(Slots::has_arrived) && self.pool.has_arrived() && self.faults.has_arrived()
+        self.slots.iter().all(Slots::has_arrived) && self.rebirth_steps.iter().all(Readback::has_arrived) && self.pool.has_arrived() && self.faults.has_arrived()
     }
 
     /// It is an error if a step before it went wrong.
@@ -33,6 +34,9 @@ impl Checkpoint {
         self.faults.arrival(gpu).await?[0].check()?;
         for ((_, particles), slots) in self.snapshot.states.iter_mut().zip(self.slots) {
             *particles = slots.arrival(gpu).await?;
+        }
+        for steps in self.rebirth_steps {
+            self.snapshot.rebirth_steps.push(steps.arrival(gpu).await?);
         }
         Ok(Snapshot { pool: self.pool.arrival(gpu).await?[0], ..self.snapshot })
     }
@@ -42,13 +46,19 @@ impl Simulation {
     /// Starts the run as it is at this point of the recording on its way to the host.
     pub(crate) fn checkpoint(&self, recorder: &mut Recorder<'_>) -> Checkpoint {
         let engines = self.engines();
+        let fetch_rebirth_steps = |engine: &&Engine| {
+            Some(Readback::start(self.gpu(), recorder, engine.rebirth_steps()?.raw(), engine.state().count as usize))
+        };
+        let rebirth_steps = engines.iter().filter_map(fetch_rebirth_steps).collect();
         Checkpoint {
+            rebirth_steps,
             snapshot: Snapshot {
                 scene: self.scene.with_absolute_paths().to_string(),
                 keys: Scene::of(self.now.clone()).with_absolute_paths().to_string(),
                 progress: self.engine.progress(),
                 pool: Pool::default(),
                 states: engines.iter().map(|engine| (engine.state().layout, Vec::new())).collect(),
+                rebirth_steps: Vec::new(),
                 assets: self.assets.chunks(),
             },
             slots: engines.iter().map(|engine| engine.state().fetch(self.gpu(), recorder)).collect(),
@@ -64,6 +74,7 @@ impl Simulation {
             (Scene::parse_as(&snapshot.scene, &origin)?, Scene::parse_as(&snapshot.keys, &origin)?.keys().clone());
         let assets = Assets::from_chunks(path, &now, &snapshot.assets)?;
         let (own, beside) = assets.setups(&now).map_err(|mistake| scene.error(mistake))?;
+        let unsuited = || Error::input(&origin, "this snapshot's particles do not suit its scene");
         let engine = |index: usize, setup: Setup| {
             let count = assets.recorded_count().filter(|_| index == 1);
             let suits = |(layout, slots): &&(_, Vec<_>)| {
@@ -73,9 +84,18 @@ impl Simulation {
                 .states
                 .get(index)
                 .filter(suits)
-                .ok_or_else(|| Error::input(&origin, "this snapshot's particles do not suit its scene"))?;
+                .ok_or_else(unsuited)?;
             super::opening::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
-            Engine::given(gpu, setup, slots, snapshot.progress, snapshot.pool)
+            let engine = Engine::given(gpu, setup, slots, snapshot.progress, snapshot.pool)?;
+            if let Some(buffer) = engine.rebirth_steps() {
+                let steps = snapshot.rebirth_steps.get(index).filter(|steps| steps.len() == slots.len());
+                let steps = steps.ok_or_else(unsuited)?;
+                gpu.submit(|recorder| {
+                    gpu.upload(recorder, buffer, steps);
+                    Ok(())
+                })?;
+            }
+            Ok::<_, Error>(engine)
         };
         let (engine, beside) = (engine(0, own)?, beside.map(|setup| engine(1, setup)).transpose()?);
         Ok(Self { scene, now, engine, beside, assets, shelf: Default::default(), warnings: Vec::new(), faults: None })

@@ -161,7 +161,8 @@ impl Shelf {
         trainer: &mut Trainer<'_, '_>,
     ) -> Result<Arc<Interaction>, Halt> {
         let mut keys = scene.keys().values.clone();
-        keys.0.retain(|key, _| ["rule.", "motion.", "world.", "particles."].iter().any(|table| key.starts_with(table)));
+        let tables = ["rule.", "motion.", "rebirth.", "world.", "particles."];
+        keys.0.retain(|key, _| tables.iter().any(|table| key.starts_with(table)));
         let order = Order::Rule { keys, loaded: loaded.chunks(), plain };
         if let Some(Made::Rule(trained)) = self.find(&order) {
             return Ok(trained.rule);

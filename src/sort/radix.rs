@@ -81,12 +81,13 @@ impl Sort {
         key_bits: u32,
         passes: u32,
     ) -> Result<(Self, Pairs)> {
-        let rounds = ROUNDS[usize::from(gpu.has_subgroups())];
+        let rounds = ROUNDS[usize::from(gpu.subgroup_sizes().is_some())];
         let shader = Shader::new()
             .constant("ROUNDS", format!("{rounds}u"))
             .constant("MOST_UNSCANNED_TILES", MOST_UNSCANNED_TILES)
             .with(wgsl!("sort/radix.wgsl"));
-        let shader = if gpu.has_subgroups() {
+        let shader = if let Some([min, max]) = gpu.subgroup_sizes() {
+            let shader = shader.constant("MIN_SUBGROUP", format!("{min}u")).constant("MAX_SUBGROUP", format!("{max}u"));
             shader.with(wgsl!("sort/subgroups.wgsl"))
         } else {
             shader.with(wgsl!("sort/lanes.wgsl")).with(wgsl!("sort/rank.wgsl"))

@@ -17,9 +17,9 @@ const device = await (await gpu.requestAdapter()).requestDevice({ requiredFeatur
 /** @param {string} text @returns {Promise<string[]>} */
 async function faultsOf(text) {
   // A fast path never reaches a browser and may exceed those limits, so only its WGSL is checked.
-  const isFastPath = text.includes("// Adapter: fast");
+  const isFastPath = !/^\/\/ Adapters: .*(plain|software)/m.test(text);
   // Naga needs no directive for subgroups, and Dawn does.
-  const code = isFastPath ? `enable subgroups; ${text}` : text;
+  const code = /subgroup[A-Z]/.test(text) ? `enable subgroups; ${text}` : text;
   device.pushErrorScope("validation");
   const module = device.createShaderModule({ code });
   const { messages } = await module.getCompilationInfo();

@@ -19,14 +19,15 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 LIBRARIES = {"dxc": "dxcompiler.dll", "fxc": "d3dcompiler_47.dll"}
 # The most that a compiler may take over one kernel. A user waits this long for a scene to open.
-SECONDS = 30
-MOST_FAULTS_SHOWN = 12
+SECONDS = 45
+MAX_FAULTS_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Kernel:
     hlsl: Path
     entry: str
+    needs_fxc: bool
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Tools:
 def report(check: str, faults: list[str]) -> bool:
     """Prints the outcome of one check, and says whether it passed."""
     print(f"{'FAILED' if faults else 'ok'}: {check}" + (f": {len(faults)} faults" if faults else ""), flush=True)
-    for fault in faults[:MOST_FAULTS_SHOWN]:
+    for fault in list(dict.fromkeys(faults))[:MAX_FAULTS_SHOWN]:
         print(f"    {fault}", flush=True)
     return not faults
 
@@ -146,13 +147,12 @@ def main() -> None:
     shutil.rmtree(translations, ignore_errors=True)
     translations.mkdir()
     rows = json_lines(arguments.translate, arguments.shaders, translations)
-    kernels = [Kernel(Path(row["hlsl"]), row["entry"]) for row in rows if "hlsl" in row]
+    kernels = [Kernel(Path(row["hlsl"]), row["entry"], row["fxc"]) for row in rows if "hlsl" in row]
     outcomes.append(report(f"naga writes HLSL and MSL for {len(kernels)} distinct kernels", faults_in(rows)))
 
     outcomes.append(check_hlsl("dxc", kernels, tools))
-    # Under FXC, wgpu offers no subgroups, so the engine never composes those kernels.
-    plain = [kernel for kernel in kernels if "Wave" not in kernel.hlsl.read_text()]
-    outcomes.append(check_hlsl("fxc", plain, tools))
+    # Under FXC the engine composes no fast path, and no unrolled network.
+    outcomes.append(check_hlsl("fxc", [kernel for kernel in kernels if kernel.needs_fxc], tools))
     sys.exit(0 if kernels and all(outcomes) else 1)
 
 

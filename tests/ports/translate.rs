@@ -30,7 +30,7 @@ fn main() -> Result<()> {
 }
 
 /// `seen` holds the HLSL of the kernels so far. Many shaders share a kernel, which is written once.
-fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<String>) -> Result<()> {
+fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<(String, bool)>) -> Result<()> {
     let text = std::fs::read_to_string(path)?;
     let whole = naga::front::wgsl::parse_str(&text).map_err(|error| error.emit_to_string(&text))?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&whole)?;
@@ -39,11 +39,14 @@ fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<String>) -> Result<
         return Ok(());
     }
     let is_checked = !text.starts_with("// Run-time checks: off");
+    // DirectX 12 has a software adapter too.
+    let adapters = text.lines().find_map(|line| line.strip_prefix("// Adapters:"));
+    let needs_fxc = adapters.is_none_or(|kinds| kinds.contains("fxc") || kinds.contains("software"));
     for entry in &whole.entry_points {
         let point = (ShaderStage::Compute, entry.name.as_str());
         let (module, info) = pipeline_constants::process_overrides(&whole, &info, Some(point), &Default::default())?;
         let (hlsl, name) = to_hlsl(&module, &info, &entry.name, is_checked)?;
-        if !seen.insert(hlsl.clone()) {
+        if !seen.insert((hlsl.clone(), needs_fxc)) {
             continue;
         }
         let msl = to_msl(&module, &info, &entry.name, is_checked)?;
@@ -52,8 +55,8 @@ fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<String>) -> Result<
         std::fs::write(&hlsl_path, &hlsl)?;
         std::fs::write(stem.with_extension("metal"), &msl)?;
         let faults: Vec<_> =
-            [group_count_in_a_struct(&module), removable_finiteness_test(&msl)].into_iter().flatten().collect();
-        println!("{}", json!({ "shader": path, "hlsl": hlsl_path, "entry": name, "faults": faults }));
+            [group_count_in_a_struct(&module), workgroup_matrices(&module), removable_finiteness_test(&msl)].into_iter().flatten().collect();
+        println!("{}", json!({ "shader": path, "hlsl": hlsl_path, "entry": name, "fxc": needs_fxc, "faults": faults }));
     }
     Ok(())
 }
@@ -103,6 +106,16 @@ fn group_count_in_a_struct(module: &Module) -> Option<&'static str> {
     };
     let is_found = module.types.iter().any(|(_, own)| holds_it(&own.inner));
     is_found.then_some("`num_workgroups` is in a struct, where on DirectX 12 it holds the workgroup's id")
+}
+
+fn workgroup_matrices(module: &Module) -> Option<&'static str> {
+    let is_matrix = |base: naga::Handle<naga::Type>| matches!(module.types[base].inner, naga::TypeInner::Matrix { .. });
+    let holds_matrices = |variable: &naga::GlobalVariable| {
+        variable.space == naga::AddressSpace::WorkGroup
+            && matches!(module.types[variable.ty].inner, naga::TypeInner::Array { base, .. } if is_matrix(base))
+    };
+    let is_found = module.global_variables.iter().any(|(_, variable)| holds_matrices(variable));
+    is_found.then_some("there is a workgroup array of matrices, over which FXC takes minutes")
 }
 
 /// Metal compiles with fast math, so it may assume that a float's exponent is never all ones.

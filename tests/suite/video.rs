@@ -21,8 +21,9 @@ fn frames(folder: &Folder, name: &str, [width, height]: [usize; 2]) -> Vec<Vec<[
         .args(if name.ends_with("webm") { &["-c:v", "libvpx-vp9"][..] } else { &[] })
         .arg("-i")
         .arg(folder.path(name));
+    // One frame a second, in and out, so that none is dropped or repeated in any version of ffmpeg.
     let output = ffmpeg
-        .args("-vsync 0 -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgba -".split(' '))
+        .args("-vf settb=1,setpts=N -r 1 -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgba -".split(' '))
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -61,6 +62,17 @@ fn prores_webm_and_png_keep_alpha_and_the_others_refuse_it() {
         assert!(frame[0][3] <= 1, "{name}");
     }
     folder.fails(&format!("{run} a.mp4"), 2, "has no alpha");
+}
+
+#[test]
+fn a_video_says_that_its_colours_are_srgb() {
+    let folder = title();
+    for name in ["a.mp4", "a.webm", "a.mov"] {
+        folder.succeeds(&format!("run title.toml --steps 2 --size 32x32 --video {name}"));
+        let described = Command::new("ffmpeg").arg("-i").arg(folder.path(name)).output().unwrap().stderr;
+        let described = String::from_utf8_lossy(&described);
+        assert!(described.contains("bt709/bt709/iec61966-2-1"), "{name}: {described}");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 // Once the groups are joined and counted: the clusters, and the particles in them.
 
-fn term(slot: u32, thread: Thread) -> mat4x4f {
+fn term(slot: u32) -> mat4x4f {
     var sums = mat4x4f();
     if is_in_grid(slot) {
         let root = root_of(slot);

@@ -10,7 +10,7 @@ fn centre_of(motion: mat4x4f) -> vec3f {
     return motion[1].xyz / dot(motion[3], vec4(1.0));
 }
 
-fn term(slot: u32, thread: Thread) -> mat4x4f {
+fn term(slot: u32) -> mat4x4f {
     if !is_in_grid(slot) {
         return mat4x4f();
     }
@@ -51,6 +51,6 @@ fn term(slot: u32, thread: Thread) -> mat4x4f {
     let outward = -widen(toward(me.position, centre_of(motions[grid_world])));
     let turning = cross(outward, widen(me.velocity)) / max(length(outward) * length(me.velocity), 1e-37);
     let has_any = f32(neighbours > 0.0);
-    let failed = f32(grid_gave_up(spans) || loops_were_cut_short(thread));
+    let failed = f32(grid_gave_up(spans) || loops_were_cut_short());
     return mat4x4f(vec4(neighbours, sqrt(nearest) * has_any, has_any, failed), vec4(links, 0.0), vec4(turning, 0.0), vec4(0.0));
 }

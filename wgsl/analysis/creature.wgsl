@@ -1,6 +1,6 @@
 // The weighted sums of the offsets and velocities of the particles under the brush.
 
-fn term(slot: u32, thread: Thread) -> mat4x4f {
+fn term(slot: u32) -> mat4x4f {
     let me = particle_at(slot);
     let offset = -toward(me.position, brush.centre);
     let weight = 1.0 - dot(offset, offset) / (brush.radius * brush.radius);

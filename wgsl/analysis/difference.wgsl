@@ -5,7 +5,7 @@
 @group(0) @binding(5) var<storage, read_write> errors: array<f32>;
 
 // The sums of the squared error and of the squared expectation, and the count.
-fn term(slot: u32, thread: Thread) -> mat4x4f {
+fn term(slot: u32) -> mat4x4f {
     let error = found[slot].xyz - expected[slot].xyz;
     var sums = mat4x4f();
     sums[0] = vec4(dot(error, error), expected[slot].w * expected[slot].w, 1.0, 0.0);

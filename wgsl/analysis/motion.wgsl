@@ -1,6 +1,6 @@
 // What needs no neighbours: headings and speeds, the centre of mass, and the count.
 
-fn term(slot: u32, thread: Thread) -> mat4x4f {
+fn term(slot: u32) -> mat4x4f {
     let me = particle_at(slot);
     if !is_alive(me) {
         return mat4x4f();

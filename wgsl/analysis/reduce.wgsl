@@ -1,5 +1,5 @@
 // Sums sixteen numbers over the particles of each world, in a fixed order so that the sums repeat
-// bit for bit. The host adds a file that has `fn term(slot: u32, thread: Thread) -> mat4x4f`.
+// bit for bit. The host adds a file that has `fn term(slot: u32) -> mat4x4f`.
 
 const LANES = 256u;
 
@@ -14,23 +14,37 @@ struct Sizes {
 @group(0) @binding(1) var<storage, read_write> parts: array<mat4x4f>;
 @group(0) @binding(2) var<storage, read_write> wholes: array<mat4x4f>;
 
-var<workgroup> lanes: array<mat4x4f, LANES>;
+// Each lane's sums, column by column. FXC takes minutes over a workgroup array of matrices.
+var<workgroup> columns: array<vec4f, 4u * LANES>;
+
+fn sums_of_lane(lane: u32) -> mat4x4f {
+    return mat4x4f(columns[lane], columns[LANES + lane], columns[2u * LANES + lane], columns[3u * LANES + lane]);
+}
+
+fn set_sums_of_lane(lane: u32, sums: mat4x4f) {
+    columns[lane] = sums[0];
+    columns[LANES + lane] = sums[1];
+    columns[2u * LANES + lane] = sums[2];
+    columns[3u * LANES + lane] = sums[3];
+}
 
 // Lane 0 gets the sum over the workgroup. It is written without a loop, since a walk that has used
 // up the software driver's iterations must still be reported.
 fn add_lanes(lane: u32, own: mat4x4f) -> mat4x4f {
-    lanes[lane] = own;
+    set_sums_of_lane(lane, own);
     add_quarters(lane, 64u);
     add_quarters(lane, 16u);
     add_quarters(lane, 4u);
     add_quarters(lane, 1u);
-    return lanes[lane];
+    return sums_of_lane(lane);
 }
 
 fn add_quarters(lane: u32, quarter: u32) {
     workgroupBarrier();
     if lane < quarter {
-        lanes[lane] = (lanes[lane] + lanes[lane + quarter]) + (lanes[lane + 2u * quarter] + lanes[lane + 3u * quarter]);
+        let first_half = sums_of_lane(lane) + sums_of_lane(lane + quarter);
+        let second_half = sums_of_lane(lane + 2u * quarter) + sums_of_lane(lane + 3u * quarter);
+        set_sums_of_lane(lane, first_half + second_half);
     }
 }
 
@@ -41,7 +55,7 @@ fn parts_sum(thread: Thread) {
     let index = part % sizes.parts * LANES + thread.lane;
     var own = mat4x4f();
     if world < sizes.worlds && index < sizes.per_world {
-        own = term(world * sizes.per_world + index, thread);
+        own = term(world * sizes.per_world + index);
     }
     let sum = add_lanes(thread.lane, own);
     if thread.lane == 0u && world < sizes.worlds {

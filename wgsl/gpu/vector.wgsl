@@ -1,8 +1,15 @@
-// What WGSL lacks for a `Vector`: a test of finiteness, and the geometry of a wrapped box.
+// What WGSL lacks for a `Vector`: a test of finiteness, a write to one axis, and the geometry of a wrapped box.
 
-// Tests the exponent's bits, because `x != x` may be optimised away.
+// Tests whether the exponent's bits are all ones. Metal compiles with fast math, which assumes that
+// they never are, and may remove a test that it can recognise. So the mask is read from a buffer.
 fn is_finite(v: Vector) -> bool {
-    return all((bitcast<vec3u>(widen(v)) & vec3(0x7f800000u)) != vec3(0x7f800000u));
+    let mask = vec3(float_exponent_mask());
+    return all((bitcast<vec3u>(widen(v)) & mask) != mask);
+}
+
+// True on one axis alone. With `select` it stands in for `v[axis] = x`, which FXC cannot compile.
+fn only_axis(axis: u32) -> vec3<bool> {
+    return vec3(axis) == vec3(0u, 1u, 2u);
 }
 
 // The point of [0, size) that is a whole number of sizes from `x`.

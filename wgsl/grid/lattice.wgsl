@@ -21,6 +21,8 @@ struct GridLattice {
     period: vec3f,
     // A walk gives up rather than look at more points than this.
     allowance: u32,
+    // Always 0x7f800000. See `is_finite`.
+    exponent_bits: u32,
 }
 
 @group(0) @binding(10) var<uniform> grid: GridLattice;

@@ -12,11 +12,24 @@ const MOST_COPIES = 32.0;
 
 // Red, green, blue and weight for each pixel.
 @group(0) @binding(1) var<storage, read_write> canvas: array<atomic<u32>>;
-@group(0) @binding(2) var<storage, read> palette: array<vec4f, 256>;
+@group(0) @binding(2) var<uniform> palette: array<vec4f, 256>;
 // Becomes 1 if a software adapter left marks undrawn.
 @group(0) @binding(3) var<storage, read_write> cut_short: atomic<u32>;
 // For each slot, how far a learned rule is from the written one.
 @group(0) @binding(4) var<storage, read> errors: array<f32>;
+// As `wgsl/sim/rebirth.wgsl` wrote it.
+@group(0) @binding(5) var<storage, read> rebirth_steps: array<u32>;
+
+// From 0 to 1. A particle fades out as it ages, and fades in after it is reborn.
+fn visibility(particle: Particle) -> f32 {
+    var shown = particle.life;
+    if view.fade_in > 0.0 {
+        let reborn = rebirth_steps[particle.id % view.count];
+        let age = saturate(f32(view.step - reborn) / view.fade_in);
+        shown *= select(1.0, age * age, reborn != 0u);
+    }
+    return shown;
+}
 
 // A point of the world, seen.
 struct Seen {
@@ -155,8 +168,8 @@ fn mark_line(start: vec2f, end: vec2f, brush: Brush, weight: f32) {
     }
 }
 
-fn report_cut_loops(thread: Thread) {
-    if loops_were_cut_short(thread) {
+fn report_cut_loops() {
+    if loops_were_cut_short() {
         atomicStore(&cut_short, 1u);
     }
 }

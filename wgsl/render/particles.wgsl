@@ -50,16 +50,17 @@ fn particles_draw(thread: Thread) {
         return;
     }
     let brush = brush_of(me, slot);
+    let strength = visibility(me) * seen.clarity;
     for (var copy = 0u; copy < count; copy++) {
         if radius < SMALLEST_RADIUS {
-            mark_between(copy_at(copies, copy), brush, me.life * seen.clarity * PI * radius * radius);
+            mark_between(copy_at(copies, copy), brush, strength * PI * radius * radius);
         } else {
             // A soft edge adds to a small shape's area.
             let weight = select(radius / (radius + 0.3 * f32(view.darts)), 1.0, view.ink == 1u);
-            mark_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), brush, me.life * seen.clarity * weight);
+            mark_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), brush, strength * weight);
         }
     }
-    report_cut_loops(thread);
+    report_cut_loops();
 }
 
 // The edges of the world are drawn in pieces, so that fog and the eye can cut them.
@@ -70,12 +71,11 @@ fn outline_draw(thread: Thread) {
     let index = thread_index(thread, LANES);
     let edge = index / EDGE_PIECES;
     let axis = edge / 4u;
-    var start = vec3(0.0);
-    start[axis] = f32(index % EDGE_PIECES) / f32(EDGE_PIECES);
-    start[(axis + 1u) % 3u] = f32(edge & 1u);
-    start[(axis + 2u) % 3u] = f32((edge >> 1u) & 1u);
-    var end = start;
-    end[axis] += 1.0 / f32(EDGE_PIECES);
+    // The edge's place on the two other axes: each is 0 or 1.
+    let corner = vec3f(only_axis((axis + 1u) % 3u)) * f32(edge & 1u) + vec3f(only_axis((axis + 2u) % 3u)) * f32((edge >> 1u) & 1u);
+    let piece = vec3f(only_axis(axis)) / f32(EDGE_PIECES);
+    let start = corner + piece * f32(index % EDGE_PIECES);
+    let end = start + piece;
     let a = project(start * view.world - view.centre);
     let b = project(end * view.world - view.centre);
     if a.scale > 0.0 && b.scale > 0.0 && (AXES == 3 || end.z == 0.0) {

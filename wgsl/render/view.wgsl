@@ -43,6 +43,9 @@ struct View {
     // The first column and the width of the part of the picture that is being drawn.
     pane_left: u32,
     pane_width: u32,
+    // The steps so far, and those in which a reborn particle fades in. The second is 0 without rebirth.
+    step: u32,
+    fade_in: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;

@@ -12,6 +12,6 @@ fn particles_move(thread: Thread) {
     if is_alive(me) {
         rule_enter(me);
         let output = act(me);
-        store_particle(slot, integrate(rule_leave(me), output));
+        store_particle(slot, maybe_reborn(integrate(rule_leave(me), output), 1.0));
     }
 }

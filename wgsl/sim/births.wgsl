@@ -49,6 +49,7 @@ struct Pool {
 @group(0) @binding(4) var<storage, read> free_before: array<u32>;
 
 var<workgroup> free_here: atomic<u32>;
+var<workgroup> has_births: u32;
 
 fn is_free(slot: u32) -> bool {
     return slot < laws.count && (new_heads[slot].x & EMPTY) == EMPTY;
@@ -98,16 +99,13 @@ fn within_ball(radius: f32, random: ptr<function, u32>) -> Vector {
 // A point of the world's boundary, uniform over its length or its area.
 fn on_the_edge(random: ptr<function, u32>) -> Vector {
     let size = narrow(laws.size);
-    var point = Vector();
-    for (var axis = 0; axis < AXES; axis++) {
-        point[axis] = random_unit(random) * size[axis];
-    }
+    let inside = random_point(random);
     // A face's area is in proportion to one over the side across it.
     let shares = widen(1.0 / size);
     let choice = random_unit(random) * (shares.x + shares.y + shares.z);
     let axis = min(i32(choice >= shares.x) + i32(choice >= shares.x + shares.y), AXES - 1);
-    point[axis] = select(1e-6, 0.999999, random_unit(random) < 0.5) * size[axis];
-    return point;
+    let side = select(1e-6, 0.999999, random_unit(random) < 0.5);
+    return narrow(select(widen(inside), vec3(side), only_axis(u32(axis)))) * size;
 }
 
 // Uniform over an arc, or in space over a cap.
@@ -160,12 +158,7 @@ fn newborn(index: u32, id: u32) -> Particle {
 }
 
 @compute @workgroup_size(LANES)
-fn particles_bear(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    let thread = Thread(group, groups, lane);
+fn particles_bear(thread: Thread) {
     let slot = thread_index(thread, LANES);
     var wanted = 0u;
     for (var index = 0u; index < laws.emitters; index++) {
@@ -179,8 +172,12 @@ fn particles_bear(
         pool.next_id = pool.first_id + born;
         pool.alive = laws.count - all_free + born;
     }
-    let before = free_before[min(common_group_index(group, groups), last_group() + 1u)];
-    if before >= born {
+    let before = free_before[min(group_index(thread), last_group() + 1u)];
+    // Every lane agrees on this. FXC only allows the barriers below if it comes through one itself.
+    if thread.lane == 0u {
+        has_births = u32(before < born);
+    }
+    if workgroupUniformLoad(&has_births) == 0u {
         return;
     }
     let is_mine = is_free(slot);

@@ -44,10 +44,7 @@ fn opening_particle(id: u32) -> Particle {
     }
     var random = random_after(laws.seed, id * draws);
     var particle = new_particle(Vector(), Vector(), 0u, id);
-    var place = Vector();
-    for (var axis = 0; axis < AXES; axis++) {
-        place[axis] = random_unit(&random);
-    }
+    let place = random_point(&random);
     if edit.opening == HEADING && edit.speed > 0.0 {
         particle.velocity = edit.speed * random_direction(&random);
     }

@@ -1,9 +1,12 @@
 // The step of a rule that sees neighbours: a fold over the sorted copy, written back as the state.
-// The host gives SWAPPED, BATCH, MAY_VISIT_ITSELF, and LOOPS_MAY_BE_CUT on a software adapter.
+// The host gives SWAPPED, BATCH and MAY_VISIT_ITSELF.
 
 const LANES = 128u;
 // Spans that a thread lines up before it walks them.
 const QUEUE = 9u;
+
+// How many times `visit` has run. Only rebirth reads it, and without that the compiler drops it.
+var<private> visit_count: u32;
 
 fn sorted_particle(slot: u32) -> Particle {
     return unpack_particle(packed_at(slot), SWAPPED);
@@ -17,6 +20,7 @@ fn consider(fold: ptr<function, Fold>, me: Particle, other: Particle, counts: bo
     let distance_squared = dot(offset, offset);
     if (distance_squared < grid.radius * grid.radius) & counts {
         visit(fold, me, Neighbour(offset, distance_squared, other.velocity, other.species, other.id, other.memory));
+        visit_count++;
     }
 }
 
@@ -33,7 +37,7 @@ fn consider_batch(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2
 // A span across the seam has a loop of its own, so that the common one does no work for it.
 fn consider_across_seam(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
     for (var other = span.x; other < span.y; other++) {
-        consider(fold, me, sorted_particle(other), other != slot, true);
+        consider(fold, me, sorted_particle(other), MAY_VISIT_ITSELF || other != slot, true);
     }
 }
 
@@ -123,10 +127,11 @@ fn particles_move(thread: Thread) {
         } else {
             let output = finish(fold, me);
             me = integrate(rule_leave(me), output);
+            me = maybe_reborn_among(me, visit_count - u32(MAY_VISIT_ITSELF));
         }
     }
     store_particle(slot, me);
-    if LOOPS_MAY_BE_CUT && loops_were_cut_short(thread) {
+    if loops_were_cut_short() {
         atomicMin(&faults.cut_short_step, moment.step);
     }
 }

@@ -1,6 +1,7 @@
 // One pass of a stable radix sort: count each tile's digits, scan the counts, then scatter.
 // No workgroup ever waits for another. The host gives ROUNDS and MOST_UNSCANNED_TILES, and adds
-// `sum_before` and `ranks_in_tile`: each key's rank among its equals, with their counts in `per_digit`.
+// `sum_before` and the kernel `pairs_scatter`. That gives each tile a workgroup, which finds each key's
+// rank among its equals, leaves their counts in `per_digit`, and calls `scatter_tile`.
 
 const LANES = 256u;
 const DIGITS = 256u;
@@ -96,25 +97,31 @@ fn counts_of(value: u32, tile: u32) -> vec2u {
     return sums;
 }
 
-// A workgroup to a tile. It sorts the tile in workgroup memory, so that it writes in runs.
-@compute @workgroup_size(LANES)
-fn pairs_scatter(thread: Thread) {
-    let tile = group_index(thread);
-    let lane = thread.lane;
-    // The last tile is filled out with keys that sort to its end, and are not written.
+// This lane's pairs. The last tile is filled out with keys that sort to its end, and are not written.
+fn load_tile(thread: Thread) -> array<vec2u, ROUNDS> {
     var pairs: array<vec2u, ROUNDS>;
     for (var round = 0u; round < ROUNDS; round++) {
-        let index = tile * TILE + index_in_tile(lane, round);
+        let index = group_index(thread) * TILE + index_in_tile(thread.lane, round);
         let held = min(index, digit.count - 1u);
         pairs[round] = vec2(select(~0u, keys_in[held], index == held), values_in[held]);
     }
-    let outside = counts_of(lane, tile);
+    return pairs;
+}
+
+fn clear_ranking(lane: u32) {
     per_digit[lane] = 0u;
     for (var word = 0u; word < WORDS; word++) {
         atomicStore(&holders[word * DIGITS + lane], 0u);
     }
     workgroupBarrier();
-    var places = ranks_in_tile(lane, &pairs);
+}
+
+// Sorts the tile in workgroup memory, so that it is written in runs. `outside` is `counts_of` this lane's digit.
+fn scatter_tile(thread: Thread, loaded: array<vec2u, ROUNDS>, ranks: array<u32, ROUNDS>, outside: vec2u) {
+    let tile = group_index(thread);
+    let lane = thread.lane;
+    var pairs = loaded;
+    var places = ranks;
 
     // Where this lane's digit starts, in the tile and in the whole.
     let starts = sum_before(lane, vec2(per_digit[lane], outside.x));

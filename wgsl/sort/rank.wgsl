@@ -38,3 +38,12 @@ fn ranks_in_tile(lane: u32, pairs: ptr<function, array<vec2u, ROUNDS>>) -> array
     }
     return ranks;
 }
+
+@compute @workgroup_size(LANES)
+fn pairs_scatter(thread: Thread) {
+    var pairs = load_tile(thread);
+    let outside = counts_of(thread.lane, group_index(thread));
+    clear_ranking(thread.lane);
+    let ranks = ranks_in_tile(thread.lane, &pairs);
+    scatter_tile(thread, pairs, ranks, outside);
+}

@@ -33,7 +33,8 @@ struct Sighting {
 @group(0) @binding(5) var<storage, read_write> normal: array<vec4f>;
 
 var<private> own_row: u32;
-var<workgroup> products: array<mat4x4f, LANES>;
+// Four columns for each lane. FXC takes minutes over a workgroup array of matrices.
+var<workgroup> products: array<vec4f, 4u * LANES>;
 
 fn message_of(row: Row, marks: vec3f, index: u32) -> Message {
     let other = sightings[index];
@@ -161,31 +162,29 @@ fn jacobian_find(thread: Thread) {
 
 // A workgroup to each block of four by four, summed in a fixed order.
 @compute @workgroup_size(LANES)
-fn normal_find(
-    @builtin(workgroup_id) group: vec3u,
-    @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    let thread = Thread(group, groups, lane);
-    let block = common_group_index(group, groups);
+fn normal_find(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let block = common_group_index(group);
     let down = block / COLUMNS;
     let across = block % COLUMNS;
     if across > down || down >= COLUMNS {
         return;
     }
     var sum = mat4x4f();
-    for (var row = thread.lane; row < row_count; row += LANES) {
+    for (var row = lane; row < row_count; row += LANES) {
         let a = jacobian[down * row_count + row];
         let b = jacobian[across * row_count + row];
         sum += mat4x4f(a.x * b, a.y * b, a.z * b, a.w * b);
     }
-    products[thread.lane] = sum;
+    products[4u * lane] = sum[0];
+    products[4u * lane + 1u] = sum[1];
+    products[4u * lane + 2u] = sum[2];
+    products[4u * lane + 3u] = sum[3];
     workgroupBarrier();
-    if thread.lane < 4u {
+    if lane < 4u {
         var total = vec4(0.0);
-        for (var lane = 0u; lane < LANES; lane++) {
-            total += products[lane][thread.lane];
+        for (var other = 0u; other < LANES; other++) {
+            total += products[4u * other + lane];
         }
-        normal[(4u * down + thread.lane) * COLUMNS + across] = total;
+        normal[(4u * down + lane) * COLUMNS + across] = total;
     }
 }

@@ -12,8 +12,13 @@ use crate::render::Picture;
 use crate::{Error, Result};
 
 /// The frames are sRGB. Saying so, and converting to match, keeps players from shifting colours.
-const COLOUR: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,setparams=colorspace=bt709 \
+/// From version 7.1, ffmpeg takes these tags from the frames, which `setparams` marks, and not from its flags.
+const COLOUR: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,\
+    setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 
 pub(super) struct Ffmpeg {
     child: Child,
@@ -50,6 +55,8 @@ impl Ffmpeg {
         // In a group of its own, Ctrl-C does not reach it before the last frame does.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
         let child = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => failed(io::Error::other(
                 "this format needs ffmpeg, which is not on the PATH. Install it (apt install ffmpeg, brew install \

@@ -11,6 +11,7 @@ use super::{Neighbour, Opening, Output, Rule, Sight, Table};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
 
+use crate::nn::Layout;
 use crate::param::{Kind, MOST_SPECIES, Mistake, Param, Value, Values};
 
 /// The keys that say which fields there are. A change to any of them loads or trains.
@@ -133,6 +134,11 @@ impl Rule for Flow {
 
     fn output(&self, _values: &Values) -> Output {
         Output::Velocity
+    }
+
+    /// About eight multiply-adds take as long as one test of a neighbour.
+    fn work(&self) -> f64 {
+        self.cast.as_ref().map_or(0.0, |cast| Layout::portable(&cast.first.network).floats() as f64 / 8.0)
     }
 
     fn particles_per_thread(&self) -> u32 {

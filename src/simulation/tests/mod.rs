@@ -201,11 +201,11 @@ fn a_crowd_beyond_the_software_drivers_loop_limit_is_right_or_refused() {
 #[test]
 fn the_probe_for_cut_loops_fires_exactly_when_a_loop_was_cut() {
     let text = "@group(0) @binding(0) var<storage, read_write> io: array<u32>;
-        @compute @workgroup_size(1) fn main(thread: Thread) {
+        @compute @workgroup_size(1) fn main() {
             var made = 0u;
             while made < io[0] { made += io[1]; }
             io[2] = made;
-            io[3] = u32(loops_were_cut_short(thread));
+            io[3] = u32(loops_were_cut_short());
         }";
     let shader = crate::gpu::Shader::new().with(crate::gpu::Source { name: "test".into(), text: text.into() });
     for iterations in [10, 5_000, 200_000] {

@@ -70,7 +70,10 @@ impl Trainer {
         let shader = layout.with_sizes(Shader::in_space(2)).with(wgsl!("random.wgsl")).with(wgsl!("nn/features.wgsl"));
         let shader = shader.with(wgsl!("train/flow.wgsl"));
         let find = gpu.dispatch(&shader, "gradients_find", &bindings, groups * LANES)?;
+        // Each weight is used three times for each sample, and a thread's share of that is a sixteenth.
+        let find = find.with_work(f64::from(floats) * 3.0 / 16.0);
         let adam = gpu.dispatch(&shader, "weights_adam", &bindings, (floats / 4 + 1) * (LANES / SAMPLES_PER_GROUP))?;
+        let adam = adam.with_work(f64::from(groups));
         Ok(Self { gpu: gpu.clone(), network, weights, gradients, losses, find, adam })
     }
 

@@ -37,8 +37,14 @@ impl Device {
         ];
         let shader = rule.design.add_to(Shader::in_space(rule.design.axes)).with(wgsl!("train/rule.wgsl"));
         let dispatch = |entry, threads| gpu.dispatch(&shader, entry, &bindings, threads);
-        let find_normal = [dispatch("jacobian_find", rows)?, dispatch("normal_find", columns * columns * LANES)?];
-        let find_residuals = dispatch("residuals_find", rows)?;
+        // For each neighbour a row evaluates psi, and for the Jacobian it also adds to a column in memory for each slope.
+        let neighbours = course.rows.iter().map(|row| row.end - row.first).max().unwrap_or_default();
+        let find_residuals = dispatch("residuals_find", rows)?.with_work(16.0 * f64::from(neighbours));
+        let slopes = f64::from(columns) + f64::from(neighbours) * if rule.design.gated { 32.0 } else { 5.0 };
+        let find_normal = [
+            dispatch("jacobian_find", rows)?.with_work(16.0 * slopes),
+            dispatch("normal_find", columns * columns * LANES)?.with_work(8.0 * f64::from(rows / LANES)),
+        ];
         Ok(Self {
             gpu: gpu.clone(),
             rows: rows as usize,
@@ -70,7 +76,7 @@ impl Device {
         let gpu = &self.gpu;
         let result = gpu.submit(|recorder| {
             gpu.upload(recorder, &self.model, &rule.packed());
-            recorder.encoder().clear_buffer(self.jacobian.raw(), 0, None);
+            recorder.commands().clear_buffer(self.jacobian.raw(), 0, None);
             recorder.run("train", dispatches);
             Ok(Readback::start(gpu, recorder, result.raw(), floats))
         })?;

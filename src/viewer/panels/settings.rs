@@ -9,9 +9,10 @@ use crate::sim::State;
 use crate::viewer::{Action, Viewer};
 
 /// Each section's title, the table of its keys, and whether it starts open.
-const SECTIONS: [(&str, &str, bool); 10] = [
+const SECTIONS: [(&str, &str, bool); 11] = [
     ("Rule", "rule.", true),
     ("Motion", "motion.", false),
+    ("Rebirth", "rebirth.", false),
     ("Forces", "forces.", false),
     ("Look", "view.", false),
     ("Driver", "driver.", false),
@@ -157,7 +158,8 @@ impl Viewer {
             "view.yaw" | "view.pitch" => setup.world.axes == 3,
             "view.tile" => setup.world.axes == 2 && setup.world.wraps(),
             "view.top_speed" => self.simulation.look().colour_by == render::ColourBy::Speed,
-            "grid.cell" => setup.rule.radius().is_some(),
+            "view.fade_in" => setup.rebirth.is_some(),
+            "grid.cell" | "rebirth.neighbours" => setup.rule.radius().is_some(),
             "beside.weights" | "beside.form" => self.simulation.pupil().is_some(),
             _ => param.listed && !matches!(param.kind, Kind::Matrix(_) | Kind::Numbers(_) | Kind::Wholes(_)),
         }

@@ -1,0 +1,44 @@
+//! What has gone wrong with a device. wgpu's callbacks write it, and each poll reads it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use super::lock;
+use crate::{Error, Result};
+
+#[derive(Debug, Default)]
+pub(super) struct Health {
+    failure: Mutex<Option<String>>,
+    is_lost: AtomicBool,
+}
+
+impl Health {
+    /// Has the device's errors come here, where they would otherwise panic.
+    pub(super) fn watch(self: &Arc<Self>, device: &wgpu::Device) {
+        let health = self.clone();
+        device.on_uncaptured_error(Arc::new(move |error| {
+            lock(&health.failure).get_or_insert(match error {
+                wgpu::Error::OutOfMemory { .. } => "the device is out of memory".to_owned(),
+                other => format!("the device refused a command: {other}"),
+            });
+        }));
+        let health = self.clone();
+        device.set_device_lost_callback(move |_, message| {
+            health.lose(format!("the device was lost: {message}").trim_end_matches([':', ' ']).to_owned());
+        });
+    }
+
+    /// Gives the device up. The cause replaces any error before it, which was only a symptom.
+    pub(super) fn lose(&self, cause: String) {
+        *lock(&self.failure) = Some(cause);
+        self.is_lost.store(true, Ordering::Relaxed);
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.is_lost.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        lock(&self.failure).clone().map_or(Ok(()), |cause| Err(Error::Device(cause)))
+    }
+}

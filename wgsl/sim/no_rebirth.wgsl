@@ -1,0 +1,9 @@
+// Stands in for `rebirth.wgsl` in a scene without rebirth, which then pays nothing for it.
+
+fn maybe_reborn(me: Particle, crowding: f32) -> Particle {
+    return me;
+}
+
+fn maybe_reborn_among(me: Particle, neighbours: u32) -> Particle {
+    return me;
+}
