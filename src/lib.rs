@@ -63,7 +63,7 @@ pub use particle::Particle;
 pub use render::{Picture, Renderer};
 pub use scene::Scene;
 pub use sim::Clock;
-pub use simulation::Simulation;
+pub use simulation::{Fit, FrameBudget, Simulation};
 pub use sort::Sort;
 pub use train::{Examples, LearnedRule, NeuralField};
 pub use wgpu;

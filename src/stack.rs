@@ -8,9 +8,12 @@ pub(crate) const DEEP_STACK: usize = 32 << 20;
 
 /// Runs `work` on a thread with a deep stack, and waits for it. Where no thread can be made, as in
 /// a browser, it runs on this one.
-pub(crate) fn with_deep_stack<T: Send>(work: impl Fn() -> T + Sync) -> T {
-    std::thread::scope(|scope| match std::thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, &work) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => work(),
-    })
+pub(crate) fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let mut waiting = Some(work);
+    let mut run = || waiting.take().map(|work| work());
+    let done = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, &mut run).ok()?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    done.or_else(run).expect("work that did not run on the thread is still there to run")
 }

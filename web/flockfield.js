@@ -11,6 +11,7 @@ export class NoWebGpu extends Error {}
  * @property {string} [scene] A built-in scene's name, or a link.
  * @property {boolean} [paused] Whether to wait at the opening.
  * @property {(error: Error) => void} [onError] Is told if the viewer fails after it has started.
+ * @property {(busy: boolean) => void} [onCompiling] Is told when the picture starts and stops waiting for shaders to compile.
  * @property {(link: string) => string} [onShare] Turns a link into the text that Share copies.
  */
 
@@ -30,11 +31,21 @@ function download(name, bytes) {
 }
 
 /**
+ * wgpu reads the adapter's `info.description`, which some versions of Safari lack.
+ * @param {{ info?: { description?: string } }} adapter
+ */
+function supplyAdapterInfo(adapter) {
+  if (typeof adapter.info?.description !== "string") {
+    Object.defineProperty(Object.getPrototypeOf(adapter), "info", { value: { description: "" }, configurable: true });
+  }
+}
+
+/**
  * Starts a viewer. `remove` ends it and frees its GPU resources, at any time.
  * @param {HTMLCanvasElement} canvas
  * @param {Options} options
  */
-export function mount(canvas, { scene = "", paused = false, onError = console.error, onShare = (link) => link } = {}) {
+export function mount(canvas, { scene = "", paused = false, onError = console.error, onCompiling = () => {}, onShare = (link) => link } = {}) {
   const listening = new AbortController();
   const { signal } = listening;
   const previous = ended;
@@ -55,14 +66,35 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
     if (first) handle?.open(first.name);
   }
 
+  /** Whether the picker was opened for a click or a key that the viewer has yet to ask about. */
+  let isAhead = false;
+  /** The frames whose shaders are still compiling. */
+  let compiling = 0;
+
+  function pickFiles() {
+    const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+    picker.onchange = () => open(picker.files);
+    picker.click();
+  }
+
+  /** Safari only opens a picker during the user's own event, and the viewer asks a frame later. */
+  function pickFilesAhead() {
+    isAhead = true;
+    pickFiles();
+  }
+
+  const status = () => JSON.parse(handle?.status() || "null");
+
   /** @param {string} request @param {string} text @param {Uint8Array<ArrayBuffer>} bytes */
   function serve(request, text, bytes) {
     if (request === "download") {
       download(text, bytes);
     } else if (request === "open") {
-      const picker = Object.assign(document.createElement("input"), { type: "file", multiple: true });
-      picker.onchange = () => open(picker.files);
-      picker.click();
+      if (!isAhead) pickFiles();
+      isAhead = false;
+    } else if (request === "compiling" || request === "compiled") {
+      compiling += request === "compiling" ? 1 : -1;
+      onCompiling(compiling > 0);
     } else if (request === "ended") {
       end();
       if (text) onError(new Error(text));
@@ -83,6 +115,12 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
     canvas.addEventListener("keydown", (event) => {
       const isOurs = event.ctrlKey || event.metaKey ? "aosz".includes(event.key) : !/^F\d+$/.test(event.key);
       if (isOurs) event.preventDefault();
+      const isCommand = navigator.userAgent.includes("Mac") ? event.metaKey : event.ctrlKey;
+      if (isCommand && event.key === "o") pickFilesAhead();
+    }, { signal });
+    canvas.addEventListener("click", ({ offsetX: x, offsetY: y }) => {
+      const [left, top, right, bottom] = status()?.openButton ?? [];
+      if (x >= left && x <= right && y >= top && y <= bottom) pickFilesAhead();
     }, { signal });
     document.addEventListener("paste", (event) => {
       if (document.activeElement === canvas) handle?.paste(event.clipboardData?.getData("text") ?? "");
@@ -90,10 +128,12 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
   }
 
   async function start() {
-    const gpu = /** @type {{ gpu?: { requestAdapter(): Promise<unknown> } }} */ (navigator).gpu;
-    if (!(await gpu?.requestAdapter())) {
+    const gpu = /** @type {{ gpu?: { requestAdapter(options: object): Promise<object | null> } }} */ (navigator).gpu;
+    const adapter = await gpu?.requestAdapter({ powerPreference: "high-performance" });
+    if (!adapter) {
       throw new NoWebGpu(gpu ? "This browser has WebGPU, but offers no GPU for it." : "This browser has no WebGPU, which the particles run on.");
     }
+    supplyAdapterInfo(adapter);
     await Promise.all([(loaded ??= init()), previous]);
     if (signal.aborted) return end();
     handle = new Handle(canvas, scene, paused, serve);
@@ -111,8 +151,8 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
     set: (/** @type {string} */ change) => handle?.set(change),
     /** Downloads a scene, a snapshot, particles or weights, by the name's ending. */
     save: (/** @type {string} */ name) => handle?.save(name),
-    /** The scene's name, its steps and particles, and any errors on show. Null before the first frame. */
-    status: () => JSON.parse(handle?.status() || "null"),
+    /** The scene's name, its steps and particles, whether it is still `opening`, and any errors on show. Null before the first frame. */
+    status,
     /** Resolves once the viewer has ended. */
     remove() {
       const own = handle;

@@ -58,7 +58,10 @@ impl Comparer {
         };
         let outputs = [ask(first, teacher)?, ask(second, engine.setup())?];
         let shader = (Sums::shader(engine), wgsl!("analysis/difference.wgsl"));
-        Ok((Sums::record(recorder, engine, shader, &[("expected", &outputs[0]), ("found", &outputs[1])], 0.0)?, outputs))
+        Ok((
+            Sums::record(recorder, engine, shader, &[("expected", &outputs[0]), ("found", &outputs[1])], 0.0)?,
+            outputs,
+        ))
     }
 }
 

@@ -116,7 +116,8 @@ impl Summariser {
 
         recorder.run(PASS, [&gpu.dispatch(&shader, "groups_reset", &bindings, count)?]);
         let work = COMPANY_WORK * grid.max_candidates();
-        let company = Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/company.wgsl")), &bindings, work)?;
+        let company =
+            Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/company.wgsl")), &bindings, work)?;
         recorder.run(PASS, [&gpu.dispatch(&shader, "members_count", &bindings, count)?]);
         let clusters = Sums::record(recorder, engine, (shader, wgsl!("analysis/clusters.wgsl")), &bindings, 0.0)?;
         let sums = [&motion, &company, &clusters].map(|sums| sums.fetch(recorder)).into();

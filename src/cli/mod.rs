@@ -18,6 +18,8 @@ mod study;
 mod sweep;
 mod timings;
 mod train;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -29,6 +31,7 @@ use numbers::{at_least_one, picture_size, whole};
 use serde_json::Value as Json;
 
 use crate::analysis::{STATISTICS, Statistic, Summary};
+use crate::stack::with_deep_stack;
 use crate::{Error, Result};
 
 /// Millions of interacting particles on the GPU, with the same bits on every run.
@@ -48,6 +51,9 @@ struct Arguments {
 enum Command {
     /// Run a scene without a window, and write pictures, video or data
     Run(Box<run::Run>),
+    /// Record the viewer with its panels into a video, without a window, and report its frame times
+    #[cfg(feature = "viewer")]
+    RecordViewer(view::RecordViewer),
     /// Train a network
     #[command(subcommand)]
     Train(train::Train),
@@ -87,7 +93,14 @@ impl Arguments {
                 clap_complete::generate(shell, &mut Self::command(), "flockfield", &mut script);
                 print(String::from_utf8_lossy(&script).trim_end())
             }
-            None => view(&self.source),
+            #[cfg(feature = "viewer")]
+            Some(Command::RecordViewer(record)) => record.run(),
+            #[cfg(feature = "viewer")]
+            None => view::show(&self.source),
+            #[cfg(not(feature = "viewer"))]
+            None => Err(Error::Device(
+                "this build has no viewer; build it with the `viewer` feature, or use `flockfield run`".to_owned(),
+            )),
         }
     }
 }
@@ -114,7 +127,9 @@ fn explain(error: &clap::Error) -> ! {
 /// Runs the program. The exit status is 0 when done, 2 for bad input and 1 for anything else.
 pub fn main() -> ExitCode {
     interrupt::listen();
-    let outcome = Arguments::try_parse().unwrap_or_else(|error| explain(&error)).run();
+    let arguments = Arguments::try_parse().unwrap_or_else(|error| explain(&error));
+    // A window must be on the main thread. It has a deep stack of its own for reading files.
+    let outcome = if arguments.command.is_none() { arguments.run() } else { with_deep_stack(|| arguments.run()) };
     if let Some((factor, longest)) = crate::gpu::longest_slowed_submission() {
         let seconds = longest.as_secs_f64();
         say(format_args!("note: on a GPU {factor} times slower, the longest submission would take {seconds:.2} s"));
@@ -126,34 +141,6 @@ pub fn main() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
-}
-
-#[cfg(feature = "viewer")]
-fn view(source: &source::Source) -> Result<()> {
-    use std::io::Read;
-
-    use crate::viewer::{Opening, show};
-
-    let is_snapshot = |path: &std::path::Path| {
-        // A pipe can only be read once.
-        let mut start = [0; 8];
-        let read = path.is_file().then(|| std::fs::File::open(path)?.read_exact(&mut start));
-        matches!(read, Some(Ok(()))) && crate::files::snapshot::is_one(&start)
-    };
-    let is_no_scene = |path: &std::path::PathBuf| crate::disk::extension(path) == "safetensors" || is_snapshot(path);
-    let opening = match source.file().filter(is_no_scene) {
-        Some(path) if source.set.is_empty() => Opening::File(path),
-        Some(path) => return Err(Error::input(path.display(), "--set changes a scene, and this is not one")),
-        None => source.choose("boids").map(|chosen| Opening::Scene(Box::new(chosen.scene), chosen.may_shrink))?,
-    };
-    show(opening, interrupt::has_come)
-}
-
-#[cfg(not(feature = "viewer"))]
-fn view(_source: &source::Source) -> Result<()> {
-    Err(Error::Device(
-        "this build has no viewer; build it with the `viewer` feature, or use `flockfield run`".to_owned(),
-    ))
 }
 
 /// Writes a line to standard error. If that is closed there is nobody to tell.

@@ -121,7 +121,7 @@ impl Run {
         let mut simulation = Simulation::resume(gpu, path)?;
         if let Some(Chosen { scene, .. }) = chosen {
             let scene = scene.with_absolute_paths();
-            if [&scene, &scene.scaled_down(SOFTWARE_PARTICLES)?].contains(&simulation.scene()) {
+            if [&scene, &scene.reduced(SOFTWARE_PARTICLES)?].contains(&simulation.scene()) {
                 return Ok(simulation);
             }
             say(format_args!("note: {} holds its own scene, which goes on with any --set applied", path.display()));

@@ -79,13 +79,16 @@ impl Source {
 impl Chosen {
     /// The scene to run on `gpu`. On a software adapter it may have at most `count` particles.
     pub(super) fn suited_to(&self, gpu: &Gpu, count: u32) -> Result<Scene> {
-        if !self.may_shrink {
+        let full = self.scene.keys().values.number("particles.count") as u32;
+        if !self.may_shrink || !gpu.is_software() || full <= count {
             return Ok(self.scene.clone());
         }
-        let (scene, note) = self.scene.suited_to(gpu.is_software(), count)?;
-        if let Some(note) = note {
-            say(format_args!("note: {note} Give --set particles.count=N to run any number in the full world."));
-        }
-        Ok(scene)
+        let [fewer, full] = [count, full].map(words::grouped);
+        say(format_args!(
+            "note: this is a software adapter, so `{}` is scaled down from {full} particles to {fewer}, at the same \
+             density. Give --set particles.count=N to run any number in the full world.",
+            self.scene.origin()
+        ));
+        self.scene.reduced(count)
     }
 }

@@ -96,7 +96,10 @@ fn keep_draft(failure: tempfile::PathPersistError) -> std::io::Error {
     draft.disable_cleanup(true);
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).retain(|other| *other != *draft);
     let advice = "If another program has it open, close that, and rename the finished file";
-    std::io::Error::new(error.kind(), format!("cannot be replaced: {error}. {advice}, which is kept as {}", draft.display()))
+    std::io::Error::new(
+        error.kind(),
+        format!("cannot be replaced: {error}. {advice}, which is kept as {}", draft.display()),
+    )
 }
 
 #[cfg(test)]

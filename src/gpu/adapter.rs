@@ -36,8 +36,10 @@ impl FastPaths {
     }
 
     pub(crate) fn names(self) -> Vec<&'static str> {
-        let all =
-            [(self.subgroups.is_some(), "the sort in subgroups"), (self.matrix_units, "fields in f16 on cooperative matrices")];
+        let all = [
+            (self.subgroups.is_some(), "the sort in subgroups"),
+            (self.matrix_units, "fields in f16 on cooperative matrices"),
+        ];
         all.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
     }
 }
@@ -69,6 +71,14 @@ pub(crate) fn largest_binding(limits: &wgpu::Limits) -> u64 {
     limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
 }
 
+/// Why there is no window, on a machine whose GPU has no way to the display.
+pub(crate) fn cannot_present(adapter: &str) -> String {
+    format!(
+        "{adapter} cannot draw in a window on this display. `flockfield record-viewer SCENE -o FILE` draws the \
+         viewer into a video instead, and `flockfield run` needs no window"
+    )
+}
+
 /// An instance of the backends that `WGPU_BACKEND` allows.
 pub(crate) fn instance() -> wgpu::Instance {
     wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
@@ -90,19 +100,22 @@ pub(crate) async fn choose_adapter(
         return adapter.map_err(|_| Error::Device("this browser offers no GPU for WebGPU".to_owned()));
     }
     let wanted = std::env::var("WGPU_ADAPTER_NAME").unwrap_or_default();
-    let usable = |adapter: &wgpu::Adapter| {
-        adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase())
-            && surface.is_none_or(|surface| adapter.is_surface_supported(surface))
-    };
+    let is_wanted = |adapter: &wgpu::Adapter| adapter.get_info().name.to_lowercase().contains(&wanted.to_lowercase());
     let slowness = |adapter: &wgpu::Adapter| match adapter.get_info().device_type {
         wgpu::DeviceType::DiscreteGpu => 0,
         wgpu::DeviceType::IntegratedGpu => 1,
         wgpu::DeviceType::Cpu => 3,
         _ => 2,
     };
-    let adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
-    adapters.into_iter().filter(usable).min_by_key(slowness).ok_or_else(|| {
-        Error::Device(if wanted.is_empty() {
+    let mut adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    adapters.retain(is_wanted);
+    adapters.sort_by_key(slowness);
+    let fastest = adapters.first().map(|adapter| name_of(&adapter.get_info()));
+    let can_draw = |adapter: &wgpu::Adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface));
+    adapters.into_iter().find(can_draw).ok_or_else(|| {
+        Error::Device(if let Some(name) = fastest {
+            cannot_present(&name)
+        } else if wanted.is_empty() {
             NO_ADAPTER.to_owned()
         } else {
             format!("no adapter's name contains WGPU_ADAPTER_NAME, `{wanted}`; `flockfield info` lists them")

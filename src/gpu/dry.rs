@@ -57,7 +57,10 @@ impl Gpu {
         if kind == AdapterKind::Fxc {
             info.backend = wgpu::Backend::Dx12;
         }
-        let gpu = Self(Arc::new(Inner { speed: OnceLock::from(f64::INFINITY), ..Inner::new(device, queue, info, fast_paths) }));
+        let gpu = Self(Arc::new(Inner {
+            speed: OnceLock::from(f64::INFINITY),
+            ..Inner::new(device, queue, info, fast_paths)
+        }));
         // A real device compiles these for itself.
         gpu.speed_probe(0)?;
         super::tally::increment(&gpu, &gpu.buffer("counter", 4))?;

@@ -144,7 +144,11 @@ impl Gpu {
     }
 
     fn dispatch_part(&self, first_group: u32) -> Buffer {
-        self.shared(DispatchPart { first_group, exponent_bits: f32::INFINITY.to_bits(), is_software: self.is_software().into() })
+        self.shared(DispatchPart {
+            first_group,
+            exponent_bits: f32::INFINITY.to_bits(),
+            is_software: self.is_software().into(),
+        })
     }
 
     fn kernel(&self, shader: &Shader, entry: &'static str) -> Result<Arc<Kernel>> {

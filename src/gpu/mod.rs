@@ -22,7 +22,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
-pub(crate) use adapter::{FastPaths, NO_ADAPTER, choose_adapter, instance, largest_binding, name_of};
+pub(crate) use adapter::{FastPaths, NO_ADAPTER, cannot_present, choose_adapter, instance, largest_binding, name_of};
 pub(crate) use buffer::{Buffer, Shared, shared_struct};
 #[cfg(feature = "cli")]
 pub(crate) use dry::AdapterKind;
@@ -120,7 +120,8 @@ impl Gpu {
             .request_device(&descriptor)
             .await
             .map_err(|error| Error::Device(format!("cannot open {}: {error}", name_of(&info))))?;
-        let inner = Inner { ledger: Arc::new(buffer::Ledger::of_own_device()), ..Inner::new(device, queue, info, fast_paths) };
+        let inner =
+            Inner { ledger: Arc::new(buffer::Ledger::of_own_device()), ..Inner::new(device, queue, info, fast_paths) };
         inner.health.watch(&inner.device);
         Ok(inner)
     }

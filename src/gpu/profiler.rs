@@ -48,7 +48,7 @@ pub struct Profiler {
     open: Option<Recording>,
     /// Metal mostly gives zeros for timestamps that are resolved in the submission that wrote them.
     /// There, and in a browser, which may be on Metal, they are resolved after it has completed.
-    pub(super) resolves_late: bool,
+    resolves_late: bool,
     /// Recordings that wait for that, each with whether its submission has completed.
     unresolved: VecDeque<(Recording, Arc<AtomicBool>)>,
     arriving: VecDeque<(Vec<Pass>, Readback<[u64; 2]>)>,

@@ -100,7 +100,11 @@ impl<'a> Recorder<'a> {
     fn next_part(&mut self, dispatch: &Dispatch, first: u32) -> Range<u32> {
         let wanted = (dispatch.groups() - first).min(MAX_GROUPS);
         let work = dispatch.work_per_group();
-        if self.splitter.as_ref().is_some_and(|splitter| splitter.work > 0.0 && splitter.room_for(wanted, work) < wanted) {
+        if self
+            .splitter
+            .as_ref()
+            .is_some_and(|splitter| splitter.work > 0.0 && splitter.room_for(wanted, work) < wanted)
+        {
             self.submit_early();
         }
         let Some(splitter) = &mut self.splitter else { return first..first + wanted };

@@ -26,8 +26,9 @@ const PROBE_TIME: Duration = Duration::from_millis(3);
 const MAX_PROBE_ROUNDS: u32 = 1 << 16;
 
 /// `FLOCKFIELD_SLOWDOWN=100` splits work as a GPU that is 100 times slower would, and times each submission.
-static SLOWDOWN: LazyLock<Option<f64>> =
-    LazyLock::new(|| std::env::var("FLOCKFIELD_SLOWDOWN").ok()?.parse().ok().filter(|factor| (1.0..1e6).contains(factor)));
+static SLOWDOWN: LazyLock<Option<f64>> = LazyLock::new(|| {
+    std::env::var("FLOCKFIELD_SLOWDOWN").ok()?.parse().ok().filter(|factor| (1.0..1e6).contains(factor))
+});
 static LONGEST_TIMED: Mutex<Duration> = Mutex::new(Duration::ZERO);
 
 /// The factor of `FLOCKFIELD_SLOWDOWN`, and how long the longest submission so far would have taken under it.

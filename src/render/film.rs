@@ -15,6 +15,17 @@ pub(crate) fn most_pixels(gpu: &Gpu) -> u64 {
     crate::gpu::largest_binding(gpu.limits()) / CANVAS_BYTES
 }
 
+/// `size`, or else the largest size of the same shape that has at most `max_pixels` and can be drawn.
+pub(crate) fn size_within(size: [u32; 2], max_pixels: u64) -> [u32; 2] {
+    let scale = (max_pixels as f64 / (f64::from(size[0]) * f64::from(size[1]))).sqrt().min(1.0);
+    size.map(|side| ((f64::from(side) * scale) as u32).clamp(1, LONGEST_SIDE))
+}
+
+/// The pixels from one row to the next, in a buffer that is copied to or from a texture.
+pub(super) fn pitch_of(width: u32) -> u32 {
+    width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
+}
+
 shared_struct! {
     struct Level {
         size: [u32; 2],
@@ -60,7 +71,7 @@ impl Film {
         }
         let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
         gpu.check_count(area(size), most_pixels(gpu), "pixels")?;
-        let pitch = width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4);
+        let pitch = pitch_of(width);
         let canvas = gpu.buffer("canvas", CANVAS_BYTES * area(size));
         let pixels = gpu.buffer("pixels", 4 * area([pitch, height]));
 

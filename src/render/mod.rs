@@ -12,7 +12,7 @@ mod view;
 
 pub(crate) use camera::{Camera, Pose};
 use film::Film;
-pub(crate) use film::{LONGEST_SIDE, most_pixels};
+pub(crate) use film::{LONGEST_SIDE, most_pixels, size_within};
 pub(crate) use look::{ColourBy, Look, ZOOM_RANGE};
 pub(crate) use palette::{Palette, Reading};
 pub(crate) use picture::Capture;
@@ -101,7 +101,7 @@ impl Renderer {
     pub(crate) fn capture(&self, recorder: &mut Recorder<'_>) -> Capture {
         let Film { size, pitch, .. } = self.film;
         let pixels = Readback::start(&self.gpu, recorder, self.film.pixels.raw(), (pitch * size[1]) as usize);
-        Capture { size, pitch, pixels, cut_short: Readback::start(&self.gpu, recorder, self.cut_short.raw(), 1) }
+        Capture { size, pitch, pixels, cut_short: Some(Readback::start(&self.gpu, recorder, self.cut_short.raw(), 1)) }
     }
 
     /// Records a whole frame. Two `engines` are drawn side by side.
@@ -191,7 +191,8 @@ impl Renderer {
             let grid = self.sights[pane].record(recorder, engine, look.links.unwrap_or(engine.sight()), PASS)?;
             candidates = grid.max_candidates();
             bindings.extend(grid.bindings());
-            shader = Grid::with_walk(shader, engine.setup().world.domain()).constant("FULL_LINKS", format!("{FULL_LINKS}u"));
+            shader =
+                Grid::with_walk(shader, engine.setup().world.domain()).constant("FULL_LINKS", format!("{FULL_LINKS}u"));
             shader = shader.with(wgsl!("analysis/neighbours.wgsl")).with(wgsl!("render/links.wgsl"));
         } else {
             shader = shader.with(wgsl!("analysis/nobody.wgsl"));

@@ -1,6 +1,6 @@
 //! Frames on the host.
 
-use crate::gpu::{Gpu, Readback};
+use crate::gpu::{Gpu, Readback, Recorder};
 use crate::{Error, Result};
 
 /// A finished frame.
@@ -32,12 +32,25 @@ pub(crate) struct Capture {
     pub(super) size: [u32; 2],
     pub(super) pitch: u32,
     pub(super) pixels: Readback<[u8; 4]>,
-    pub(super) cut_short: Readback<u32>,
+    /// Whether a renderer left part of it undrawn.
+    pub(super) cut_short: Option<Readback<u32>>,
 }
 
 impl Capture {
+    /// Starts an `Rgba8Unorm` texture with the `COPY_SRC` usage on its way to the host.
+    pub(crate) fn of_texture(gpu: &Gpu, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Self {
+        let size = [texture.width(), texture.height()];
+        let pitch = super::film::pitch_of(size[0]);
+        let count = pitch as usize * size[1] as usize;
+        let buffer = gpu.buffer("texture copy", 4 * count as u64);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * pitch), ..Default::default() };
+        let target = wgpu::TexelCopyBufferInfo { buffer: buffer.raw(), layout };
+        recorder.commands().copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
+        Self { size, pitch, pixels: Readback::start(gpu, recorder, buffer.raw(), count), cut_short: None }
+    }
+
     pub(crate) fn has_arrived(&self) -> bool {
-        self.pixels.has_arrived() && self.cut_short.has_arrived()
+        self.pixels.has_arrived() && self.cut_short.as_ref().is_none_or(Readback::has_arrived)
     }
 
     /// The picture. It blocks only if that has not arrived.
@@ -46,7 +59,9 @@ impl Capture {
     }
 
     pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Picture> {
-        if self.cut_short.arrival(gpu).await? != [0] {
+        if let Some(cut_short) = self.cut_short
+            && cut_short.arrival(gpu).await? != [0]
+        {
             return Err(Error::Device(
                 "part of the picture was left undrawn, since it would have stalled this adapter. Use a smaller \
                  `view.links` or `view.size`"

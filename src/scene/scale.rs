@@ -1,9 +1,23 @@
 //! The same scene with more or fewer particles.
 
 use super::Scene;
+use crate::Result;
 use crate::param::{Unit, Value};
 use crate::rule::Sight;
-use crate::{Result, words};
+
+/// The keys that are a speed or an acceleration, or that scale one, under the rule `boids`. An
+/// emitter's `speed` is one too.
+const PACE_KEYS: [&str; 9] = [
+    "motion.min_speed",
+    "motion.max_speed",
+    "rule.separation",
+    "rule.cohesion",
+    "driver.strength",
+    "forces.gravity",
+    "forces.wind",
+    "forces.curl",
+    "forces.curl_drift",
+];
 
 impl Scene {
     /// The same scene with at most `count` particles, in a world shrunk to keep their density.
@@ -18,11 +32,14 @@ impl Scene {
     /// The same scene with `count` particles at the same density. If emitters are all that moves them,
     /// the world stays, and only the births are scaled.
     pub(crate) fn scaled_to(&self, count: u32) -> Result<Self> {
+        self.scaled(count, self.keys.rule.sight() == Sight::Nobody && !self.keys.values.tables("emitter").is_empty())
+    }
+
+    fn scaled(&self, count: u32, keeps_world: bool) -> Result<Self> {
         let share = f64::from(count.max(1)) / self.keys.values.number("particles.count");
         if !share.is_finite() {
             return Ok(self.clone());
         }
-        let keeps_world = self.keys.rule.sight() == Sight::Nobody && !self.keys.values.tables("emitter").is_empty();
         let stretch = if keeps_world { 1.0 } else { share.powf(1.0 / self.keys.axes() as f64) };
         let params = self.keys.params();
         let scale = |(key, value): (&String, &Value)| {
@@ -51,16 +68,46 @@ impl Scene {
         scaled.changed(&changes).map_err(|mistake| self.error(mistake))
     }
 
-    /// Scales down to `count` on a software adapter, with a sentence that says so.
-    pub(crate) fn suited_to(&self, software: bool, count: u32) -> Result<(Self, Option<String>)> {
-        let full = self.keys.values.number("particles.count") as u32;
-        if !software || full <= count {
-            return Ok((self.clone(), None));
+    /// The same scene with at most `count` particles, made to look like the whole.
+    ///
+    /// [`scaled_down`](Self::scaled_down) keeps the laws, so its small world is seen close up, where
+    /// trails are long and a flock rushes by. This also zooms out, shortens trails and slows boids.
+    pub fn reduced(&self, count: u32) -> Result<Self> {
+        if f64::from(count) >= self.keys.values.number("particles.count") {
+            Ok(self.clone())
+        } else {
+            self.resized(count)
         }
-        let (name, [fewer, full]) = (&self.origin, [count, full].map(words::grouped));
-        let note = format!(
-            "this is a software adapter, so `{name}` is scaled down from {full} particles to {fewer}, at the same density."
-        );
-        Ok((self.scaled_down(count)?, Some(note)))
+    }
+
+    /// As [`reduced`](Self::reduced), but `count` may also be more than the scene has.
+    pub(crate) fn resized(&self, count: u32) -> Result<Self> {
+        // Density means nothing to particles that do not see each other.
+        let scaled = self.scaled(count, self.keys.rule.sight() == Sight::Nobody)?;
+        let values = &scaled.keys.values;
+        let stretch = values.numbers("world.size")[0] / self.keys.values.numbers("world.size")[0];
+        if stretch >= 1.0 {
+            return Ok(scaled);
+        }
+        // A flat scene that shows a part of its world shows as much as before, while there is that much.
+        let old_zoom = values.number("view.zoom");
+        let zoom = if self.keys.axes() == 2 { (old_zoom * stretch).max(old_zoom.min(1.0)) } else { old_zoom };
+        let mut changes = Vec::new();
+        if zoom != old_zoom {
+            changes.push(("view.zoom".to_owned(), zoom.into()));
+        }
+        // What moves then crosses the picture this many times as fast. Either it is slowed, or its trail is cut.
+        let haste = zoom / old_zoom / stretch;
+        let is_slowed = |key: &str| match values.text("rule.kind") {
+            "boids" => PACE_KEYS.contains(&key) || (key.starts_with("emitter.") && key.ends_with(".speed")),
+            _ => key == "view.trails",
+        };
+        for (key, value) in values.0.iter().filter(|(key, _)| is_slowed(key)) {
+            let slowed = value.map_numbers(&|number| number / haste);
+            if slowed != *value {
+                changes.push((key.clone(), slowed));
+            }
+        }
+        scaled.changed(&changes).map_err(|mistake| self.error(mistake))
     }
 }

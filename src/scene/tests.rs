@@ -159,3 +159,36 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_reduced_scene_moves_across_its_picture_as_the_whole_does() {
+    let reduced = |name, count| Scene::built_in(name).unwrap().reduced(count).unwrap().keys.values;
+    let assert_near = |found: f64, expected: f64| assert!((found / expected - 1.0).abs() < 1e-9, "{found} {expected}");
+    // A fifth of the width, at a fifth of the speed.
+    let boids = reduced("boids", 40_000);
+    assert_near(boids.number("motion.max_speed") / boids.numbers("world.size")[0], 0.6 / 9.6);
+    assert_near(boids.number("view.trails"), 4.0);
+    // As much of the world is in view while there is that much, and after that trails are cut.
+    let [half, ninth] = [50_000, 200_000 / 81].map(|count| reduced("worms", count));
+    assert_near(half.number("view.zoom"), 2.25);
+    assert_near(half.number("view.trails"), 1.0);
+    assert!(ninth.number("view.zoom") == 1.0 && (0.49..0.51).contains(&ninth.number("view.trails")));
+    assert_eq!(reduced("nebula", 5_000).numbers("world.size"), [9.6, 5.4]);
+    for name in Scene::built_in_names() {
+        assert!(reduced(name, 2_000).number("particles.count") <= 2_000.0, "{name}");
+    }
+}
+
+#[test]
+fn a_scene_from_windows_finds_its_files_and_is_saved_with_forward_slashes() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("data")).unwrap();
+    std::fs::write(folder.path().join("data/start.csv"), "x,y\n1,1").unwrap();
+    // The name is in Windows-1252, whose quotes and dash are control codes in Latin-1.
+    std::fs::write(folder.path().join("old.toml"), b"name = '\x93A\x94 \x96 \x80'\nparticles.from = 'data\\start.csv'")
+        .unwrap();
+    let scene = Scene::open(folder.path().join("old.toml")).unwrap();
+    assert!(scene.title() == "“A” – €" && scene.files().all(|file| file.is_file()), "{scene}");
+    scene.save(folder.path().join("new.toml")).unwrap();
+    assert!(std::fs::read_to_string(folder.path().join("new.toml")).unwrap().contains(r#"from = "data/start.csv""#));
+}

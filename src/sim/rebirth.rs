@@ -16,7 +16,7 @@ use glam::{DVec3, Vec3};
 use super::Laws;
 use crate::Particle;
 use crate::gpu::shared_struct;
-use crate::param::{Param, Values};
+use crate::param::{Param, Value, Values};
 use crate::random::Mulberry32;
 
 /// Mixed into the seed, so that these draws differ from those that the rule makes in the same step.
@@ -34,6 +34,12 @@ shared_struct! {
 impl Rebirth {
     /// The `rebirth.chance` of worlds that are made at random, in the viewer and by Discover.
     pub(crate) const USUAL_CHANCE: f64 = 0.0002;
+
+    /// The change that gives a world made at random its rebirth, without which most of them collapse.
+    /// A chance that is among the `given` keys stays, even if it is 0.
+    pub(crate) fn for_random_world(given: &Values) -> Option<(String, Value)> {
+        given.get("rebirth.chance").is_none().then(|| ("rebirth.chance".to_owned(), Self::USUAL_CHANCE.into()))
+    }
 
     pub(super) fn params() -> Vec<Param> {
         vec![

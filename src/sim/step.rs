@@ -26,7 +26,8 @@ impl Plan {
         let begin = common.clone().with(wgsl!("sim/begin.wgsl"));
         let force = common.constant("SETS_VELOCITY", rule.output(&setup.rule.values) == Output::Velocity);
         let force = force.with(wgsl!("sim/forces.wgsl")).with(wgsl!("sim/integrate.wgsl"));
-        let force = force.with(if setup.rebirth.is_some() { wgsl!("sim/rebirth.wgsl") } else { wgsl!("sim/no_rebirth.wgsl") });
+        let force =
+            force.with(if setup.rebirth.is_some() { wgsl!("sim/rebirth.wgsl") } else { wgsl!("sim/no_rebirth.wgsl") });
         let batch = rule.batch(&setup.rule.values);
         let (begin, force) = match lattice {
             None if rule.opening() == Opening::Own => (begin, force),

@@ -26,7 +26,10 @@ impl Checkpoint {
     }
 
     pub(crate) fn has_arrived(&self) -> bool {
-        self.slots.iter().all(Slots::has_arrived) && self.rebirth_steps.iter().all(Readback::has_arrived) && self.pool.has_arrived() && self.faults.has_arrived()
+        self.slots.iter().all(Slots::has_arrived)
+            && self.rebirth_steps.iter().all(Readback::has_arrived)
+            && self.pool.has_arrived()
+            && self.faults.has_arrived()
     }
 
     /// It is an error if a step before it went wrong.
@@ -80,11 +83,7 @@ impl Simulation {
             let suits = |(layout, slots): &&(_, Vec<_>)| {
                 *layout == setup.layout() && count.is_none_or(|count| count as usize == slots.len())
             };
-            let (_, slots) = snapshot
-                .states
-                .get(index)
-                .filter(suits)
-                .ok_or_else(unsuited)?;
+            let (_, slots) = snapshot.states.get(index).filter(suits).ok_or_else(unsuited)?;
             super::opening::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
             let engine = Engine::given(gpu, setup, slots, snapshot.progress, snapshot.pool)?;
             if let Some(buffer) = engine.rebirth_steps() {

@@ -4,6 +4,7 @@
 
 mod assets;
 mod blocking;
+mod budget;
 mod checkpoint;
 mod opening;
 mod shelf;
@@ -12,6 +13,8 @@ mod tests;
 
 use assets::{Assets, Beside};
 pub(crate) use blocking::Pacer;
+pub use budget::{Fit, FrameBudget};
+pub(crate) use budget::{MIN_PARTICLES, round_down};
 pub(crate) use checkpoint::Checkpoint;
 pub(crate) use shelf::Shelf;
 

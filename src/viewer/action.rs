@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::capture::Take;
+use super::fitting::Fitted;
 use super::panels::{Dialog, Tab};
 use super::pointer::Tool;
 use crate::scene::{Change, Scene};
@@ -42,6 +43,14 @@ pub(super) enum Action {
     Open(PathBuf),
     /// Goes over to a scene. With `true` it is another one, and with `false` this one from its opening.
     Begin(Box<Scene>, bool),
+    /// Times a built-in scene, and then opens as much of it as fits this adapter.
+    Fit(Box<Scene>),
+    BeginFitted(Box<Fitted>),
+    /// Opens the whole of a built-in scene that was reduced.
+    UseFullScene,
+    /// Goes on with this many particles, since frames are slow.
+    Reduce(u32),
+    CloseBanner,
     Save(PathBuf),
     Choose(Tool),
     /// Flips a key that is true or false.

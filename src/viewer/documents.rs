@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{SOFTWARE_PARTICLES, Viewer};
+use super::Viewer;
 use crate::disk::{self, Output};
 use crate::files::{mohr, snapshot, weights};
 use crate::gpu::Recorder;
@@ -42,10 +42,9 @@ impl Viewer {
         if ["learned", "field"].contains(&own) {
             return self.change(recorder, vec![("rule.weights".to_owned(), file)]);
         }
-        let (mut scene, _) = Scene::built_in(if kind == "field" { "word" } else { "flocks" })?
-            .suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
+        let mut scene = Scene::built_in(if kind == "field" { "word" } else { "flocks" })?;
         scene.set_all([("rule.kind", kind.into()), ("rule.weights", file)])?;
-        self.begin(scene, true)
+        self.fit(scene)
     }
 
     /// Reads the files that have been saved since the last look. A scene's own changes are made to the

@@ -5,16 +5,25 @@
 //! drive it without one.
 
 mod action;
+mod busy;
 mod capture;
 mod discovery;
 mod documents;
+mod fitting;
 mod follow;
+mod frames;
 mod gauges;
+mod governor;
+mod host;
 mod meters;
 mod notices;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod offscreen;
+mod painter;
 mod panels;
 mod perform;
 mod pointer;
+mod scenes;
 mod screen;
 mod task;
 #[cfg(test)]
@@ -30,6 +39,7 @@ use action::Action;
 use capture::Captures;
 use meters::Meters;
 use notices::Notices;
+pub(crate) use panels::Tab;
 use pointer::Pointer;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use window::show;
@@ -37,17 +47,16 @@ pub(crate) use window::show;
 use crate::gpu::Recorder;
 use crate::param::Values;
 use crate::scene::Change;
+use crate::simulation::MIN_PARTICLES;
 use crate::{Clock, Gpu, Renderer, Result, Scene, Simulation};
 
-/// The particles that a built-in scene keeps on a software adapter.
-const SOFTWARE_PARTICLES: u32 = 5_000;
 /// A frame takes fewer steps than the clock allows, if those would keep the GPU longer than this.
 const STEP_BUDGET_MS: f64 = 40.0;
 
 /// What the viewer opens with.
 #[derive(Clone, Debug)]
 pub(crate) enum Opening {
-    /// With `true` it is built in, and may shrink on a software adapter.
+    /// With `true` it is built in, and is fitted to the adapter.
     Scene(Box<Scene>, bool),
     /// Anything that can be dropped on the window.
     File(std::path::PathBuf),
@@ -57,6 +66,10 @@ pub(crate) enum Opening {
 struct Viewer {
     gpu: Gpu,
     simulation: Simulation,
+    /// Whether that only stands in until the first scene is ready.
+    is_placeholder: bool,
+    /// Changes that wait for that scene.
+    deferred: Vec<Action>,
     /// The keys as the scene was opened, which set the sliders' ranges.
     home: Values,
     clock: Clock,
@@ -67,6 +80,12 @@ struct Viewer {
     /// The time that clocks before this one dropped.
     dropped: f64,
     renderer: Renderer,
+    /// The pixels that the panels leave for the picture.
+    stage_size: [u32; 2],
+    fitting: fitting::Fitting,
+    /// How the scene was fitted to the adapter, if it is a built-in one.
+    fitted: Option<Box<fitting::Fitted>>,
+    governor: governor::Governor,
     actions: Vec<Action>,
     pointer: Pointer,
     meters: Meters,
@@ -90,28 +109,39 @@ struct Viewer {
 impl Viewer {
     fn new(gpu: &Gpu, opening: &Opening) -> Result<Self> {
         let empty = |origin| Scene::parse_as("particles.count = 0\nrule.kind = 'none'", origin);
-        let (scene, may_shrink, actions) = match opening {
-            Opening::Scene(scene, may_shrink) => (Scene::clone(scene), *may_shrink, Vec::new()),
-            Opening::File(path) => (empty("flockfield")?, false, vec![Action::Open(path.clone())]),
-        };
-        let (scene, note) = scene.suited_to(may_shrink && gpu.is_software(), SOFTWARE_PARTICLES)?;
         let mut training = training::Training::default();
-        // The window opens empty if the scene must be trained first.
-        let is_ready = training.is_ready(gpu, scene.stages(), || Action::Begin(Box::new(scene.clone()), true));
-        let first = if is_ready { scene } else { empty(scene.origin())? };
+        let (first, actions) = match opening {
+            Opening::File(path) => (empty("flockfield")?, vec![Action::Open(path.clone())]),
+            // The window opens empty if the scene must be trained first.
+            Opening::Scene(scene, false) => {
+                let is_ready = training.is_ready(gpu, scene.stages(), || Action::Begin(scene.clone(), true));
+                (if is_ready { Scene::clone(scene) } else { empty(scene.origin())? }, Vec::new())
+            }
+            // A small copy stands in during the timing, so that a mistake in the scene is found here.
+            Opening::Scene(scene, true) => {
+                let needs_training = scene.stages().iter().any(|keys| training.shelf.lacks(keys));
+                let first = if needs_training { empty(scene.origin()) } else { scene.reduced(MIN_PARTICLES) };
+                (first?, vec![Action::Fit(scene.clone())])
+            }
+        };
+        let is_placeholder = !actions.is_empty() || training.waiting().is_some();
         let simulation = Simulation::stocked(gpu, &first, None, &training.shelf)?;
-        let mut notices = Notices::default();
-        note.into_iter().for_each(|note| notices.tell(note));
         let mut viewer = Self {
             gpu: gpu.clone(),
             home: simulation.keys().values.clone(),
             clock: Clock::new(step_seconds(&simulation)),
             simulation,
+            is_placeholder,
+            deferred: Vec::new(),
             paused: false,
             speed: 1.0,
             single_steps: 0,
             dropped: 0.0,
             renderer: Renderer::new(gpu, [1, 1])?,
+            stage_size: [1, 1],
+            fitting: Default::default(),
+            fitted: None,
+            governor: Default::default(),
             actions,
             pointer: Pointer::default(),
             meters: Meters::new(gpu),
@@ -122,7 +152,7 @@ impl Viewer {
             history: Default::default(),
             copied: None,
             captures: Captures::default(),
-            notices,
+            notices: Notices::default(),
             training,
             watch: watch::Watch::of(&first),
             panels: panels::Panels::default(),
@@ -134,7 +164,7 @@ impl Viewer {
     }
 
     /// Goes on with another device, from the latest checkpoint or else from the opening.
-    fn revive(&mut self, gpu: &Gpu, cause: &crate::Error) -> Result<()> {
+    fn revive(&mut self, gpu: &Gpu, cause: &str) -> Result<()> {
         let (reached, shelf) = (self.simulation.steps(), &self.training.shelf);
         let mut simulation = match &self.vault.latest {
             Some(snapshot) => Simulation::restore(gpu, "checkpoint".as_ref(), snapshot)?,
@@ -148,6 +178,9 @@ impl Viewer {
             (Meters::new(gpu), Default::default(), Default::default(), None);
         self.vault.latest = latest;
         self.discovery.stop();
+        self.governor.restart();
+        self.actions.extend(self.fitting.scene().cloned().map(Box::new).map(Action::Fit));
+        self.fitting.stop();
         self.discovery.finds.iter_mut().for_each(|(_, texture)| *texture = None);
         self.panels.forget_textures();
         // A read that was under way may have failed, and paused the run, before the loss was known.
@@ -165,14 +198,16 @@ impl Viewer {
         format!("{}{} - flockfield", self.name(), if self.paused { " (paused)" } else { "" })
     }
 
-    /// Carries out the actions, takes the steps that `seconds` pay for, and draws `size` pixels.
-    /// `show` may then copy the frame. Only the device's own failure is an error.
-    fn advance(
-        &mut self,
-        seconds: f64,
-        size: [u32; 2],
-        show: impl FnOnce(&mut Recorder<'_>, &Renderer) -> Result<()>,
-    ) -> Result<()> {
+    /// The pixels of the picture's part of the window, as the panels last left it.
+    fn stage_pixels(&self, pixels_per_point: f32) -> [u32; 2] {
+        let stage = self.panels.stage.map_or(egui::Vec2::ONE, |stage| stage.size() * pixels_per_point);
+        [stage.x, stage.y].map(|side| (side.round() as u32).max(1))
+    }
+
+    /// Carries out the actions, takes the steps that `seconds` pay for, and draws a picture for a
+    /// stage of `size` pixels. Only the device's own failure is an error.
+    fn advance(&mut self, seconds: f64, size: [u32; 2]) -> Result<()> {
+        self.stage_size = size;
         self.gpu.poll(wgpu::PollType::Poll)?;
         self.notices.age(seconds);
         let measured = self.meters.collect(seconds).and_then(|()| self.gauges.collect(&self.gpu, self.meters.now));
@@ -183,6 +218,8 @@ impl Viewer {
         self.notices.report(found);
         let trained = self.training.collect().map(|waiting| self.actions.splice(..0, waiting).for_each(drop));
         self.notices.report(trained);
+        let fitted = self.fitting.collect().map(|ready| self.actions.splice(..0, ready).for_each(drop));
+        self.notices.report(fitted);
 
         self.simulation.take_warnings().into_iter().for_each(|warning| self.notices.report(Err(warning)));
 
@@ -194,15 +231,33 @@ impl Viewer {
                 let performed = self.perform(recorder, action);
                 self.notices.report(performed);
             }
-            let stepped = self.step(recorder, seconds);
-            self.stop_at(stepped);
-            let drawn = self.draw(recorder, size);
-            self.notices.report(drawn);
-            show(recorder, &self.renderer)
+            if self.should_work(seconds) {
+                let stepped = self.step(recorder, seconds);
+                self.stop_at(stepped);
+                let drawn = self.draw(recorder);
+                self.notices.report(drawn);
+            }
+            Ok(())
         });
         self.meters.profiler = profiler;
         self.gpu.drill(self.simulation.steps());
         submitted.map(drop)
+    }
+
+    /// Whether this frame runs and draws the particles. Otherwise the last picture stays.
+    fn should_work(&mut self, seconds: f64) -> bool {
+        if self.fitting.scene().is_some() {
+            return false;
+        }
+        // Frames that were asked to do more than keep up are slow for that reason.
+        let is_burdened = self.captures.steps_per_frame().is_some()
+            || self.training.waiting().is_some()
+            || self.discovery.is_running();
+        if is_burdened {
+            self.governor.restart();
+            return true;
+        }
+        self.governor.allows_work(seconds, self.panels.are_in_use)
     }
 
     fn stop_at(&mut self, outcome: Result<()>) {
@@ -223,10 +278,11 @@ impl Viewer {
         }
         self.clock.set_speed(self.speed);
         let affordable = self.meters.step_ms().map_or(Clock::MOST_STEPS, |ms| (STEP_BUDGET_MS / ms) as u32);
+        let most_steps = if self.governor.is_sluggish() { 1 } else { affordable.clamp(1, Clock::MOST_STEPS) };
         let steps = match self.captures.steps_per_frame() {
             _ if self.paused => std::mem::take(&mut self.single_steps),
             Some(steps) => steps,
-            None => self.clock.tick_up_to(seconds, affordable.clamp(1, Clock::MOST_STEPS)),
+            None => self.clock.tick_up_to(seconds, most_steps),
         };
         self.simulation.record_steps(recorder, steps)?;
         if let Some(follower) = &mut self.follower {
@@ -242,7 +298,8 @@ impl Viewer {
         self.gauges.request(recorder, &self.simulation, self.meters.now, wants_all)
     }
 
-    fn draw(&mut self, recorder: &mut Recorder<'_>, size: [u32; 2]) -> Result<()> {
+    fn draw(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
+        let size = self.picture_size();
         if self.renderer.size() != size {
             self.renderer = Renderer::new(&self.gpu, size)?;
         }
@@ -252,6 +309,7 @@ impl Viewer {
 
     /// Closes the files that are still being written.
     fn close(mut self) -> Result<()> {
+        self.fitting.stop();
         self.gpu.wait()?;
         self.captures.close(&self.gpu).and(self.vault.close(&self.gpu))
     }

@@ -1,15 +1,14 @@
 //! Carries out actions.
 
 use super::follow::Follower;
-use super::panels::{Dialog, Tab};
-use super::pointer::Tool;
-use super::{Action, SOFTWARE_PARTICLES, Viewer};
+use super::panels::Dialog;
+use super::{Action, Viewer};
 use crate::files::table;
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
 use crate::rule::life::Matrix;
 use crate::scene::{Change, may_load};
-use crate::{Error, Result, Scene, Simulation, Value};
+use crate::{Error, Result, Scene, Value};
 
 /// The least and the greatest speed. The clock gives at most four steps a frame.
 pub(super) const SPEEDS: [f64; 2] = [1.0 / 32.0, 4.0];
@@ -20,6 +19,10 @@ impl Viewer {
     pub(super) fn perform(&mut self, recorder: &mut Recorder<'_>, action: Action) -> Result<()> {
         let values = &self.simulation.keys().values;
         match action {
+            // A web page may change a key as soon as it has asked for a scene.
+            Action::Set(_) | Action::Save(_) if self.is_placeholder && self.is_preparing() => {
+                self.deferred.push(action)
+            }
             Action::Set(changes) => self.change(recorder, changes)?,
             Action::Edit(changes) => {
                 let before = self.reverse_of(changes.iter().map(|(key, _)| key));
@@ -82,15 +85,22 @@ impl Viewer {
             Action::ScaleSpeed(factor) => self.speed = (self.speed * factor).clamp(SPEEDS[0], SPEEDS[1]),
             Action::NextScene(places) => {
                 let names: Vec<_> = Scene::built_in_names().collect();
-                let here = names.iter().position(|&name| name == self.simulation.scene().origin());
+                let latest = self.fitting.scene().unwrap_or(self.simulation.scene());
+                let here = names.iter().position(|&name| name == latest.origin());
                 let next = here.map_or(0, |here| (here as isize + places).rem_euclid(names.len() as isize));
                 self.perform(recorder, Action::OpenBuiltIn(names[next as usize]))?;
             }
-            Action::OpenBuiltIn(name) => {
-                let (scene, note) = Scene::built_in(name)?.suited_to(self.gpu.is_software(), SOFTWARE_PARTICLES)?;
-                self.begin(scene, true)?;
-                note.into_iter().for_each(|note| self.notices.tell(note));
+            Action::OpenBuiltIn(name) => self.fit(Scene::built_in(name)?)?,
+            Action::Fit(scene) => self.fit(*scene)?,
+            Action::BeginFitted(fitted) => self.begin_fitted(fitted)?,
+            Action::UseFullScene => {
+                if let Some(fitted) = &self.fitted {
+                    self.begin(fitted.full.clone(), true)?;
+                }
             }
+            Action::Reduce(count) => self.reduce(recorder, count)?,
+            Action::CloseBanner if self.offer().is_some() => self.governor.dismiss(),
+            Action::CloseBanner => self.panels.has_closed_banner = true,
             Action::Open(path) => self.open(recorder, &path)?,
             Action::Save(path) => {
                 self.save(recorder, path)?;
@@ -200,41 +210,5 @@ impl Viewer {
             change("driver.wander", 0.4 * width),
             change("driver.radius", width / 40.0),
         ]
-    }
-
-    /// Starts a scene, once whatever it needs is trained.
-    pub(super) fn begin(&mut self, scene: Scene, is_another: bool) -> Result<()> {
-        if self.training.is_ready(&self.gpu, scene.stages(), || Action::Begin(Box::new(scene.clone()), is_another)) {
-            self.replace(Simulation::stocked(&self.gpu, &scene, None, &self.training.shelf)?, is_another);
-        }
-        Ok(())
-    }
-
-    pub(super) fn replace(&mut self, mut simulation: Simulation, is_another: bool) {
-        simulation.share_shelf(&self.training.shelf);
-        self.simulation = simulation;
-        self.renderer.clear();
-        self.meters.restart();
-        self.vault.restart();
-        self.notices.clear();
-        (self.gauges, self.follower) = Default::default();
-        if is_another {
-            (self.home, self.paused, self.history) = (self.simulation.keys().values.clone(), false, Default::default());
-            self.watch = super::watch::Watch::of(self.simulation.scene());
-            self.suit_the_scene();
-        }
-    }
-
-    /// Chooses the tool and the panel that a scene is played with.
-    pub(super) fn suit_the_scene(&mut self) {
-        let is_pool = self.simulation.engine().state().layout.mortal;
-        self.pointer.tool = match self.pointer.tool {
-            _ if is_pool => Tool::Add,
-            Tool::Add | Tool::Paint => Tool::Attract,
-            tool => tool,
-        };
-        if self.simulation.pupil().is_some() {
-            self.panels.tab = Some(Tab::Analysis);
-        }
     }
 }

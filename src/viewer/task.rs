@@ -24,7 +24,10 @@ impl<T: Portable + 'static> Task<T> {
         Self {
             outcome,
             #[cfg(not(target_family = "wasm"))]
-            thread: Some(std::thread::spawn(move || drop(sender.send(pollster::block_on(work()))))),
+            thread: std::thread::Builder::new()
+                .stack_size(crate::stack::DEEP_STACK)
+                .spawn(move || drop(sender.send(pollster::block_on(work()))))
+                .ok(),
         }
     }
 

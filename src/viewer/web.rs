@@ -1,9 +1,9 @@
 //! The viewer on a web page. `web/flockfield.js` is the other side.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::js_sys::Function;
+use wasm_bindgen_futures::js_sys::{self, Function, Reflect};
 use winit::event_loop::{EventLoop, EventLoopProxy};
 use winit::platform::web::{EventLoopExtWebSys, WindowAttributesExtWebSys};
 use winit::window::Window;
@@ -15,6 +15,8 @@ use crate::disk::browser;
 
 thread_local! {
     static STATUS: RefCell<String> = RefCell::default();
+    /// The kernels that the device had been given by the last frame.
+    static COMPILES: Cell<u64> = Cell::default();
 }
 
 /// The page's hold on a running viewer.
@@ -84,7 +86,7 @@ impl Handle {
 
     /// Text from the clipboard.
     pub fn paste(&self, text: String) {
-        self.send(Message::Input(egui::Event::Paste(text)));
+        self.send(Message::Paste(text));
     }
 
     /// The scene, its step and the notices, as JSON. It is empty before the first frame.
@@ -103,13 +105,34 @@ impl Handle {
     }
 }
 
-pub(super) fn report(viewer: &Viewer) {
+/// The system that the browser runs on. Egui needs it to take Cmd for the command key on a Mac.
+pub(super) fn operating_system() -> egui::os::OperatingSystem {
+    let navigator = Reflect::get(&js_sys::global(), &"navigator".into());
+    let agent = navigator.and_then(|navigator| Reflect::get(&navigator, &"userAgent".into()));
+    egui::os::OperatingSystem::from_user_agent(&agent.ok().and_then(|agent| agent.as_string()).unwrap_or_default())
+}
+
+/// Tells the page how things stand after a frame. `zoom` is the page's pixels to one of egui's points.
+pub(super) fn report(viewer: &Viewer, zoom: f32) {
+    // A browser compiles in another process, and holds back all later work until it is done. A
+    // scene that is being timed has a notice of its own.
+    if COMPILES.replace(viewer.gpu.compiles()) != viewer.gpu.compiles() && viewer.fitting.scene().is_none() {
+        browser::ask_page("compiling", "", &[]);
+        viewer.gpu.queue().on_submitted_work_done(|| browser::ask_page("compiled", "", &[]));
+    }
+    let open_button = viewer
+        .panels
+        .open_button
+        .map(|area| [area.left(), area.top(), area.right(), area.bottom()].map(|side| side * zoom));
     let errors: Vec<_> = viewer.notices.0.iter().filter(|notice| notice.is_error).map(|notice| &notice.text).collect();
     let status = serde_json::json!({
         "scene": viewer.name(),
         "steps": viewer.simulation.steps(),
         "particles": viewer.simulation.engine().state().count,
         "training": viewer.training.waiting().is_some(),
+        "opening": viewer.is_placeholder || viewer.fitting.scene().is_some(),
+        "adapter": viewer.gpu.name(),
+        "openButton": open_button,
         "trained": viewer.simulation.training_notes(),
         "finds": viewer.discovery.finds.len(),
         "errors": errors,

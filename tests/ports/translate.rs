@@ -55,7 +55,10 @@ fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<(String, bool)>) ->
         std::fs::write(&hlsl_path, &hlsl)?;
         std::fs::write(stem.with_extension("metal"), &msl)?;
         let faults: Vec<_> =
-            [group_count_in_a_struct(&module), workgroup_matrices(&module), removable_finiteness_test(&msl)].into_iter().flatten().collect();
+            [group_count_in_a_struct(&module), workgroup_matrices(&module), removable_finiteness_test(&msl)]
+                .into_iter()
+                .flatten()
+                .collect();
         println!("{}", json!({ "shader": path, "hlsl": hlsl_path, "entry": name, "fxc": needs_fxc, "faults": faults }));
     }
     Ok(())

@@ -3,7 +3,8 @@
 use crate::common::{Folder, own};
 
 /// Each flag that sets a size, and the size that it gets here.
-const SMALL: [(&str, &str); 9] = [
+const SMALL: [(&str, &str); 10] = [
+    ("--frames", "2"),
     ("--steps", "2"),
     ("--burn-in", "2"),
     ("--every", "1"),
@@ -14,8 +15,8 @@ const SMALL: [(&str, &str); 9] = [
     ("--size", "32x18"),
     ("--values", "1,2"),
 ];
-const COMMANDS: [&str; 10] =
-    ["run", "train", "compare", "discover", "sweep", "share", "new", "bench", "info", "completions"];
+const COMMANDS: [&str; 11] =
+    ["run", "record-viewer", "train", "compare", "discover", "sweep", "share", "new", "bench", "info", "completions"];
 
 /// The command's words, with small sizes. One that would open a window is run without it.
 fn shrunk(line: &str) -> Vec<String> {
@@ -31,6 +32,7 @@ fn shrunk(line: &str) -> Vec<String> {
     }
     let also = match (&*words[0], words.get(1).map(String::as_str)) {
         ("run", _) => &["--steps", "--size"][..],
+        ("record-viewer", _) => &["--frames", "--size"],
         ("train", _) => &["--steps"],
         ("bench" | "compare", _) => &["--steps", "--particles"],
         ("discover", _) => &["--steps", "--particles", "--keep"],

@@ -23,7 +23,9 @@ fn frames(folder: &Folder, name: &str, [width, height]: [usize; 2]) -> Vec<Vec<[
         .arg(folder.path(name));
     // One frame a second, in and out, so that none is dropped or repeated in any version of ffmpeg.
     let output = ffmpeg
-        .args("-vf settb=1,setpts=N -r 1 -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgba -".split(' '))
+        .args(
+            "-vf settb=1,setpts=N -r 1 -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgba -".split(' '),
+        )
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -113,4 +115,22 @@ fn a_png_opens_as_its_scene_and_draws_itself_again() {
 fn the_frame_benchmark_times_the_render_pass() {
     let report = Folder::with(&[]).json("bench frame --particles 300 --steps 1");
     assert!(report["passes_ms"]["render"].as_f64().unwrap() > 0.0, "{report}");
+}
+
+#[test]
+#[cfg(feature = "viewer")]
+fn the_viewer_is_recorded_with_its_panels_and_no_display() {
+    let folder = title();
+    let mut command = folder.command("record-viewer title.toml --frames 4 --every 2 --size 800x450 -o a%d.png --json");
+    let output = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(report["frames"] == 4 && report["frame_ms"]["median"].as_f64().unwrap() > 0.0, "{report}");
+    let frames = frames(&folder, "a%d.png", [800, 450]);
+    assert_eq!(frames.len(), 2);
+    // The panel's edge, and the scene's own background beside it.
+    assert_near(frames[1][300 * 800 + 3], [13, 15, 23, 255], 0);
+    assert_near(frames[1][300 * 800 + 790], [0x20, 0x40, 0x60, 255], 0);
+
+    std::fs::write(folder.path("bad.safetensors"), "no weights").unwrap();
+    folder.fails("record-viewer bad.safetensors -o b.gif --every 2", 2, "bad.safetensors");
 }

@@ -115,6 +115,7 @@ fn a_bad_npy_is_refused_with_its_cause() {
 fn any_damage_to_a_snapshot_is_found() {
     let progress = Progress { steps: 3, elapsed: 0.05, id_gap: 6 };
     let snapshot = Snapshot {
+        rebirth_steps: vec![vec![0, 7]],
         scene: "seed = 1".into(),
         keys: "seed = 2".into(),
         progress,

@@ -128,3 +128,11 @@ fn an_absurd_arc_is_refused_at_its_line() {
         assert!(error.contains("a.svg:2") && error.contains("limit of 1e12"), "{error}");
     }
 }
+
+#[test]
+fn a_deep_file_is_read_from_a_thread_with_a_small_stack() {
+    let groups = ["<g opacity='0.99'>".repeat(1000), "</g>".repeat(1000)];
+    let text = format!("<svg xmlns='http://www.w3.org/2000/svg'>{}<circle r='9'/>{}</svg>", groups[0], groups[1]);
+    let read = move || Shape::svg("deep.svg".as_ref(), text.as_bytes()).map(drop);
+    std::thread::Builder::new().stack_size(256 << 10).spawn(read).unwrap().join().unwrap().unwrap();
+}

@@ -1,6 +1,7 @@
 mod emitters;
 mod fields;
 mod measures;
+mod rebirth;
 mod rules;
 
 use crate::analysis::Summariser;

@@ -26,11 +26,17 @@ const MUTATIONS: [f64; 2] = [0.3, 0.15];
 /// The first this many candidates in each ten are random. The others come from the generators.
 const RANDOM_IN_TEN: usize = 7;
 
+/// The finalists run this many times as long as the other candidates, which by default is two minutes.
+const LONG_RUN: u64 = 12;
+/// There are this many of them for each find.
+const FINALISTS_PER_FIND: usize = 3;
+
 /// The scene that is searched if none is named.
 pub(crate) const BASE: &str = "world.size = [0.8, 0.45]
 particles.count = 2000
 rule = { kind = 'life', radius = 0.05, strength = 7 }
 motion = { max_speed = 0.5, friction = 0.85 }
+rebirth.chance = 0.0002
 view = { palette = 'neon', size = 0.55, exposure = 1.6, trails = 1, bloom = 0.5 }";
 
 #[derive(Clone, Debug)]
@@ -49,6 +55,14 @@ struct Candidate {
     family: usize,
     matrix: Matrix,
     traits: Traits,
+    /// That of its traits, until a long run has lowered it.
+    score: f64,
+}
+
+impl Candidate {
+    fn new(family: usize, matrix: Matrix, traits: Traits) -> Self {
+        Self { family, matrix, traits, score: traits.score() }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -98,9 +112,10 @@ impl Search {
         })
     }
 
-    /// The candidates that refining `keep` finds runs.
+    /// The runs that it takes to refine `keep` finds and try them for longer, counted in runs of a candidate.
     pub(crate) fn refinements(&self, keep: usize) -> usize {
-        MUTATIONS.len() * keep.min(self.candidates) * self.children(keep)
+        let finalists = (FINALISTS_PER_FIND * keep).min(self.candidates);
+        MUTATIONS.len() * keep.min(self.candidates) * self.children(keep) + finalists * LONG_RUN as usize
     }
 
     fn children(&self, keep: usize) -> usize {
@@ -135,33 +150,48 @@ impl Search {
 
     /// The traits of these candidates.
     pub(crate) async fn survey(&self, gpu: &Gpu, candidates: &[usize], watch: &mut Watch<'_>) -> Result<Vec<Traits>> {
-        self.measure(gpu, &candidates.iter().map(|&candidate| self.matrix(candidate)).collect::<Vec<_>>(), watch).await
+        let matrices: Vec<_> = candidates.iter().map(|&candidate| self.matrix(candidate)).collect();
+        self.measure(gpu, &matrices, 1, watch).await
     }
 
-    /// Traits are means over the last third of the run, so that only what lasts counts.
-    async fn measure(&self, gpu: &Gpu, matrices: &[Matrix], watch: &mut Watch<'_>) -> Result<Vec<Traits>> {
+    /// Traits are means over the last third of the run, so that only what lasts counts. The run is
+    /// `length` times the search's steps.
+    async fn measure(&self, gpu: &Gpu, matrices: &[Matrix], length: u64, watch: &mut Watch<'_>) -> Result<Vec<Traits>> {
         // A small world has a table of up to 4,096 cells all the same.
         let worlds = (AT_ONCE[usize::from(gpu.is_software())] / self.particles().max(1024)).max(1);
         let mut all = Vec::new();
         for batch in matrices.chunks(worlds as usize) {
             let (mut engine, mut summariser, mut samples) =
                 (self.engine(gpu, batch)?, Summariser::default(), Vec::new());
-            for sixths in 4..=6 {
-                engine.run(self.steps * sixths / 6 - engine.progress().steps).await?;
-                samples.push(summariser.read(&engine).await?);
+            // A long run goes in parts, so that it shows its progress and can be stopped.
+            for part in 1..=6 * length {
+                engine.run(self.steps * part / 6 - engine.progress().steps).await?;
+                if part >= 4 * length && part.is_multiple_of(length) {
+                    samples.push(summariser.read(&engine).await?);
+                }
+                if part.is_multiple_of(6) && !watch(batch.len()) {
+                    return Err(Error::stopped());
+                }
             }
             all.extend(
                 (0..batch.len())
                     .map(|world| Traits::new(&engine, &samples.iter().map(|sample| sample[world]).collect::<Vec<_>>())),
             );
-            if !watch(batch.len()) {
-                return Err(Error::stopped());
-            }
         }
         Ok(all)
     }
 
-    /// From the traits of every candidate: refines the best, and gives `keep` that differ.
+    /// Runs the finalists for longer, and marks down those that collapse or die away.
+    async fn rescore(&self, gpu: &Gpu, finalists: &mut [Candidate], watch: &mut Watch<'_>) -> Result<()> {
+        let matrices: Vec<_> = finalists.iter().map(|finalist| finalist.matrix.clone()).collect();
+        let later = self.measure(gpu, &matrices, LONG_RUN, watch).await?;
+        for (finalist, later) in finalists.iter_mut().zip(later) {
+            finalist.score = finalist.traits.lasting_score(&later);
+        }
+        Ok(())
+    }
+
+    /// From the traits of every candidate: refines the best, and gives `keep` that differ and last.
     pub(crate) async fn conclude(
         &self,
         gpu: &Gpu,
@@ -173,7 +203,7 @@ impl Search {
         let mut all: Vec<_> = traits
             .iter()
             .enumerate()
-            .map(|(family, &traits)| Candidate { family, matrix: self.matrix(family), traits })
+            .map(|(family, &traits)| Candidate::new(family, self.matrix(family), traits))
             .collect();
         for (amount, round) in MUTATIONS.into_iter().zip(1..) {
             let mut children = Vec::new();
@@ -185,23 +215,26 @@ impl Search {
                 );
             }
             let traits = self
-                .measure(gpu, &children.iter().map(|(_, matrix)| matrix.clone()).collect::<Vec<_>>(), watch)
+                .measure(gpu, &children.iter().map(|(_, matrix)| matrix.clone()).collect::<Vec<_>>(), 1, watch)
                 .await?;
-            all.extend(children.into_iter().zip(traits).map(|((family, matrix), traits)| Candidate {
-                family,
-                matrix,
-                traits,
-            }));
+            all.extend(
+                children
+                    .into_iter()
+                    .zip(traits)
+                    .map(|((family, matrix), traits)| Candidate::new(family, matrix, traits)),
+            );
         }
+        let mut finalists: Vec<_> = varied(&all, FINALISTS_PER_FIND * keep).into_iter().cloned().collect();
+        self.rescore(gpu, &mut finalists, watch).await?;
 
         let (mut finds, mut renderer) = (Vec::new(), Renderer::new(gpu, size)?);
-        for (Candidate { matrix, traits, .. }, place) in varied(&all, keep).into_iter().zip(1..) {
+        for (Candidate { matrix, traits, score, .. }, place) in varied(&finalists, keep).into_iter().zip(1..) {
             let (mut engine, mut scene) = (self.engine(gpu, std::slice::from_ref(matrix))?, self.scene.clone());
             engine.run(self.steps).await?;
             scene
                 .set_all([("name", format!("Find {place}").as_str().into()), ("rule.matrix", matrix.clone().into())])?;
             let picture = super::portrait(&mut engine, &mut renderer, &Look::new(&scene.keys().values)).await?;
-            finds.push(Find { scene, score: traits.score(), traits: *traits, picture });
+            finds.push(Find { scene, score: *score, traits: *traits, picture });
         }
         Ok(finds)
     }
@@ -213,7 +246,7 @@ fn varied(all: &[Candidate], count: usize) -> Vec<&Candidate> {
     let mut taken: Vec<&Candidate> = Vec::new();
     while taken.len() < count {
         let merit = |own: &Candidate| {
-            own.traits.score() * taken.iter().map(|other| own.traits.unlikeness(&other.traits)).fold(1.0, f64::min)
+            own.score * taken.iter().map(|other| own.traits.unlikeness(&other.traits)).fold(1.0, f64::min)
         };
         let open = all.iter().filter(|own| taken.iter().all(|other| other.family != own.family));
         let Some(best) = open.max_by(|a, b| merit(a).total_cmp(&merit(b))) else { break };

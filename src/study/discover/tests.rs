@@ -31,7 +31,7 @@ fn a_candidate_among_others_gives_the_bits_that_it_gives_alone() {
 
 fn score(scene: &Scene) -> f64 {
     let matrix = Matrix::of(scene.get("rule.matrix").unwrap());
-    block_on(search(scene, 2000, 600).measure(gpu(), &[matrix], &mut |_| true)).unwrap()[0].score()
+    block_on(search(scene, 2000, 600).measure(gpu(), &[matrix], 1, &mut |_| true)).unwrap()[0].score()
 }
 
 fn assert_presets_beat_a_gas_and_a_blob(most: usize) {
@@ -74,11 +74,31 @@ fn a_gas_and_a_frozen_blob_rank_below_every_preset() {
 
 #[test]
 fn the_selection_takes_one_of_a_family_and_prefers_the_unlike() {
-    let candidate = |family, pace, segregation| Candidate {
-        family,
-        matrix: Matrix { types: 1, entries: vec![0.0] },
-        traits: Traits([3.0, 20.0, 0.9, pace, 0.8, segregation, 0.0]),
+    let candidate = |family, pace, segregation| {
+        let traits = Traits([3.0, 20.0, 0.9, pace, 0.8, segregation, 0.0]);
+        Candidate::new(family, Matrix { types: 1, entries: vec![0.0] }, traits)
     };
     let all = [candidate(0, 3.0, 0.1), candidate(0, 2.9, 0.9), candidate(1, 2.9, 0.1), candidate(2, 1.0, 0.8)];
     assert_eq!(varied(&all, 5).iter().map(|own| own.family).collect::<Vec<_>>(), [0, 2, 1]);
+}
+
+#[test]
+fn a_world_that_collapses_later_falls_behind_one_that_lasts() {
+    let mut scene = Scene::parse(BASE).unwrap();
+    assert_eq!(scene.get("rebirth.chance"), Some(&crate::sim::Rebirth::USUAL_CHANCE.into()));
+    scene.set("rebirth.chance", 0).unwrap();
+    let search = search(&scene, 600, 120);
+    let matrices = ["beetles", "life"].map(|name| {
+        // Both get six types, since all the worlds of a search have as many.
+        let own = Matrix::of(Scene::built_in(name).unwrap().get("rule.matrix").unwrap());
+        let entry = |index: usize| own.entries[index / 6 % own.types * own.types + index % 6 % own.types];
+        Matrix { types: 6, entries: (0..36).map(entry).collect() }
+    });
+    let traits = block_on(search.measure(gpu(), &matrices, 1, &mut |_| true)).unwrap();
+    let mut finalists = [0, 1].map(|index| Candidate::new(index, matrices[index].clone(), traits[index]));
+    let early = finalists.each_ref().map(|finalist| finalist.score);
+    block_on(search.rescore(gpu(), &mut finalists, &mut |_| true)).unwrap();
+    let [collapsing, lasting] = finalists.each_ref().map(|finalist| finalist.score);
+    assert!(collapsing < early[0] / 3.0 && lasting > early[1] / 2.0, "{early:?} became {collapsing}, {lasting}");
+    assert_eq!(varied(&finalists, 1)[0].family, 1);
 }

@@ -8,6 +8,9 @@ const UNLIKE: f64 = 1.8;
 /// Beyond this crowding, particles are piling into a few lumps and leaving the rest empty.
 const LUMPY: f64 = 3.0;
 
+/// Crowding that grows by more than this factor in a long run is on its way to a collapse.
+const STEADY_GROWTH: f64 = 1.5;
+
 /// In the order of [`NAMES`](Self::NAMES).
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Traits(pub(crate) [f64; 7]);
@@ -42,6 +45,14 @@ impl Traits {
         let plurality = (clusters - 1.0).max(0.0) / (clusters + 1.0);
         let score = structure * plurality * pace / (pace + 0.7) * stability.sqrt();
         if score.is_finite() { score } else { 0.0 }
+    }
+
+    /// The score of a world with these traits early in its run, and the `later` ones after a long time.
+    /// It is the lower of the two scores, marked down further if the crowding has kept growing.
+    pub(super) fn lasting_score(&self, later: &Self) -> f64 {
+        let growth = later.0[0] / self.0[0];
+        // Crowding is NaN where the particles were too dense to count, and such a world scores zero already.
+        self.score().min(later.score()) * (STEADY_GROWTH / growth).min(1.0).powi(2)
     }
 
     /// From 0 for the same traits to 1.

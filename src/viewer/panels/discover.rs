@@ -3,10 +3,12 @@
 use egui::{Button, DragValue, Image, ProgressBar, ScrollArea, Sense, Ui, vec2};
 
 use crate::viewer::discovery::PICTURE;
-use crate::viewer::{Action, SOFTWARE_PARTICLES, Viewer};
-use crate::words::grouped;
+use crate::viewer::{Action, Viewer};
+use crate::{Result, Scene};
 
 const CARD_WIDTH: f32 = 216.0;
+/// The particles that a find grows to, if the adapter can show that many.
+const GROWN: u32 = 1_000_000;
 
 impl Viewer {
     pub(super) fn discover(&mut self, ui: &mut Ui) -> Option<Action> {
@@ -30,7 +32,6 @@ impl Viewer {
         });
         ui.data_mut(|data| data.insert_temp(id, candidates));
 
-        let grown = if software { SOFTWARE_PARTICLES } else { 1_000_000 };
         let columns = ((ui.available_width() / (CARD_WIDTH + 6.0)) as usize).max(1);
         let mut opened = None;
         // A dialog offers only the height that it had, so it must be told that it may grow.
@@ -57,24 +58,29 @@ impl Viewer {
                                 .on_hover_text(format!("Replay it. Its score is {:.2}.", find.score))
                                 .clicked()
                             {
-                                opened = Some(Ok(find.scene.clone()));
+                                opened = Some(Ok(Action::Begin(Box::new(find.scene.clone()), true)));
                             }
-                            if ui.button(format!("Grow to {}", grouped(grown))).clicked() {
-                                // Close enough to see the creatures.
-                                let zoom = (f64::from(grown) / 40_000.0).sqrt().max(1.0);
-                                opened = Some(
-                                    find.scene
-                                        .scaled_to(grown)
-                                        .and_then(|mut scene| scene.set("view.zoom", zoom).map(|()| scene)),
-                                );
+                            if ui
+                                .button("Grow")
+                                .on_hover_text("To a million particles, or as many as this GPU can show.")
+                                .clicked()
+                            {
+                                opened = Some(grown(&find.scene).map(|scene| Action::Fit(Box::new(scene))));
                             }
                         });
                     }
                 });
             }
         });
-        let Some(scene) = opened else { return chosen };
-        self.notices.report(scene.map(|scene| self.actions.push(Action::Begin(Box::new(scene), true))));
+        let Some(opening) = opened else { return chosen };
+        self.notices.report(opening.map(|action| self.actions.push(action)));
         Some(Action::Back)
     }
+}
+
+/// A find in a large world, seen from close enough to make out its creatures.
+fn grown(find: &Scene) -> Result<Scene> {
+    let mut scene = find.scaled_to(GROWN)?;
+    scene.set("view.zoom", (f64::from(GROWN) / 40_000.0).sqrt())?;
+    Ok(scene)
 }

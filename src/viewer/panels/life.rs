@@ -9,6 +9,7 @@ use crate::Value;
 use crate::random::Mulberry32;
 use crate::render::Reading;
 use crate::rule::life::{GENERATORS, Life, Matrix};
+use crate::sim::Rebirth;
 use crate::viewer::pointer::Tool;
 use crate::viewer::{Action, Viewer};
 
@@ -95,7 +96,9 @@ impl Viewer {
                     } else {
                         Matrix::generated(generator, shown.types, &mut random)
                     };
-                    self.actions.push(Action::Edit(vec![("rule.matrix".to_owned(), matrix.rounded().into())]));
+                    let mut changes = vec![("rule.matrix".to_owned(), matrix.rounded().into())];
+                    changes.extend(Rebirth::for_random_world(&self.simulation.keys().given));
+                    self.actions.push(Action::Edit(changes));
                 }
             }
         });

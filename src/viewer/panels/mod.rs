@@ -1,6 +1,7 @@
 //! Everything that egui draws. Panels read the viewer and push actions.
 
 mod analysis;
+mod banner;
 mod bars;
 mod dialogs;
 mod discover;
@@ -30,7 +31,7 @@ const NARROWEST_WITH_SETTINGS: f32 = 700.0;
 const NARROWEST_WITH_BOTH: f32 = 1000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Tab {
+pub(crate) enum Tab {
     Profiler,
     Analysis,
 }
@@ -48,6 +49,12 @@ pub(super) struct Panels {
     gallery: gallery::Gallery,
     /// Where the picture is, in points.
     pub(super) stage: Option<egui::Rect>,
+    /// Where the Open button is, if it can be clicked. A web page must open its file picker itself.
+    pub(super) open_button: Option<egui::Rect>,
+    /// Whether the pointer has just moved or pressed anywhere but on the picture.
+    pub(super) are_in_use: bool,
+    /// Whether the user has closed the line that says what was left out of this scene.
+    pub(super) has_closed_banner: bool,
 }
 
 impl Panels {
@@ -98,6 +105,7 @@ impl Viewer {
     pub(super) fn show(&mut self, ui: &mut Ui, picture: egui::TextureId) {
         self.read_keys_and_drops(ui);
         let whole = ui.ctx().viewport_rect();
+        self.panels.open_button = None;
 
         if !self.panels.hidden && whole.size().min(SMALLEST_WITH_PANELS) == SMALLEST_WITH_PANELS {
             let frame = Frame::NONE.fill(GLASS).inner_margin(Margin::symmetric(12, 8));
@@ -158,6 +166,9 @@ impl Viewer {
         );
         if let Some((shortcut, _, help)) = action::shortcuts().into_iter().find(|(_, own, _)| *own == action) {
             response = response.on_hover_text(format!("{help}  ({})", ui.ctx().format_shortcut(&shortcut)));
+        }
+        if action == Action::Ask(Dialog::Open) && self.panels.dialog.is_none() {
+            self.panels.open_button = Some(response.rect);
         }
         if response.clicked() {
             self.actions.push(action);

@@ -7,6 +7,9 @@ use crate::sim::twin;
 use crate::viewer::Viewer;
 use crate::viewer::pointer::{self, Tool};
 
+/// The pointer counts as in use for this long after it has moved.
+const ACTIVE_SECONDS: f32 = 1.0;
+
 impl Viewer {
     /// `picture` fills what the panels leave.
     pub(super) fn stage(&mut self, ui: &mut Ui, picture: egui::TextureId) {
@@ -14,7 +17,14 @@ impl Viewer {
         self.panels.stage = Some(stage.rect);
         ui.painter().image(picture, stage.rect, Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0)), Color32::WHITE);
         stage.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, "Particles"));
-        self.actions.extend(self.pointer.read(ui, &stage, &self.simulation));
+        if !self.is_placeholder {
+            self.actions.extend(self.pointer.read(ui, &stage, &self.simulation));
+        }
+        let is_active =
+            ui.input(|input| input.pointer.any_down() || input.pointer.time_since_last_movement() < ACTIVE_SECONDS);
+        let is_over_panels =
+            ui.input(|input| input.pointer.has_pointer()) && !stage.contains_pointer() && !stage.dragged();
+        self.panels.are_in_use = is_active && is_over_panels;
         if let Some(cursor) = stage.hover_pos() {
             if self.pointer.tool == Tool::Move {
                 ui.ctx().set_cursor_icon(if stage.dragged() {
@@ -45,6 +55,7 @@ impl Viewer {
             );
         }
         self.show_notices(ui, stage.rect);
+        self.show_banner(ui, stage.rect);
     }
 
     fn label_panes(&self, ui: &Ui, left: Rect, right: Rect) {

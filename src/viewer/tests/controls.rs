@@ -91,12 +91,18 @@ fn the_gallery_opens_every_built_in_scene() {
         // A tool may have the same name.
         driver.harness.get_all_by_role_and_label(Role::Button, &title).last().unwrap().click();
         driver.frames(2);
+        // A scene that must be trained is not waited for.
+        while driver.viewer().fitting.scene().is_some() {
+            driver.frames(1);
+        }
         match driver.viewer().training.waiting() {
-            Some(Action::Begin(scene, true)) => assert_eq!(scene.origin(), name),
+            Some(Action::Fit(scene)) => assert_eq!(scene.origin(), name),
+            Some(Action::BeginFitted(fitted)) => assert_eq!(fitted.full.origin(), name),
             _ => assert_eq!(driver.viewer().simulation.scene().origin(), name),
         }
     }
     driver.key(Key::PageDown);
+    driver.finish_preparing();
     assert_eq!(driver.viewer().simulation.scene().origin(), "boids");
 }
 

@@ -74,7 +74,7 @@ fn the_camera_follows_a_creature_across_the_seam() {
 fn a_shared_link_opens_when_it_is_pasted() {
     let mut driver = Driver::paused(LIFE);
     driver.harness.state_mut().actions.push(Action::Share);
-    driver.harness.state_mut().advance(0.0, [8, 8], |_, _| Ok(())).unwrap();
+    driver.harness.state_mut().advance(0.0, [8, 8]).unwrap();
     let mut other = Driver::paused(FLOCK);
     other.paste(&format!("https://example.org/#{}", driver.viewer().copied.as_ref().unwrap()));
     assert_eq!(other.viewer().simulation.scene(), driver.viewer().simulation.scene());
@@ -95,7 +95,11 @@ fn discover_shows_finds_that_replay_and_grow() {
     assert!(driver.viewer().name() == "Find 1" && driver.viewer().panels.dialog.is_none());
     driver.key(Key::O);
     driver.frames(3);
-    driver.harness.get_by_label_contains("Grow to").click();
+    driver.harness.get_by_label("Grow").click();
     driver.frames(4);
-    assert!(driver.matrix("rule.matrix") == found && driver.number("particles.count") > 5.0 * count);
+    driver.finish_preparing();
+    let full = &driver.viewer().fitted.as_ref().unwrap().full;
+    assert_eq!(full.get("particles.count"), Some(&1_000_000.into()));
+    assert_eq!(driver.number("rebirth.chance"), crate::sim::Rebirth::USUAL_CHANCE);
+    assert!(driver.matrix("rule.matrix") == found && driver.number("particles.count") >= count.max(2000.0));
 }

@@ -1,6 +1,7 @@
 //! A viewer that tests drive without a window.
 
 mod controls;
+mod fitting;
 mod learning;
 mod life;
 mod toys;
@@ -30,9 +31,12 @@ struct Driver {
 
 impl Driver {
     fn on(gpu: &Gpu, scene: &str) -> Self {
+        Self::opening(gpu, &super::Opening::Scene(Box::new(Scene::parse(scene).unwrap()), false))
+    }
+
+    fn opening(gpu: &Gpu, opening: &super::Opening) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut viewer =
-            Viewer::new(gpu, &super::Opening::Scene(Box::new(Scene::parse(scene).unwrap()), false)).unwrap();
+        let mut viewer = Viewer::new(gpu, opening).unwrap();
         viewer.captures.folder = folder.path().to_owned();
         let builder = Harness::builder().with_size(vec2(SIZE.x, SIZE.y)).with_context_setup(panels::style);
         let harness =
@@ -51,10 +55,24 @@ impl Driver {
     }
 
     fn frames(&mut self, count: usize) {
+        self.frames_of(1.0 / 60.0, count);
+    }
+
+    /// Frames that the viewer is told each took `seconds`.
+    fn frames_of(&mut self, seconds: f64, count: usize) {
         for _ in 0..count {
             self.harness.step();
-            self.harness.state_mut().advance(1.0 / 60.0, [48, 48], |_, _| Ok(())).unwrap();
+            self.harness.state_mut().advance(seconds, [48, 48]).unwrap();
             self.viewer().gpu.wait().unwrap();
+        }
+    }
+
+    /// Runs frames until no training or timing is under way.
+    fn finish_preparing(&mut self) {
+        self.frames(1);
+        while self.viewer().is_preparing() {
+            std::thread::sleep(std::time::Duration::from_millis(50));
+            self.frames(1);
         }
     }
 

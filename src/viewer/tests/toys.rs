@@ -60,7 +60,7 @@ fn a_saved_scene_gains_its_slider_and_a_mistake_stays_until_it_is_mended() {
     driver.drop_file(&scene);
     driver.frames(20);
     save_rule("params.wind");
-    (0..100).for_each(|_| driver.harness.state_mut().advance(0.25, [8, 8], |_, _| Ok(())).unwrap());
+    (0..100).for_each(|_| driver.harness.state_mut().advance(0.25, [8, 8]).unwrap());
     assert!(driver.notices().contains("`wind`; `params` has"), "{}", driver.notices());
 
     let steps = driver.viewer().simulation.steps();
@@ -117,7 +117,7 @@ fn the_analysis_is_plotted_and_a_snapshot_is_saved_and_opened() {
 #[test]
 fn after_a_lost_device_it_goes_on_from_its_checkpoint_and_says_how_far_back() {
     let mut driver = Driver::on(&Gpu::open().unwrap(), FLOCK);
-    driver.harness.state_mut().advance(11.0, [8, 8], |_, _| Ok(())).unwrap();
+    driver.harness.state_mut().advance(11.0, [8, 8]).unwrap();
     let kept = driver.particles();
     while driver.viewer().vault.latest.is_none() {
         driver.frames(1);
@@ -125,8 +125,8 @@ fn after_a_lost_device_it_goes_on_from_its_checkpoint_and_says_how_far_back() {
     let viewer = driver.harness.state_mut();
     let back = viewer.simulation.steps() - 4;
     viewer.gpu.device().destroy();
-    let error = (0..100).find_map(|_| viewer.advance(0.0, [8, 8], |_, _| Ok(())).err()).unwrap();
-    viewer.revive(gpu(), &error).unwrap();
+    let error = (0..100).find_map(|_| viewer.advance(0.0, [8, 8]).err()).unwrap();
+    viewer.revive(gpu(), &error.to_string()).unwrap();
     assert!(
         driver.particles() == kept && driver.notices().contains(&format!("Going on from step 4, {back} step")),
         "{}",
@@ -146,11 +146,7 @@ fn soak_of_ten_minutes_of_switching_scenes() {
     while began.elapsed().as_secs() < 600 || rounds.len() < 4 {
         for name in Scene::built_in_names() {
             driver.harness.state_mut().actions.push(Action::OpenBuiltIn(name));
-            driver.frames(1);
-            while driver.viewer().training.waiting().is_some() {
-                std::thread::sleep(std::time::Duration::from_millis(200));
-                driver.frames(1);
-            }
+            driver.finish_preparing();
             driver.frames(5);
             let (all, state) = (driver.particles(), driver.viewer().simulation.engine().state());
             assert!(

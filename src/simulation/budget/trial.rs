@@ -1,0 +1,135 @@
+//! Runs and times the trials of a [`FrameBudget`](super::FrameBudget).
+
+use std::time::Duration;
+
+use glam::Vec3;
+
+use super::MIN_PARTICLES;
+use crate::render::{Look, Renderer};
+use crate::sim::{Engine, Pool, Progress};
+use crate::simulation::{Assets, Shelf};
+use crate::{Error, Gpu, Particle, Result, Scene};
+
+/// The small copy runs this many steps, by which the built-in scenes have settled, unless its time runs out.
+const SETTLING_STEPS: u64 = 1_200;
+const SETTLING_TIME: Duration = Duration::from_millis(500);
+/// It looks at the clock after each stretch of this many steps.
+const STRETCH: u64 = 100;
+/// Frames are timed in batches that take at least this long, or have this many frames.
+const BATCH_TIME: Duration = Duration::from_millis(20);
+const MAX_BATCH: u32 = 16;
+
+/// The time since some fixed moment.
+pub(super) type Clock<'a> = dyn Fn() -> Duration + 'a;
+
+/// A small copy of a scene that has settled.
+pub(super) struct Trials<'a> {
+    gpu: &'a Gpu,
+    clock: &'a Clock<'a>,
+    is_wanted: &'a dyn Fn() -> bool,
+    scene: Scene,
+    assets: Assets,
+    /// The small copy's slots, the size of its world, and how far it has run.
+    tile: Vec<Particle>,
+    tile_size: Vec3,
+    progress: Progress,
+    renderer: Option<Renderer>,
+}
+
+impl<'a> Trials<'a> {
+    pub(super) async fn new(
+        gpu: &'a Gpu,
+        scene: &Scene,
+        shelf: &Shelf,
+        clock: &'a Clock<'a>,
+        is_wanted: &'a dyn Fn() -> bool,
+    ) -> Result<Self> {
+        let small = scene.reduced(MIN_PARTICLES)?;
+        let assets = shelf.assets(gpu, small.keys())?;
+        let (setup, _) = assets.setups(small.keys()).map_err(|mistake| small.error(mistake))?;
+        let mut engine = Engine::seeded(gpu, setup, small.keys().values.number("particles.count") as u32)?;
+        // The first step may wait for the driver's compiler, so it is not counted.
+        engine.run(1).await?;
+        let deadline = clock() + SETTLING_TIME;
+        while engine.progress().steps < SETTLING_STEPS && clock() < deadline && is_wanted() {
+            engine.run(STRETCH).await?;
+        }
+        Ok(Self {
+            gpu,
+            clock,
+            is_wanted,
+            scene: scene.clone(),
+            assets,
+            tile: engine.state().read(gpu).await?,
+            tile_size: engine.setup().world.size,
+            progress: engine.progress(),
+            renderer: None,
+        })
+    }
+
+    pub(super) fn smallest(&self) -> u32 {
+        (self.tile.len() as u32).max(1)
+    }
+
+    /// The time of one step and one picture, with `tiles` copies along each axis.
+    pub(super) async fn frame_seconds(&mut self, tiles: u32, size: [u32; 2]) -> Result<f64> {
+        let (mut engine, look) = self.tiled(tiles)?;
+        let kept = self.renderer.take().filter(|renderer| renderer.size() == size);
+        let mut renderer = kept.map_or_else(|| Renderer::new(self.gpu, size), Ok)?;
+        let mut time = async |frames: u32| {
+            if !(self.is_wanted)() {
+                return Err(Error::stopped());
+            }
+            let began = (self.clock)();
+            let done = self.gpu.submit(|recorder| {
+                for _ in 0..frames {
+                    engine.record_step(recorder);
+                    renderer.record(recorder, &[&engine], &look)?;
+                }
+                Ok(engine.faults(recorder))
+            })?;
+            done.arrival(self.gpu).await?;
+            Ok((self.clock)() - began)
+        };
+        let seconds = time_one_frame(&mut time).await;
+        self.renderer = Some(renderer);
+        seconds
+    }
+
+    /// An engine with the small copy repeated, and its look. Where a larger count keeps the same
+    /// world, the copies lie on top of each other.
+    pub(super) fn tiled(&self, tiles: u32) -> Result<(Engine, Look)> {
+        let copies = tiles.pow(self.scene.keys().axes() as u32);
+        let scene = self.scene.resized(self.tile.len() as u32 * copies)?;
+        let (setup, _) = self.assets.setups(scene.keys()).map_err(|mistake| scene.error(mistake))?;
+        let stride = (setup.world.size - self.tile_size) / (tiles.max(2) - 1) as f32;
+        let mut slots = Vec::with_capacity(self.tile.len() * copies as usize);
+        for copy in 0..copies {
+            let place = glam::uvec3(copy % tiles, copy / tiles % tiles, copy / tiles / tiles).as_vec3();
+            for particle in &self.tile {
+                let position = (Vec3::from(particle.position) + place * stride).into();
+                slots.push(Particle { id: slots.len() as u32, position, ..*particle });
+            }
+        }
+        let pool = Pool { next_id: slots.len() as u32, ..Pool::default() };
+        Ok((Engine::given(self.gpu, setup, &slots, self.progress, pool)?, Look::new(&scene.keys().values)))
+    }
+}
+
+/// The seconds of one frame, given the time from submitting a batch of frames until its end is known.
+pub(super) async fn time_one_frame(time: &mut impl AsyncFnMut(u32) -> Result<Duration>) -> Result<f64> {
+    // The first frame pays for compiling and for clearing new buffers.
+    time(1).await?;
+    // Other work on the machine can only make a timing longer, so the shorter of two is the truer.
+    let mut shorter_of_two = async |frames| Ok::<_, Error>(time(frames).await?.min(time(frames).await?));
+    // A browser can take many milliseconds just to say that work is done.
+    let latency = shorter_of_two(0).await?;
+    let mut frames = 1;
+    let mut took = shorter_of_two(frames).await?;
+    while took < latency + BATCH_TIME.max(2 * latency) && frames < MAX_BATCH {
+        frames *= 4;
+        took = shorter_of_two(frames).await?;
+    }
+    // A latency that varies must not make the frames seem free.
+    Ok(took.saturating_sub(latency).max(took / 4).as_secs_f64() / f64::from(frames))
+}
