@@ -72,9 +72,11 @@ def run_scene(program: str, scene: str) -> Run:
             command += ["--save", snapshot, "--png", picture, "--size", "{}x{}".format(*PICTURE)]
             command += ["--stats-out", str(statistics), "--stats-every", "600"]
             is_timed = end in (SETTLED, LAST)
-            output = subprocess.run(command + ["--json"] * is_timed, check=True, stdout=subprocess.PIPE).stdout
+            result = subprocess.run(command + ["--json"] * is_timed, capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                sys.exit(f"{scene}: {result.stderr}")
             if is_timed:
-                passes = json.loads(output)["passes_ms"]
+                passes = json.loads(result.stdout)["passes_ms"]
                 run.step_ms[end] = sum(ms for name, ms in passes.items() if name not in ("analysis", "render"))
             for row in csv.DictReader(statistics.read_text().splitlines()):
                 # The count is empty where the particles were too crowded to count.
@@ -106,14 +108,15 @@ def main() -> None:
     scenes = arguments.scenes or [scene["name"] for scene in info["scenes"]]
 
     print("| scene | neighbours at 1,200 | at 36,000 | peak | fill at 1,200 | at 36,000 | ms at 1,200 | at 36,000 | |")
+    arguments.folder.mkdir(parents=True, exist_ok=True)
     runs = []
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for run in pool.map(lambda scene: run_scene(arguments.program, scene), scenes):
+        for index, run in enumerate(pool.map(lambda scene: run_scene(arguments.program, scene), scenes)):
             print(run.row(), flush=True)
             runs.append(run)
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    for number, first in enumerate(range(0, len(runs), SCENES_ON_A_SHEET), 1):
-        contact_sheet(runs[first : first + SCENES_ON_A_SHEET]).save(arguments.folder / f"sheet-{number}.jpg", quality=88)
+            # After every scene, so that a run that is cut short leaves what it has.
+            number = index // SCENES_ON_A_SHEET
+            contact_sheet(runs[number * SCENES_ON_A_SHEET :]).save(arguments.folder / f"sheet-{number + 1}.jpg", quality=88)
     sys.exit(any(run.faults() for run in runs))
 
 

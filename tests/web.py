@@ -176,7 +176,7 @@ def a_dropped_scene_finds_its_rule_and_fingers_zoom(browser: Browser) -> None:
         native("new", f"{folder}/mine")
         files = {path.name: path.read_bytes().replace(b"20000", b"300") for path in Path(folder).iterdir()}
     with visit(browser, "#universe", viewport={"width": 400, "height": 700}, has_touch=True) as page:
-        until(page, "s.steps > 2")
+        until(page, "s.steps > 2 && !s.opening")
         drop(page, files)
         until(page, "s.scene == 'mine' && s.steps > 2")
         screen = page.context.new_cdp_session(page)
@@ -227,6 +227,87 @@ def boids_are_learned_and_matrices_discovered(browser: Browser) -> None:
         keep_picture(page, "discovered")
 
 
+def a_laptop_gets_its_faster_gpu_and_a_count_that_it_can_show(browser: Browser) -> None:
+    script = """
+    window.preferences = [];
+    const requestAdapter = GPU.prototype.requestAdapter;
+    GPU.prototype.requestAdapter = function (options) {
+      preferences.push(options?.powerPreference);
+      return requestAdapter.call(this, options);
+    };
+    """
+    with visit(browser, "?paused#boids", script) as page:
+        status = until(page, "!s.opening")
+        assert 2_000 <= status["particles"] < 1_000_000 and status["steps"] == 0, status
+        assert set(page.evaluate("preferences")) == {"high-performance"}
+        page.locator("canvas").press("Space")
+        wait_steps(page, 5)
+        keep_picture(page, "fitted")
+
+
+def a_scene_that_is_left_gives_back_its_buffers(browser: Browser) -> None:
+    script = """
+    window.bytes = 0;
+    const createBuffer = GPUDevice.prototype.createBuffer, destroy = GPUBuffer.prototype.destroy;
+    GPUDevice.prototype.createBuffer = function (descriptor) {
+      bytes += descriptor.size;
+      return createBuffer.call(this, descriptor);
+    };
+    GPUBuffer.prototype.destroy = function () {
+      bytes -= this.size;
+      destroy.call(this);
+    };
+    """
+    # Each of these has about 6 MB of particles and cells.
+    links = {count: native("share", "flocks", "--set", f"particles.count={count}") for count in range(90_000, 90_004)}
+    with visit(browser, f"?paused#{links[90_000]}", script, viewport={"width": 300, "height": 200}) as page:
+        held = []
+        for count, link in links.items():
+            page.evaluate("link => flockfield.navigate(link)", link)
+            until(page, f"s.particles == {count}")
+            held.append(page.evaluate("bytes"))
+        assert held[0] > 6e6 and held[-1] < held[0] + 2e6, held
+
+
+def safari_on_a_mac_has_cmd_and_opens_files_within_the_click(browser: Browser) -> None:
+    # As Safari does, this gives no information on the adapter, and notes the event in which a picker opens.
+    script = """
+    delete GPUAdapter.prototype.info;
+    window.pickers = [];
+    HTMLInputElement.prototype.click = () => pickers.push(window.event?.type ?? "no event");
+    """
+    agent = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 Version/26.0 Safari/605.1.15"
+    with visit(browser, "#" + native("share", *FLOCK), script, user_agent=agent) as page:
+        status = until(page, "s.steps > 2 && s.openButton")
+        assert status["adapter"] == "this browser's GPU", status
+        left, top, right, bottom = status["openButton"]
+        page.mouse.click((left + right) / 2, (top + bottom) / 2)
+        wait_steps(page, 12)
+        page.keyboard.press("Meta+o")
+        wait_steps(page, 12)
+        assert page.evaluate("pickers") == ["click", "keydown"]
+        # Cmd+S opens the Save dialog, in which Enter downloads the scene. A plain S would download a picture.
+        page.keyboard.press("Meta+s")
+        until(page, "!s.openButton")
+        wait_steps(page, 12)
+        assert downloaded(page, lambda: page.keyboard.press("Enter")).startswith(b"format = 1")
+
+
+def a_paste_arrives_once(browser: Browser) -> None:
+    with visit(browser, "#" + native("share", *FLOCK)) as page:
+        until(page, "s.steps > 2")
+        page.locator("canvas").press("Control+s")
+        until(page, "!s.openButton")
+        # What egui has copied is on the page's clipboard and on one of its own.
+        for keys in ["Control+a", *"ab", "Control+a", "Control+c", "End", "Control+v", *".toml"]:
+            wait_steps(page, 8)
+            page.keyboard.press(keys)
+        wait_steps(page, 8)
+        with page.expect_download() as download:
+            page.keyboard.press("Enter")
+        assert download.value.suggested_filename == "abab.toml", download.value.suggested_filename
+
+
 def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) -> None:
     with visit(
         browser, "#constellation", SPY + "window.gate = new Promise(open => { window.release = open; });"
@@ -263,6 +344,10 @@ def main() -> None:
             a_word_is_trained_and_its_weights_run_natively,
             a_dropped_scene_finds_its_rule_and_fingers_zoom,
             a_flock_runs_beside_a_learned_one_and_every_tool_has_its_kernel,
+            a_laptop_gets_its_faster_gpu_and_a_count_that_it_can_show,
+            a_scene_that_is_left_gives_back_its_buffers,
+            safari_on_a_mac_has_cmd_and_opens_files_within_the_click,
+            a_paste_arrives_once,
             removing_the_viewer_frees_its_device_even_while_it_starts,
             a_missing_webgpu_and_a_damaged_link_are_explained,
             *([boids_are_learned_and_matrices_discovered] if os.environ.get("FULL_SIZE") else []),

@@ -54,8 +54,8 @@ struct Inner {
     first_part: OnceLock<Buffer>,
     /// The work that the adapter does in a second, once that is measured.
     speed: OnceLock<f64>,
-    /// Held to submit, and to keep others from submitting.
-    submitting: Mutex<()>,
+    /// How many submissions have been made. Holding it keeps other threads from making one.
+    submissions: Mutex<u64>,
     ledger: Arc<buffer::Ledger>,
     health: Arc<health::Health>,
 }
@@ -73,7 +73,7 @@ impl Inner {
             compiles_ended: AtomicU64::new(0),
             first_part: OnceLock::new(),
             speed: OnceLock::new(),
-            submitting: Mutex::default(),
+            submissions: Mutex::default(),
             ledger: Arc::default(),
             health: Arc::default(),
         }
@@ -255,12 +255,14 @@ impl Gpu {
     }
 
     fn submit_commands(&self, commands: wgpu::CommandBuffer) -> wgpu::SubmissionIndex {
-        self.without_other_submissions(|| self.queue().submit([commands]))
+        let mut submissions = lock(&self.0.submissions);
+        *submissions += 1;
+        self.queue().submit([commands])
     }
 
     /// Keeps other threads from submitting during `work`. wgpu refuses to configure a surface if one does.
     pub(crate) fn without_other_submissions<T>(&self, work: impl FnOnce() -> T) -> T {
-        let _held = lock(&self.0.submitting);
+        let _held = lock(&self.0.submissions);
         work()
     }
 

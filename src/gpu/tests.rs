@@ -34,13 +34,9 @@ fn numbering(gpu: &Gpu, threads: u32) -> (Dispatch, Buffer) {
 
 /// How many submissions `work` makes.
 fn submissions(gpu: &Gpu, work: impl FnOnce()) -> u64 {
-    let next = || {
-        let index = format!("{:?}", gpu.queue().submit([]));
-        index.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u64>().ok()).unwrap()
-    };
-    let before = next();
+    let before = *lock(&gpu.0.submissions);
     work();
-    next() - before - 1
+    *lock(&gpu.0.submissions) - before
 }
 
 #[test]

@@ -7,6 +7,8 @@
 mod action;
 mod busy;
 mod capture;
+#[cfg(target_os = "linux")]
+mod crash;
 mod discovery;
 mod documents;
 mod fitting;

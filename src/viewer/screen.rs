@@ -21,8 +21,13 @@ pub(super) struct Screen {
 impl Screen {
     pub(super) async fn new(window: Arc<Window>) -> Result<Self> {
         let instance = gpu::instance();
-        let surface = create_surface(&instance, &window)?;
-        let adapter = gpu::choose_adapter(&instance, Some(&surface)).await?;
+        let (surface, adapter) = {
+            #[cfg(target_os = "linux")]
+            let _guard = super::crash::CrashGuard::new();
+            let surface = create_surface(&instance, &window)?;
+            let adapter = gpu::choose_adapter(&instance, Some(&surface)).await?;
+            (surface, adapter)
+        };
         let gpu = Gpu::request(&adapter, true).await?;
         let unusable = || Error::Device(gpu::cannot_present(gpu.name()));
         let mut configuration = surface.get_default_config(&adapter, 1, 1).ok_or_else(unusable)?;

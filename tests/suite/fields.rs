@@ -58,7 +58,11 @@ fn bad_targets_are_named_and_leave_no_file() {
 fn the_numpy_example_trains_a_field_that_runs_here() {
     let folder = Folder::with(&[]);
     let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/train_field.py");
-    let ran = std::process::Command::new("python3").arg(example).arg(folder.path("star.safetensors")).output().unwrap();
+    let ran = std::process::Command::new(if cfg!(windows) { "python" } else { "python3" })
+        .arg(example)
+        .arg(folder.path("star.safetensors"))
+        .output()
+        .unwrap();
     assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     // The star's radius is 1 + 0.3 cos(5 angle).
     let [nearest, farthest] = roundness(&folder, "star.safetensors");

@@ -37,8 +37,10 @@ fn consider_batch(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2
 // A span across the seam has a loop of its own, so that the common one does no work for it.
 fn consider_across_seam(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
     for (var other = span.x; other < span.y; other++) {
-        consider(fold, me, sorted_particle(other), MAY_VISIT_ITSELF || other != slot, true);
+        consider(fold, me, sorted_particle(other), other != slot, true);
     }
+    // This loop never visits the particle itself, so it counts the visit that the other would have made.
+    visit_count += u32(MAY_VISIT_ITSELF && slot >= span.x && slot < span.y);
 }
 
 // In a plane, threads side by side have spans alike, and read the same memory if they keep in step.

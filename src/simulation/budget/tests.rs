@@ -93,7 +93,7 @@ fn a_trial_is_as_crowded_as_the_settled_copy_and_settling_stops_on_time() {
             block_on(Summariser::default().read(&engine)).unwrap()[0]
         });
         assert_eq!(two.particles, MIN_PARTICLES << scene.keys().axes());
-        assert!(one.neighbours > 60.0 && (two.neighbours / one.neighbours - 1.0).abs() < 0.01, "{one:?} {two:?}");
+        assert!(one.clustered > 0.5 && (two.neighbours / one.neighbours - 1.0).abs() < 0.01, "{one:?} {two:?}");
     }
 }
 

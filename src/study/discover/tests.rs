@@ -38,6 +38,8 @@ fn assert_presets_beat_a_gas_and_a_blob(most: usize) {
     let dull = |keys: Vec<(&str, crate::Value)>| {
         let mut scene = Scene::parse(BASE).unwrap();
         scene.set_all(keys).unwrap();
+        // Rebirth would thaw the blob.
+        scene.set("rebirth.chance", 0).unwrap();
         score(&scene)
     };
     let gas = dull(vec![("rule.matrix", [[0.0]].into())])
