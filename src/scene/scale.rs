@@ -3,6 +3,7 @@
 use super::Scene;
 use crate::Result;
 use crate::param::{Unit, Value};
+use crate::render::ZOOM_RANGE;
 use crate::rule::Sight;
 
 /// The keys that are a speed or an acceleration, or that scale one, under the rule `boids`. An
@@ -42,30 +43,36 @@ impl Scene {
         }
         let stretch = if keeps_world { 1.0 } else { share.powf(1.0 / self.keys.axes() as f64) };
         let params = self.keys.params();
-        let scale = |(key, value): (&String, &Value)| {
-            let scaled = params.iter().find(|param| param.key == *key).and_then(|param| match param.unit {
+        let scale = |key: &str, value: &Value| {
+            let param = params.iter().find(|param| param.key == key)?;
+            match param.unit {
                 _ if key == "particles.count" => Some(param.scaled(value, share)),
                 Unit::Births => Some(param.scaled(value, share)),
                 Unit::Extent => Some(param.scaled(value, stretch)),
                 Unit::Gap if keeps_world => Some(param.scaled(value, share.powf(-1.0 / self.keys.axes() as f64))),
                 _ => None,
-            });
-            (key.clone(), scaled.unwrap_or_else(|| value.clone()))
+            }
         };
-        let mut scaled = self.clone();
-        for set in scaled
-            .cues
-            .iter_mut()
-            .map(|cue| &mut cue.set)
-            .chain(scaled.buttons.iter_mut().map(|button| &mut button.set))
-        {
-            *set = set.iter().map(|(key, value)| scale((key, value))).collect();
-        }
         let always =
             self.keys.values.0.iter().filter(|(key, _)| ["world.size", "particles.count"].contains(&key.as_str()));
-        let changes: Vec<_> =
-            self.keys.given.0.iter().filter(|(key, _)| *key != "particles.counts").chain(always).map(scale).collect();
-        scaled.changed(&changes).map_err(|mistake| self.error(mistake))
+        let opening = self.keys.given.0.iter().filter(|(key, _)| *key != "particles.counts").chain(always);
+        self.rewritten(opening, scale)
+    }
+
+    /// The scene with `rewrite` applied to these keys of its opening, and to all that its cues and buttons set.
+    fn rewritten<'a>(
+        &self,
+        opening: impl Iterator<Item = (&'a String, &'a Value)>,
+        rewrite: impl Fn(&str, &Value) -> Option<Value>,
+    ) -> Result<Self> {
+        let change = |key: &String, value: &Value| (key.clone(), rewrite(key, value).unwrap_or_else(|| value.clone()));
+        let mut scene = self.clone();
+        let cued = scene.cues.iter_mut().map(|cue| &mut cue.set);
+        for set in cued.chain(scene.buttons.iter_mut().map(|button| &mut button.set)) {
+            *set = set.iter().map(|(key, value)| change(key, value)).collect();
+        }
+        let changes: Vec<_> = opening.map(|(key, value)| change(key, value)).collect();
+        scene.changed(&changes).map_err(|mistake| self.error(mistake))
     }
 
     /// The same scene with at most `count` particles, made to look like the whole.
@@ -92,22 +99,17 @@ impl Scene {
         // A flat scene that shows a part of its world shows as much as before, while there is that much.
         let old_zoom = values.number("view.zoom");
         let zoom = if self.keys.axes() == 2 { (old_zoom * stretch).max(old_zoom.min(1.0)) } else { old_zoom };
-        let mut changes = Vec::new();
-        if zoom != old_zoom {
-            changes.push(("view.zoom".to_owned(), zoom.into()));
-        }
         // What moves then crosses the picture this many times as fast. Either it is slowed, or its trail is cut.
         let haste = zoom / old_zoom / stretch;
         let is_slowed = |key: &str| match values.text("rule.kind") {
             "boids" => PACE_KEYS.contains(&key) || (key.starts_with("emitter.") && key.ends_with(".speed")),
             _ => key == "view.trails",
         };
-        for (key, value) in values.0.iter().filter(|(key, _)| is_slowed(key)) {
-            let slowed = value.map_numbers(&|number| number / haste);
-            if slowed != *value {
-                changes.push((key.clone(), slowed));
-            }
-        }
-        scaled.changed(&changes).map_err(|mistake| self.error(mistake))
+        let adapt = |key: &str, value: &Value| match key {
+            "view.zoom" => Some(value.map_numbers(&|own| (own / old_zoom * zoom).max(ZOOM_RANGE[0]))),
+            _ => is_slowed(key).then(|| value.map_numbers(&|number| number / haste)),
+        };
+        let differing = values.0.iter().filter(|(key, value)| adapt(key, value).is_some_and(|new| new != **value));
+        scaled.rewritten(differing, adapt)
     }
 }

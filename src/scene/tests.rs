@@ -173,6 +173,8 @@ fn a_reduced_scene_moves_across_its_picture_as_the_whole_does() {
     assert_near(half.number("view.zoom"), 2.25);
     assert_near(half.number("view.trails"), 1.0);
     assert!(ninth.number("view.zoom") == 1.0 && (0.49..0.51).contains(&ninth.number("view.trails")));
+    let wind = Scene::built_in("flocks").unwrap().reduced(40_000).unwrap().cued("forces.curl", 0..=2000).next();
+    assert_near(wind.unwrap(), 0.15 / 5.0);
     assert_eq!(reduced("nebula", 5_000).numbers("world.size"), [9.6, 5.4]);
     for name in Scene::built_in_names() {
         assert!(reduced(name, 2_000).number("particles.count") <= 2_000.0, "{name}");

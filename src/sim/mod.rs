@@ -38,6 +38,10 @@ use crate::particle::Layout;
 use crate::rule::Opening;
 use crate::{Error, Particle, Result};
 
+/// For [`Engine::run`]. Reading the faults takes a browser several milliseconds, so that is done less often.
+const STEPS_IN_A_SUBMISSION: u64 = 16;
+const STEPS_BETWEEN_CHECKS: u64 = 100;
+
 /// How far a run has got: with the setup, the slots and the pool, all that its future depends on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Progress {
@@ -162,17 +166,20 @@ impl Engine {
         self.progress.elapsed += self.setup.rule.values.number("motion.dt");
     }
 
-    /// Runs `steps` steps, in submissions that are short however slow the adapter is.
+    /// Runs `steps` steps, and looks for faults now and then.
     pub(crate) async fn run(&mut self, steps: u64) -> Result<()> {
         let (gpu, end) = (self.gpu.clone(), self.progress.steps + steps);
-        let batch = (gpu.most_pairs() / 2000 / u64::from(self.state.count.max(1)))
-            .clamp(1, if gpu.is_software() { 10 } else { 100 });
         while self.progress.steps < end {
-            let faults = gpu.submit(|recorder| {
-                (0..batch.min(end - self.progress.steps)).for_each(|_| self.record_step(recorder));
-                Ok(self.faults(recorder))
-            })?;
-            faults.arrival(&gpu).await?[0].check()?;
+            let stop = end.min(self.progress.steps + STEPS_BETWEEN_CHECKS);
+            while self.progress.steps < stop {
+                gpu.submit(|recorder| {
+                    (0..STEPS_IN_A_SUBMISSION.min(stop - self.progress.steps)).for_each(|_| self.record_step(recorder));
+                    Ok(())
+                })?;
+                // A window on the same device would wait behind all that is queued. A browser cannot wait here.
+                gpu.wait()?;
+            }
+            gpu.submit(|recorder| Ok(self.faults(recorder)))?.arrival(&gpu).await?[0].check()?;
         }
         Ok(())
     }
