@@ -13,7 +13,7 @@ use super::{print, say, statistics, whole, with};
 use crate::files::trace::Trace;
 
 use crate::words::counted;
-use crate::{Error, Gpu, Result, Simulation};
+use crate::{Error, Gpu, Result, Scene, Simulation};
 
 /// The particles that a built-in scene keeps on a software adapter.
 const SOFTWARE_PARTICLES: u32 = 40_000;
@@ -119,9 +119,9 @@ impl Run {
     /// Repeating the command line that made a snapshot changes nothing, so cues are not undone.
     fn resumed(&self, gpu: &Gpu, path: &Path, chosen: Option<&Chosen>) -> Result<Simulation> {
         let mut simulation = Simulation::resume(gpu, path)?;
-        if let Some(Chosen { scene, .. }) = chosen {
-            let scene = scene.with_absolute_paths();
-            if [&scene, &scene.reduced(SOFTWARE_PARTICLES)?].contains(&simulation.scene()) {
+        if let Some(chosen) = chosen {
+            let forms = [&chosen.scene, &chosen.shrunk(SOFTWARE_PARTICLES)?].map(Scene::with_absolute_paths);
+            if forms.contains(simulation.scene()) {
                 return Ok(simulation);
             }
             say(format_args!("note: {} holds its own scene, which goes on with any --set applied", path.display()));

@@ -22,6 +22,8 @@ pub(super) struct Chosen {
     pub(super) scene: Scene,
     /// A built-in name, with no count or world of the user's own.
     pub(super) may_shrink: bool,
+    /// Whether the user has set a key of the rule, which a smaller scene must then keep as it is.
+    has_own_rule: bool,
 }
 
 impl Source {
@@ -48,7 +50,8 @@ impl Source {
         let changes = self.changes()?;
         let sized = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
         let scene = scene.changed(&changes).map_err(|mistake| self.blame(mistake))?;
-        Ok(Chosen { scene, may_shrink: built_in && !sized })
+        let has_own_rule = changes.iter().any(|(key, _)| key.starts_with("rule."));
+        Ok(Chosen { scene, may_shrink: built_in && !sized, has_own_rule })
     }
 
     /// The file that the scene would be read from.
@@ -85,10 +88,14 @@ impl Chosen {
         }
         let [fewer, full] = [count, full].map(words::grouped);
         say(format_args!(
-            "note: this is a software adapter, so `{}` is scaled down from {full} particles to {fewer}, at the same \
-             density. Give --set particles.count=N to run any number in the full world.",
+            "note: this is a software adapter, so `{}` is scaled down from {full} particles to {fewer}, with as \
+             many neighbours each. Give --set particles.count=N to run any number in the full world.",
             self.scene.origin()
         ));
-        self.scene.reduced(count)
+        self.shrunk(count)
+    }
+
+    pub(super) fn shrunk(&self, count: u32) -> Result<Scene> {
+        if self.has_own_rule { self.scene.scaled_down(count) } else { self.scene.reduced(count) }
     }
 }

@@ -6,20 +6,6 @@ use crate::param::{Unit, Value};
 use crate::render::ZOOM_RANGE;
 use crate::rule::Sight;
 
-/// The keys that are a speed or an acceleration, or that scale one, under the rule `boids`. An
-/// emitter's `speed` is one too.
-const PACE_KEYS: [&str; 9] = [
-    "motion.min_speed",
-    "motion.max_speed",
-    "rule.separation",
-    "rule.cohesion",
-    "driver.strength",
-    "forces.gravity",
-    "forces.wind",
-    "forces.curl",
-    "forces.curl_drift",
-];
-
 impl Scene {
     /// The same scene with at most `count` particles, in a world shrunk to keep their density.
     pub fn scaled_down(&self, count: u32) -> Result<Self> {
@@ -78,7 +64,9 @@ impl Scene {
     /// The same scene with at most `count` particles, made to look like the whole.
     ///
     /// [`scaled_down`](Self::scaled_down) keeps the laws, so its small world is seen close up, where
-    /// trails are long and a flock rushes by. This also zooms out, shortens trails and slows boids.
+    /// trails are long and a flock rushes by. This instead keeps the world of boids and has them see
+    /// farther. Under other rules it shrinks the world, zooms out and shortens the trails. Either way,
+    /// a particle starts with as many neighbours as before.
     pub fn reduced(&self, count: u32) -> Result<Self> {
         if f64::from(count) >= self.keys.values.number("particles.count") {
             Ok(self.clone())
@@ -89,27 +77,31 @@ impl Scene {
 
     /// As [`reduced`](Self::reduced), but `count` may also be more than the scene has.
     pub(crate) fn resized(&self, count: u32) -> Result<Self> {
+        let values = &self.keys.values;
+        let sees = self.keys.rule.sight() != Sight::Nobody;
+        let is_boids = values.text("rule.kind") == "boids";
         // Density means nothing to particles that do not see each other.
-        let scaled = self.scaled(count, self.keys.rule.sight() == Sight::Nobody)?;
-        let values = &scaled.keys.values;
-        let stretch = values.numbers("world.size")[0] / self.keys.values.numbers("world.size")[0];
-        if stretch >= 1.0 {
+        let scaled = self.scaled(count, is_boids || !sees)?;
+        // How many times as far apart the particles are, measured against their world.
+        let spread = (values.number("particles.count") / f64::from(count.max(1))).powf(1.0 / self.keys.axes() as f64);
+        if !sees || !spread.is_normal() {
             return Ok(scaled);
         }
         // A flat scene that shows a part of its world shows as much as before, while there is that much.
-        let old_zoom = values.number("view.zoom");
-        let zoom = if self.keys.axes() == 2 { (old_zoom * stretch).max(old_zoom.min(1.0)) } else { old_zoom };
-        // What moves then crosses the picture this many times as fast. Either it is slowed, or its trail is cut.
-        let haste = zoom / old_zoom / stretch;
-        let is_slowed = |key: &str| match values.text("rule.kind") {
-            "boids" => PACE_KEYS.contains(&key) || (key.starts_with("emitter.") && key.ends_with(".speed")),
-            _ => key == "view.trails",
+        let zoom = values.number("view.zoom");
+        let zoom_out = if self.keys.axes() == 2 { spread.min(zoom.max(1.0)) } else { 1.0 };
+        let factor = |key: &str| match key {
+            // Distances grow by `spread`. These weights keep each term's acceleration as it was.
+            "rule.radius" | "rule.separation" if is_boids => spread,
+            "rule.cohesion" if is_boids => spread.recip(),
+            "view.zoom" if !is_boids => zoom_out.recip(),
+            "view.trails" if !is_boids => (zoom_out / spread).min(1.0),
+            _ => 1.0,
         };
-        let adapt = |key: &str, value: &Value| match key {
-            "view.zoom" => Some(value.map_numbers(&|own| (own / old_zoom * zoom).max(ZOOM_RANGE[0]))),
-            _ => is_slowed(key).then(|| value.map_numbers(&|number| number / haste)),
+        let adapt = |key: &str, value: &Value| {
+            let adapted = value.map_numbers(&|number| number * factor(key));
+            Some(if key == "view.zoom" { adapted.map_numbers(&|zoom| zoom.max(ZOOM_RANGE[0])) } else { adapted })
         };
-        let differing = values.0.iter().filter(|(key, value)| adapt(key, value).is_some_and(|new| new != **value));
-        scaled.rewritten(differing, adapt)
+        scaled.rewritten(scaled.keys.values.0.iter().filter(|(key, _)| factor(key) != 1.0), adapt)
     }
 }

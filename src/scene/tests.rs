@@ -164,17 +164,17 @@ proptest! {
 fn a_reduced_scene_moves_across_its_picture_as_the_whole_does() {
     let reduced = |name, count| Scene::built_in(name).unwrap().reduced(count).unwrap().keys.values;
     let assert_near = |found: f64, expected: f64| assert!((found / expected - 1.0).abs() < 1e-9, "{found} {expected}");
-    // A fifth of the width, at a fifth of the speed.
+    // The same world and speeds, with as many neighbours.
     let boids = reduced("boids", 40_000);
-    assert_near(boids.number("motion.max_speed") / boids.numbers("world.size")[0], 0.6 / 9.6);
-    assert_near(boids.number("view.trails"), 4.0);
+    assert_eq!((boids.numbers("world.size"), boids.number("motion.max_speed")), (vec![9.6, 5.4], 0.6));
+    assert_near(boids.number("rule.radius"), 5.0 / 32.0);
+    assert_near(boids.number("rule.cohesion") * boids.number("rule.radius"), 2.0 / 32.0);
+    assert_near(boids.number("rule.separation") / boids.number("rule.radius"), 0.0004 * 32.0);
     // As much of the world is in view while there is that much, and after that trails are cut.
     let [half, ninth] = [50_000, 200_000 / 81].map(|count| reduced("worms", count));
     assert_near(half.number("view.zoom"), 2.25);
     assert_near(half.number("view.trails"), 1.0);
-    assert!(ninth.number("view.zoom") == 1.0 && (0.49..0.51).contains(&ninth.number("view.trails")));
-    let wind = Scene::built_in("flocks").unwrap().reduced(40_000).unwrap().cued("forces.curl", 0..=2000).next();
-    assert_near(wind.unwrap(), 0.15 / 5.0);
+    assert!((ninth.number("view.zoom") - 1.0).abs() < 1e-9 && (0.49..0.51).contains(&ninth.number("view.trails")));
     assert_eq!(reduced("nebula", 5_000).numbers("world.size"), [9.6, 5.4]);
     for name in Scene::built_in_names() {
         assert!(reduced(name, 2_000).number("particles.count") <= 2_000.0, "{name}");

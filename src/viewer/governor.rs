@@ -53,7 +53,7 @@ impl Governor {
         *self = Self { is_dismissed: self.is_dismissed, ..Self::default() };
     }
 
-    /// Whether a frame should take one step at most, and not try to keep up with the clock.
+    /// Whether frames are so long that the panels are hard to use.
     pub(super) fn is_sluggish(&self) -> bool {
         self.typical() > SLUGGISH_SECONDS
     }

@@ -279,12 +279,13 @@ impl Viewer {
             self.dropped += std::mem::replace(&mut self.clock, Clock::new(period)).dropped();
         }
         self.clock.set_speed(self.speed);
-        let affordable = self.meters.step_ms().map_or(Clock::MOST_STEPS, |ms| (STEP_BUDGET_MS / ms) as u32);
-        let most_steps = if self.governor.is_sluggish() { 1 } else { affordable.clamp(1, Clock::MOST_STEPS) };
+        // Without timestamps, the length of the frames has to say whether steps are dear.
+        let untimed = if self.governor.is_sluggish() { 1 } else { Clock::MOST_STEPS };
+        let affordable = self.meters.step_ms().map_or(untimed, |ms| (STEP_BUDGET_MS / ms) as u32);
         let steps = match self.captures.steps_per_frame() {
             _ if self.paused => std::mem::take(&mut self.single_steps),
             Some(steps) => steps,
-            None => self.clock.tick_up_to(seconds, most_steps),
+            None => self.clock.tick_up_to(seconds, affordable.clamp(1, Clock::MOST_STEPS)),
         };
         self.simulation.record_steps(recorder, steps)?;
         if let Some(follower) = &mut self.follower {

@@ -62,7 +62,7 @@ impl Viewer {
             return self.change(recorder, self.simulation.keys().recounted(count.into()));
         }
         self.begin(self.simulation.scene().reduced(count)?, false)?;
-        // The camera's home and the sliders' ranges follow the smaller world.
+        // The camera's home and the sliders' ranges follow the smaller scene.
         self.home = self.simulation.keys().values.clone();
         Ok(())
     }

@@ -81,7 +81,7 @@ fn a_timing_sees_through_compiling_latency_and_one_pause() {
 
 #[test]
 fn a_trial_is_as_crowded_as_the_settled_copy_and_settling_stops_on_time() {
-    for name in ["worms", "eels"] {
+    for name in ["worms", "eels", "flocks"] {
         // Each look at this clock takes 300 ms, so there is time for one stretch.
         let now = Cell::new(Duration::ZERO);
         let clock = || now.replace(now.get() + Duration::from_millis(300));

@@ -29,9 +29,9 @@ pub(super) struct Trials<'a> {
     is_wanted: &'a dyn Fn() -> bool,
     scene: Scene,
     assets: Assets,
-    /// The small copy's slots, the size of its world, and how far it has run.
+    /// The small copy's slots, the width of its world, and how far it has run.
     tile: Vec<Particle>,
-    tile_size: Vec3,
+    tile_width: f32,
     progress: Progress,
     renderer: Option<Renderer>,
 }
@@ -61,7 +61,7 @@ impl<'a> Trials<'a> {
             scene: scene.clone(),
             assets,
             tile: engine.state().read(gpu).await?,
-            tile_size: engine.setup().world.size,
+            tile_width: engine.setup().world.size.x,
             progress: engine.progress(),
             renderer: None,
         })
@@ -96,18 +96,20 @@ impl<'a> Trials<'a> {
         seconds
     }
 
-    /// An engine with the small copy repeated, and its look. Where a larger count keeps the same
-    /// world, the copies lie on top of each other.
+    /// An engine with the small copy repeated, and its look. The copies lie side by side and together
+    /// fill the world. If particles see no neighbours, they lie on top of each other.
     pub(super) fn tiled(&self, tiles: u32) -> Result<(Engine, Look)> {
         let copies = tiles.pow(self.scene.keys().axes() as u32);
         let scene = self.scene.resized(self.tile.len() as u32 * copies)?;
         let (setup, _) = self.assets.setups(scene.keys()).map_err(|mistake| scene.error(mistake))?;
-        let stride = (setup.world.size - self.tile_size) / (tiles.max(2) - 1) as f32;
+        let across = if setup.rule.radius().is_some() { tiles } else { 1 };
+        let stride = setup.world.size / across as f32;
+        let scale = stride.x / self.tile_width;
         let mut slots = Vec::with_capacity(self.tile.len() * copies as usize);
         for copy in 0..copies {
-            let place = glam::uvec3(copy % tiles, copy / tiles % tiles, copy / tiles / tiles).as_vec3();
+            let place = (glam::uvec3(copy, copy / tiles, copy / tiles / tiles) % across).as_vec3();
             for particle in &self.tile {
-                let position = (Vec3::from(particle.position) + place * stride).into();
+                let position = (scale * Vec3::from(particle.position) + place * stride).into();
                 slots.push(Particle { id: slots.len() as u32, position, ..*particle });
             }
         }

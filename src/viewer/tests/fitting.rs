@@ -53,7 +53,7 @@ fn a_scene_from_a_file_keeps_its_count_until_the_user_takes_the_offer_of_fewer()
     assert!(driver.viewer().simulation.steps() - before < 30 + 3 * 4);
     driver.harness.get_by_label("Use 5,800 particles").click();
     driver.frames_of(0.2, 3);
-    assert!(count(&driver) == 5_800 && driver.viewer().simulation.keys().values.numbers("world.size")[0] < 1.0);
+    assert!(count(&driver) == 5_800 && driver.number("rule.radius") > 0.1);
     assert!(!says(&driver, "Frames are slow"));
 }
 
