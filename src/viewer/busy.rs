@@ -31,6 +31,10 @@ impl BusyNotice {
         input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
         let text = if is_compiling { "Compiling shaders…" } else { "Working…" };
         let mut output = self.0.run_ui(input, |ui| {
+            // Egui only measures an area in its first pass, and this frame may be the last for a while.
+            if ui.ctx().cumulative_pass_nr() == 0 {
+                ui.ctx().request_discard("the notice has not been measured");
+            }
             let area = egui::Area::new(egui::Id::unique("busy")).anchor(Align2::CENTER_CENTER, [0.0, 0.0]);
             area.fade_in(false).show(ui.ctx(), |ui| {
                 Frame::popup(ui.style()).inner_margin(Margin::symmetric(16, 10)).show(ui, |ui| {

@@ -7,7 +7,7 @@ use web_time::Instant;
 use winit::window::{Fullscreen, Window};
 
 use super::busy::BusyNotice;
-use super::host::Host;
+use super::host::{Host, Job};
 use super::painter::Layer;
 use super::screen::Screen;
 use super::{Viewer, panels};
@@ -38,10 +38,14 @@ pub(super) struct Open {
     /// Whether a shader has been seen compiling since that frame.
     has_compiled: bool,
     was_full_screen: bool,
+    /// What starts the viewer on this device. It waits for one frame, so that there is a notice to look at.
+    first_job: Option<Job>,
+    /// Whether that has ended well. Another device would not mend an error before then.
+    pub(super) has_started: bool,
 }
 
 impl Open {
-    pub(super) fn new(screen: Screen, window: Arc<Window>) -> Self {
+    pub(super) fn new(screen: Screen, window: Arc<Window>, first_job: Job) -> Self {
         let context = egui::Context::default();
         panels::style(&context);
         #[cfg(target_family = "wasm")]
@@ -62,6 +66,8 @@ impl Open {
             notice: BusyNotice::new(),
             has_compiled: false,
             was_full_screen: false,
+            first_job: Some(first_job),
+            has_started: false,
         }
     }
 
@@ -78,33 +84,44 @@ impl Open {
         }
         self.window.pre_present_notify();
         self.screen.gpu.queue().present(frame);
-        if let Some(viewer) = host.viewer() {
+        if let Some(job) = self.first_job.take() {
+            host.start(job);
+        } else if let Some(viewer) = host.viewer() {
             self.follow(viewer);
         }
         Ok(())
     }
 
     fn paint(&mut self, target: &wgpu::Texture, host: &mut Host) -> Result<()> {
+        if self.first_job.is_some() {
+            self.has_compiled = true;
+            return self.paint_notice(target);
+        }
         if let Some(viewer) = host.viewer() {
             let seconds = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
             let size = self.lay_out(viewer);
+            self.has_started = true;
             host.start(Box::new(move |viewer| viewer.as_mut().map_or(Ok(()), |viewer| viewer.advance(seconds, size))));
         }
         host.wait(REST).transpose()?;
         let painter = &mut self.screen.painter;
-        if let Some(viewer) = host.viewer() {
+        // The job that starts the viewer has laid out no panels.
+        if let Some(viewer) = host.viewer().filter(|_| self.has_started) {
             painter.finish_frame(target, viewer, &mut self.panels, self.pixels_per_point)?;
             viewer.meters.note_cpu(1e3 * self.last_frame.elapsed().as_secs_f64());
             return Ok(());
         }
         self.has_compiled |= self.screen.gpu.is_compiling();
-        let waited = self.last_frame.elapsed();
-        if waited < NOTICE_DELAY {
+        if self.last_frame.elapsed() < NOTICE_DELAY && !self.panels.meshes.is_empty() {
             return painter.paint(target, &mut [&mut self.panels], self.pixels_per_point);
         }
+        self.paint_notice(target)
+    }
+
+    fn paint_notice(&mut self, target: &wgpu::Texture) -> Result<()> {
         let size = [target.width(), target.height()];
-        let mut notice = self.notice.layer(self.has_compiled, waited, size, self.pixels_per_point);
-        painter.paint(target, &mut [&mut self.panels, &mut notice], self.pixels_per_point)
+        let mut notice = self.notice.layer(self.has_compiled, self.last_frame.elapsed(), size, self.pixels_per_point);
+        self.screen.painter.paint(target, &mut [&mut self.panels, &mut notice], self.pixels_per_point)
     }
 
     /// Gives the input to the panels, and says how many pixels they leave for the picture.

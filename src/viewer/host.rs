@@ -13,9 +13,9 @@ use crate::{Error, Result};
 /// Empty until the first job has made a viewer.
 type Slot = Option<Box<Viewer>>;
 #[cfg(not(target_family = "wasm"))]
-type Job = Box<dyn FnOnce(&mut Slot) -> Result<()> + Send>;
+pub(super) type Job = Box<dyn FnOnce(&mut Slot) -> Result<()> + Send>;
 #[cfg(target_family = "wasm")]
-type Job = Box<dyn FnOnce(&mut Slot) -> Result<()>>;
+pub(super) type Job = Box<dyn FnOnce(&mut Slot) -> Result<()>>;
 
 pub(super) struct Host {
     viewer: Slot,

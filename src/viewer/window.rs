@@ -12,7 +12,7 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowAttributes, WindowId};
 
 use super::frames::{Open, REST};
-use super::host::Host;
+use super::host::{Host, Job};
 use super::screen::Screen;
 use super::{Action, Opening, Viewer};
 use crate::{Error, Result};
@@ -54,8 +54,6 @@ pub(super) struct Program {
     opening: Opening,
     attributes: WindowAttributes,
     host: Host,
-    /// Whether the host's job is to start the viewer on a new device. Another device would not mend its error.
-    is_starting: bool,
     open: Option<Open>,
     /// Where a device arrives that has been asked for.
     arriving: Rc<RefCell<Option<Result<Screen>>>>,
@@ -74,7 +72,6 @@ impl Program {
             opening,
             attributes,
             host: Host::new(),
-            is_starting: false,
             open: None,
             arriving: Rc::default(),
             window: None,
@@ -110,12 +107,11 @@ impl Program {
         let gpu = screen.gpu.clone();
         let opening = self.opening.clone();
         let cause = self.failure.as_ref().map(|(cause, ..)| cause.to_string());
-        self.host.start(Box::new(move |viewer| match (viewer.as_mut(), cause) {
+        let start: Job = Box::new(move |viewer| match (viewer.as_mut(), cause) {
             (Some(viewer), Some(cause)) => viewer.revive(&gpu, &cause),
             _ => Viewer::new(&gpu, &opening).map(|new| *viewer = Some(Box::new(new))),
-        }));
-        self.is_starting = true;
-        self.open = Some(Open::new(screen, window));
+        });
+        self.open = Some(Open::new(screen, window, start));
         Ok(())
     }
 
@@ -124,7 +120,7 @@ impl Program {
         let (most, within) = MOST_FAILURES;
         let failures =
             1 + self.failure.take().filter(|(_, when, _)| when.elapsed() < within).map_or(0, |(.., count)| count);
-        if failures > most || self.is_starting {
+        if failures > most || self.open.as_ref().is_some_and(|open| !open.has_started) {
             return Err(error);
         }
         // A frame that is still under way ends with the same failure.
@@ -163,7 +159,6 @@ impl ApplicationHandler<Message> for Program {
         } else if !event_loop.exiting() {
             if let Some(viewer) = self.host.viewer() {
                 viewer.actions.append(&mut self.sent);
-                self.is_starting = false;
             }
             let drawn = open.frame(&mut self.host);
             if self.host.viewer().is_some_and(|viewer| viewer.quitting) {
