@@ -116,7 +116,9 @@ def main() -> None:
             runs.append(run)
             # After every scene, so that a run that is cut short leaves what it has.
             number = index // SCENES_ON_A_SHEET
-            contact_sheet(runs[number * SCENES_ON_A_SHEET :]).save(arguments.folder / f"sheet-{number + 1}.jpg", quality=88)
+            contact_sheet(runs[number * SCENES_ON_A_SHEET :]).save(
+                arguments.folder / f"sheet-{number + 1}.jpg", quality=88
+            )
     sys.exit(any(run.faults() for run in runs))
 
 

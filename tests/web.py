@@ -25,6 +25,9 @@ FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disabl
 FLAGS += ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"]
 SCENE = ["worms", "--set", "particles.count=800", "--set", "world.size=0.48,0.27", "--set", "view.zoom=1"]
 FLOCK = ["flocks", "--set", "particles.count=300", "--set", "world.size=0.32,0.18"]
+# Frames are quicker in a small window. The second is the smallest that has every panel.
+SMALL = {"width": 300, "height": 200}
+LOW = {"width": 720, "height": 260}
 BOTH = """world.size = [0.2, 0.2]
 particles.count = 300
 motion = { min_speed = 0.1, max_speed = 0.25 }
@@ -236,7 +239,7 @@ def a_laptop_gets_its_faster_gpu_and_a_count_that_it_can_show(browser: Browser) 
       return requestAdapter.call(this, options);
     };
     """
-    with visit(browser, "?paused#boids", script) as page:
+    with visit(browser, "?paused#boids", script, viewport=SMALL) as page:
         status = until(page, "!s.opening")
         assert 2_000 <= status["particles"] < 1_000_000 and status["steps"] == 0, status
         assert set(page.evaluate("preferences")) == {"high-performance"}
@@ -260,7 +263,7 @@ def a_scene_that_is_left_gives_back_its_buffers(browser: Browser) -> None:
     """
     # Each of these has about 6 MB of particles and cells.
     links = {count: native("share", "flocks", "--set", f"particles.count={count}") for count in range(90_000, 90_004)}
-    with visit(browser, f"?paused#{links[90_000]}", script, viewport={"width": 300, "height": 200}) as page:
+    with visit(browser, f"?paused#{links[90_000]}", script, viewport=SMALL) as page:
         held = []
         for count, link in links.items():
             page.evaluate("link => flockfield.navigate(link)", link)
@@ -277,7 +280,7 @@ def safari_on_a_mac_has_cmd_and_opens_files_within_the_click(browser: Browser) -
     HTMLInputElement.prototype.click = () => pickers.push(window.event?.type ?? "no event");
     """
     agent = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 Version/26.0 Safari/605.1.15"
-    with visit(browser, "#" + native("share", *FLOCK), script, user_agent=agent) as page:
+    with visit(browser, "#" + native("share", *FLOCK), script, user_agent=agent, viewport=LOW) as page:
         status = until(page, "s.steps > 2 && s.openButton")
         assert status["adapter"] == "this browser's GPU", status
         left, top, right, bottom = status["openButton"]
@@ -294,7 +297,7 @@ def safari_on_a_mac_has_cmd_and_opens_files_within_the_click(browser: Browser) -
 
 
 def a_paste_arrives_once(browser: Browser) -> None:
-    with visit(browser, "#" + native("share", *FLOCK)) as page:
+    with visit(browser, "#" + native("share", *FLOCK), viewport=LOW) as page:
         until(page, "s.steps > 2")
         page.locator("canvas").press("Control+s")
         until(page, "!s.openButton")

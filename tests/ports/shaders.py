@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import queue
+import re
 import select
 import shutil
 import subprocess
@@ -130,6 +131,17 @@ def check_hlsl(name: str, kernels: list[Kernel], tools: Tools) -> bool:
     return report(check, sorted(faults))
 
 
+def covering(kernels: list[Kernel]) -> list[Kernel]:
+    """A few kernels that together hold every line of all of them, apart from the numbers in naga's names."""
+    unseen = {kernel: set(re.sub(r"_e?\d+", "", kernel.hlsl.read_text()).splitlines()) for kernel in kernels}
+    chosen = []
+    while any(unseen.values()):
+        chosen.append(max(unseen, key=lambda kernel: len(unseen[kernel])))
+        seen = unseen.pop(chosen[-1])
+        unseen = {kernel: lines - seen for kernel, lines in unseen.items()}
+    return chosen
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shaders", type=Path, help="what `flockfield info --shaders` wrote")
@@ -152,7 +164,9 @@ def main() -> None:
 
     outcomes.append(check_hlsl("dxc", kernels, tools))
     # Under FXC the engine composes no fast path, and no unrolled network.
-    outcomes.append(check_hlsl("fxc", [kernel for kernel in kernels if kernel.needs_fxc], tools))
+    for_fxc = [kernel for kernel in kernels if kernel.needs_fxc]
+    # FXC takes a quarter of an hour of CPU time over all of them, and most differ by a few lines.
+    outcomes.append(check_hlsl("fxc", for_fxc if os.environ.get("FULL_SIZE") else covering(for_fxc), tools))
     sys.exit(0 if kernels and all(outcomes) else 1)
 
 

@@ -21,7 +21,8 @@ impl Viewer {
     pub(super) fn show_banner(&mut self, ui: &Ui, stage: Rect) {
         let Some(banner) = self.banner() else { return };
         let top = MARGIN[self.simulation.engines().len() - 1];
-        let area = egui::Area::new(egui::Id::unique("banner")).pivot(Align2::CENTER_TOP).constrain_to(stage).fade_in(false);
+        let area =
+            egui::Area::new(egui::Id::unique("banner")).pivot(Align2::CENTER_TOP).constrain_to(stage).fade_in(false);
         area.fixed_pos(stage.center_top() + vec2(0.0, top)).show(ui.ctx(), |ui| {
             Frame::NONE.fill(GLASS).corner_radius(6).inner_margin(Margin::symmetric(12, 7)).show(ui, |ui| {
                 ui.set_max_width((stage.width() - 48.0).max(1.0));
