@@ -21,8 +21,9 @@ const LONGEST_SUBMISSION: Duration = Duration::from_millis(500);
 const MIN_SPEED: f64 = 1e9;
 /// Enough threads to fill the largest GPU.
 const PROBE_THREADS: u32 = 1 << 18;
-/// A timing counts once it is this long, and several times as long as an empty submission.
-const PROBE_TIME: Duration = Duration::from_millis(3);
+/// A timing that is shorter than the first of these is too noisy to count. One that is longer than the
+/// second always counts, because four times the work could take too long.
+const PROBE_TIMES: [Duration; 2] = [Duration::from_millis(3), Duration::from_millis(100)];
 const MAX_PROBE_ROUNDS: u32 = 1 << 16;
 
 /// `FLOCKFIELD_SLOWDOWN=100` splits work as a GPU that is 100 times slower would, and times each submission.
@@ -61,23 +62,7 @@ impl Gpu {
         }
         // The first submission waits for earlier work and for the driver's compiler.
         self.time_probe(0).await?;
-        let overhead = self.time_probe(0).await?;
-        let long_enough = PROBE_TIME.max(3 * overhead);
-        let mut speed = MIN_SPEED;
-        let mut rounds = 16;
-        let mut long_timings = 0;
-        // One long timing could be a pause of this process, so it takes two in a row.
-        while long_timings < 2 && rounds <= MAX_PROBE_ROUNDS {
-            let took = self.time_probe(rounds).await?;
-            let work = f64::from(PROBE_THREADS) * f64::from(rounds);
-            speed = speed.max(work / took.as_secs_f64().max(1e-6));
-            if took >= long_enough {
-                long_timings += 1;
-            } else {
-                long_timings = 0;
-                rounds *= 4;
-            }
-        }
+        let speed = find_speed(async |rounds| self.time_probe(rounds).await).await?;
         Ok(*self.0.speed.get_or_init(|| speed / SLOWDOWN.unwrap_or(1.0)))
     }
 
@@ -117,5 +102,59 @@ impl Gpu {
             *longest = longest.max(began.elapsed());
         }
         index
+    }
+}
+
+/// Finds the work that an adapter does in a second, from the times of larger and larger probes.
+///
+/// A timing also holds any wait for other programs that use the GPU. If that wait were taken for
+/// work, a fast GPU would seem a thousand times slower, and every step would be cut into hundreds of
+/// submissions. Work grows with the probe and waits do not. So the search only ends when two probes in
+/// a row have each taken twice as long as any smaller one.
+async fn find_speed(mut time_probe: impl AsyncFnMut(u32) -> Result<Duration>) -> Result<f64> {
+    let [min_time, max_time] = PROBE_TIMES;
+    let mut longest_smaller = time_probe(0).await?;
+    let mut speed = MIN_SPEED;
+    let mut rounds = 16;
+    let mut timings_that_count = 0;
+    while timings_that_count < 2 && rounds <= MAX_PROBE_ROUNDS {
+        let took = time_probe(rounds).await?;
+        let work = f64::from(PROBE_THREADS) * f64::from(rounds);
+        speed = speed.max(work / took.as_secs_f64().max(1e-6));
+        let counts = took >= (2 * longest_smaller).clamp(min_time, max_time);
+        timings_that_count = if counts { timings_that_count + 1 } else { 0 };
+        if took < max_time {
+            longest_smaller = longest_smaller.max(took);
+            rounds *= 4;
+        }
+    }
+    Ok(speed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Mulberry32;
+
+    #[test]
+    fn waiting_for_other_programs_is_not_taken_for_slowness() {
+        for true_speed in [1e9, 1e10, 1e11, 1e12] {
+            for longest_wait in [0.0, 0.004, 0.008, 0.03] {
+                let is_close = |seed: &u32| {
+                    let mut random = Mulberry32::new(*seed);
+                    let time_probe = async |rounds| {
+                        let working = f64::from(PROBE_THREADS) * f64::from(rounds) / true_speed;
+                        assert!(working < LONGEST_SUBMISSION.as_secs_f64());
+                        Ok(Duration::from_secs_f64(1e-4 + working + longest_wait * f64::from(random.unit())))
+                    };
+                    let found = pollster::block_on(find_speed(time_probe)).unwrap();
+                    assert!(found <= true_speed);
+                    found > true_speed / 10.0
+                };
+                // Three waits in a row can happen to grow as work does. With the longest, one search in fifty meets that.
+                let close = (0..1000).filter(is_close).count();
+                assert!(close >= 960, "{close} at {true_speed:e}, with waits up to {longest_wait}");
+            }
+        }
     }
 }
