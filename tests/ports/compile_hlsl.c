@@ -2,7 +2,7 @@
 //
 //     compile_hlsl.exe fxc|dxc LIBRARY
 //
-// Each line of input is "ENTRY PATH". The answer is one line: "ok", or the compiler's message.
+// Each line of input is "ENTRY PATH". The answer is one line: "ok CPU_SECONDS", or the compiler's message.
 // One process takes many kernels, because starting one under Wine takes longer than most compiles.
 
 #define COBJMACROS
@@ -77,6 +77,13 @@ static void print_on_one_line(ID3DBlob *errors) {
     }
 }
 
+static double cpu_seconds(void) {
+    FILETIME created, exited, kernel, user;
+    GetProcessTimes(GetCurrentProcess(), &created, &exited, &kernel, &user);
+    // It counts in units of 100 ns.
+    return 1e-7 * (((ULONGLONG)user.dwHighDateTime << 32) | user.dwLowDateTime);
+}
+
 int main(int count, char **arguments) {
     HMODULE library = count == 3 ? LoadLibraryA(arguments[2]) : NULL;
     if (!library) {
@@ -95,9 +102,10 @@ int main(int count, char **arguments) {
         fclose(file);
 
         ID3DBlob *errors = NULL;
+        double began = cpu_seconds();
         HRESULT status = (strcmp(arguments[1], "fxc") == 0 ? with_fxc : with_dxc)(library, text, size, entry, &errors);
         if (SUCCEEDED(status)) {
-            printf("ok");
+            printf("ok %.2f", cpu_seconds() - began);
         } else {
             printf("status %#lx\t", status);
             if (errors) print_on_one_line(errors);

@@ -10,7 +10,6 @@ import select
 import shutil
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +18,10 @@ from typing import Any
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 LIBRARIES = {"dxc": "dxcompiler.dll", "fxc": "d3dcompiler_47.dll"}
-# The most that a compiler may take over one kernel. A user waits this long for a scene to open.
+# The most CPU time that a compiler may take over one kernel. A user waits this long for a scene to open.
 SECONDS = 45
+# On a busy machine the same work takes longer by the wall. After this long, the compiler counts as hung.
+WALL_SECONDS = 5 * SECONDS
 MAX_FAULTS_SHOWN = 20
 
 
@@ -76,19 +77,22 @@ class Compiler:
         self.command = ["wine", str(tools.folder / "compile_hlsl.exe"), name, f"Z:{library.resolve()}"]
         self.process: subprocess.Popen[str] | None = None
 
-    def compile(self, kernel: Kernel) -> str | None:
-        """What went wrong, if anything did."""
+    def compile(self, kernel: Kernel) -> float | str:
+        """The CPU seconds that it took, or what went wrong."""
         if self.process is None:
             self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         assert self.process.stdin and self.process.stdout
         print(kernel.entry, f"Z:{kernel.hlsl.resolve()}", file=self.process.stdin, flush=True)
-        has_answered, _, _ = select.select([self.process.stdout], [], [], SECONDS)
+        has_answered, _, _ = select.select([self.process.stdout], [], [], WALL_SECONDS)
         answer = self.process.stdout.readline().strip() if has_answered else ""
         if not answer:
             self.close()
-            return "the compiler crashed" if has_answered else f"it took more than {SECONDS} s"
+            return "the compiler crashed" if has_answered else f"it did not end in {WALL_SECONDS} s"
+        if answer.startswith("ok "):
+            seconds = float(answer.removeprefix("ok "))
+            return seconds if seconds <= SECONDS else f"it took {seconds:.0f} s, and the limit is {SECONDS} s"
         errors = [part for part in answer.split("\t") if "error" in part]
-        return None if answer == "ok" else "; ".join(errors[:2]) or answer
+        return "; ".join(errors[:2]) or answer
 
     def close(self) -> None:
         if self.process:
@@ -113,11 +117,11 @@ def check_hlsl(name: str, kernels: list[Kernel], tools: Tools) -> bool:
         while kernel := waiting.get():
             stamp = passed / hashlib.sha256(kernel.hlsl.read_bytes()).hexdigest()
             if not stamp.exists():
-                began = time.monotonic()
-                if fault := compiler.compile(kernel):
-                    faults.append(f"{kernel.hlsl}: {fault}")
+                outcome = compiler.compile(kernel)
+                if isinstance(outcome, str):
+                    faults.append(f"{kernel.hlsl}: {outcome}")
                 else:
-                    stamp.write_text(f"{time.monotonic() - began}")
+                    stamp.write_text(f"{outcome}")
             if stamp.exists():
                 seconds[kernel] = float(stamp.read_text())
         compiler.close()
