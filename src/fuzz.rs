@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use crate::files::snapshot::Snapshot;
-use crate::files::{state, table, tracks, weights};
+use crate::experiment::{discover, shard, sweep};
+use crate::formats::snapshot::Snapshot;
+use crate::formats::{state, table, tracks, weights};
 use crate::particle::Layout;
 use crate::random::Mulberry32;
 use crate::rule::life::Matrix;
 use crate::shape::Shape;
-use crate::study::{discover, shard, sweep};
 use crate::{Result, Scene, Simulation};
 
 const CASES: u32 = 300;
@@ -132,7 +132,7 @@ fn changes_on_the_command_line() {
     ];
     fuzz(samples.map(Vec::from).into(), |bytes| {
         let changes = Vec::from_iter(Scene::typed_change(&String::from_utf8_lossy(bytes)));
-        scene.changed(&changes).map(drop).map_err(|mistake| scene.error(mistake))
+        scene.changed(&changes).map(drop).map_err(|error| scene.error(error))
     });
 }
 
@@ -159,7 +159,7 @@ fn snapshots() {
 
 #[test]
 fn states() {
-    let expected = state::Expected { layout: Layout { mortal: true, ..Layout::plain(2) }, species: 3 };
+    let expected = state::Expected { layout: Layout { has_lifetime: true, ..Layout::plain(2) }, species: 3 };
     fuzz(vec![sample("state.csv"), sample("state.npy"), b"Title\nx (m);y;life\n1,5;2;0,5\n".into()], |bytes| {
         state::doubt(path(), bytes, expected.layout);
         state::from_bytes(path(), bytes, expected)

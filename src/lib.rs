@@ -24,45 +24,45 @@ mod analysis;
 
 #[cfg(feature = "cli")]
 mod cli;
-mod disk;
+mod engine;
 mod error;
-mod files;
+mod experiment;
+mod formats;
 #[cfg(test)]
 mod fuzz;
 mod gpu;
 mod grid;
+mod io;
 mod nn;
-mod param;
 mod particle;
 mod random;
 mod render;
 mod rule;
 mod scene;
+mod settings;
 mod shape;
-mod sim;
 mod simulation;
 mod sort;
 mod stack;
-mod study;
 #[cfg(test)]
 mod testing;
+mod text;
 mod train;
 #[cfg(feature = "viewer")]
 mod viewer;
-mod words;
 
 pub use analysis::Summary;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
+pub use engine::Clock;
 pub use error::{Error, Result};
 pub use gpu::{Gpu, Profiler, Recorder, Span};
 pub use grid::{Domain, Grid, Points};
-pub use param::Value;
 pub use particle::Particle;
 pub use render::{Picture, Renderer};
 pub use scene::Scene;
-pub use sim::Clock;
+pub use settings::Value;
 pub use simulation::{Fit, FrameBudget, Simulation};
 pub use sort::Sort;
 pub use train::{Examples, LearnedRule, NeuralField};

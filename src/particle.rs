@@ -63,13 +63,13 @@ impl Particle {
 
     /// The numbers that `layout` keeps after the type, in the order of [`Layout::extras`].
     pub(crate) fn extras(&self, layout: Layout) -> impl Iterator<Item = f32> + use<> {
-        let vitals = layout.mortal.then_some([self.life, self.decay, self.size, self.hue]);
-        vitals.into_iter().chain(layout.remembers.then_some(self.memory)).flatten()
+        let vitals = layout.has_lifetime.then_some([self.life, self.decay, self.size, self.hue]);
+        vitals.into_iter().chain(layout.has_memory.then_some(self.memory)).flatten()
     }
 
     pub(crate) fn extras_mut(&mut self, layout: Layout) -> impl Iterator<Item = &mut f32> {
-        let vitals = layout.mortal.then_some([&mut self.life, &mut self.decay, &mut self.size, &mut self.hue]);
-        vitals.into_iter().chain(layout.remembers.then_some(self.memory.each_mut())).flatten()
+        let vitals = layout.has_lifetime.then_some([&mut self.life, &mut self.decay, &mut self.size, &mut self.hue]);
+        vitals.into_iter().chain(layout.has_memory.then_some(self.memory.each_mut())).flatten()
     }
 }
 
@@ -78,18 +78,18 @@ impl Particle {
 pub(crate) struct Layout {
     pub(crate) axes: usize,
     /// Whether it has life, decay, size and hue.
-    pub(crate) mortal: bool,
-    pub(crate) remembers: bool,
+    pub(crate) has_lifetime: bool,
+    pub(crate) has_memory: bool,
 }
 
 impl Layout {
     pub(crate) fn plain(axes: usize) -> Self {
-        Self { axes, mortal: false, remembers: false }
+        Self { axes, has_lifetime: false, has_memory: false }
     }
 
     /// The names of the columns that follow the type in a state file.
     pub(crate) fn extras(self) -> impl Iterator<Item = &'static str> {
-        let vitals = self.mortal.then_some(["life", "decay", "size", "hue"]);
-        vitals.into_iter().chain(self.remembers.then_some(["memory0", "memory1", "memory2", "memory3"])).flatten()
+        let vitals = self.has_lifetime.then_some(["life", "decay", "size", "hue"]);
+        vitals.into_iter().chain(self.has_memory.then_some(["memory0", "memory1", "memory2", "memory3"])).flatten()
     }
 }

@@ -5,11 +5,11 @@ use std::sync::{Arc, LazyLock};
 
 use glam::{Mat2, Vec2, Vec4};
 
-use crate::files::weights;
+use crate::formats::weights;
 use crate::nn::interaction::{Design, Interaction, KNOTS};
 use crate::nn::{Field, Form, Network};
 use crate::random::Mulberry32;
-use crate::rule::{self, Rule, Sight};
+use crate::rule::{self, NeighbourAttributes, Rule};
 use crate::shape::Ellipse;
 use crate::{Gpu, Scene, Simulation};
 
@@ -90,7 +90,7 @@ pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
                 rough_rule_file(folder, Design { axes, types: 3, plain: false, gated: true })
             ),
             "field" => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
-            _ if rule.sight() == Sight::Nobody => String::new(),
+            _ if rule.neighbour_attributes() == NeighbourAttributes::None => String::new(),
             _ => "rule.radius = 0.03".to_owned(),
         };
         Some(format!("rule.kind = '{}'\n{own}", rule.name()))

@@ -4,8 +4,8 @@ use glam::Mat4;
 
 use super::{PASS, Sums};
 use crate::Result;
+use crate::engine::{Engine, Probe, Setup};
 use crate::gpu::{Buffer, Readback, Recorder, wgsl};
-use crate::sim::{Engine, Probe, Setup};
 
 #[derive(Debug, Default)]
 pub(crate) struct Comparer {
@@ -66,8 +66,8 @@ impl Comparer {
 }
 
 impl Difference {
-    pub(crate) fn has_arrived(&self) -> bool {
-        self.0.has_arrived()
+    pub(crate) fn is_ready(&self) -> bool {
+        self.0.is_ready()
     }
 
     /// The root mean square of the error, over that of the expected output. Predicting zero scores 1.

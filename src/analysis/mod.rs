@@ -1,19 +1,19 @@
 //! Measures particles on the device. It only reads them, so it never changes a trajectory.
 
-mod creature;
 mod difference;
+mod local_mean;
 mod summary;
 
-pub(crate) use creature::Sighted;
 pub(crate) use difference::{Comparer, Difference};
 use glam::Mat4;
+pub(crate) use local_mean::LocalMean;
 pub use summary::Summary;
 pub(crate) use summary::{STATISTICS, Statistic, Summaries, Summariser};
 
 use crate::Result;
+use crate::engine::{Engine, State};
 use crate::gpu::{Bindings, Buffer, Readback, Recorder, Shader, Source, shared_struct, wgsl};
 use crate::grid::{Domain, Grid, Lattice};
-use crate::sim::{Engine, State};
 
 const PASS: &str = "analysis";
 const LANES: u32 = 256;
@@ -21,9 +21,9 @@ const LANES: u32 = 256;
 /// A grid over an engine's particles for someone who only looks. It is kept between uses, and
 /// made anew when the particles' buffers, the world or the cells change.
 #[derive(Debug, Default)]
-pub(crate) struct Survey(Option<(State, (Domain, Lattice), Grid)>);
+pub(crate) struct ObserverGrid(Option<(State, (Domain, Lattice), Grid)>);
 
-impl Survey {
+impl ObserverGrid {
     /// Records a rebuild of the grid as part of `pass`. At the rule's radius, it is the step's grid.
     pub(crate) fn record(
         &mut self,
@@ -64,7 +64,7 @@ struct Sums<'a> {
 impl<'a> Sums<'a> {
     /// A shader that can read the engine's particles and laws.
     fn shader(engine: &Engine) -> Shader {
-        State::shader(engine.state().layout).with(wgsl!("sim/laws.wgsl"))
+        State::shader(engine.state().layout).with(wgsl!("engine/step_params.wgsl"))
     }
 
     /// Records the sum of the `term` in `source`. `work` is the most that one term can take.
@@ -80,8 +80,9 @@ impl<'a> Sums<'a> {
         let parts = per_world.div_ceil(LANES).max(1);
         let [partial, wholes] =
             [parts * worlds, worlds].map(|count| gpu.buffer("sums", size_of::<Mat4>() as u64 * u64::from(count)));
-        let (sizes, laws) = (gpu.shared(Sizes { per_world, parts, worlds }), gpu.shared(engine.setup().laws));
-        let own = [("sizes", &sizes), ("parts", &partial), ("wholes", &wholes), ("laws", &laws)];
+        let (sizes, step_params) =
+            (gpu.shared(Sizes { per_world, parts, worlds }), gpu.shared(engine.setup().step_params));
+        let own = [("sizes", &sizes), ("parts", &partial), ("wholes", &wholes), ("step_params", &step_params)];
         let bindings = [bindings, &own, &engine.state().to_read()].concat();
         let shader = shader.with(wgsl!("analysis/reduce.wgsl")).with(source);
         for (entry, groups, work) in [("parts_sum", parts * worlds, work), ("wholes_sum", worlds, 0.0)] {

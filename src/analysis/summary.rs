@@ -2,15 +2,15 @@
 
 use glam::Mat4;
 
-use super::{PASS, Sums, Survey};
+use super::{ObserverGrid, PASS, Sums};
 use crate::Result;
+use crate::engine::Engine;
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, shared_struct, wgsl};
 use crate::grid::Grid;
-use crate::param::{Kind, LARGE, Param};
-use crate::sim::Engine;
+use crate::settings::{KeyInfo, KeyKind, LARGE};
 
 /// The work of counting a neighbour, and of joining its group if the two are linked.
-const COMPANY_WORK: f64 = 6.0;
+const NEIGHBOUR_WORK: f64 = 6.0;
 
 /// The statistics of the particles at one moment. With no particles, all are zero.
 ///
@@ -68,7 +68,7 @@ shared_struct! {
 /// Works out [`Summary`]s.
 #[derive(Debug, Default)]
 pub(crate) struct Summariser {
-    survey: Survey,
+    survey: ObserverGrid,
     groups: Option<(u32, Buffer)>,
 }
 
@@ -81,52 +81,56 @@ pub(crate) struct Summaries {
 }
 
 impl Summariser {
-    pub(crate) fn params() -> Vec<Param> {
+    pub(crate) fn params() -> Vec<KeyInfo> {
         vec![
-            Param::number("analysis.link", 0.3, [0.001, 1.0], "Particles nearer than this, in radii, are linked."),
-            Param::new("analysis.cluster", Kind::Whole([1.0, 1e9]), "The fewest linked particles that make a cluster.")
-                .or(10)
-                .useful(2.0, 200.0),
-            Param::number("analysis.horizon", 10.0, [0.0, LARGE], "The steps for which a stable link would last.")
+            KeyInfo::number("analysis.link", 0.3, [0.001, 1.0], "Particles nearer than this, in radii, are linked."),
+            KeyInfo::new(
+                "analysis.cluster",
+                KeyKind::Whole([1.0, 1e9]),
+                "The fewest linked particles that make a cluster.",
+            )
+            .or(10)
+            .useful(2.0, 200.0),
+            KeyInfo::number("analysis.horizon", 10.0, [0.0, LARGE], "The steps for which a stable link would last.")
                 .useful(0.0, 60.0),
         ]
     }
 
     /// Only the count, the speed and the polarisation, which need no grid.
-    pub(crate) fn glance(recorder: &mut Recorder<'_>, engine: &Engine) -> Result<Summaries> {
+    pub(crate) fn record_motion_only(recorder: &mut Recorder<'_>, engine: &Engine) -> Result<Summaries> {
         Ok(Summaries { sums: vec![motion(recorder, engine)?.fetch(recorder)], sees: false })
     }
 
     pub(crate) fn record(&mut self, recorder: &mut Recorder<'_>, engine: &Engine) -> Result<Summaries> {
         let (gpu, count, setup) = (engine.gpu(), engine.state().count, engine.setup());
         let motion = motion(recorder, engine)?;
-        let grid = self.survey.record(recorder, engine, engine.sight(), PASS)?;
+        let grid = self.survey.record(recorder, engine, engine.observation_radius(), PASS)?;
         let kept = self.groups.take().filter(|kept| kept.0 == count);
         let (_, groups) =
             &*self.groups.insert(kept.unwrap_or_else(|| (count, gpu.buffer("groups", 8 * u64::from(count)))));
         let values = &setup.rule.values;
         let linking = gpu.shared(Linking {
-            distance: values.float("analysis.link") * engine.sight(),
+            distance: values.float("analysis.link") * engine.observation_radius(),
             least: values.number("analysis.cluster") as u32,
-            horizon: values.float("analysis.horizon") * setup.laws.dt,
+            horizon: values.float("analysis.horizon") * setup.step_params.dt,
         });
         let bindings =
             [grid.bindings(), [("groups", groups), ("linking", &linking), ("motions", &motion.wholes)]].concat();
         let shader = Grid::with_walk(Sums::shader(engine), setup.world.domain()).with(wgsl!("analysis/groups.wgsl"));
 
         recorder.run(PASS, [&gpu.dispatch(&shader, "groups_reset", &bindings, count)?]);
-        let work = COMPANY_WORK * grid.max_candidates();
-        let company =
-            Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/company.wgsl")), &bindings, work)?;
+        let work = NEIGHBOUR_WORK * grid.max_candidates();
+        let neighbour_sums =
+            Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/neighbour_sums.wgsl")), &bindings, work)?;
         recorder.run(PASS, [&gpu.dispatch(&shader, "members_count", &bindings, count)?]);
         let clusters = Sums::record(recorder, engine, (shader, wgsl!("analysis/clusters.wgsl")), &bindings, 0.0)?;
-        let sums = [&motion, &company, &clusters].map(|sums| sums.fetch(recorder)).into();
+        let sums = [&motion, &neighbour_sums, &clusters].map(|sums| sums.fetch(recorder)).into();
         Ok(Summaries { sums, sees: setup.rule.radius().is_some() })
     }
 
     /// A summary of each world, as it is after everything submitted so far.
     pub(crate) async fn read(&mut self, engine: &Engine) -> Result<Vec<Summary>> {
-        engine.gpu().submit(|recorder| self.record(recorder, engine))?.arrival(engine.gpu()).await
+        engine.gpu().submit(|recorder| self.record(recorder, engine))?.receive(engine.gpu()).await
     }
 }
 
@@ -135,33 +139,33 @@ fn motion<'a>(recorder: &mut Recorder<'_>, engine: &'a Engine) -> Result<Sums<'a
 }
 
 impl Summaries {
-    pub(crate) fn has_arrived(&self) -> bool {
-        self.sums.iter().all(Readback::has_arrived)
+    pub(crate) fn is_ready(&self) -> bool {
+        self.sums.iter().all(Readback::is_ready)
     }
 
-    pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Vec<Summary>> {
+    pub(crate) async fn receive(self, gpu: &Gpu) -> Result<Vec<Summary>> {
         let mut sums = Vec::new();
         for readback in self.sums {
-            sums.push(readback.arrival(gpu).await?);
+            sums.push(readback.receive(gpu).await?);
         }
         let summary = |world: usize| {
-            let [motion, company, clusters] =
+            let [motion, neighbour_sums, clusters] =
                 [0, 1, 2].map(|pass| sums.get(pass).map_or(Mat4::NAN, |sums| sums[world]).as_dmat4());
-            let [company, clusters] =
-                [company, clusters].map(|sums| if company.x_axis.w == 0.0 { sums } else { glam::DMat4::NAN });
+            let [neighbour_sums, clusters] = [neighbour_sums, clusters]
+                .map(|sums| if neighbour_sums.x_axis.w == 0.0 { sums } else { glam::DMat4::NAN });
             let particles = motion.w_axis.element_sum();
-            let (count, links) = (particles.max(1.0), company.y_axis.x.max(1.0));
+            let (count, links) = (particles.max(1.0), neighbour_sums.y_axis.x.max(1.0));
             Summary {
                 particles: particles as u32,
                 mean_speed: motion.x_axis.w / count,
                 polarisation: (motion.x_axis.truncate().length() / count).min(1.0),
-                neighbours: if self.sees { company.x_axis.x / count } else { 0.0 },
-                milling: company.z_axis.length() / count,
-                nearest: company.x_axis.y / company.x_axis.z.max(1.0),
+                neighbours: if self.sees { neighbour_sums.x_axis.x / count } else { 0.0 },
+                milling: neighbour_sums.z_axis.length() / count,
+                nearest: neighbour_sums.x_axis.y / neighbour_sums.x_axis.z.max(1.0),
                 clusters: clusters.x_axis.x,
                 clustered: clusters.x_axis.y / count,
-                stability: company.y_axis.y / links,
-                segregation: company.y_axis.z / links,
+                stability: neighbour_sums.y_axis.y / links,
+                segregation: neighbour_sums.y_axis.z / links,
             }
         };
         Ok((0..sums[0].len()).map(summary).collect())

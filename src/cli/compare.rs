@@ -7,11 +7,11 @@ use serde_json::{Value as Json, json};
 
 use super::source::Source;
 use super::{at_least_one, print, say, statistics, whole, with};
-use crate::disk::Output;
-use crate::files::{picture, weights};
-use crate::simulation::Shelf;
-use crate::study::compare::{Comparison, Flock, Pupil};
-use crate::{Gpu, Result, study};
+use crate::experiment::compare::{Comparison, Flock, Student};
+use crate::formats::{picture, weights};
+use crate::io::Output;
+use crate::simulation::AssetCache;
+use crate::{Gpu, Result, experiment};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("scene", |scene| scene.required(true)))]
@@ -46,18 +46,18 @@ impl Compare {
         };
         let rules = self.weights.iter().map(read).collect::<Result<Vec<_>>>()?;
         let (png, gpu) = (self.png.as_deref().map(Output::create).transpose()?, Gpu::open()?);
-        let teacher = Shelf::default().teacher(&gpu, &scene)?;
+        let teacher = AssetCache::default().teacher(&gpu, &scene)?;
         let comparison = pollster::block_on(Comparison::new(&gpu, &teacher, &rules, self.particles, self.steps))?;
         if let Some((output, path)) = png.zip(self.png) {
-            picture::write(output, &study::comparison_plate(&comparison), "")?;
+            picture::write(output, &experiment::comparison_plot(&comparison), "")?;
             say(format_args!("wrote {}", path.display()));
         }
         if self.json {
-            let Comparison { particles, timed_particles, distances, written, pupils } = &comparison;
+            let Comparison { particles, timed_particles, distances, written, students } = &comparison;
             let whole = json!({ "adapter": gpu.name(), "particles": particles, "steps": self.steps, "timed_particles": timed_particles, "distances": distances, "written": flock(written) });
             return print(with(
-                with(whole, pupil(&pupils[0])),
-                json!({ "others": pupils[1..].iter().map(pupil).collect::<Vec<_>>() }),
+                with(whole, student(&students[0])),
+                json!({ "others": students[1..].iter().map(student).collect::<Vec<_>>() }),
             ));
         }
         let names = ["written".to_owned()].into_iter().chain(rules.into_iter().map(|(name, _)| name));
@@ -77,9 +77,9 @@ fn flock(flock: &Flock) -> Json {
     )
 }
 
-fn pupil(pupil: &Pupil) -> Json {
-    let mut json = json!({ "name": pupil.name, "learned": flock(&pupil.flock) });
-    for (set, own) in Comparison::SETS.into_iter().zip(pupil.agreements) {
+fn student(student: &Student) -> Json {
+    let mut json = json!({ "name": student.name, "learned": flock(&student.flock) });
+    for (set, own) in Comparison::SETS.into_iter().zip(student.agreements) {
         json[set] = json!({ "error": own.error, "cosine": own.cosine, "size_ratio": own.size_ratio });
     }
     json

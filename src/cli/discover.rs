@@ -4,16 +4,16 @@ use std::time::Instant;
 
 use serde_json::{Map, json};
 
+use super::shards::Split;
 use super::source::Source;
-use super::study::Split;
 use super::timings::rounded;
 use super::{at_least_one, print, progress_bar, say};
-use crate::files::picture;
-use crate::study::discover::{BASE, Search, Traits};
-use crate::{Error, Gpu, Result, Scene, study};
+use crate::experiment::discover::{BASE, Search, Traits};
+use crate::formats::picture;
+use crate::{Error, Gpu, Result, Scene, experiment};
 
 const PICTURE: [u32; 2] = [480, 270];
-const MOST_CANDIDATES: usize = 10_000_000;
+const MAX_CANDIDATES: usize = 10_000_000;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Discover {
@@ -43,13 +43,13 @@ pub(super) struct Discover {
 
 impl Discover {
     fn search(&self, candidates: usize) -> Result<Search> {
-        if candidates > MOST_CANDIDATES {
-            return Err(Error::input("--candidates", format!("the most is {MOST_CANDIDATES}")));
+        if candidates > MAX_CANDIDATES {
+            return Err(Error::input("--candidates", format!("the most is {MAX_CANDIDATES}")));
         }
         let base = || {
             Scene::parse_as(BASE, "discover")?
                 .changed(&self.source.changes()?)
-                .map_err(|mistake| self.source.blame(mistake))
+                .map_err(|error| self.source.blame(error))
         };
         let scene = self.source.scene.as_ref().map_or_else(base, |name| Ok(self.source.choose(name)?.scene))?;
         Search::new(&scene, self.particles, candidates, self.steps, self.seed)
@@ -110,7 +110,7 @@ impl Discover {
             ));
         }
         let sheet_path = sheet.path().to_owned();
-        picture::write(sheet, &study::contact_sheet(&finds), "")?;
+        picture::write(sheet, &experiment::contact_sheet(&finds), "")?;
         say(format_args!("wrote {}, after {seconds:.1} s on {}", sheet_path.display(), gpu.name()));
         let report = json!({ "candidates": search.candidates, "adapter": gpu.name(), "survey_seconds": survey_seconds, "seconds": seconds, "finds": entries });
         if self.json { print(report) } else { print(lines.join("\n")) }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::disk::{self, Output};
+use crate::io::{self, Output};
 use crate::{Error, Result};
 
 /// The endings of the files that commands read and write.
@@ -36,7 +36,7 @@ pub(super) fn spare_inputs(output: &Path, inputs: &[PathBuf]) -> Result<()> {
 
 /// Refuses to replace a file whose ending says that it is of another kind than the output, whose own is `ending`.
 pub(super) fn spare_other_kinds(output: &Path, ending: &str) -> Result<()> {
-    let own = disk::extension(output);
+    let own = io::extension(output);
     if output.is_file() && own != ending && ENDINGS.contains(&&*own) {
         let cause = format!("this output would replace a file of another kind; give it a name that ends in .{ending}");
         return Err(Error::input(output.display(), cause));

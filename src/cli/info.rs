@@ -6,9 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::print;
 use super::source::Source;
-use crate::param::{Kind, Param, Value};
-use crate::sim::State;
-use crate::words::grouped;
+use crate::engine::State;
+use crate::settings::{KeyInfo, KeyKind, Value};
+use crate::text::grouped;
 use crate::{Result, Scene, gpu};
 
 #[derive(Debug, clap::Args)]
@@ -98,7 +98,8 @@ fn machine() -> Result<(Vec<String>, Json)> {
     lines.push("\nBuilt-in scenes".to_owned());
     for name in Scene::built_in_names() {
         let scene = Scene::built_in(name)?;
-        let (about, count) = (scene.keys().values.text("about"), scene.keys().values.number("particles.count") as u32);
+        let (about, count) =
+            (scene.settings().values.text("about"), scene.settings().values.number("particles.count") as u32);
         lines.push(format!("  {name:20}{:>10}  {about}", grouped(count)));
         scenes.push(json!({ "name": name, "particles": count, "about": about }));
     }
@@ -107,16 +108,16 @@ fn machine() -> Result<(Vec<String>, Json)> {
 
 /// Every key of a scene with its value and its help, as lines and as JSON.
 fn keys(scene: &Scene) -> (Vec<String>, Json) {
-    let params = scene.keys().params();
-    let line = |param: &Param| {
+    let params = scene.settings().params();
+    let line = |param: &KeyInfo| {
         let value = scene.get(&param.key).map_or("is not set".to_owned(), |value| format!("= {value}"));
         let choices = match &param.kind {
-            Kind::Choice(names) | Kind::Palette(names) => format!(" ({})", names.join(", ")),
+            KeyKind::Choice(names) | KeyKind::Palette(names) => format!(" ({})", names.join(", ")),
             _ => String::new(),
         };
         format!("{} {value}\n    {}{choices}", param.key, param.help)
     };
-    let entry = |param: &Param| (param.key.to_string(), scene.get(&param.key).map_or(Json::Null, to_json));
+    let entry = |param: &KeyInfo| (param.key.to_string(), scene.get(&param.key).map_or(Json::Null, to_json));
     (params.iter().map(line).collect(), Json::Object(params.iter().map(entry).collect()))
 }
 

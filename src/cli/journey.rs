@@ -8,16 +8,16 @@ use super::outputs::{Ending, Outputs};
 use super::paths::Paths;
 use super::timings::Timings;
 use super::{interrupt, progress_bar, say};
-use crate::disk::Output;
-use crate::files::snapshot::Snapshot;
+use crate::formats::snapshot::Snapshot;
+use crate::io::Output;
 use crate::simulation::Pacer;
-use crate::words::counted;
+use crate::text::counted;
 use crate::{Gpu, Result, Simulation, Summary};
 
 /// Between two checkpoints, unless the command line counts steps.
 const PERIOD: Duration = Duration::from_secs(60);
 /// A device that is lost this often with no checkpoint between is given up on.
-const MOST_LOSSES: u32 = 3;
+const MAX_LOSSES: u32 = 3;
 
 pub(super) struct Journey<'a> {
     pub(super) simulation: Simulation,
@@ -59,7 +59,7 @@ impl<'a> Journey<'a> {
         let began = Instant::now();
         loop {
             let error = match self.attempt(began) {
-                Err(error) if self.losses < MOST_LOSSES && self.simulation.gpu().is_lost() => error,
+                Err(error) if self.losses < MAX_LOSSES && self.simulation.gpu().is_lost() => error,
                 outcome => return outcome,
             };
             let (gpu, reached) = (open()?, self.simulation.steps());

@@ -13,8 +13,8 @@ mod outputs;
 mod paths;
 mod run;
 mod shaders;
+mod shards;
 mod source;
-mod study;
 mod sweep;
 mod timings;
 mod train;
@@ -115,7 +115,7 @@ fn explain(error: &clap::Error) -> ! {
         error.exit();
     }
     let is_a_scene = std::path::Path::new(&first).exists() || crate::Scene::built_in_names().any(|name| name == first);
-    match crate::words::nearest(&first, names).filter(|_| !is_a_scene) {
+    match crate::text::nearest(&first, names).filter(|_| !is_a_scene) {
         Some(name) => say(format_args!("error: `{first}` is not a command; did you mean `{name}`?")),
         None => say(format_args!(
             "{error}\nWith no command, a scene opens in a window. For files, use `flockfield run {first}`."

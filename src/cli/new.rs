@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::print;
-use crate::disk::Output;
+use crate::io::Output;
 use crate::{Error, Result, Value};
 
 #[derive(Debug, clap::Args)]
@@ -15,7 +15,7 @@ pub(super) struct New {
 
 impl New {
     pub(super) fn run(self) -> Result<()> {
-        let has_ending = ["toml", "wgsl"].contains(&&*crate::disk::extension(&self.name));
+        let has_ending = ["toml", "wgsl"].contains(&&*crate::io::extension(&self.name));
         let stem = if has_ending { self.name.with_extension("") } else { self.name };
         let [scene, rule] = ["toml", "wgsl"].map(|ending| stem.with_added_extension(ending));
         if let Some(taken) = [&scene, &rule].into_iter().find(|path| path.exists()) {

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use super::paths::Paths;
 use super::say;
 use crate::analysis::{Summaries, Summariser};
-use crate::disk::Output;
-use crate::files::snapshot::Snapshot;
-use crate::files::statistics::Series;
-use crate::files::tracks::Tracks;
-use crate::files::video::Video;
-use crate::files::{mohr, picture};
+use crate::formats::snapshot::Snapshot;
+use crate::formats::statistics::Series;
+use crate::formats::tracks::Tracks;
+use crate::formats::video::Video;
+use crate::formats::{mohr, picture};
 use crate::gpu::Profiler;
+use crate::io::Output;
 use crate::render::{Capture, Picture, Renderer};
 use crate::{Error, Gpu, Particle, Result, Simulation};
 
@@ -78,7 +78,7 @@ impl Outputs {
             })
         };
         if let Some(path) = paths.state_out.as_ref().filter(|path| mohr::is_meant(path)) {
-            let lost = mohr::check(path, &simulation.keys().values)?;
+            let lost = mohr::check(path, &simulation.settings().values)?;
             if !lost.is_empty() {
                 say(format_args!(
                     "note: Tom Mohr's app has nothing like {}, so the save will move differently there",
@@ -87,7 +87,7 @@ impl Outputs {
             }
         }
         let tracks = |output| {
-            Tracks::begin(output, steps / paths.every + 1, simulation.roster(steps)?, simulation.keys().axes())
+            Tracks::begin(output, steps / paths.every + 1, simulation.roster(steps)?, simulation.settings().axes())
         };
         Ok(Self {
             steps,
@@ -170,7 +170,7 @@ impl Outputs {
         }
         if let Some(Logging { series, arriving, .. }) = &mut self.stats {
             for (step, time, summaries) in arriving.drain(..arriving.len().saturating_sub(left)) {
-                series.add(step, time, &pollster::block_on(summaries.arrival(gpu))?[0])?;
+                series.add(step, time, &pollster::block_on(summaries.receive(gpu))?[0])?;
             }
         }
         Ok(())

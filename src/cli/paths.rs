@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{at_least_one, guard, picture_size, say};
-use crate::disk::{self, Output};
-use crate::files::{state, video};
+use crate::formats::{state, video};
+use crate::io::{self, Output};
 use crate::{Error, Result};
 
 #[derive(Debug, clap::Args)]
@@ -81,7 +81,7 @@ impl Paths {
             return Err(Error::input(path.display(), "two outputs cannot go to one file"));
         }
         for (path, ending) in [(&self.png, "png"), (&self.tracks_out, "npy")] {
-            if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*disk::extension(path))) {
+            if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*io::extension(path))) {
                 return Err(Error::input(path.display(), format!("this output's name must end in .{ending}")));
             }
         }
@@ -113,7 +113,7 @@ impl Paths {
 
     /// The name that numbered frames are called after.
     fn sequence(&self) -> Option<&PathBuf> {
-        self.video.as_ref().filter(|path| disk::extension(path) == "png")
+        self.video.as_ref().filter(|path| io::extension(path) == "png")
     }
 
     /// The number of the first frame of a run that begins at `step`. It goes on from those of the steps before, if they are there.

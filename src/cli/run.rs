@@ -10,9 +10,9 @@ use super::paths::Paths;
 use super::source::{Chosen, Source};
 use super::timings::{Timings, rounded};
 use super::{print, say, statistics, whole, with};
-use crate::files::trace::Trace;
+use crate::formats::trace::Trace;
 
-use crate::words::counted;
+use crate::text::counted;
 use crate::{Error, Gpu, Result, Scene, Simulation};
 
 /// The particles that a built-in scene keeps on a software adapter.
@@ -71,11 +71,11 @@ impl Run {
         if self.resume.is_some() {
             self.paths.keep_earlier_parts()?;
         }
-        let arrival = journey.run(open, begin);
+        let receive = journey.run(open, begin);
         let is_complete = journey.is_complete();
         let Journey { simulation, outputs, timings, .. } = journey;
-        let Arrival { ending, summary, dropped_births, seconds } = match arrival {
-            Ok(arrival) => arrival,
+        let Arrival { ending, summary, dropped_births, seconds } = match receive {
+            Ok(receive) => receive,
             // The frames, tracks and rows before a step that went wrong are still worth having.
             Err(error @ Error::Step { .. }) => return outputs.finish(&simulation, Ending::default()).and(Err(error)),
             Err(error) => return Err(error),
@@ -127,7 +127,7 @@ impl Run {
             say(format_args!("note: {} holds its own scene, which goes on with any --set applied", path.display()));
         }
         let changes = self.source.changes()?;
-        simulation.keys().changed_live(&changes).map_err(|mistake| self.source.blame(mistake))?;
+        simulation.settings().changed_live(&changes).map_err(|error| self.source.blame(error))?;
         let changes = changes.iter().map(|(key, value)| (key.as_str(), value.clone()));
         gpu.submit(|recorder| simulation.record_changes(recorder, changes))?;
         Ok(simulation)

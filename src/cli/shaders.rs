@@ -10,20 +10,20 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use crate::analysis::{Comparer, Sighted, Summariser};
-use crate::disk::Output;
+use crate::analysis::{Comparer, LocalMean, Summariser};
+use crate::engine::{Brush, Engine, Setup, Stroke};
 use crate::gpu::{AdapterKind, Shader, Source};
+use crate::io::Output;
 use crate::nn::interaction::{Design, Interaction};
-use crate::nn::{Activation, Field, Form, MOST_HIDDEN_LAYERS, Network, WIDEST};
+use crate::nn::{Activation, Field, Form, MAX_HIDDEN_LAYERS, Network, WIDEST};
 use crate::render::{ColourBy, Look};
-use crate::rule::field::{Cast, Flow};
+use crate::rule::field::{FieldPair, FieldRule};
 use crate::rule::learned::Learned;
 use crate::rule::life::Life;
 use crate::rule::replay::{Recording, Replay};
-use crate::rule::{self, Guest, Rule};
-use crate::scene::Keys;
+use crate::rule::{self, Rule, UserRule};
+use crate::scene::Settings;
 use crate::shape::Shape;
-use crate::sim::{Brush, Engine, Setup, Stroke};
 use crate::train::{self, field};
 use crate::{Domain, Error, Gpu, Grid, NeuralField, Points, Renderer, Result, Scene};
 
@@ -66,16 +66,16 @@ pub(super) fn write_all(folder: &Path) -> Result<usize> {
 fn compose_all() -> Result<Catalogue> {
     let mut adapters: HashMap<Shader, BTreeSet<&str>> = HashMap::new();
     let (shape, request) = (Shape::text("I", None)?, field::Request::default());
-    let course = field::course(&shape, &shape.pair(&request.sampling)?, &request, Form::Field, false);
+    let dataset = field::dataset(&shape, &shape.pair(&request.sampling)?, &request, Form::Field, false);
     for kind in AdapterKind::ALL {
         let gpu = Gpu::dry(kind)?;
         let mut renderer = Renderer::new(&gpu, [256, 256])?;
-        field::Trainer::new(&gpu, &course)?;
+        field::Trainer::new(&gpu, &dataset)?;
         for axes in [2, 3] {
             for design in designs(axes) {
                 train::rule::compile(&gpu, &untrained(design))?;
             }
-            for variant in variants(axes, &course.field) {
+            for variant in variants(axes, &dataset.field) {
                 for (setup, look) in setups(&variant, axes) {
                     exercise(&gpu, setup, &look, &mut renderer)?;
                     // Now, because a device lets go of a user's rule when the next one comes.
@@ -91,7 +91,7 @@ fn compose_all() -> Result<Catalogue> {
         let text = format!("{}// Adapters: {}\n", shader.listing(), Vec::from_iter(kinds).join(" "));
         add(&mut catalogue, &shader.subject(), text);
     }
-    add_exported(&mut catalogue, course.field)?;
+    add_exported(&mut catalogue, dataset.field)?;
     Ok(catalogue)
 }
 
@@ -117,7 +117,7 @@ fn fields(trained: &Field) -> Vec<Field> {
     let activations = [Activation::Relu, Activation::LeakyRelu, Activation::Tanh]
         .map(|activation| Network { activation, ..trained.network.clone() });
     let extremes =
-        [&[4][..], &[WIDEST; MOST_HIDDEN_LAYERS]].map(|hidden| Network::seeded(&[&[inputs], hidden, &[2]].concat(), 1));
+        [&[4][..], &[WIDEST; MAX_HIDDEN_LAYERS]].map(|hidden| Network::seeded(&[&[inputs], hidden, &[2]].concat(), 1));
     activations.into_iter().chain(extremes).map(with_network).collect()
 }
 
@@ -134,15 +134,15 @@ fn variants(axes: usize, field: &Field) -> Vec<Variant> {
                     add(Arc::new(Learned(Some(Arc::new(untrained(design))))), "");
                 }
             }
-            Flow::NAME => {
+            FieldRule::NAME => {
                 for field in fields(field) {
-                    add(Flow::of(Cast::new(Arc::new(field), None)), "");
+                    add(FieldRule::of(FieldPair::new(Arc::new(field), None)), "");
                 }
             }
-            Guest::NAME => {
+            UserRule::NAME => {
                 for (text, keys) in USER_RULES {
                     let source = Some(Source::new("a user's rule", text));
-                    add(Arc::new(Guest { source }), &format!("rule.source = ''\n{keys}"));
+                    add(Arc::new(UserRule { source }), &format!("rule.source = ''\n{keys}"));
                 }
             }
             Life::NAME => {
@@ -164,7 +164,7 @@ fn setups(variant: &Variant, axes: usize) -> Vec<(Setup, Look)> {
     let combination = |bits: usize| {
         let switches = SWITCHES.iter().enumerate().filter(|(index, _)| bits >> index & 1 == 1);
         let switches: String = switches.map(|(_, keys)| format!("\n{keys}")).collect();
-        let keys: Keys = Scene::parse(&format!("{world}\n{}{switches}", variant.keys)).ok()?.keys().clone();
+        let keys: Settings = Scene::parse(&format!("{world}\n{}{switches}", variant.keys)).ok()?.settings().clone();
         Some((keys.setup_with(variant.rule.clone()).ok()?, Look::new(&keys.values)))
     };
     (0..1 << SWITCHES.len()).filter_map(combination).collect()
@@ -180,7 +180,7 @@ fn exercise(gpu: &Gpu, setup: Setup, look: &Look, renderer: &mut Renderer) -> Re
         engine.fork(recorder, setup.clone(), 32)?;
         engine.state().export(gpu, recorder, slots.raw())?;
         Summariser::default().record(recorder, &engine)?;
-        Sighted::record(recorder, &engine, Vec3::ZERO, 1.0)?;
+        LocalMean::record(recorder, &engine, Vec3::ZERO, 1.0)?;
         if setup.rule.radius().is_some() {
             Comparer::default().errors(recorder, &engine, &setup)?;
         }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::say;
-use crate::param::Mistake;
 use crate::scene::{Change, Scene};
-use crate::{Error, Gpu, Result, words};
+use crate::settings::SettingsError;
+use crate::{Error, Gpu, Result, text};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Source {
@@ -36,7 +36,7 @@ impl Source {
             Scene::built_in(name)?
         } else if !path.exists() && Scene::is_link(name) {
             Scene::from_link(name)?
-        } else if ["csv", "npy"].contains(&&*crate::disk::extension(path)) {
+        } else if ["csv", "npy"].contains(&&*crate::io::extension(path)) {
             return Err(Error::input(
                 name,
                 format!("this is a state, not a scene; start from it with `run boids --set particles.from={name}`"),
@@ -44,12 +44,12 @@ impl Source {
         } else if path.exists() || name.contains(['.', '/', '\\']) {
             Scene::open(path)?
         } else {
-            let choices = words::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
+            let choices = text::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
             return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
         };
         let changes = self.changes()?;
         let sized = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
-        let scene = scene.changed(&changes).map_err(|mistake| self.blame(mistake))?;
+        let scene = scene.changed(&changes).map_err(|error| self.blame(error))?;
         let has_own_rule = changes.iter().any(|(key, _)| key.starts_with("rule."));
         Ok(Chosen { scene, may_shrink: built_in && !sized, has_own_rule })
     }
@@ -73,20 +73,20 @@ impl Source {
     }
 
     /// Places a mistake at the `--set` of its key.
-    pub(super) fn blame(&self, mistake: Mistake) -> Error {
-        let own = self.set.iter().rfind(|text| text.split('=').next().is_some_and(|key| key.trim() == mistake.key));
-        Error::input(format!("--set {}", own.cloned().unwrap_or_else(|| self.set.join(" --set "))), mistake.cause)
+    pub(super) fn blame(&self, error: SettingsError) -> Error {
+        let own = self.set.iter().rfind(|text| text.split('=').next().is_some_and(|key| key.trim() == error.key));
+        Error::input(format!("--set {}", own.cloned().unwrap_or_else(|| self.set.join(" --set "))), error.cause)
     }
 }
 
 impl Chosen {
     /// The scene to run on `gpu`. On a software adapter it may have at most `count` particles.
     pub(super) fn suited_to(&self, gpu: &Gpu, count: u32) -> Result<Scene> {
-        let full = self.scene.keys().values.number("particles.count") as u32;
+        let full = self.scene.settings().values.number("particles.count") as u32;
         if !self.may_shrink || !gpu.is_software() || full <= count {
             return Ok(self.scene.clone());
         }
-        let [fewer, full] = [count, full].map(words::grouped);
+        let [fewer, full] = [count, full].map(text::grouped);
         say(format_args!(
             "note: this is a software adapter, so `{}` is scaled down from {full} particles to {fewer}, with as \
              many neighbours each. Give --set particles.count=N to run any number in the full world.",

@@ -2,16 +2,16 @@
 
 use serde_json::{Map, json};
 
+use super::shards::Split;
 use super::source::Source;
-use super::study::Split;
 use super::{at_least_one, print, progress_bar, say, whole};
 use crate::analysis::{STATISTICS, Statistic};
-use crate::files::picture;
-use crate::simulation::Shelf;
-use crate::study::{self, sweep};
-use crate::{Error, Gpu, Result, words};
+use crate::experiment::{self, sweep};
+use crate::formats::picture;
+use crate::simulation::AssetCache;
+use crate::{Error, Gpu, Result, text};
 
-const MOST_VALUES: usize = 10_000;
+const MAX_VALUES: usize = 10_000;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("scene", |scene| scene.required_unless_present("merge")))]
@@ -55,8 +55,8 @@ fn values(text: &str) -> Result<Vec<f64>, String> {
             let (first, last) = (number(first)?, number(last)?);
             let count = whole::<usize>(count)
                 .ok()
-                .filter(|count| (2..=MOST_VALUES).contains(count))
-                .ok_or(format!("COUNT must be from 2 to {MOST_VALUES}"))?;
+                .filter(|count| (2..=MAX_VALUES).contains(count))
+                .ok_or(format!("COUNT must be from 2 to {MAX_VALUES}"))?;
             // Twelve digits, so that 0.3 is not 0.30000000000000004.
             (0..count)
                 .map(|index| number(&format!("{:.11e}", first + (last - first) * index as f64 / (count - 1) as f64)))
@@ -68,7 +68,7 @@ fn values(text: &str) -> Result<Vec<f64>, String> {
 }
 
 fn statistic(name: &str) -> Result<Statistic, String> {
-    STATISTICS.into_iter().find(|own| own.0 == name).ok_or_else(|| words::choices(name, &STATISTICS.map(|own| own.0)))
+    STATISTICS.into_iter().find(|own| own.0 == name).ok_or_else(|| text::choices(name, &STATISTICS.map(|own| own.0)))
 }
 
 impl Sweep {
@@ -107,11 +107,11 @@ impl Sweep {
         let (sweep, rows) = match (merged, asked) {
             (Some((sweep, merged)), _) => (sweep.clone(), Some(merged.rows(sweep.jobs(), sweep.statistics.len())?)),
             (None, Some(sweep)) => {
-                let (gpu, shelf) = (Gpu::open()?, Shelf::default());
+                let (gpu, cache) = (Gpu::open()?, AssetCache::default());
                 let work = |jobs: &[usize]| {
                     progress_bar(jobs.len() as u64, "runs")
                         .wrap_iter(jobs.iter())
-                        .map(|&job| sweep.run(&gpu, &shelf, job))
+                        .map(|&job| sweep.run(&gpu, &cache, job))
                         .collect()
                 };
                 (sweep.clone(), self.split.run(&sweep.describe(), gpu.name(), sweep.jobs(), work)?)
@@ -122,7 +122,7 @@ impl Sweep {
         let (points, [table, runs]) = (sweep.points(&rows), sweep.tables(&rows));
         points_file.finish_with(table.as_bytes())?;
         runs_file.finish_with(runs.as_bytes())?;
-        picture::write(plot, &study::sweep_plate(&sweep, &points), "")?;
+        picture::write(plot, &experiment::sweep_plot(&sweep, &points), "")?;
         say(format_args!("wrote sweep.csv, runs.csv and sweep.png in {}", self.split.output.display()));
         if !self.json {
             return print(table.trim_end());

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::Result;
-use crate::files::trace::Trace;
+use crate::formats::trace::Trace;
 use crate::gpu::{Gpu, Profiler, Span};
 
 /// The mean time of each pass, and perhaps a trace of them all.

@@ -8,10 +8,10 @@ use serde_json::json;
 use super::source::Source;
 use super::timings::rounded;
 use super::{at_least_one, guard, interrupt, picture_size, print, say};
+use crate::text::counted;
 use crate::viewer::offscreen::{self, Request};
-use crate::viewer::{self, Opening, Tab};
-use crate::words::counted;
-use crate::{Error, Gpu, Result, disk, files};
+use crate::viewer::{self, Startup, Tab};
+use crate::{Error, Gpu, Result, formats, io};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Panel {
@@ -53,12 +53,12 @@ pub(super) fn show(source: &Source) -> Result<()> {
     viewer::show(opening(source)?, interrupt::has_come)
 }
 
-fn opening(source: &Source) -> Result<Opening> {
-    let is_no_scene = |path: &PathBuf| disk::extension(path) == "safetensors" || is_snapshot(path);
+fn opening(source: &Source) -> Result<Startup> {
+    let is_no_scene = |path: &PathBuf| io::extension(path) == "safetensors" || is_snapshot(path);
     match source.file().filter(is_no_scene) {
-        Some(path) if source.set.is_empty() => Ok(Opening::File(path)),
+        Some(path) if source.set.is_empty() => Ok(Startup::File(path)),
         Some(path) => Err(Error::input(path.display(), "--set changes a scene, and this is not one")),
-        None => source.choose("boids").map(|chosen| Opening::Scene(Box::new(chosen.scene), chosen.may_shrink)),
+        None => source.choose("boids").map(|chosen| Startup::Scene(Box::new(chosen.scene), chosen.may_shrink)),
     }
 }
 
@@ -66,15 +66,15 @@ fn is_snapshot(path: &Path) -> bool {
     // A pipe can only be read once.
     let mut start = [0; 8];
     let read = path.is_file().then(|| std::fs::File::open(path)?.read_exact(&mut start));
-    matches!(read, Some(Ok(()))) && files::snapshot::is_one(&start)
+    matches!(read, Some(Ok(()))) && formats::snapshot::is_one(&start)
 }
 
 impl RecordViewer {
     pub(super) fn run(self) -> Result<()> {
         let opening = opening(&self.source)?;
         let inputs = match &opening {
-            Opening::Scene(scene, _) => self.source.inputs(scene),
-            Opening::File(path) => vec![path.clone()],
+            Startup::Scene(scene, _) => self.source.inputs(scene),
+            Startup::File(path) => vec![path.clone()],
         };
         guard::spare_inputs(&self.output, &inputs)?;
         let tab = self.panel.map(|panel| match panel {

@@ -33,16 +33,16 @@ impl Shader {
     /// `spans` are the places that naga names, the most telling first.
     fn error(&self, spans: impl Iterator<Item = naga::Span>, text: &str, message: &str) -> Error {
         let mut places = spans.filter(naga::Span::is_defined).filter_map(|span| self.place(span.location(text)));
-        let Some((guest, terms)) = self.guest else {
+        let Some((user, contract)) = self.user else {
             return Error::Shader(
                 places.next().map_or(message.to_owned(), |place| format!("{}: {message}", place.name)),
             );
         };
-        let Some(place) = places.find(|place| place.piece == guest) else {
-            return Error::input(&self.pieces[guest].name, format!("{message}. {}", terms.interface));
+        let Some(place) = places.find(|place| place.piece == user) else {
+            return Error::input(&self.pieces[user].name, format!("{message}. {}", contract.interface));
         };
         let suits = |[said, written, _]: &&[&str; 3]| message.contains(said) && place.line.contains(written);
-        let advice: String = terms.advice.iter().filter(suits).map(|[.., advice]| format!("; {advice}")).collect();
+        let advice: String = contract.advice.iter().filter(suits).map(|[.., advice]| format!("; {advice}")).collect();
         Error::input(place.name, format!("{message}{advice}"))
     }
 

@@ -30,7 +30,7 @@ pub(crate) use kernel::{Bindings, Dispatch};
 pub use profiler::{Profiler, Span};
 pub(crate) use readback::Readback;
 pub use recorder::Recorder;
-pub(crate) use shader::{Shader, Source, Terms, wgsl};
+pub(crate) use shader::{Shader, Source, UserContract, wgsl};
 pub(crate) use watchdog::longest_slowed_submission;
 
 use crate::{Error, Result};
@@ -163,7 +163,7 @@ impl Gpu {
 
     /// How many pairs of particles a step may look at before the run counts as collapsed. It does not
     /// follow from a timing, so a run stops at the same step every time.
-    pub(crate) fn most_pairs(&self) -> u64 {
+    pub(crate) fn max_pairs(&self) -> u64 {
         if self.0.info.device_type == wgpu::DeviceType::DiscreteGpu { 100_000_000_000 } else { 10_000_000_000 }
     }
 
@@ -212,12 +212,12 @@ impl Gpu {
         if count <= most {
             return Ok(());
         }
-        let [count, most] = [count, most].map(crate::words::grouped);
+        let [count, most] = [count, most].map(crate::text::grouped);
         Err(Error::Limit(format!("{count} {items} do not fit on {}: the most is {most}", self.name())))
     }
 
     /// Runs `allocate`, and gives an error if memory runs out. The device then goes on as before.
-    pub(crate) fn guarded<T>(&self, allocate: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(crate) fn try_allocate<T>(&self, allocate: impl FnOnce() -> Result<T>) -> Result<T> {
         // A browser answers too late.
         if cfg!(target_family = "wasm") {
             return allocate();
@@ -280,7 +280,7 @@ impl Gpu {
 
     /// Loses the device on purpose, if `FLOCKFIELD_LOSE_DEVICE` names a step that has now been
     /// reached. It lists steps with commas between them, and each counts once.
-    pub(crate) fn drill(&self, steps_done: u64) {
+    pub(crate) fn simulate_loss(&self, steps_done: u64) {
         static DUE: LazyLock<Mutex<Vec<u64>>> = LazyLock::new(|| {
             let steps = std::env::var("FLOCKFIELD_LOSE_DEVICE").unwrap_or_default();
             Mutex::new(steps.split(',').filter_map(|step| step.trim().parse().ok()).collect())

@@ -9,7 +9,7 @@ use crate::Result;
 
 const QUERIES: u32 = 2048;
 /// Recordings whose timestamps may be waiting to be collected. Later ones go untimed.
-const MOST_WAITING: usize = 16;
+const MAX_WAITING: usize = 16;
 
 /// One timed pass.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +92,7 @@ impl Profiler {
             })?;
         }
         let mut recordings = Vec::new();
-        while let Some((passes, ticks)) = self.arriving.pop_front_if(|(_, ticks)| ticks.has_arrived()) {
+        while let Some((passes, ticks)) = self.arriving.pop_front_if(|(_, ticks)| ticks.is_ready()) {
             recordings.push(self.spans(&passes, &ticks.take()?));
         }
         Ok(recordings)
@@ -127,7 +127,7 @@ impl Profiler {
 
     /// Where a new pass is to write its timestamps, unless there is no room for them.
     pub(super) fn time(&mut self, name: &'static str, continues: bool) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
-        if self.unresolved.len() + self.arriving.len() >= MOST_WAITING {
+        if self.unresolved.len() + self.arriving.len() >= MAX_WAITING {
             return None;
         }
         let recording = self.open.get_or_insert_with(|| {

@@ -52,7 +52,7 @@ impl<T: bytemuck::Pod> Readback<T> {
     }
 
     /// Whether a poll of the device has seen the copy arrive.
-    pub(crate) fn has_arrived(&self) -> bool {
+    pub(crate) fn is_ready(&self) -> bool {
         lock(&self.signal).mapped.is_some()
     }
 
@@ -70,9 +70,9 @@ impl<T: bytemuck::Pod> Readback<T> {
     }
 
     /// The items, when they come. The copy must have been submitted.
-    pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Vec<T>> {
+    pub(crate) async fn receive(self, gpu: &Gpu) -> Result<Vec<T>> {
         // A loop, since another thread's poll may hold our callback after the device is idle.
-        while !cfg!(target_family = "wasm") && !self.has_arrived() {
+        while !cfg!(target_family = "wasm") && !self.is_ready() {
             gpu.wait()?;
         }
         let arrived = std::future::poll_fn(|context| {
@@ -86,7 +86,7 @@ impl<T: bytemuck::Pod> Readback<T> {
 
     /// Blocks until the items are here.
     pub(crate) fn wait(self, gpu: &Gpu) -> Result<Vec<T>> {
-        pollster::block_on(self.arrival(gpu))
+        pollster::block_on(self.receive(gpu))
     }
 }
 
@@ -103,7 +103,7 @@ impl Gpu {
 
     /// The first `count` items of `buffer`, after everything submitted so far.
     pub(crate) async fn fetch<T: bytemuck::Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.arrival(self).await
+        self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.receive(self).await
     }
 
     /// As [`fetch`](Self::fetch), but it blocks.
@@ -112,7 +112,7 @@ impl Gpu {
     }
 
     /// Lets a browser draw a frame, in the middle of long work on the CPU.
-    pub(crate) async fn breathe(&self) -> Result<()> {
+    pub(crate) async fn yield_to_browser(&self) -> Result<()> {
         if cfg!(target_family = "wasm") {
             self.fetch::<u32>(&self.buffer("breath", 4), 1).await?;
         }

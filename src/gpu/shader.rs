@@ -30,9 +30,13 @@ impl Source {
 
     /// With `prefix` before each of `names`, outside comments.
     fn renamed(&self, names: &[&str], prefix: &str) -> Self {
+        self.with_names(|name| names.contains(&name).then(|| format!("{prefix}{name}")))
+    }
+
+    fn with_names(&self, new_name: impl Fn(&str) -> Option<String>) -> Self {
         let word = |word: &str| {
-            let is_named = names.contains(&word.trim_end_matches(is_not_in_a_name));
-            [if is_named { prefix } else { "" }, word].concat()
+            let name = word.trim_end_matches(is_not_in_a_name);
+            new_name(name).map_or(word.to_owned(), |new| new + &word[name.len()..])
         };
         let line = |line: &str| {
             let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
@@ -73,9 +77,11 @@ pub(crate) use wgsl;
 
 /// What a user's piece has to keep to.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Terms {
+pub(crate) struct UserContract {
     /// The names that it cannot take for itself.
     pub(crate) reserved: &'static [&'static str],
+    /// Released names for variables of ours, each with the name that the variable has now.
+    pub(crate) aliases: &'static [[&'static str; 2]],
     /// What it must declare.
     pub(crate) interface: &'static str,
     /// Words in an error, words in the line that it is on, and the advice for when both are there.
@@ -90,7 +96,7 @@ pub(crate) struct Terms {
 pub(crate) struct Shader {
     pub(super) pieces: Vec<Source>,
     /// The index of the piece that a user wrote, if there is one.
-    pub(super) guest: Option<(usize, &'static Terms)>,
+    pub(super) user: Option<(usize, &'static UserContract)>,
 }
 
 impl Shader {
@@ -116,15 +122,19 @@ impl Shader {
 
     /// Adds a piece that a user wrote. The whole then keeps its run-time checks, and errors are laid
     /// at that piece's door. Our names give way to its own, so a name that we add later breaks nobody.
-    pub(crate) fn with_guest(self, source: Source, terms: &'static Terms) -> Self {
+    pub(crate) fn with_user_source(self, source: Source, contract: &'static UserContract) -> Self {
+        let source = source.with_names(|name| {
+            contract.aliases.iter().find(|[released, _]| *released == name).map(|[_, now]| (*now).to_owned())
+        });
         let is_ours = |name: &&str| self.pieces.iter().flat_map(Source::declared).any(|own| own == *name);
-        let taken: Vec<_> = source.declared().filter(|name| !terms.reserved.contains(name)).filter(is_ours).collect();
+        let taken: Vec<_> =
+            source.declared().filter(|name| !contract.reserved.contains(name)).filter(is_ours).collect();
         let pieces = self.pieces.iter().map(|own| own.renamed(&taken, DISPLACED)).collect();
-        Self { pieces, guest: Some((self.pieces.len(), terms)) }.with(source)
+        Self { pieces, user: Some((self.pieces.len(), contract)) }.with(source)
     }
 
     pub(super) fn is_ours(&self) -> bool {
-        self.guest.is_none()
+        self.user.is_none()
     }
 
     /// Turns on extensions, which must come before all else.
@@ -168,6 +178,6 @@ impl Shader {
             .filter(|name| !name.to_lowercase().starts_with(prefix))
             .collect();
         let pieces = self.pieces.iter().map(|source| source.renamed(&names, &format!("{prefix}_"))).collect();
-        Self { pieces, guest: None }.named_pieces().replace("@group(0)", &format!("@group({group})"))
+        Self { pieces, user: None }.named_pieces().replace("@group(0)", &format!("@group({group})"))
     }
 }

@@ -87,7 +87,7 @@ impl Gpu {
         drop(recorder);
         let began = Instant::now();
         self.submit_commands(encoder.finish());
-        done.arrival(self).await?;
+        done.receive(self).await?;
         Ok(began.elapsed())
     }
 

@@ -4,7 +4,7 @@ use crate::gpu::shared_struct;
 use crate::{Error, Result};
 
 /// Cells that a world may span on one axis. `wgsl/grid/lattice.wgsl` tells twice as many apart.
-const MOST_ACROSS: f64 = (1 << 19) as f64;
+const MAX_ACROSS: f64 = (1 << 19) as f64;
 /// A row is cut into cells up to this many times narrower than it is high, to fit a chord closely:
 /// in a plane, and in space.
 const SLICES: [f64; 2] = [4.0, 8.0];
@@ -175,7 +175,7 @@ struct Axis {
 
 impl Axis {
     fn new(size: f64, radius: f64, width: f64, wraps: bool) -> Self {
-        let width = width.max(size / MOST_ACROSS);
+        let width = width.max(size / MAX_ACROSS);
         // A walk covers the diameter, a part cell at each end, and up to a cell of slack.
         let fewest = (2.0 * radius / width).ceil() + 3.0;
         let across = if wraps { (size / width).floor() } else { (size / width).ceil().max(fewest) };

@@ -8,7 +8,7 @@ use crate::shape::Ellipse;
 
 /// The inputs that come before the waves: x, y, t and the part's code.
 pub(crate) const RAW_INPUTS: usize = 4;
-pub(crate) const MOST_WAVES: usize = (WIDEST - RAW_INPUTS) / 2;
+pub(crate) const MAX_WAVES: usize = (WIDEST - RAW_INPUTS) / 2;
 
 /// What a network is asked.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -23,7 +23,7 @@ use crate::random::Mulberry32;
 
 pub(crate) const KNOTS: usize = 32;
 /// The most types that a learned rule tells apart. Its gains grow with their square.
-pub(crate) const MOST_LEARNED_SPECIES: u32 = 16;
+pub(crate) const MAX_LEARNED_SPECIES: u32 = 16;
 /// Sums are divided by this, to be about as large as means.
 pub(crate) const SUM_SCALE: f32 = 8.0;
 
@@ -47,7 +47,7 @@ pub(crate) struct Block {
 
 shared_struct! {
     /// A neighbour as the network sees it: in radii, and in the rule's typical speed.
-    pub(crate) struct Sighting {
+    pub(crate) struct NeighbourInput {
         offset: Vec3,
         species: u32,
         relative_velocity: Vec3,
@@ -201,7 +201,7 @@ impl Interaction {
     }
 
     /// `blocks` are the design's, and `velocity` is the particle's own, in the typical speed.
-    pub(crate) fn psi(&self, blocks: &[Block; 7], velocity: Vec3, species: u32, other: &Sighting) -> Message {
+    pub(crate) fn psi(&self, blocks: &[Block; 7], velocity: Vec3, species: u32, other: &NeighbourInput) -> Message {
         let (weights, knots, [_, radial, gains, gate_in, gate_out, ..]) = (&self.weights, self.knots(), blocks);
         let (q, dv) = (other.offset.length(), other.relative_velocity);
         let direction = other.offset / q.max(1e-18);
@@ -259,7 +259,7 @@ impl Interaction {
     }
 
     /// The output, before it is multiplied by `strength`.
-    pub(crate) fn answer(&self, velocity: Vec3, species: u32, others: &[Sighting]) -> Vec3 {
+    pub(crate) fn answer(&self, velocity: Vec3, species: u32, others: &[NeighbourInput]) -> Vec3 {
         let blocks = self.design.blocks();
         let messages: Vec<_> = others.iter().map(|other| self.psi(&blocks, velocity, species, other)).collect();
         self.phi(&blocks, velocity, &messages).output

@@ -10,7 +10,7 @@ mod network;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use field::{Field, Form, MOST_WAVES, RAW_INPUTS, code_of, features};
+pub(crate) use field::{Field, Form, MAX_WAVES, RAW_INPUTS, code_of, features};
 pub(crate) use interaction::Interaction;
 pub(crate) use layout::Layout;
-pub(crate) use network::{Activation, MOST_HIDDEN_LAYERS, Network, WIDEST};
+pub(crate) use network::{Activation, MAX_HIDDEN_LAYERS, Network, WIDEST};

@@ -6,7 +6,7 @@ use crate::random::Mulberry32;
 
 /// The most units in a layer, and the most hidden layers. A thread keeps a layer in its registers.
 pub(crate) const WIDEST: usize = 128;
-pub(crate) const MOST_HIDDEN_LAYERS: usize = 6;
+pub(crate) const MAX_HIDDEN_LAYERS: usize = 6;
 
 /// What follows every layer but the last.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::sim::World;
+use crate::engine::World;
 
 /// At zoom 1, the eye is this many half diagonals from the centre of a 3D world.
 const EYE_DISTANCE: f32 = 2.6;

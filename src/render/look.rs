@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Pose;
 use super::palette::{self, Palette};
 use crate::grid::LENGTH_RANGE;
-use crate::param::{self, Kind, LARGE, Param, Values};
+use crate::settings::{self, KeyInfo, KeyKind, LARGE, Values};
 
 /// The least and the greatest zoom.
 pub(crate) const ZOOM_RANGE: [f64; 2] = [0.2, 10_000.0];
@@ -46,9 +46,9 @@ pub(crate) struct Look {
 }
 
 impl Look {
-    pub(crate) fn params() -> Vec<Param> {
-        let flag = |key, default: bool, help| Param::new(key, Kind::Flag, help).or(default);
-        let choice = |key, choices: &[&'static str], help| Param::new(key, Kind::Choice(choices.to_vec()), help);
+    pub(crate) fn params() -> Vec<KeyInfo> {
+        let flag = |key, default: bool, help| KeyInfo::new(key, KeyKind::Flag, help).or(default);
+        let choice = |key, choices: &[&'static str], help| KeyInfo::new(key, KeyKind::Choice(choices.to_vec()), help);
         vec![
             choice(
                 "view.colour",
@@ -56,61 +56,66 @@ impl Look {
                 "What picks a particle's colour. By default its type if the rule has types, or else its hue if it \
                  is emitted, or else its heading. The error is that of a learned rule beside the written one.",
             ),
-            Param::new(
+            KeyInfo::new(
                 "view.palette",
-                Kind::Palette(palette::names()),
+                KeyKind::Palette(palette::names()),
                 "A palette's name, or a list of colours. By default aurora, or for hues the wheel.",
             ),
-            Param::number("view.hue", 0.0, [-LARGE, LARGE], "Turns every colour of the palette, in degrees.")
+            KeyInfo::number("view.hue", 0.0, [-LARGE, LARGE], "Turns every colour of the palette, in degrees.")
                 .useful(0.0, 360.0),
             choice(
                 "view.shape",
                 &["disc", "dart"],
                 "A dart points where it is going. By default, darts for rules that flock.",
             ),
-            Param::number(
+            KeyInfo::number(
                 "view.size",
                 1.0,
                 [0.01, 100.0],
                 "Scales the particles, whose size follows from their number.",
             )
             .useful(0.2, 4.0),
-            Param::number("view.exposure", 1.0, [0.0, 1e4], "Scales their brightness.").useful(0.1, 8.0),
-            Param::number("view.trails", 0.0, [0.0, 600.0], "The steps in which a trail fades to half.")
+            KeyInfo::number("view.exposure", 1.0, [0.0, 1e4], "Scales their brightness.").useful(0.1, 8.0),
+            KeyInfo::number("view.trails", 0.0, [0.0, 600.0], "The steps in which a trail fades to half.")
                 .useful(0.0, 40.0),
-            Param::number("view.fade_in", 240.0, [0.0, 1e6], "The steps in which a reborn particle fades in.")
+            KeyInfo::number("view.fade_in", 240.0, [0.0, 1e6], "The steps in which a reborn particle fades in.")
                 .useful(0.0, 600.0),
-            Param::number("view.bloom", 0.3, [0.0, 10.0], "How much bright places glow.").useful(0.0, 2.0),
-            Param::number("view.links", 0.0, [0.0, LENGTH_RANGE[1]], "Lines join particles that are nearer than this.")
-                .gap()
-                .useful(0.0, 4.0),
-            Param::new(
+            KeyInfo::number("view.bloom", 0.3, [0.0, 10.0], "How much bright places glow.").useful(0.0, 2.0),
+            KeyInfo::number(
+                "view.links",
+                0.0,
+                [0.0, LENGTH_RANGE[1]],
+                "Lines join particles that are nearer than this.",
+            )
+            .gap()
+            .useful(0.0, 4.0),
+            KeyInfo::new(
                 "view.top_speed",
-                Kind::Number(LENGTH_RANGE),
+                KeyKind::Number(LENGTH_RANGE),
                 "The speed at the end of the palette. By default, the greatest that `motion` allows.",
             )
             .useful(0.01, 1.0),
-            Param::choice(
+            KeyInfo::choice(
                 "view.blend",
                 &["light", "ink"],
                 "Light adds up and glows. Ink keeps its exact colour, and suits a pale background.",
             ),
-            Param::new("view.background", Kind::Colour, "The colour behind the particles.").or("#05060d"),
+            KeyInfo::new("view.background", KeyKind::Colour, "The colour behind the particles.").or("#05060d"),
             flag("view.transparent", false, "Leaves the background out of PNG, WebM and ProRes files."),
             flag("view.tile", true, "Draws a flat, wrapped world again on every side, so that it has no seam."),
             flag("view.outline", false, "Draws the edges of the world."),
             flag("view.cells", false, "Shows the grid of a flat world, and how full each cell is.").unlisted(),
-            Param::new(
+            KeyInfo::new(
                 "view.centre",
-                Kind::Point([-LARGE, LARGE]),
+                KeyKind::Point([-LARGE, LARGE]),
                 "What the camera looks at. By default, the centre of the world.",
             )
             .extent()
             .unlisted(),
-            Param::number("view.zoom", 1.0, ZOOM_RANGE, "At 1 the whole world just fits.").useful(0.5, 200.0),
-            Param::number("view.yaw", 30.0, [-LARGE, LARGE], "The camera's turn about a 3D world, in degrees.")
+            KeyInfo::number("view.zoom", 1.0, ZOOM_RANGE, "At 1 the whole world just fits.").useful(0.5, 200.0),
+            KeyInfo::number("view.yaw", 30.0, [-LARGE, LARGE], "The camera's turn about a 3D world, in degrees.")
                 .useful(-180.0, 180.0),
-            Param::number("view.pitch", 20.0, [-90.0, 90.0], "Its height above that world, in degrees."),
+            KeyInfo::number("view.pitch", 20.0, [-90.0, 90.0], "Its height above that world, in degrees."),
         ]
     }
 
@@ -153,7 +158,9 @@ impl Look {
                 _ => ColourBy::Type,
             },
             palette: Palette::new(values.get("view.palette")).turned((values.number("view.hue") % 360.0) as f32),
-            background: palette::from_bytes(values.get("view.background").and_then(param::colour).unwrap_or_default()),
+            background: palette::from_bytes(
+                values.get("view.background").and_then(settings::colour).unwrap_or_default(),
+            ),
             transparent: values.flag("view.transparent"),
             ink: values.text("view.blend") == "ink",
             darts: values.text("view.shape") == "dart",

@@ -3,26 +3,26 @@
 //! Marks add up as integers on a canvas, which makes a picture as repeatable as a step. The canvas
 //! is then gathered over the last frame's trails, bloomed, and toned into sRGB pixels.
 
+mod accumulation;
 mod camera;
-mod film;
 mod look;
 mod palette;
 mod picture;
 mod view;
 
+use accumulation::AccumulationBuffer;
+pub(crate) use accumulation::{LONGEST_SIDE, max_pixels, size_within};
 pub(crate) use camera::{Camera, Pose};
-use film::Film;
-pub(crate) use film::{LONGEST_SIDE, most_pixels, size_within};
 pub(crate) use look::{ColourBy, Look, ZOOM_RANGE};
 pub(crate) use palette::{Palette, Reading};
 pub(crate) use picture::Capture;
 pub use picture::Picture;
 use view::{FULL_LINKS, View};
 
-use crate::analysis::{Comparer, Survey};
+use crate::analysis::{Comparer, ObserverGrid};
+use crate::engine::{Engine, State};
 use crate::gpu::{Buffer, Gpu, Readback, Recorder, wgsl};
 use crate::grid::Grid;
-use crate::sim::{Engine, State};
 use crate::{Error, Result};
 
 const PASS: &str = "render";
@@ -34,15 +34,15 @@ const OUTLINE_THREADS: u32 = 12 * 64;
 #[derive(Debug)]
 pub struct Renderer {
     gpu: Gpu,
-    film: Film,
+    accumulation: AccumulationBuffer,
     view: Buffer,
     palette: Buffer,
     cut_short: Buffer,
     /// For density and links, in each pane.
-    sights: [Survey; 2],
+    neighbour_grids: [ObserverGrid; 2],
     comparer: Comparer,
     /// For the overlay of cells.
-    cells: Survey,
+    cells: ObserverGrid,
     /// The last frame, and its step.
     last: Option<(View, u64)>,
 }
@@ -53,20 +53,20 @@ impl Renderer {
         let view = gpu.shared(View::default());
         Ok(Self {
             gpu: gpu.clone(),
-            film: gpu.guarded(|| Film::new(gpu, &view, size))?,
+            accumulation: gpu.try_allocate(|| AccumulationBuffer::new(gpu, &view, size))?,
             view,
             palette: gpu.buffer("palette", 16 * palette::ENTRIES as u64),
             cut_short: gpu.buffer("cut short", 4),
-            sights: Default::default(),
+            neighbour_grids: Default::default(),
             comparer: Comparer::default(),
-            cells: Survey::default(),
+            cells: ObserverGrid::default(),
             last: None,
         })
     }
 
     /// The width and the height.
     pub fn size(&self) -> [u32; 2] {
-        self.film.size
+        self.accumulation.size
     }
 
     /// Forgets the trails, for a cut to another simulation.
@@ -77,7 +77,7 @@ impl Renderer {
     /// Records a copy of the last frame into the top left of `texture`, which is `Rgba8Unorm` or
     /// `Rgba8UnormSrgb`, at least as large, and has the `COPY_DST` usage.
     pub fn copy_to(&self, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Result<()> {
-        let ([width, height], format) = (self.film.size, texture.format());
+        let ([width, height], format) = (self.accumulation.size, texture.format());
         if format.remove_srgb_suffix() != wgpu::TextureFormat::Rgba8Unorm {
             return Err(Error::input("texture", format!("it is {format:?}, and a frame is Rgba8Unorm")));
         }
@@ -90,8 +90,9 @@ impl Renderer {
                 format!("it must have {width}x{height} pixels, and the COPY_DST usage"),
             ));
         }
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.film.pitch), ..Default::default() };
-        let source = wgpu::TexelCopyBufferInfo { buffer: self.film.pixels.raw(), layout };
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.accumulation.pitch), ..Default::default() };
+        let source = wgpu::TexelCopyBufferInfo { buffer: self.accumulation.pixels.raw(), layout };
         let extent = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
         recorder.commands().copy_buffer_to_texture(source, texture.as_image_copy(), extent);
         Ok(())
@@ -99,21 +100,22 @@ impl Renderer {
 
     /// Starts the last frame on its way to the host.
     pub(crate) fn capture(&self, recorder: &mut Recorder<'_>) -> Capture {
-        let Film { size, pitch, .. } = self.film;
-        let pixels = Readback::start(&self.gpu, recorder, self.film.pixels.raw(), (pitch * size[1]) as usize);
+        let AccumulationBuffer { size, pitch, .. } = self.accumulation;
+        let pixels = Readback::start(&self.gpu, recorder, self.accumulation.pixels.raw(), (pitch * size[1]) as usize);
         Capture { size, pitch, pixels, cut_short: Some(Readback::start(&self.gpu, recorder, self.cut_short.raw(), 1)) }
     }
 
     /// Records a whole frame. Two `engines` are drawn side by side.
     pub(crate) fn record(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<()> {
         let (view, engine) = (self.expose(recorder, engines, look)?, engines[0]);
-        recorder.run(PASS, self.film.develop(view.bloom > 0.0));
+        recorder.run(PASS, self.accumulation.tone_map(view.bloom > 0.0));
         let (setup, state) = (engine.setup(), engine.state());
         if let Some(radius) = setup.rule.radius().filter(|_| look.cells && setup.world.axes == 2) {
             let grid = self.cells.record(recorder, engine, radius, PASS)?;
             let shader =
                 Grid::with_walk(State::shader(state.layout).with(wgsl!("render/view.wgsl")), setup.world.domain());
-            let bindings = [&grid.bindings()[..], &[("view", &self.view), ("pixels", &self.film.pixels)]].concat();
+            let bindings =
+                [&grid.bindings()[..], &[("view", &self.view), ("pixels", &self.accumulation.pixels)]].concat();
             let shader = shader.with(wgsl!("render/cells.wgsl"));
             recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "cells_overlay", &bindings, view.size)?]);
         }
@@ -132,14 +134,15 @@ impl Renderer {
 
     fn expose(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<View> {
         let steps = engines[0].progress().steps;
-        let mut view = View::new(engines[0], look, self.film.size, self.film.pitch, engines.len() as u32);
+        let mut view =
+            View::new(engines[0], look, self.accumulation.size, self.accumulation.pitch, engines.len() as u32);
         if let Some((last, then)) = self.last.filter(|&(_, then)| then <= steps) {
             view.follow(&last, steps - then, look.trails);
         }
         self.last = Some((view, steps));
         recorder.commands().clear_buffer(self.cut_short.raw(), 0, None);
         // The first pane is drawn last, so that its view is the one that stays on the device.
-        for (pane, engine) in engines.iter().enumerate().take(self.film.size[0] as usize).rev() {
+        for (pane, engine) in engines.iter().enumerate().take(self.accumulation.size[0] as usize).rev() {
             let can_err = pane == 1 && engine.setup().rule.radius().is_some();
             let errors = (look.colour_by == ColourBy::Error && can_err)
                 .then(|| self.comparer.errors(recorder, engine, engines[0].setup()))
@@ -160,7 +163,7 @@ impl Renderer {
             self.gpu.upload(recorder, &self.view, &[own]);
             self.mark(recorder, (pane, engine), &own, look, errors)?;
         }
-        recorder.run(PASS, [self.film.gather()]);
+        recorder.run(PASS, [self.accumulation.gather()]);
         Ok(view)
     }
 
@@ -177,7 +180,7 @@ impl Renderer {
         gpu.upload(recorder, &self.palette, &colours(engine, look));
         let own = [
             ("view", &self.view),
-            ("canvas", &self.film.canvas),
+            ("canvas", &self.accumulation.canvas),
             ("palette", &self.palette),
             ("cut_short", &self.cut_short),
             // The palette stands in for a buffer that this frame will not read.
@@ -188,14 +191,19 @@ impl Renderer {
         let mut shader = State::shader(state.layout).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
         let mut candidates = 0.0;
         if look.colour_by == ColourBy::Density || look.links.is_some() {
-            let grid = self.sights[pane].record(recorder, engine, look.links.unwrap_or(engine.sight()), PASS)?;
+            let grid = self.neighbour_grids[pane].record(
+                recorder,
+                engine,
+                look.links.unwrap_or(engine.observation_radius()),
+                PASS,
+            )?;
             candidates = grid.max_candidates();
             bindings.extend(grid.bindings());
             shader =
                 Grid::with_walk(shader, engine.setup().world.domain()).constant("FULL_LINKS", format!("{FULL_LINKS}u"));
             shader = shader.with(wgsl!("analysis/neighbours.wgsl")).with(wgsl!("render/links.wgsl"));
         } else {
-            shader = shader.with(wgsl!("analysis/nobody.wgsl"));
+            shader = shader.with(wgsl!("analysis/no_neighbours.wgsl"));
         }
         let shader = shader.with(wgsl!("render/particles.wgsl"));
         let mut draw = |entry, threads, work| {

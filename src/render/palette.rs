@@ -2,7 +2,7 @@
 
 use glam::{Mat3, Vec3};
 
-use crate::param::{self, Value};
+use crate::settings::{self, Value};
 
 /// Each name with its colours. Those that close on themselves suit headings; those that rise in
 /// lightness suit speed and density.
@@ -53,7 +53,7 @@ impl Palette {
     /// From a name or a list of colours that has been checked.
     pub(crate) fn new(value: Option<&Value>) -> Self {
         if let Some(colours) = value.and_then(Value::as_list) {
-            return Self(colours.iter().filter_map(param::colour).map(from_bytes).collect());
+            return Self(colours.iter().filter_map(settings::colour).map(from_bytes).collect());
         }
         let named = NAMED.iter().find(|(name, _)| Some(*name) == value.and_then(Value::as_text));
         let bytes = named.unwrap_or(&NAMED[0]).1.iter().map(|colour| colour.to_be_bytes());

@@ -40,7 +40,7 @@ impl Capture {
     /// Starts an `Rgba8Unorm` texture with the `COPY_SRC` usage on its way to the host.
     pub(crate) fn of_texture(gpu: &Gpu, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Self {
         let size = [texture.width(), texture.height()];
-        let pitch = super::film::pitch_of(size[0]);
+        let pitch = super::accumulation::pitch_of(size[0]);
         let count = pitch as usize * size[1] as usize;
         let buffer = gpu.buffer("texture copy", 4 * count as u64);
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * pitch), ..Default::default() };
@@ -49,18 +49,18 @@ impl Capture {
         Self { size, pitch, pixels: Readback::start(gpu, recorder, buffer.raw(), count), cut_short: None }
     }
 
-    pub(crate) fn has_arrived(&self) -> bool {
-        self.pixels.has_arrived() && self.cut_short.as_ref().is_none_or(Readback::has_arrived)
+    pub(crate) fn is_ready(&self) -> bool {
+        self.pixels.is_ready() && self.cut_short.as_ref().is_none_or(Readback::is_ready)
     }
 
     /// The picture. It blocks only if that has not arrived.
     pub(crate) fn wait(self, gpu: &Gpu) -> Result<Picture> {
-        pollster::block_on(self.arrival(gpu))
+        pollster::block_on(self.receive(gpu))
     }
 
-    pub(crate) async fn arrival(self, gpu: &Gpu) -> Result<Picture> {
+    pub(crate) async fn receive(self, gpu: &Gpu) -> Result<Picture> {
         if let Some(cut_short) = self.cut_short
-            && cut_short.arrival(gpu).await? != [0]
+            && cut_short.receive(gpu).await? != [0]
         {
             return Err(Error::Device(
                 "part of the picture was left undrawn, since it would have stalled this adapter. Use a smaller \
@@ -68,7 +68,7 @@ impl Capture {
                     .to_owned(),
             ));
         }
-        let mut pixels = self.pixels.arrival(gpu).await?;
+        let mut pixels = self.pixels.receive(gpu).await?;
         if self.pitch != self.size[0] {
             pixels =
                 pixels.chunks(self.pitch as usize).flat_map(|row| &row[..self.size[0] as usize]).copied().collect();

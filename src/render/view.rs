@@ -5,8 +5,8 @@ use std::f32::consts::PI;
 use glam::{Vec2, Vec3};
 
 use super::{Camera, Look};
+use crate::engine::Engine;
 use crate::gpu::shared_struct;
-use crate::sim::Engine;
 
 /// The share of an evenly filled world that particles of size 1 cover, however many they are.
 const COVER: f32 = 0.12;
@@ -64,12 +64,12 @@ pub(super) struct View {
 impl View {
     /// The first of `panes` panes of a frame with no past.
     pub(super) fn new(engine: &Engine, look: &Look, size: [u32; 2], pitch: u32, panes: u32) -> Self {
-        let (world, laws, count) = (&engine.setup().world, &engine.setup().laws, engine.state().count);
+        let (world, step_params, count) = (&engine.setup().world, &engine.setup().step_params, engine.state().count);
         let pane_width = (size[0] / panes).max(1);
         let camera = Camera::new(look.pose, world, glam::uvec2(pane_width, size[1]).as_vec2());
         let tiled = look.tile && world.axes == 2 && world.wraps();
         let side = engine.spacing() * engine.nominal_count().powf(1.0 / world.axes as f32);
-        let slowest = (laws.min_speed * laws.friction).min(0.9 * look.top_speed);
+        let slowest = (step_params.min_speed * step_params.friction).min(0.9 * look.top_speed);
         Self {
             right: camera.right,
             scale: camera.scale,
@@ -88,7 +88,7 @@ impl View {
             past_scale: 1.0,
             count,
             colour_by: look.colour_by as u32,
-            even_neighbours: engine.even_count(look.links.unwrap_or(engine.sight())),
+            even_neighbours: engine.even_count(look.links.unwrap_or(engine.observation_radius())),
             // Every particle could cover one pixel without overflowing it.
             quantum: (u32::MAX / count.max(1)).min(FINEST_QUANTUM) as f32,
             darts: look.darts.into(),

@@ -2,10 +2,10 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Neighbour, Rule, Sight};
+use super::{Neighbour, NeighbourAttributes, Rule};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::param::{LARGE, Param, Values};
+use crate::settings::{KeyInfo, LARGE, Values};
 
 /// ```text
 /// a = separation * SUM over r < separation_fraction * radius of -d / max(r, min_distance_fraction * radius)^2
@@ -20,17 +20,17 @@ impl Rule for Boids {
         "boids"
     }
 
-    fn params(&self, _given: &Values) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
         let any = [-LARGE, LARGE];
         vec![
             super::radius(1.0 / 32.0),
-            Param::number("rule.separation", 0.003125, any, "The push away from neighbours that are too near.")
+            KeyInfo::number("rule.separation", 0.003125, any, "The push away from neighbours that are too near.")
                 .useful(0.0, 0.008),
-            Param::number("rule.alignment", 12.0, any, "How fast a boid takes on its neighbours' mean velocity.")
+            KeyInfo::number("rule.alignment", 12.0, any, "How fast a boid takes on its neighbours' mean velocity.")
                 .useful(0.0, 24.0),
-            Param::number("rule.cohesion", 16.0, any, "The pull toward the neighbours' centre.").useful(0.0, 60.0),
-            Param::number("rule.separation_fraction", 0.25, [0.0, 1.0], "How near is too near, in radii."),
-            Param::number(
+            KeyInfo::number("rule.cohesion", 16.0, any, "The pull toward the neighbours' centre.").useful(0.0, 60.0),
+            KeyInfo::number("rule.separation_fraction", 0.25, [0.0, 1.0], "How near is too near, in radii."),
+            KeyInfo::number(
                 "rule.min_distance_fraction",
                 0.05,
                 [1e-6, 1.0],
@@ -44,11 +44,11 @@ impl Rule for Boids {
         shader.with(wgsl!("rule/boids.wgsl"))
     }
 
-    fn sight(&self) -> Sight {
-        Sight::Velocities
+    fn neighbour_attributes(&self) -> NeighbourAttributes {
+        NeighbourAttributes::Velocities
     }
 
-    fn twin(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let radius = values.number("rule.radius");
         let personal_space = values.number("rule.separation_fraction") * radius;
         let nearest = values.number("rule.min_distance_fraction") * radius;

@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::{Neighbour, Opening, Output, Rule, Sight};
+use super::{InitialState, Neighbour, NeighbourAttributes, Rule, RuleOutput};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::param::{Param, Values};
+use crate::settings::{KeyInfo, Values};
 
 /// ```text
 /// v = MEAN over r > 0 of 0.05 * sin(-2 * 3.141 * r / radius) * d / r
@@ -20,7 +20,7 @@ impl Rule for Circles {
         "circles"
     }
 
-    fn params(&self, _given: &Values) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
         vec![super::radius(2.0)]
     }
 
@@ -28,24 +28,24 @@ impl Rule for Circles {
         shader.with(wgsl!("rule/circles.wgsl"))
     }
 
-    fn sight(&self) -> Sight {
-        Sight::Species
+    fn neighbour_attributes(&self) -> NeighbourAttributes {
+        NeighbourAttributes::Species
     }
 
-    fn output(&self, _values: &Values) -> Output {
-        Output::Velocity
+    fn output(&self, _values: &Values) -> RuleOutput {
+        RuleOutput::Velocity
     }
 
     fn ignores_coincident(&self) -> bool {
         true
     }
 
-    fn opening(&self) -> Opening {
-        Opening::Nothing
+    fn initial_state(&self) -> InitialState {
+        InitialState::Nothing
     }
 
     #[expect(clippy::approx_constant, reason = "the benchmark defines its force with 3.141")]
-    fn twin(&self, values: &Values, _steps_done: u64, _me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, values: &Values, _steps_done: u64, _me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let radius = values.number("rule.radius");
         let apart: Vec<_> = neighbours.iter().map(|other| other.offset).filter(|&d| d != DVec3::ZERO).collect();
         let pull = |d: &DVec3| 0.05 * (-2.0 * 3.141 * d.length() / radius).sin() * d.normalize();

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::{Neighbour, Output, Rule, Sight, Table};
+use super::{Neighbour, NeighbourAttributes, Rule, RuleOutput, Table};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, shared_struct, wgsl};
 use crate::grid::LENGTH_RANGE;
-use crate::nn::interaction::{Interaction, Sighting};
-use crate::param::{Kind, Mistake, Param, Values};
+use crate::nn::interaction::{Interaction, NeighbourInput};
+use crate::settings::{KeyInfo, KeyKind, SettingsError, Values};
 
 shared_struct! {
     struct Scales {
@@ -32,26 +32,26 @@ impl Rule for Learned {
         Self::NAME
     }
 
-    fn params(&self, _given: &Values) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
         vec![
-            Param::new(
+            KeyInfo::new(
                 "rule.weights",
-                Kind::Path,
+                KeyKind::Path,
                 "A file from `train rule`, which the viewer watches. Without one, the default boids are learned.",
             ),
-            Param::new(
+            KeyInfo::new(
                 "rule.radius",
-                Kind::Number(LENGTH_RANGE),
+                KeyKind::Number(LENGTH_RANGE),
                 "Stretches the rule to this radius. By default, the one that it was trained with.",
             )
             .useful(1.0 / 128.0, 3.0 / 32.0),
         ]
     }
 
-    fn complete(&self, values: &mut Values) -> Result<(), Mistake> {
+    fn complete(&self, values: &mut Values) -> Result<(), SettingsError> {
         let Some(rule) = &self.0 else { return Ok(()) };
         if rule.design.axes != values.axes() {
-            return Err(Mistake::new(
+            return Err(SettingsError::new(
                 "world.size",
                 format!("has {} axes, and the weights were trained with {}", values.axes(), rule.design.axes),
             ));
@@ -72,12 +72,16 @@ impl Rule for Learned {
         if self.0.as_ref().is_some_and(|rule| rule.design.gated) { 16.0 } else { 4.0 }
     }
 
-    fn sight(&self) -> Sight {
-        Sight::Velocities
+    fn neighbour_attributes(&self) -> NeighbourAttributes {
+        NeighbourAttributes::Velocities
     }
 
-    fn output(&self, _values: &Values) -> Output {
-        if self.0.as_ref().is_some_and(|rule| rule.sets_velocity) { Output::Velocity } else { Output::Acceleration }
+    fn output(&self, _values: &Values) -> RuleOutput {
+        if self.0.as_ref().is_some_and(|rule| rule.sets_velocity) {
+            RuleOutput::Velocity
+        } else {
+            RuleOutput::Acceleration
+        }
     }
 
     fn tables(&self, values: &Values, _gpu: &Gpu) -> Vec<Table> {
@@ -90,16 +94,16 @@ impl Rule for Learned {
         vec![Table::new("model", &rule.packed()), Table::shared("scales", scales)]
     }
 
-    fn twin(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let Some(rule) = &self.0 else { return DVec3::NAN };
         let velocity = Vec3::from(me.velocity) / rule.speed;
-        let sighting = |other: &Neighbour| Sighting {
+        let input = |other: &Neighbour| NeighbourInput {
             offset: (other.offset / values.number("rule.radius")).as_vec3(),
             species: other.species,
             relative_velocity: other.velocity.as_vec3() / rule.speed - velocity,
             _padding: 0,
         };
-        (rule.strength * rule.answer(velocity, me.species, &neighbours.iter().map(sighting).collect::<Vec<_>>()))
+        (rule.strength * rule.answer(velocity, me.species, &neighbours.iter().map(input).collect::<Vec<_>>()))
             .as_dvec3()
     }
 }

@@ -16,23 +16,23 @@
 mod boids;
 mod circles;
 pub(crate) mod field;
-mod guest;
 pub(crate) mod learned;
 pub(crate) mod life;
 mod none;
 pub(crate) mod replay;
+mod user;
 mod vicsek;
 
 use std::sync::Arc;
 
 use glam::DVec3;
 
-pub(crate) use guest::Guest;
+pub(crate) use user::UserRule;
 
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, Shared, Source, wgsl};
 use crate::grid::LENGTH_RANGE;
-use crate::param::{Kind, Mistake, Param, Value, Values};
+use crate::settings::{KeyInfo, KeyKind, SettingsError, Value, Values};
 
 pub(crate) const LARGEST_BATCH: u32 = 6;
 
@@ -42,7 +42,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     fn name(&self) -> &'static str;
 
     /// Its keys, all in the table `rule`. A rule that sees neighbours has `rule.radius`.
-    fn params(&self, given: &Values) -> Vec<Param>;
+    fn params(&self, given: &Values) -> Vec<KeyInfo>;
 
     /// Defaults of its own for keys outside its table.
     fn defaults(&self) -> Vec<(&'static str, Value)> {
@@ -50,7 +50,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     }
 
     /// Pairs of its keys of which a new value for one displaces the other.
-    fn rivals(&self) -> &'static [[&'static str; 2]] {
+    fn exclusive_keys(&self) -> &'static [[&'static str; 2]] {
         &[]
     }
 
@@ -58,20 +58,20 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     fn add_to(&self, shader: Shader, values: &Values, gpu: &Gpu) -> Shader;
 
     /// What it reads of its neighbours.
-    fn sight(&self) -> Sight;
+    fn neighbour_attributes(&self) -> NeighbourAttributes;
 
     /// Whether it gives an acceleration or a velocity.
-    fn output(&self, _values: &Values) -> Output {
-        Output::Acceleration
+    fn output(&self, _values: &Values) -> RuleOutput {
+        RuleOutput::Acceleration
     }
 
     /// What an opening draws for each particle after its position.
-    fn opening(&self) -> Opening {
-        Opening::Heading
+    fn initial_state(&self) -> InitialState {
+        InitialState::Heading
     }
 
     /// The speed in an opening that draws headings, if the rule and not `motion` decides it.
-    fn opening_speed(&self, _values: &Values) -> Option<f32> {
+    fn initial_speed(&self, _values: &Values) -> Option<f32> {
         None
     }
 
@@ -98,12 +98,12 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     }
 
     /// Whether its particles have a memory.
-    fn remembers(&self) -> bool {
+    fn has_memory(&self) -> bool {
         false
     }
 
     /// Checks keys against each other, and fills in those that follow from others.
-    fn complete(&self, _values: &mut Values) -> Result<(), Mistake> {
+    fn complete(&self, _values: &mut Values) -> Result<(), SettingsError> {
         Ok(())
     }
 
@@ -113,7 +113,7 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
     }
 
     /// The same rule on the CPU in f64, which tests and benchmarks hold the WGSL to. Without one, NaN.
-    fn twin(&self, _values: &Values, _steps_done: u64, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, _values: &Values, _steps_done: u64, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
         DVec3::NAN
     }
 }
@@ -121,21 +121,21 @@ pub(crate) trait Rule: std::fmt::Debug + Send + Sync {
 /// What a rule reads most of its neighbours, which is laid beside their positions. It may still
 /// read the rest.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Sight {
-    Nobody,
+pub(crate) enum NeighbourAttributes {
+    None,
     Species,
     Velocities,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Output {
+pub(crate) enum RuleOutput {
     Acceleration,
     Velocity,
 }
 
-/// The numbers are those of `wgsl/sim/edit.wgsl`.
+/// The numbers are those of `wgsl/engine/edit.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Opening {
+pub(crate) enum InitialState {
     Nothing = 0,
     Heading = 1,
     Species = 2,
@@ -179,14 +179,15 @@ pub(crate) fn built_in() -> Vec<Arc<dyn Rule>> {
         Arc::new(circles::Circles),
         Arc::new(vicsek::Vicsek),
         Arc::new(learned::Learned::default()),
-        Arc::new(field::Flow::default()),
-        Arc::new(Guest::default()),
+        Arc::new(field::FieldRule::default()),
+        Arc::new(UserRule::default()),
         Arc::new(none::Nothing),
     ]
 }
 
-fn radius(default: f64) -> Param {
-    Param::number("rule.radius", default, LENGTH_RANGE, "How far a particle sees.").useful(default / 4.0, default * 3.0)
+fn radius(default: f64) -> KeyInfo {
+    KeyInfo::number("rule.radius", default, LENGTH_RANGE, "How far a particle sees.")
+        .useful(default / 4.0, default * 3.0)
 }
 
 /// A rule with the values of its keys.
@@ -199,7 +200,7 @@ pub(crate) struct Tuned {
 impl Tuned {
     /// How far it sees, if it sees at all.
     pub(crate) fn radius(&self) -> Option<f32> {
-        (self.rule.sight() != Sight::Nobody).then(|| self.values.float("rule.radius"))
+        (self.rule.neighbour_attributes() != NeighbourAttributes::None).then(|| self.values.float("rule.radius"))
     }
 
     /// How many types it tells apart, if it does.
@@ -209,8 +210,8 @@ impl Tuned {
 
     /// Adds the rule's WGSL, with its `params`, to a shader that has `Particle`.
     pub(crate) fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
-        let field = |param: &Param| {
-            format!("{}: {}, ", param.name(), if matches!(param.kind, Kind::Whole(_)) { "u32" } else { "f32" })
+        let field = |param: &KeyInfo| {
+            format!("{}: {}, ", param.name(), if matches!(param.kind, KeyKind::Whole(_)) { "u32" } else { "f32" })
         };
         let fields: String = self.scalars().iter().map(field).collect();
         let text = format!("struct Params {{ {fields}unused: u32 }}").into();
@@ -220,19 +221,19 @@ impl Tuned {
 
     /// Every buffer of the rule's, `params` among them.
     pub(crate) fn tables(&self, gpu: &Gpu) -> Vec<Table> {
-        let word = |param: &Param| match param.kind {
-            Kind::Whole(_) => self.values.number(&param.key) as u32,
+        let word = |param: &KeyInfo| match param.kind {
+            KeyKind::Whole(_) => self.values.number(&param.key) as u32,
             _ => self.values.float(&param.key).to_bits(),
         };
         let params: Vec<_> = self.scalars().iter().map(word).chain([0]).collect();
         [vec![Table::new("params", &params)], self.rule.tables(&self.values, gpu)].concat()
     }
 
-    fn scalars(&self) -> Vec<Param> {
+    fn scalars(&self) -> Vec<KeyInfo> {
         self.rule
             .params(&self.values)
             .into_iter()
-            .filter(|param| matches!(param.kind, Kind::Number(_) | Kind::Whole(_)))
+            .filter(|param| matches!(param.kind, KeyKind::Number(_) | KeyKind::Whole(_)))
             .collect()
     }
 }

@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::{Neighbour, Rule, Sight};
+use super::{Neighbour, NeighbourAttributes, Rule};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::param::{Param, Values};
+use crate::settings::{KeyInfo, Values};
 
 /// `a = 0`. Particles feel only the forces outside the rule, and no grid is built.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ impl Rule for Nothing {
         "none"
     }
 
-    fn params(&self, _given: &Values) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
         Vec::new()
     }
 
@@ -24,11 +24,11 @@ impl Rule for Nothing {
         shader.with(wgsl!("rule/none.wgsl"))
     }
 
-    fn sight(&self) -> Sight {
-        Sight::Nobody
+    fn neighbour_attributes(&self) -> NeighbourAttributes {
+        NeighbourAttributes::None
     }
 
-    fn twin(&self, _values: &Values, _steps_done: u64, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, _values: &Values, _steps_done: u64, _me: &Particle, _neighbours: &[Neighbour]) -> DVec3 {
         DVec3::ZERO
     }
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::{Opening, Rule, Sight, Table};
+use super::{InitialState, NeighbourAttributes, Rule, Table};
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::param::{Param, Values};
+use crate::settings::{KeyInfo, Values};
 
 /// Positions, frame by frame. One that is missing is NaN.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,7 @@ impl Rule for Replay {
         "tracks"
     }
 
-    fn params(&self, _given: &Values) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
         Vec::new()
     }
 
@@ -58,12 +58,12 @@ impl Rule for Replay {
         shader.constant("FRAMES", self.0.frames()).with(wgsl!("rule/replay.wgsl"))
     }
 
-    fn sight(&self) -> Sight {
-        Sight::Nobody
+    fn neighbour_attributes(&self) -> NeighbourAttributes {
+        NeighbourAttributes::None
     }
 
-    fn opening(&self) -> Opening {
-        Opening::Own
+    fn initial_state(&self) -> InitialState {
+        InitialState::Own
     }
 
     fn tables(&self, values: &Values, _gpu: &Gpu) -> Vec<Table> {

@@ -1,7 +1,7 @@
 //! The scenes that are compiled in, from `scenes/`.
 
 use super::Scene;
-use crate::{Error, Result, words};
+use crate::{Error, Result, text};
 
 struct BuiltIn {
     group: &'static str,
@@ -36,7 +36,7 @@ impl Scene {
         match SCENES.iter().find(|scene| scene.name == name) {
             Some(scene) => Self::parse_as(scene.text, name),
             None => {
-                let choices = words::choices(name, &Self::built_in_names().collect::<Vec<_>>());
+                let choices = text::choices(name, &Self::built_in_names().collect::<Vec<_>>());
                 Err(Error::input(name, format!("no built-in scene has this name; {choices}")))
             }
         }
@@ -53,7 +53,7 @@ impl Scene {
     }
 
     /// The built-in scenes of each part of the gallery.
-    pub(crate) fn shelves() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+    pub(crate) fn gallery() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
         SCENES
             .chunk_by(|a, b| a.group == b.group)
             .map(|group| (group[0].group, group.iter().map(|scene| scene.name).collect()))

@@ -3,8 +3,8 @@
 //! A key's value at a step follows from the scene and the step alone, so a resumed run eases as an
 //! unbroken one does.
 
-use super::{Change, Keys};
-use crate::param::{self, Kind, Mistake, Param, Unit, Value, Values};
+use super::{Change, Settings};
+use crate::settings::{self, KeyInfo, KeyKind, SettingsError, Unit, Value, Values};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Cue {
@@ -18,11 +18,11 @@ pub(crate) struct Cue {
 
 impl Cue {
     /// A cue's own keys, apart from `set`.
-    pub(super) fn params() -> [Param; 3] {
+    pub(super) fn params() -> [KeyInfo; 3] {
         [
-            Param::new("step", Kind::Whole([0.0, 1e15]), "The change begins once this many steps are done."),
-            Param::new("over", Kind::Whole([0.0, 1e15]), "The steps that it takes.").or(0),
-            Param::choice("ease", &["smooth", "linear", "in", "out"], "How it gathers and loses pace."),
+            KeyInfo::new("step", KeyKind::Whole([0.0, 1e15]), "The change begins once this many steps are done."),
+            KeyInfo::new("over", KeyKind::Whole([0.0, 1e15]), "The steps that it takes.").or(0),
+            KeyInfo::choice("ease", &["smooth", "linear", "in", "out"], "How it gathers and loses pace."),
         ]
     }
 
@@ -46,7 +46,7 @@ impl Cue {
 }
 
 /// The changes that are due once `step` steps are done. `cues` are in order of their steps.
-pub(super) fn changes_at(cues: &[Cue], opening: &Keys, step: u64) -> Vec<Change> {
+pub(super) fn changes_at(cues: &[Cue], opening: &Settings, step: u64) -> Vec<Change> {
     let mut due = Values::default();
     for (key, _) in cues.iter().filter(|cue| cue.is_active(step)).flat_map(|cue| &cue.set) {
         due.0.extend(value_at(cues, opening, key, step).map(|value| (key.clone(), value)));
@@ -55,7 +55,7 @@ pub(super) fn changes_at(cues: &[Cue], opening: &Keys, step: u64) -> Vec<Change>
 }
 
 /// A later cue on a key takes over from an earlier one, from wherever that had got to.
-fn value_at(cues: &[Cue], opening: &Keys, key: &str, mut step: u64) -> Option<Value> {
+fn value_at(cues: &[Cue], opening: &Settings, key: &str, mut step: u64) -> Option<Value> {
     let mut easing = Vec::new();
     let mut value = opening.values.get(key);
     for cue in cues.iter().rev() {
@@ -88,7 +88,7 @@ fn blend(from: &Value, to: &Value, share: f64, by_ratio: bool) -> Option<Value> 
             a.iter().zip(b).map(|(a, b)| blend(a, b, share, by_ratio)).collect::<Option<_>>().map(Value::List)
         }
         _ => {
-            let (a, b) = (param::colour(from)?, param::colour(to)?);
+            let (a, b) = (settings::colour(from)?, settings::colour(to)?);
             let channel = |index: usize| between(a[index].into(), b[index].into()).map(|value| value.round() as u8);
             Some(Value::colour([channel(0)?, channel(1)?, channel(2)?]))
         }
@@ -96,16 +96,19 @@ fn blend(from: &Value, to: &Value, share: f64, by_ratio: bool) -> Option<Value> 
 }
 
 /// Plays the start and the end of every cue. A mistake comes with the index of its cue.
-pub(super) fn rehearse(cues: &[Cue], opening: &Keys) -> Result<(), (usize, Mistake)> {
+pub(super) fn check_all(cues: &[Cue], opening: &Settings) -> Result<(), (usize, SettingsError)> {
     let mut steps: Vec<_> = cues.iter().flat_map(|cue| [cue.step, cue.step + cue.over]).collect();
     steps.sort_unstable();
     steps.dedup();
     let mut keys = opening.clone();
     for step in steps {
-        keys = keys.changed_live(&changes_at(cues, opening, step)).map_err(|mistake| {
-            let sets_it = cues.iter().rposition(|cue| cue.is_active(step) && cue.value(&mistake.key).is_some());
+        keys = keys.changed_live(&changes_at(cues, opening, step)).map_err(|error| {
+            let sets_it = cues.iter().rposition(|cue| cue.is_active(step) && cue.value(&error.key).is_some());
             let index = sets_it.or_else(|| cues.iter().rposition(|cue| cue.is_active(step))).unwrap_or_default();
-            (index, Mistake { cause: format!("in the cue at step {}, {}", cues[index].step, mistake.cause), ..mistake })
+            (
+                index,
+                SettingsError { cause: format!("in the cue at step {}, {}", cues[index].step, error.cause), ..error },
+            )
         })?;
     }
     Ok(())

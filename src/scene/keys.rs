@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use crate::analysis::Summariser;
-use crate::param::{Kind, Mistake, Param, Unit, Value, Values};
+use crate::engine::{MAX_ATTRACTORS, MAX_EMITTERS, MAX_PARTICLES, Setup};
 use crate::render::Look;
 use crate::rule::{self, Rule, Tuned};
-use crate::sim::{MOST_ATTRACTORS, MOST_EMITTERS, MOST_PARTICLES, Setup};
-use crate::words;
+use crate::settings::{KeyInfo, KeyKind, SettingsError, Unit, Value, Values};
+use crate::text;
 
 const DEFAULT_COUNT: u32 = 10_000;
 /// A pool may have a count as well as a state to start from, so only the first pair holds for it.
-const COUNT_RIVALS: [[&str; 2]; 3] = [
+const EXCLUSIVE_COUNT_KEYS: [[&str; 2]; 3] = [
     ["particles.count", "particles.counts"],
     ["particles.count", "particles.from"],
     ["particles.counts", "particles.from"],
@@ -22,7 +22,7 @@ pub(crate) type Change = (String, Value);
 
 /// A valid set of keys.
 #[derive(Clone, Debug)]
-pub(crate) struct Keys {
+pub(crate) struct Settings {
     /// As they were written.
     pub(crate) given: Values,
     /// With the defaults filled in.
@@ -31,15 +31,15 @@ pub(crate) struct Keys {
 }
 
 /// Every key of a scene that has this rule, in the order in which they are written and shown.
-pub(crate) fn params(rule: &dyn Rule, given: &Values) -> Vec<Param> {
+pub(crate) fn params(rule: &dyn Rule, given: &Values) -> Vec<KeyInfo> {
     let kinds: Vec<_> = rule::built_in().iter().map(|rule| rule.name()).collect();
     let general = vec![
-        Param::new("name", Kind::Text, "The scene's title."),
-        Param::new("about", Kind::Text, "A sentence on what it shows."),
-        Param::new("seed", Kind::Whole([0.0, u32::MAX.into()]), "Decides the opening, and all that is random.")
+        KeyInfo::new("name", KeyKind::Text, "The scene's title."),
+        KeyInfo::new("about", KeyKind::Text, "A sentence on what it shows."),
+        KeyInfo::new("seed", KeyKind::Whole([0.0, u32::MAX.into()]), "Decides the opening, and all that is random.")
             .or(1)
             .needs_restart(),
-        Param::choice("rule.kind", &kinds, "How particles act on their neighbours."),
+        KeyInfo::choice("rule.kind", &kinds, "How particles act on their neighbours."),
     ];
     let mut params =
         [general, rule.params(given), Setup::params(given), beside_params(), Summariser::params(), Look::params()]
@@ -50,28 +50,28 @@ pub(crate) fn params(rule: &dyn Rule, given: &Values) -> Vec<Param> {
     params
 }
 
-fn beside_params() -> Vec<Param> {
+fn beside_params() -> Vec<KeyInfo> {
     vec![
-        Param::choice(
+        KeyInfo::choice(
             "beside.kind",
             &["nothing", "learned", "tracks"],
             "What runs beside the scene: the same opening under a learned rule, or a recording. Setting it again \
              retrains.",
         ),
-        Param::new(
+        KeyInfo::new(
             "beside.weights",
-            Kind::Path,
+            KeyKind::Path,
             "The learned rule. Without a file, it is trained on the scene's own rule.",
         ),
-        Param::choice(
+        KeyInfo::choice(
             "beside.form",
             &["equivariant", "plain"],
             "The form to train. The plain one has a preferred direction, and drifts.",
         ),
-        Param::new("beside.tracks", Kind::Path, "The recording, of which a step shows one frame.").unlisted(),
-        Param::new(
+        KeyInfo::new("beside.tracks", KeyKind::Path, "The recording, of which a step shows one frame.").unlisted(),
+        KeyInfo::new(
             "beside.origin",
-            Kind::Point([-crate::param::LARGE, crate::param::LARGE]),
+            KeyKind::Point([-crate::settings::LARGE, crate::settings::LARGE]),
             "The point of the recording that lies at the world's corner.",
         )
         .unlisted(),
@@ -79,7 +79,7 @@ fn beside_params() -> Vec<Param> {
 }
 
 /// The description of a key, under any rule.
-pub(super) fn param_of(key: &str) -> Option<Param> {
+pub(super) fn param_of(key: &str) -> Option<KeyInfo> {
     rule::built_in().iter().flat_map(|rule| params(&**rule, &Values::default())).find(|param| param.key == key)
 }
 
@@ -89,8 +89,8 @@ fn rule_of(given: &Values) -> Arc<dyn Rule> {
     rules.swap_remove(chosen.unwrap_or_default())
 }
 
-impl Keys {
-    pub(crate) fn new(given: Values) -> Result<Self, Mistake> {
+impl Settings {
+    pub(crate) fn new(given: Values) -> Result<Self, SettingsError> {
         let rule = rule_of(&given);
         let params = params(&*rule, &given);
         // Known keys first: a misspelt `rule.kind` would make all of its rule's keys look unknown.
@@ -107,10 +107,13 @@ impl Keys {
         complete_count(&mut values)?;
         check_beside(&values)?;
         let axes = values.numbers("world.size").len();
-        for param in params.iter().filter(|param| matches!(param.kind, Kind::Point(_))) {
+        for param in params.iter().filter(|param| matches!(param.kind, KeyKind::Point(_))) {
             let length = values.numbers(&param.key).len();
             if length != 0 && length != axes {
-                return Err(Mistake::new(&param.key, format!("has {length} numbers, but the world has {axes} axes")));
+                return Err(SettingsError::new(
+                    &param.key,
+                    format!("has {length} numbers, but the world has {axes} axes"),
+                ));
             }
         }
         Setup::complete(&mut values)?;
@@ -120,21 +123,21 @@ impl Keys {
         if rule.name() != rule::learned::Learned::NAME {
             Setup::check_types(&values)?;
         }
-        let has_types = rule.opening() == rule::Opening::Species || values.number("rule.types") > 1.0;
+        let has_types = rule.initial_state() == rule::InitialState::Species || values.number("rule.types") > 1.0;
         Look::complete(&mut values, has_types);
         Ok(Self { given, values, rule })
     }
 
     /// These keys with `changes`, which displace the older keys that they contradict.
-    pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, Mistake> {
+    pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let mut given = self.given.clone();
         for (key, value) in changes.iter().filter(|(key, value)| self.values.get(key) != Some(value)) {
-            let rivals = self
+            let exclusive_keys = self
                 .rule
-                .rivals()
+                .exclusive_keys()
                 .iter()
-                .chain(&COUNT_RIVALS[..if self.values.tables("emitter").is_empty() { 3 } else { 1 }]);
-            for &rival in rivals.filter(|pair| pair.contains(&key.as_str())).flatten() {
+                .chain(&EXCLUSIVE_COUNT_KEYS[..if self.values.tables("emitter").is_empty() { 3 } else { 1 }]);
+            for &rival in exclusive_keys.filter(|pair| pair.contains(&key.as_str())).flatten() {
                 given.0.remove(rival);
             }
             if key == "rule.kind" {
@@ -188,27 +191,27 @@ impl Keys {
     }
 
     /// As [`changed`](Self::changed), for a scene that is running.
-    pub(crate) fn changed_live(&self, changes: &[Change]) -> Result<Self, Mistake> {
+    pub(crate) fn changed_live(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let next = self.changed(changes)?;
-        let differs = |param: &&Param| {
+        let differs = |param: &&KeyInfo| {
             changes.iter().any(|(key, value)| *key == param.key && self.values.get(key) != Some(value))
         };
         if let Some(param) = next.params().iter().filter(|param| !param.live).find(differs) {
-            return Err(Mistake::new(&param.key, "decides the opening, so it cannot change during a run"));
+            return Err(SettingsError::new(&param.key, "decides the opening, so it cannot change during a run"));
         }
         if next.values.tables("emitter").is_empty() != self.values.tables("emitter").is_empty() {
-            return Err(Mistake::new(
+            return Err(SettingsError::new(
                 "emitter.1.shape",
                 "belongs to the scene's first emitter, which cannot be added during a run",
             ));
         }
         if next.axes() != self.axes() {
-            return Err(Mistake::new("world.size", format!("must keep its {} axes during a run", self.axes())));
+            return Err(SettingsError::new("world.size", format!("must keep its {} axes during a run", self.axes())));
         }
         Ok(next)
     }
 
-    pub(crate) fn params(&self) -> Vec<Param> {
+    pub(crate) fn params(&self) -> Vec<KeyInfo> {
         params(&*self.rule, &self.given)
     }
 
@@ -217,7 +220,7 @@ impl Keys {
     }
 
     /// `rule` is this one or stands in for it, with whatever it needed loaded.
-    pub(crate) fn setup_with(&self, rule: Arc<dyn Rule>) -> Result<Setup, Mistake> {
+    pub(crate) fn setup_with(&self, rule: Arc<dyn Rule>) -> Result<Setup, SettingsError> {
         let mut values = self.values.clone();
         rule.complete(&mut values)?;
         if rule.name() == self.rule.name() {
@@ -227,21 +230,21 @@ impl Keys {
     }
 }
 
-fn complete_count(values: &mut Values) -> Result<(), Mistake> {
+fn complete_count(values: &mut Values) -> Result<(), SettingsError> {
     let (has_pool, is_read) = (!values.tables("emitter").is_empty(), values.get("particles.from").is_some());
     if values.get("particles.counts").is_some() {
         let sum: f64 = values.numbers("particles.counts").iter().sum();
         let cause = match values.optional("particles.count") {
             _ if is_read || has_pool => Some("cannot be given with `particles.from`, or with emitters".to_owned()),
             Some(count) if count != sum => Some(format!("adds up to {sum}, but `particles.count` is {count}")),
-            _ => (sum > MOST_PARTICLES.into()).then(|| format!("adds up to more than {MOST_PARTICLES}")),
+            _ => (sum > MAX_PARTICLES.into()).then(|| format!("adds up to more than {MAX_PARTICLES}")),
         };
-        cause.map_or(Ok(()), |cause| Err(Mistake::new("particles.counts", cause)))?;
+        cause.map_or(Ok(()), |cause| Err(SettingsError::new("particles.counts", cause)))?;
         values.set("particles.count", sum);
     }
     match values.get("particles.count") {
         Some(_) if is_read && !has_pool => {
-            return Err(Mistake::new("particles.count", "cannot be given with `particles.from`"));
+            return Err(SettingsError::new("particles.count", "cannot be given with `particles.from`"));
         }
         None if !is_read || has_pool => values.set("particles.count", DEFAULT_COUNT),
         _ => {}
@@ -249,15 +252,17 @@ fn complete_count(values: &mut Values) -> Result<(), Mistake> {
     Ok(())
 }
 
-fn check_beside(values: &Values) -> Result<(), Mistake> {
+fn check_beside(values: &Values) -> Result<(), SettingsError> {
     match values.text("beside.kind") {
         "nothing" => Ok(()),
-        _ if !values.tables("emitter").is_empty() => Err(Mistake::new("beside.kind", "cannot be given with emitters")),
+        _ if !values.tables("emitter").is_empty() => {
+            Err(SettingsError::new("beside.kind", "cannot be given with emitters"))
+        }
         "tracks" if values.get("beside.tracks").is_none() => {
-            Err(Mistake::new("beside.kind", "is `tracks`, so `beside.tracks` must name a file"))
+            Err(SettingsError::new("beside.kind", "is `tracks`, so `beside.tracks` must name a file"))
         }
         "learned" if ["field", "none"].contains(&values.text("rule.kind")) => {
-            Err(Mistake::new("beside.kind", "is `learned`, which needs a rule that sees neighbours"))
+            Err(SettingsError::new("beside.kind", "is `learned`, which needs a rule that sees neighbours"))
         }
         _ => Ok(()),
     }
@@ -273,26 +278,26 @@ fn shared_out(total: f64, shares: &[f64]) -> Vec<f64> {
     (0..shares.len()).map(|index| end(index + 1) - end(index)).collect()
 }
 
-fn unknown(key: &str, rule: &dyn Rule, known: &[Param]) -> Mistake {
-    let nearest = words::nearest(key, known.iter().map(|param| &*param.key));
+fn unknown(key: &str, rule: &dyn Rule, known: &[KeyInfo]) -> SettingsError {
+    let nearest = text::nearest(key, known.iter().map(|param| &*param.key));
     let owner = rule::built_in()
         .into_iter()
         .find(|other| other.params(&Values::default()).iter().any(|param| param.key == key));
     let beyond = |table: &str, most: usize| key.starts_with(&format!("{table}.{}.", most + 1));
-    let owner = owner.filter(|_| rule.name() != rule::Guest::NAME);
+    let owner = owner.filter(|_| rule.name() != rule::UserRule::NAME);
     let cause = match owner {
         Some(owner) => format!("belongs to the rule `{}`, and this scene's is `{}`", owner.name(), rule.name()),
-        None if key.starts_with("rule.") && rule.name() == rule::Guest::NAME => format!(
+        None if key.starts_with("rule.") && rule.name() == rule::UserRule::NAME => format!(
             "is not a key; to make it one, give its range as `{} = [0, 10]` under [sliders]",
             &key["rule.".len()..]
         ),
         None if key.starts_with("sliders.") => "belongs to the rule `wgsl`".to_owned(),
-        None if beyond("emitter", MOST_EMITTERS) || beyond("attractor", MOST_ATTRACTORS) => {
-            format!("is not a key: a scene has at most {MOST_EMITTERS} emitters and {MOST_ATTRACTORS} attractors")
+        None if beyond("emitter", MAX_EMITTERS) || beyond("attractor", MAX_ATTRACTORS) => {
+            format!("is not a key: a scene has at most {MAX_EMITTERS} emitters and {MAX_ATTRACTORS} attractors")
         }
         None => "is not a key".to_owned(),
     };
     let advice =
         nearest.map_or("`flockfield info SCENE` lists the keys".to_owned(), |key| format!("did you mean `{key}`?"));
-    Mistake::new(key, format!("{cause}; {advice}"))
+    SettingsError::new(key, format!("{cause}; {advice}"))
 }

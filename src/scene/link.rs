@@ -6,8 +6,8 @@ use std::io::{Read, Write};
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::{Keys, Scene};
-use crate::param::{MOST_SPECIES, Value};
+use super::{Scene, Settings};
+use crate::settings::{MAX_SPECIES, Value};
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
@@ -55,7 +55,7 @@ const FLOAT: u8 = 4;
 const HUNDREDTHS: u8 = 5;
 /// Plus the number of decimal places.
 const DECIMAL: u8 = 16;
-const MOST_PLACES: u8 = 9;
+const MAX_PLACES: u8 = 9;
 const LONGEST_BODY: usize = 1 << 21;
 const NOT_A_SCENE: &str = "what it holds is not a scene of its version";
 
@@ -72,7 +72,7 @@ impl Scene {
             given.0.remove(key);
             // A cue could move a default that follows from other keys, so with cues every key stays.
             let is_default = scene.script().is_empty()
-                && Keys::new(given.clone()).is_ok_and(|keys| keys.values == scene.keys.values);
+                && Settings::new(given.clone()).is_ok_and(|keys| keys.values == scene.keys.values);
             if !is_default {
                 given.set(key, value.clone());
                 match KEYS.iter().position(|own| own == key) {
@@ -125,7 +125,7 @@ impl Scene {
 
     /// Refuses what a link may not hold.
     fn check_is_plain(&self) -> Result<()> {
-        let cause = if self.settings().any(|(key, _)| ["rule.source", "rule.file"].contains(&key.as_str())) {
+        let cause = if self.all_values().any(|(key, _)| ["rule.source", "rule.file"].contains(&key.as_str())) {
             "a link cannot hold shader code; send the scene with its WGSL, or a snapshot".to_owned()
         } else if let Some(file) = self.files().next() {
             format!("a link cannot hold the file {}", file.display())
@@ -173,7 +173,7 @@ fn put(body: &mut Vec<u8>, value: &Value) {
     match value {
         Value::Flag(flag) => body.push((*flag).into()),
         Value::Text(text) => put_text(body, TEXT, text),
-        Value::Number(number) => match (0..=MOST_PLACES).find_map(|places| Some((places, digits(*number, places)?))) {
+        Value::Number(number) => match (0..=MAX_PLACES).find_map(|places| Some((places, digits(*number, places)?))) {
             Some((places, digits)) => {
                 body.push(DECIMAL + places);
                 put_whole(body, digits.unsigned_abs() << 1 | u64::from(digits < 0));
@@ -259,13 +259,12 @@ impl<'a> Reader<'a> {
                 Value::List((0..self.length()?).map(|_| self.value(depth + 1)).collect::<Option<_>>()?)
             }
             HUNDREDTHS => {
-                let side = self.length().filter(|side| (1..=MOST_SPECIES as usize).contains(side))?;
+                let side = self.length().filter(|side| (1..=MAX_SPECIES as usize).contains(side))?;
                 let row = |row: &[u8]| row.iter().map(|&byte| f64::from(byte as i8) / 100.0).collect::<Vec<_>>();
                 self.bytes(side.checked_mul(side)?)?.chunks(side).map(row).collect::<Vec<_>>().into()
             }
             tag => {
-                let (places, whole) =
-                    (tag.checked_sub(DECIMAL).filter(|&places| places <= MOST_PLACES)?, self.whole()?);
+                let (places, whole) = (tag.checked_sub(DECIMAL).filter(|&places| places <= MAX_PLACES)?, self.whole()?);
                 ((whole >> 1) as f64 * if whole & 1 == 1 { -1.0 } else { 1.0 } / 10_f64.powi(places.into())).into()
             }
         })

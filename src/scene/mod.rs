@@ -15,11 +15,11 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use cue::Cue;
-pub(crate) use keys::{Change, Keys};
+pub(crate) use keys::{Change, Settings};
 
-use crate::param::{Kind, Mistake, Value};
 use crate::rule::field::TARGET_KEYS;
-use crate::{Error, Result, disk, files};
+use crate::settings::{KeyKind, SettingsError, Value};
+use crate::{Error, Result, formats, io};
 
 /// The newest version of the scene format.
 const FORMAT: u32 = 1;
@@ -39,7 +39,7 @@ pub(crate) struct Button {
 pub struct Scene {
     /// What errors call it.
     origin: String,
-    keys: Keys,
+    keys: Settings,
     /// In order of their steps.
     cues: Vec<Cue>,
     buttons: Vec<Button>,
@@ -64,22 +64,22 @@ impl Scene {
     /// Reads a scene file, the scene in a PNG that flockfield wrote, or a save of Tom Mohr's app.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let is_text = !["png", "zip", "flock"].contains(&&*disk::extension(path));
-        Self::from_bytes(path, &if is_text { disk::read_within(path, disk::TEXT_MEBIBYTES) } else { disk::read(path) }?)
+        let is_text = !["png", "zip", "flock"].contains(&&*io::extension(path));
+        Self::from_bytes(path, &if is_text { io::read_within(path, io::TEXT_MEBIBYTES) } else { io::read(path) }?)
     }
 
     pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
-        if files::mohr::is_one(bytes) {
-            let keys = Keys::new(files::mohr::keys(path, bytes)?)
-                .map_err(|mistake| Error::input(path.display(), mistake.cause))?;
+        if formats::mohr::is_one(bytes) {
+            let keys = Settings::new(formats::mohr::keys(path, bytes)?)
+                .map_err(|error| Error::input(path.display(), error.cause))?;
             return Ok(Self { origin: path.display().to_string(), ..Self::of(keys) });
         }
-        let text = match files::picture::scene_in(path, bytes)? {
+        let text = match formats::picture::scene_in(path, bytes)? {
             Some(text) => text,
-            None if files::snapshot::is_one(bytes) => {
+            None if formats::snapshot::is_one(bytes) => {
                 return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
             }
-            None => disk::decode(path, bytes)?,
+            None => io::decode(path, bytes)?,
         };
         parse::scene(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))
     }
@@ -87,7 +87,7 @@ impl Scene {
     /// Writes a scene file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        disk::Output::create(path)?.finish_with(self.moved_to(path).to_string().as_bytes())
+        io::Output::create(path)?.finish_with(self.moved_to(path).to_string().as_bytes())
     }
 
     /// The value of a key such as `"rule.cohesion"`, or its default.
@@ -103,12 +103,12 @@ impl Scene {
     /// Changes keys together, for values that are only valid with each other.
     pub fn set_all<'a>(&mut self, changes: impl IntoIterator<Item = (&'a str, Value)>) -> Result<()> {
         let changes: Vec<_> = changes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        *self = self.changed(&changes).map_err(|mistake| self.error(mistake))?;
+        *self = self.changed(&changes).map_err(|error| self.error(error))?;
         Ok(())
     }
 
     /// A scene of these keys, with no cues.
-    pub(crate) fn of(keys: Keys) -> Self {
+    pub(crate) fn of(keys: Settings) -> Self {
         Self { origin: "scene".to_owned(), keys, cues: Vec::new(), buttons: Vec::new() }
     }
 
@@ -128,29 +128,29 @@ impl Scene {
     }
 
     /// Every key with every value that it is given: at the opening, by a cue or by a button.
-    fn settings(&self) -> impl Iterator<Item = (&String, &Value)> {
+    fn all_values(&self) -> impl Iterator<Item = (&String, &Value)> {
         let later = self.cues.iter().map(|cue| &cue.set).chain(self.buttons.iter().map(|button| &button.set));
         self.keys.values.0.iter().chain(later.flatten().map(|(key, value)| (key, value)))
     }
 
-    pub(crate) fn keys(&self) -> &Keys {
+    pub(crate) fn settings(&self) -> &Settings {
         &self.keys
     }
 
-    pub(crate) fn error(&self, mistake: Mistake) -> Error {
-        Error::input(&self.origin, mistake.cause)
+    pub(crate) fn error(&self, error: SettingsError) -> Error {
+        Error::input(&self.origin, error.cause)
     }
 
-    pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, Mistake> {
+    pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let keys = self.keys.changed(changes)?;
-        cue::rehearse(&self.cues, &keys).map_err(|(_, mistake)| mistake)?;
+        cue::check_all(&self.cues, &keys).map_err(|(_, error)| error)?;
         Ok(Self { keys, ..self.clone() })
     }
 
     /// Reads `key=value`, as it is typed on a command line.
     pub(crate) fn typed_change(text: &str) -> Option<Change> {
         let (key, value) = text.split_once('=').map(|(key, value)| (key.trim(), value.trim()))?;
-        let is_text = |kind: &Kind| matches!(kind, Kind::Text | Kind::Path | Kind::Font);
+        let is_text = |kind: &KeyKind| matches!(kind, KeyKind::Text | KeyKind::Path | KeyKind::Font);
         let bare = !value.starts_with(['"', '\'']) && keys::param_of(key).is_some_and(|param| is_text(&param.kind));
         Some((
             key.to_owned(),
@@ -186,7 +186,7 @@ impl Scene {
     }
 
     /// The keys at the opening, and as each cue that may load or train leaves them.
-    pub(crate) fn stages(&self) -> Vec<Keys> {
+    pub(crate) fn stages(&self) -> Vec<Settings> {
         let loads = |cue: &&Cue| cue.set.iter().any(|(key, _)| may_load(key));
         let mut stages = vec![self.keys.clone()];
         for cue in self.cues.iter().filter(loads) {

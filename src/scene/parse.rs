@@ -6,12 +6,12 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::cue::{self, Cue};
-use super::{Button, FORMAT, Keys, NUMBERED, Scene};
-use crate::param::{Mistake, Value, Values};
-use crate::{Error, Result, words};
+use super::{Button, FORMAT, NUMBERED, Scene, Settings};
+use crate::settings::{SettingsError, Value, Values};
+use crate::{Error, Result, text};
 
 /// The most cues, and the most buttons. Each is played through when the scene is read.
-const MOST_TABLES: usize = 4096;
+const MAX_TABLES: usize = 4096;
 
 /// One key of the file, by its dotted name.
 struct Entry<'a> {
@@ -50,11 +50,11 @@ pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
         return Err(reader.error(None, "there is no scene in it: it sets no key"));
     }
 
-    let keys = Keys::new(reader.values(&entries)?).map_err(|mistake| reader.blame(&entries, &mistake))?;
+    let keys = Settings::new(reader.values(&entries)?).map_err(|error| reader.blame(&entries, &error))?;
     let mut cues = cue_tables.iter().map(|table| reader.cue(table)).collect::<Result<Vec<_>>>()?;
     cues.sort_by_key(|(cue, _)| cue.step);
     let (cues, places): (Vec<_>, Vec<_>) = cues.into_iter().unzip();
-    cue::rehearse(&cues, &keys).map_err(|(index, mistake)| reader.blame(&places[index], &mistake))?;
+    cue::check_all(&cues, &keys).map_err(|(index, error)| reader.blame(&places[index], &error))?;
     let buttons = button_tables.iter().map(|table| reader.button(table, &keys)).collect::<Result<_>>()?;
     Ok(Scene { origin: origin.to_owned(), keys, cues, buttons }.with_paths(|path| super::paths::resolved(folder, path)))
 }
@@ -82,11 +82,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Places a mistake at its key, or else at a key of the same table.
-    fn blame(&self, entries: &[Entry<'_>], mistake: &Mistake) -> Error {
+    fn blame(&self, entries: &[Entry<'_>], error: &SettingsError) -> Error {
         let table = |key: &'_ str| key.split('.').next().map(str::to_owned);
-        let exact = entries.iter().find(|entry| entry.key == mistake.key);
-        let near = || entries.iter().find(|entry| table(&entry.key) == table(&mistake.key));
-        self.error(exact.or_else(near).map(|entry| entry.offset), &mistake.cause)
+        let exact = entries.iter().find(|entry| entry.key == error.key);
+        let near = || entries.iter().find(|entry| table(&entry.key) == table(&error.key));
+        self.error(exact.or_else(near).map(|entry| entry.offset), &error.cause)
     }
 
     fn check_format(&self, entry: &Entry<'_>) -> Result<()> {
@@ -119,8 +119,8 @@ impl<'a> Reader<'a> {
             Some(entry) => return Err(self.error(Some(entry.offset), advice())),
             None => &[],
         };
-        if let Some(surplus) = tables.get(MOST_TABLES) {
-            return Err(self.error(Some(surplus.span().start), format!("a scene has at most {MOST_TABLES} {name}s")));
+        if let Some(surplus) = tables.get(MAX_TABLES) {
+            return Err(self.error(Some(surplus.span().start), format!("a scene has at most {MAX_TABLES} {name}s")));
         }
         // `emitter.1.rate` is a key as `--set` spells it.
         let is_astray = |entry: &&Entry<'_>| {
@@ -144,13 +144,13 @@ impl<'a> Reader<'a> {
         Ok([set.into_iter().map(|entry| Entry { key: entry.key["set.".len()..].to_owned(), ..entry }).collect(), own])
     }
 
-    fn button(&self, table: &'a Spanned<DeValue<'a>>, keys: &Keys) -> Result<Button> {
+    fn button(&self, table: &'a Spanned<DeValue<'a>>, keys: &Settings) -> Result<Button> {
         let [set, own] = self.set_and_own(table, "button")?;
         let (own, changes): (_, Vec<_>) = (self.values(&own)?, self.values(&set)?.0.into_iter().collect());
         if own.0.len() != 1 || own.text("name").is_empty() || changes.is_empty() {
             return Err(self.error(Some(table.span().start), "a button has a `name` and a `set`, and nothing else"));
         }
-        keys.changed_live(&changes).map_err(|mistake| self.blame(&set, &mistake))?;
+        keys.changed_live(&changes).map_err(|error| self.blame(&set, &error))?;
         Ok(Button { name: own.text("name").to_owned(), set: changes })
     }
 
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
             let cause = match entry.key.as_str() {
                 "set" => "`set` must be a table, such as { \"rule.cohesion\" = 40 }".to_owned(),
                 key => {
-                    format!("`{key}` is not a key of a cue; {}", words::choices(key, &["step", "set", "over", "ease"]))
+                    format!("`{key}` is not a key of a cue; {}", text::choices(key, &["step", "set", "over", "ease"]))
                 }
             };
             return Err(self.error(Some(entry.offset), cause));
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
         for param in params {
             let value = values.get(&param.key).cloned().or(param.default.clone());
             let value = value.ok_or_else(|| self.error(here, format!("this cue has no `{}`", param.key)))?;
-            values.set(&param.key, param.checked(&value).map_err(|mistake| self.blame(&own, &mistake))?);
+            values.set(&param.key, param.checked(&value).map_err(|error| self.blame(&own, &error))?);
         }
         if set.is_empty() {
             return Err(self.error(here, "this cue has no `set`, such as set = { \"rule.cohesion\" = 40 }"));

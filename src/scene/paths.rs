@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Scene, keys};
-use crate::param::{Kind, Value};
+use crate::settings::{KeyKind, Value};
 
 impl Scene {
     /// The same scene, with its paths rewritten to hold from the file `path`.
@@ -22,7 +22,7 @@ impl Scene {
 
     /// The files that its keys name.
     pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let texts = self.settings().filter_map(|(key, value)| Some((key, value.as_text()?)));
+        let texts = self.all_values().filter_map(|(key, value)| Some((key, value.as_text()?)));
         texts.filter(|(key, text)| names_a_file(key, text)).map(|(_, path)| path.into())
     }
 
@@ -59,7 +59,7 @@ fn absolute(path: &Path) -> PathBuf {
 /// Whether a key's value names a file.
 fn names_a_file(key: &str, value: &str) -> bool {
     match keys::param_of(key).map(|param| param.kind) {
-        Some(Kind::Font) => crate::shape::is_a_font_file(value),
-        kind => kind == Some(Kind::Path),
+        Some(KeyKind::Font) => crate::shape::is_a_font_file(value),
+        kind => kind == Some(KeyKind::Path),
     }
 }

@@ -2,9 +2,9 @@
 
 use super::Scene;
 use crate::Result;
-use crate::param::{Unit, Value};
 use crate::render::ZOOM_RANGE;
-use crate::rule::Sight;
+use crate::rule::NeighbourAttributes;
+use crate::settings::{Unit, Value};
 
 impl Scene {
     /// The same scene with at most `count` particles, in a world shrunk to keep their density.
@@ -19,7 +19,11 @@ impl Scene {
     /// The same scene with `count` particles at the same density. If emitters are all that moves them,
     /// the world stays, and only the births are scaled.
     pub(crate) fn scaled_to(&self, count: u32) -> Result<Self> {
-        self.scaled(count, self.keys.rule.sight() == Sight::Nobody && !self.keys.values.tables("emitter").is_empty())
+        self.scaled(
+            count,
+            self.keys.rule.neighbour_attributes() == NeighbourAttributes::None
+                && !self.keys.values.tables("emitter").is_empty(),
+        )
     }
 
     fn scaled(&self, count: u32, keeps_world: bool) -> Result<Self> {
@@ -58,7 +62,7 @@ impl Scene {
             *set = set.iter().map(|(key, value)| change(key, value)).collect();
         }
         let changes: Vec<_> = opening.map(|(key, value)| change(key, value)).collect();
-        scene.changed(&changes).map_err(|mistake| self.error(mistake))
+        scene.changed(&changes).map_err(|error| self.error(error))
     }
 
     /// The same scene with at most `count` particles, made to look like the whole.
@@ -78,7 +82,7 @@ impl Scene {
     /// As [`reduced`](Self::reduced), but `count` may also be more than the scene has.
     pub(crate) fn resized(&self, count: u32) -> Result<Self> {
         let values = &self.keys.values;
-        let sees = self.keys.rule.sight() != Sight::Nobody;
+        let sees = self.keys.rule.neighbour_attributes() != NeighbourAttributes::None;
         let is_boids = values.text("rule.kind") == "boids";
         // Density means nothing to particles that do not see each other.
         let scaled = self.scaled(count, is_boids || !sees)?;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Change, FORMAT, NUMBERED, Scene};
-use crate::param::{Kind, Value};
+use crate::settings::{KeyKind, Value};
 
 const TABLES: [&str; 15] = [
     "world",
@@ -44,7 +44,7 @@ impl fmt::Display for Scene {
                 }
             }
             match (&param.kind, value) {
-                (Kind::Matrix(_), Value::List(rows)) => {
+                (KeyKind::Matrix(_), Value::List(rows)) => {
                     writeln!(f, "{} = [", param.name())?;
                     rows.iter().try_for_each(|row| writeln!(f, "    {row},"))?;
                     writeln!(f, "]")?;

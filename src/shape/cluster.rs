@@ -7,7 +7,7 @@ use glam::Vec2;
 
 use super::sets::Sets;
 
-const MOST_CLUSTERS: usize = 16;
+const MAX_CLUSTERS: usize = 16;
 
 /// Every point, in one of a few groups. `size` is that of the cloud's bounding box.
 pub(super) fn clusters(cloud: &[Vec2], size: Vec2) -> Vec<Vec<Vec2>> {
@@ -31,7 +31,7 @@ pub(super) fn clusters(cloud: &[Vec2], size: Vec2) -> Vec<Vec<Vec2>> {
     let mut groups = touching.group(homes);
     groups.sort_by_key(|group| Reverse(group.len()));
     let large = groups.iter().take_while(|group| group.len() >= (cloud.len() / 100).max(3)).count();
-    let strays = groups.split_off(large.clamp(1, MOST_CLUSTERS));
+    let strays = groups.split_off(large.clamp(1, MAX_CLUSTERS));
     let centre = |group: &[Vec2]| group.iter().sum::<Vec2>() / group.len() as f32;
     let centres: Vec<_> = groups.iter().map(|group| centre(group)).collect();
     for stray in strays {

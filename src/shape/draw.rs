@@ -5,12 +5,12 @@ use kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape as _};
 
 use super::contour::{Contour, Figure, FillRule};
 use super::{Body, Shape, unit_for};
-use crate::words::grouped;
+use crate::text::grouped;
 use crate::{Error, Result};
 
 /// How far a segment may stray from its curve. It is under 1e-4 because the flattener only estimates.
 const TOLERANCE: f64 = 7e-5;
-const MOST_SEGMENTS: u32 = 1_000_000;
+const MAX_SEGMENTS: u32 = 1_000_000;
 /// Beyond this many units across, f32 no longer holds a letter's details.
 const WIDEST: f64 = 4096.0;
 
@@ -63,12 +63,12 @@ impl Shape {
         }
         let normalise = Affine::translate(-bounds.center().to_vec2()).then_scale(1.0 / unit);
 
-        let (mut figures, mut room) = (Vec::new(), MOST_SEGMENTS as usize);
+        let (mut figures, mut room) = (Vec::new(), MAX_SEGMENTS as usize);
         for drawing in drawings {
             let mut contours = Vec::new();
             for subpath in drawing.visible_subpaths() {
                 let points = flatten(subpath, normalise, !drawing.stroked, room).ok_or_else(|| {
-                    refuse(&format!("it is too detailed: the limit is {} segments", grouped(MOST_SEGMENTS)))
+                    refuse(&format!("it is too detailed: the limit is {} segments", grouped(MAX_SEGMENTS)))
                 })?;
                 room -= points.len();
                 contours.extend((points.len() > 1).then_some(Contour(points)));

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{DVec2, DVec3, Mat2, Vec2};
 
 /// The least variance in any direction, so that a straight line's source still has two sides.
-const LEAST_VARIANCE: f64 = 1e-4;
+const MIN_VARIANCE: f64 = 1e-4;
 
 /// Where the particles of one part start. Their angles are uniform.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,7 @@ impl Ellipse {
         let moments = offsets.map(|DVec2 { x, y }| DVec3::new(x * x, x * y, y * y)).sum::<DVec3>() / count;
         let [xx, xy, yy] = moments.to_array();
         let narrowest = xx.midpoint(yy) - ((xx - yy) / 2.0).hypot(xy);
-        let lift = (LEAST_VARIANCE - narrowest).max(0.0);
+        let lift = (MIN_VARIANCE - narrowest).max(0.0);
         let across = (xx + lift).sqrt();
         let shear = xy / across;
         let cholesky = [across, shear, 0.0, (yy + lift - shear * shear).sqrt()];

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use fontdb::{Database, Family, Query};
 
-use crate::{Error, Result, disk, words};
+use crate::{Error, Result, io, text};
 
 const BUNDLED: &str = "DejaVu Sans";
-const MOST_MEBIBYTES: u32 = 512;
+const MAX_MEBIBYTES: u32 = 512;
 
 type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
@@ -25,7 +25,7 @@ pub(super) struct Font {
 /// Whether a font is named by its file, and not by its family.
 pub(crate) fn is_a_font_file(name: &str) -> bool {
     name.contains(['/', '\\'])
-        || ["ttf", "otf", "ttc", "otc", "woff", "woff2"].contains(&&*disk::extension(name.as_ref()))
+        || ["ttf", "otf", "ttc", "otc", "woff", "woff2"].contains(&&*io::extension(name.as_ref()))
 }
 
 impl Font {
@@ -33,7 +33,7 @@ impl Font {
     pub(super) fn find(name: Option<&str>) -> Result<Self> {
         let Some(name) = name else { return Self::bundled() };
         if is_a_font_file(name) {
-            return Self::parse(name, disk::read_within(name.as_ref(), MOST_MEBIBYTES)?, 0);
+            return Self::parse(name, io::read_within(name.as_ref(), MAX_MEBIBYTES)?, 0);
         }
         let mut installed = Database::new();
         installed.load_system_fonts();
@@ -71,7 +71,7 @@ impl Font {
 
         let place = format!("font `{name}`");
         let Some(family) = spelt(&name.trim().to_lowercase()) else {
-            let guess = words::nearest(name, lowered.iter().map(String::as_str)).and_then(spelt).unwrap_or(BUNDLED);
+            let guess = text::nearest(name, lowered.iter().map(String::as_str)).and_then(spelt).unwrap_or(BUNDLED);
             return Err(Error::input(place, format!("no such family is installed: did you mean `{guess}`?")));
         };
         let id = installed.query(&Query { families: &[Family::Name(family)], ..Query::default() });

@@ -10,7 +10,7 @@ use crate::random::Mulberry32;
 /// The interior is measured along this many level lines. A piece thinner than their spacing may be missed.
 const ROWS: usize = 2048;
 /// An intricate shape gets fewer rows, so that they cross its outline no more often than this.
-const MOST_CROSSINGS: f32 = 4e6;
+const MAX_CROSSINGS: f32 = 4e6;
 const ROWS_PER_BAND: usize = 4;
 
 struct Edge {
@@ -52,7 +52,7 @@ impl Interior {
         let (low, high) = bounds(edges.iter().flat_map(|edge| edge.ends));
         let height = (high.y - low.y).max(1e-6);
         let crossings_per_row = edges.iter().map(|edge| (edge.ends[1].y - edge.ends[0].y).abs()).sum::<f32>() / height;
-        let bands = ((MOST_CROSSINGS / crossings_per_row.max(1.0)) as usize).min(ROWS).div_ceil(ROWS_PER_BAND).max(1);
+        let bands = ((MAX_CROSSINGS / crossings_per_row.max(1.0)) as usize).min(ROWS).div_ceil(ROWS_PER_BAND).max(1);
         let row_height = height / (bands * ROWS_PER_BAND) as f32;
         let mut interior =
             Self { edges: Vec::new(), bands: vec![Vec::new(); bands], bottom: low.y, row_height, contours };

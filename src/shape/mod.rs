@@ -27,7 +27,7 @@ use contour::{Contour, Figure, Walk};
 pub(crate) use ellipse::Ellipse;
 pub(crate) use font::is_a_font_file;
 pub(crate) use landing::Landing;
-pub(crate) use pairing::{Coupling, MOST_ELLIPSES, Pair, Pairing, Sampling};
+pub(crate) use pairing::{Coupling, MAX_ELLIPSES, Pair, Pairing, Sampling};
 pub(crate) use silhouette::IMAGE_MEBIBYTES;
 pub(crate) use svg::SVG_MEBIBYTES;
 

@@ -10,13 +10,13 @@ use super::interior::Interior;
 use super::transport::{match_exactly, match_smoothly, shuffle};
 use super::{Body, Ellipse, Shape, contours};
 use crate::random::Mulberry32;
-use crate::words::grouped;
+use crate::text::grouped;
 use crate::{Error, Result};
 
-pub(crate) const MOST_ELLIPSES: u32 = 1024;
-const MOST_PAIRS: u32 = 1_000_000;
+pub(crate) const MAX_ELLIPSES: u32 = 1024;
+const MAX_PAIRS: u32 = 1_000_000;
 /// Even the dot of an i gets this many pairs, if there are enough to go round.
-const LEAST_PAIRS: usize = 48;
+const MIN_PAIRS: usize = 48;
 /// An outline's ellipse is fitted to this many points at equal steps, so it does not vary with the seed.
 const FITTED_POINTS: usize = 512;
 const TRANSPORT_BATCH: usize = 256;
@@ -161,14 +161,14 @@ impl Pairer<'_> {
     /// How many pairs each part gets: in proportion to its weight, but no fewer than the least.
     fn apportion(&self, weights: Vec<f64>) -> Result<Vec<usize>, String> {
         let (parts, pairs) = (weights.len(), self.sampling.pairs);
-        if parts > MOST_ELLIPSES as usize {
-            let (parts, most) = (grouped(parts as u64), grouped(MOST_ELLIPSES));
+        if parts > MAX_ELLIPSES as usize {
+            let (parts, most) = (grouped(parts as u64), grouped(MAX_ELLIPSES));
             return Err(format!("it has {parts} separate parts, and the limit is {most}"));
         }
-        if !(parts..=MOST_PAIRS as usize).contains(&pairs) {
-            return Err(format!("it takes from {parts} to {} pairs, not {pairs}", grouped(MOST_PAIRS)));
+        if !(parts..=MAX_PAIRS as usize).contains(&pairs) {
+            return Err(format!("it takes from {parts} to {} pairs, not {pairs}", grouped(MAX_PAIRS)));
         }
-        let least = (pairs / parts / 2).clamp(1, LEAST_PAIRS);
+        let least = (pairs / parts / 2).clamp(1, MIN_PAIRS);
         let mut order: Vec<_> = (0..parts).collect();
         order.sort_by(|&a, &b| weights[a].total_cmp(&weights[b]));
         // From the smallest up, so that what the small ones are given comes out of the rest in proportion.

@@ -12,10 +12,10 @@ use super::Shape;
 use super::contour::FillRule;
 use super::draw::Drawing;
 use super::marching::Levels;
-use crate::words::grouped;
+use crate::text::grouped;
 use crate::{Error, Result};
 
-const MOST_PIXELS: u64 = 50_000_000;
+const MAX_PIXELS: u64 = 50_000_000;
 pub(crate) const IMAGE_MEBIBYTES: u32 = 512;
 /// Larger images are averaged down to this many pixels a side, which also calms their noise.
 const TRACED_SIDE: u32 = 1024;
@@ -47,8 +47,8 @@ fn decode(path: &Path, bytes: &[u8]) -> Result<GrayAlphaImage> {
     let format = image::guess_format(bytes).map_err(unreadable)?;
     let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(unreadable)?;
     let (width, height) = decoder.dimensions();
-    if !(1..=MOST_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
-        return Err(refuse(format!("it is {width} by {height}, and the limit is {} pixels", grouped(MOST_PIXELS))));
+    if !(1..=MAX_PIXELS).contains(&(u64::from(width) * u64::from(height))) {
+        return Err(refuse(format!("it is {width} by {height}, and the limit is {} pixels", grouped(MAX_PIXELS))));
     }
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut image = DynamicImage::from(DynamicImage::from_decoder(decoder).map_err(unreadable)?.into_luma_alpha8());

@@ -11,7 +11,7 @@ use super::Shape;
 use super::contour::FillRule;
 use super::draw::Drawing;
 use crate::stack::with_deep_stack;
-use crate::{Error, Result, disk};
+use crate::{Error, Result, io};
 
 pub(crate) const SVG_MEBIBYTES: u32 = 32;
 /// An arc is cut into more curves the larger it is, so an absurd one would fill the memory.
@@ -46,7 +46,7 @@ fn source(path: &Path, bytes: &[u8]) -> Result<String> {
     if bytes.len() > most {
         return Err(Error::input(path.display(), format!("it is over the limit of {SVG_MEBIBYTES} MiB of SVG")));
     }
-    disk::decode(path, bytes)
+    io::decode(path, bytes)
 }
 
 pub(super) fn parse(path: &Path, source: &str) -> Result<Tree> {

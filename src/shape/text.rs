@@ -16,15 +16,15 @@ use super::draw::Drawing;
 use super::font::Font;
 use crate::{Error, Result};
 
-const MOST_CHARACTERS: usize = 200;
+const MAX_CHARACTERS: usize = 200;
 const PLACE: &str = "text";
 
 impl Shape {
     /// Lines of text, each centred. `font` is a file or an installed family, and DejaVu Sans if absent.
     pub(crate) fn text(text: &str, font: Option<&str>) -> Result<Self> {
         let count = text.chars().count();
-        if count > MOST_CHARACTERS {
-            return Err(Error::input(PLACE, format!("it has {count} characters, and the limit is {MOST_CHARACTERS}")));
+        if count > MAX_CHARACTERS {
+            return Err(Error::input(PLACE, format!("it has {count} characters, and the limit is {MAX_CHARACTERS}")));
         }
         Self::set(text, &Font::find(font)?)
     }

@@ -11,7 +11,7 @@ use super::bounds;
 use crate::random::Mulberry32;
 
 /// Up to this many points, the exact matching is quick enough.
-const MOST_EXACT: usize = 256;
+const MAX_EXACT: usize = 256;
 /// How many neighbouring threads are matched exactly at a time, and how many times over.
 const PATCH: usize = 48;
 const ROUNDS: usize = 5;
@@ -82,7 +82,7 @@ struct Reach {
 /// Each set is merged into couples, and that problem of half the size is solved first. Its answer is the
 /// broad plan, and matching small patches exactly, cut differently each round, settles the detail.
 pub(super) fn match_smoothly(sources: &[Vec2], targets: &[Vec2], random: &mut Mulberry32) -> Vec<usize> {
-    if sources.len() <= MOST_EXACT {
+    if sources.len() <= MAX_EXACT {
         return match_exactly(sources, targets);
     }
     let ((source_order, coarse_sources), (target_order, coarse_targets)) = (coupled(sources), coupled(targets));

@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::files::snapshot::Tag;
-use crate::files::{tracks, weights};
+use crate::engine::Setup;
+use crate::formats::snapshot::Tag;
+use crate::formats::{tracks, weights};
 use crate::gpu::Source;
 use crate::nn::Interaction;
-use crate::param::Mistake;
-use crate::rule::field::{Cast, Flow};
+use crate::rule::field::{FieldPair, FieldRule};
 use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
-use crate::rule::{Guest, Rule};
-use crate::scene::Keys;
-use crate::sim::Setup;
+use crate::rule::{Rule, UserRule};
+use crate::scene::Settings;
+use crate::settings::SettingsError;
 use crate::{Error, Result};
 
 /// What the scene's own rule has loaded.
@@ -21,7 +21,7 @@ use crate::{Error, Result};
 pub(crate) enum Loaded {
     #[default]
     Nothing,
-    Fields(Cast),
+    Fields(FieldPair),
     Learned(Arc<Interaction>),
     Wgsl(Source),
 }
@@ -41,19 +41,19 @@ pub(crate) struct Assets {
 
 impl Loaded {
     /// The rule of `keys`, with this in it.
-    pub(crate) fn rule(&self, keys: &Keys) -> Arc<dyn Rule> {
+    pub(crate) fn rule(&self, keys: &Settings) -> Arc<dyn Rule> {
         match self {
             Self::Nothing => keys.rule.clone(),
-            Self::Fields(cast) => Flow::of(cast.clone()),
+            Self::Fields(pair) => FieldRule::of(pair.clone()),
             Self::Learned(rule) => Arc::new(Learned(Some(rule.clone()))),
-            Self::Wgsl(source) => Arc::new(Guest { source: Some(source.clone()) }),
+            Self::Wgsl(source) => Arc::new(UserRule { source: Some(source.clone()) }),
         }
     }
 
     pub(super) fn chunks(&self) -> Vec<(Tag, Vec<u8>)> {
         match self {
             Self::Nothing => Vec::new(),
-            Self::Fields(cast) => cast.fields().map(|field| (*b"WGHT", weights::field::to_bytes(field))).collect(),
+            Self::Fields(pair) => pair.fields().map(|field| (*b"WGHT", weights::field::to_bytes(field))).collect(),
             Self::Learned(rule) => vec![(*b"WGHT", weights::rule::to_bytes(rule))],
             Self::Wgsl(source) => vec![(*b"WGSL", source.text.as_bytes().to_vec())],
         }
@@ -61,14 +61,14 @@ impl Loaded {
 }
 
 /// A user's WGSL, under the name that its errors go by.
-pub(super) fn guest_source(keys: &Keys, text: String) -> Source {
+pub(super) fn user_source(keys: &Settings, text: String) -> Source {
     let name = keys.values.get("rule.file").and_then(crate::Value::as_text).unwrap_or("rule.source");
     Source { name: name.to_owned().into(), text: text.into() }
 }
 
 impl Assets {
-    pub(crate) fn cast(&self) -> Option<&Cast> {
-        if let Loaded::Fields(cast) = &self.own { Some(cast) } else { None }
+    pub(crate) fn field_pair(&self) -> Option<&FieldPair> {
+        if let Loaded::Fields(pair) = &self.own { Some(pair) } else { None }
     }
 
     /// How many tracks are replayed beside the scene, if any are.
@@ -77,21 +77,21 @@ impl Assets {
     }
 
     /// The scene's own setup, and that of what runs beside it.
-    pub(super) fn setups(&self, keys: &Keys) -> Result<(Setup, Option<Setup>), Mistake> {
+    pub(super) fn setups(&self, keys: &Settings) -> Result<(Setup, Option<Setup>), SettingsError> {
         let own = keys.setup_with(self.own.rule(keys))?;
         let mut keys = keys.clone();
         keys.values.0.remove("rule.radius");
         let beside = match &self.beside {
             None => return Ok((own, None)),
             Some(Beside::Learned(rule)) if rule.design.types != own.rule.species().unwrap_or(1) => {
-                return Err(Mistake::new(
+                return Err(SettingsError::new(
                     "beside.kind",
                     format!("was learned with {} types, which the scene no longer has", rule.design.types),
                 ));
             }
             Some(Beside::Learned(rule)) => keys.setup_with(Arc::new(Learned(Some(rule.clone()))))?,
             Some(Beside::Tracks(recording)) if recording.axes != keys.axes() => {
-                return Err(Mistake::new(
+                return Err(SettingsError::new(
                     "beside.tracks",
                     format!("has {} axes, and the world has {}", recording.axes, keys.axes()),
                 ));
@@ -110,7 +110,7 @@ impl Assets {
         self.own.chunks().into_iter().chain(beside).collect()
     }
 
-    pub(super) fn from_chunks(path: &Path, keys: &Keys, chunks: &[(Tag, Vec<u8>)]) -> Result<Self> {
+    pub(super) fn from_chunks(path: &Path, keys: &Settings, chunks: &[(Tag, Vec<u8>)]) -> Result<Self> {
         let unsuited = || Error::input(path.display(), "what this snapshot holds does not suit its rule");
         let chunks: Vec<_> = chunks.iter().map(|(tag, bytes)| (tag, &bytes[..])).collect();
         let (own, beside) = match (keys.values.text("beside.kind"), &chunks[..]) {
@@ -125,18 +125,18 @@ impl Assets {
         };
         let field = |bytes| weights::field::from_bytes(path, bytes).map(Arc::new);
         let own = match (keys.rule.name(), own) {
-            (Flow::NAME, [(b"WGHT", first)]) => Loaded::Fields(Cast::new(field(first)?, None)),
-            (Flow::NAME, [(b"WGHT", first), (b"WGHT", second)]) => {
+            (FieldRule::NAME, [(b"WGHT", first)]) => Loaded::Fields(FieldPair::new(field(first)?, None)),
+            (FieldRule::NAME, [(b"WGHT", first), (b"WGHT", second)]) => {
                 let (first, second) = (field(first)?, field(second)?);
                 first
                     .mismatch(&second)
-                    .map_or(Ok(Loaded::Fields(Cast::new(first, Some(second)))), |_| Err(unsuited()))?
+                    .map_or(Ok(Loaded::Fields(FieldPair::new(first, Some(second)))), |_| Err(unsuited()))?
             }
             (Learned::NAME, [(b"WGHT", bytes)]) => Loaded::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?)),
-            (Guest::NAME, [(b"WGSL", bytes)]) => {
-                Loaded::Wgsl(guest_source(keys, String::from_utf8_lossy(bytes).into_owned()))
+            (UserRule::NAME, [(b"WGSL", bytes)]) => {
+                Loaded::Wgsl(user_source(keys, String::from_utf8_lossy(bytes).into_owned()))
             }
-            (name, []) if ![Flow::NAME, Learned::NAME, Guest::NAME].contains(&name) => Loaded::Nothing,
+            (name, []) if ![FieldRule::NAME, Learned::NAME, UserRule::NAME].contains(&name) => Loaded::Nothing,
             _ => return Err(unsuited()),
         };
         Ok(Self { own, beside })

@@ -9,18 +9,18 @@ use web_time::Instant;
 
 use super::Simulation;
 use crate::analysis::{Summariser, Summary};
-use crate::disk::{self, Output};
-use crate::files::snapshot::Snapshot;
-use crate::files::tracks::Roster;
-use crate::files::{self, state};
+use crate::engine::{Faults, Probe, State};
+use crate::formats::snapshot::Snapshot;
+use crate::formats::tracks::Roster;
+use crate::formats::{self, state};
 use crate::gpu::{Gpu, Profiler, Readback};
+use crate::io::{self, Output};
 use crate::render::{Picture, Renderer};
-use crate::sim::{Faults, Probe, State};
 use crate::{Particle, Result};
 
 /// Submissions aim to take this long. Windows resets a GPU that is busy with one for 2 s.
 const SUBMISSION_TIME: Duration = Duration::from_millis(20);
-const MOST_STEPS_IN_A_SUBMISSION: u32 = 32;
+const MAX_STEPS_IN_A_SUBMISSION: u32 = 32;
 
 /// Submits steps in batches of bounded time, recording one while the one before it runs.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ impl Pacer {
             Ok(simulation.engines().iter().map(|engine| engine.faults(recorder)).collect())
         })?;
         self.running.push_back((index, batch, faults));
-        gpu.drill(simulation.steps());
+        gpu.simulate_loss(simulation.steps());
         if self.running.len() > 1 {
             self.wait_for_oldest(&gpu)?;
         }
@@ -69,7 +69,7 @@ impl Pacer {
         gpu.poll(wgpu::PollType::Wait { submission_index: Some(index), timeout: None })?;
         let took = std::mem::replace(&mut self.last_done, Instant::now()).elapsed();
         let fitting = f64::from(steps) * SUBMISSION_TIME.div_duration_f64(took);
-        self.batch = (fitting as u32).clamp(1, (2 * self.batch).min(MOST_STEPS_IN_A_SUBMISSION));
+        self.batch = (fitting as u32).clamp(1, (2 * self.batch).min(MAX_STEPS_IN_A_SUBMISSION));
         faults.into_iter().try_for_each(|faults| faults.wait(gpu)?[0].check())
     }
 }
@@ -136,7 +136,7 @@ impl Simulation {
     /// Goes on from a snapshot.
     pub fn resume(gpu: &Gpu, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::restore(gpu, path, &Snapshot::read(path, &disk::read(path)?)?)
+        Self::restore(gpu, path, &Snapshot::read(path, &io::read(path)?)?)
     }
 
     /// Begins a video of this scene.
@@ -147,9 +147,9 @@ impl Simulation {
         size: [u32; 2],
         fps: Option<f64>,
         first_frame: u64,
-    ) -> Result<files::video::Video> {
+    ) -> Result<formats::video::Video> {
         let (transparent, scene) = (self.now.values.flag("view.transparent"), self.scene.moved_to(path).to_string());
-        files::video::Video::create(path, &files::video::Format { size, fps, transparent, scene, first_frame })
+        formats::video::Video::create(path, &formats::video::Format { size, fps, transparent, scene, first_frame })
     }
 
     /// Every id that a particle has now, or that the cues of the next `steps` steps may give one.
@@ -160,7 +160,7 @@ impl Simulation {
             cued.fold((now, now), |(least, most), count| (least.min(count as u32), most.max(count as u32)));
         let layout = self.engine.state().layout;
         State::check_fits(self.gpu(), layout, most.into())?;
-        if layout.mortal {
+        if layout.has_lifetime {
             return Ok(Roster::Pool(most));
         }
         let mut ids: Vec<_> = self.particles()?.iter().map(|particle| particle.id).collect();
@@ -171,7 +171,7 @@ impl Simulation {
     }
 
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
-        pollster::block_on(self.gpu().submit(|recorder| Ok(self.checkpoint(recorder)))?.arrival(self.gpu()))
+        pollster::block_on(self.gpu().submit(|recorder| Ok(self.checkpoint(recorder)))?.receive(self.gpu()))
     }
 
     /// The slots in their order on the device, unless a step went wrong.

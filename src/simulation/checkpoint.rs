@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::{Assets, Simulation};
-use crate::files::snapshot::Snapshot;
+use crate::engine::{Engine, Faults, Pool, Setup, Slots};
+use crate::formats::snapshot::Snapshot;
 use crate::gpu::{Gpu, Readback, Recorder};
 use crate::scene::Scene;
-use crate::sim::{Engine, Faults, Pool, Setup, Slots};
 use crate::{Error, Result};
 
 /// A snapshot on its way to the host.
@@ -25,23 +25,23 @@ impl Checkpoint {
         self.snapshot.progress.steps
     }
 
-    pub(crate) fn has_arrived(&self) -> bool {
-        self.slots.iter().all(Slots::has_arrived)
-            && self.rebirth_steps.iter().all(Readback::has_arrived)
-            && self.pool.has_arrived()
-            && self.faults.has_arrived()
+    pub(crate) fn is_ready(&self) -> bool {
+        self.slots.iter().all(Slots::is_ready)
+            && self.rebirth_steps.iter().all(Readback::is_ready)
+            && self.pool.is_ready()
+            && self.faults.is_ready()
     }
 
     /// It is an error if a step before it went wrong.
-    pub(crate) async fn arrival(mut self, gpu: &Gpu) -> Result<Snapshot> {
-        self.faults.arrival(gpu).await?[0].check()?;
+    pub(crate) async fn receive(mut self, gpu: &Gpu) -> Result<Snapshot> {
+        self.faults.receive(gpu).await?[0].check()?;
         for ((_, particles), slots) in self.snapshot.states.iter_mut().zip(self.slots) {
-            *particles = slots.arrival(gpu).await?;
+            *particles = slots.receive(gpu).await?;
         }
         for steps in self.rebirth_steps {
-            self.snapshot.rebirth_steps.push(steps.arrival(gpu).await?);
+            self.snapshot.rebirth_steps.push(steps.receive(gpu).await?);
         }
-        Ok(Snapshot { pool: self.pool.arrival(gpu).await?[0], ..self.snapshot })
+        Ok(Snapshot { pool: self.pool.receive(gpu).await?[0], ..self.snapshot })
     }
 }
 
@@ -74,9 +74,9 @@ impl Simulation {
     pub(crate) fn restore(gpu: &Gpu, path: &Path, snapshot: &Snapshot) -> Result<Self> {
         let origin = path.display().to_string();
         let (scene, now) =
-            (Scene::parse_as(&snapshot.scene, &origin)?, Scene::parse_as(&snapshot.keys, &origin)?.keys().clone());
+            (Scene::parse_as(&snapshot.scene, &origin)?, Scene::parse_as(&snapshot.keys, &origin)?.settings().clone());
         let assets = Assets::from_chunks(path, &now, &snapshot.assets)?;
-        let (own, beside) = assets.setups(&now).map_err(|mistake| scene.error(mistake))?;
+        let (own, beside) = assets.setups(&now).map_err(|error| scene.error(error))?;
         let unsuited = || Error::input(&origin, "this snapshot's particles do not suit its scene");
         let engine = |index: usize, setup: Setup| {
             let count = assets.recorded_count().filter(|_| index == 1);
@@ -84,7 +84,7 @@ impl Simulation {
                 *layout == setup.layout() && count.is_none_or(|count| count as usize == slots.len())
             };
             let (_, slots) = snapshot.states.get(index).filter(suits).ok_or_else(unsuited)?;
-            super::opening::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
+            super::initial_state::check(slots, &setup, true).map_err(|cause| Error::input(&origin, cause))?;
             let engine = Engine::given(gpu, setup, slots, snapshot.progress, snapshot.pool)?;
             if let Some(buffer) = engine.rebirth_steps() {
                 let steps = snapshot.rebirth_steps.get(index).filter(|steps| steps.len() == slots.len());
@@ -97,6 +97,6 @@ impl Simulation {
             Ok::<_, Error>(engine)
         };
         let (engine, beside) = (engine(0, own)?, beside.map(|setup| engine(1, setup)).transpose()?);
-        Ok(Self { scene, now, engine, beside, assets, shelf: Default::default(), warnings: Vec::new(), faults: None })
+        Ok(Self { scene, now, engine, beside, assets, cache: Default::default(), warnings: Vec::new(), faults: None })
     }
 }

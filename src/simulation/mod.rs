@@ -2,28 +2,28 @@
 //!
 //! The viewer, the command line and cues all change a run through [`Simulation::record_changes`].
 
+mod asset_cache;
 mod assets;
 mod blocking;
 mod budget;
 mod checkpoint;
-mod opening;
-mod shelf;
+mod initial_state;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use asset_cache::AssetCache;
 use assets::{Assets, Beside};
 pub(crate) use blocking::Pacer;
 pub use budget::{Fit, FrameBudget};
 pub(crate) use budget::{MIN_PARTICLES, round_down};
 pub(crate) use checkpoint::Checkpoint;
-pub(crate) use shelf::Shelf;
 
+use crate::engine::{Engine, Faults, Setup};
 use crate::gpu::{Gpu, Readback, Recorder};
-use crate::param::Value;
 use crate::render::{Look, Renderer};
-use crate::rule::field::Cast;
-use crate::scene::{Change, Keys, Scene, may_load};
-use crate::sim::{Engine, Faults, Setup};
+use crate::rule::field::FieldPair;
+use crate::scene::{Change, Scene, Settings, may_load};
+use crate::settings::Value;
 use crate::{Error, Particle, Result};
 
 /// A [`Scene`] running on a device.
@@ -37,12 +37,12 @@ use crate::{Error, Particle, Result};
 pub struct Simulation {
     scene: Scene,
     /// The scene's keys as the cues have left them.
-    now: Keys,
+    now: Settings,
     engine: Engine,
     /// A learned flock or a recording, which is stepped and drawn beside the scene's own particles.
     beside: Option<Engine>,
     assets: Assets,
-    shelf: Shelf,
+    cache: AssetCache,
     warnings: Vec<Error>,
     /// A look at whether any step went wrong, on its way to the host.
     faults: Option<Readback<Faults>>,
@@ -51,33 +51,38 @@ pub struct Simulation {
 impl Simulation {
     /// The scene's opening. Any network that the scene or its cues call for is trained here.
     pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
-        Self::stocked(gpu, scene, None, &Shelf::default())
+        Self::with_cache(gpu, scene, None, &AssetCache::default())
     }
 
     /// The scene with these particles in place of its own. Their ids must differ.
     pub fn with_particles(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
         let mut scene = scene.clone();
-        if scene.keys().values.tables("emitter").is_empty() {
+        if scene.settings().values.tables("emitter").is_empty() {
             scene.set("particles.count", particles.len() as f64)?;
         }
-        Self::stocked(gpu, &scene, Some(particles), &Shelf::default())
+        Self::with_cache(gpu, &scene, Some(particles), &AssetCache::default())
     }
 
-    /// As [`new`](Self::new), with the trained networks of `shelf`.
-    pub(crate) fn stocked(gpu: &Gpu, scene: &Scene, particles: Option<&[Particle]>, shelf: &Shelf) -> Result<Self> {
-        let now = scene.keys().clone();
-        let assets = shelf.assets(gpu, &now)?;
+    /// As [`new`](Self::new), with the trained networks of `cache`.
+    pub(crate) fn with_cache(
+        gpu: &Gpu,
+        scene: &Scene,
+        particles: Option<&[Particle]>,
+        cache: &AssetCache,
+    ) -> Result<Self> {
+        let now = scene.settings().clone();
+        let assets = cache.assets(gpu, &now)?;
         // A cue's weight file may not exist yet, and its cue will say so if it still does not.
-        for keys in scene.stages().iter().skip(1).filter(|keys| shelf.lacks(keys)) {
-            shelf.assets(gpu, keys)?;
+        for keys in scene.stages().iter().skip(1).filter(|keys| cache.lacks(keys)) {
+            cache.assets(gpu, keys)?;
         }
-        let (setup, beside) = assets.setups(&now).map_err(|mistake| scene.error(mistake))?;
+        let (setup, beside) = assets.setups(&now).map_err(|error| scene.error(error))?;
         let mut warnings = Vec::new();
-        let engine = opening::engine(gpu, setup, particles, &mut warnings)?;
+        let engine = initial_state::engine(gpu, setup, particles, &mut warnings)?;
         let beside =
             beside.map(|setup| gpu.submit(|recorder| companion(recorder, &engine, setup, &assets))).transpose()?;
         let mut simulation =
-            Self { scene: scene.clone(), now, engine, beside, assets, shelf: shelf.clone(), warnings, faults: None };
+            Self { scene: scene.clone(), now, engine, beside, assets, cache: cache.clone(), warnings, faults: None };
         gpu.submit(|recorder| simulation.record_cues(recorder))?;
         Ok(simulation)
     }
@@ -105,7 +110,7 @@ impl Simulation {
     /// Records `steps` steps, and the cues that fall due. It does not wait for them, so a step that goes
     /// wrong is the error of a call a frame or two later, which then records nothing.
     pub fn record(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
-        if let Some(faults) = self.faults.take_if(|faults| faults.has_arrived()) {
+        if let Some(faults) = self.faults.take_if(|faults| faults.is_ready()) {
             faults.take()?[0].check()?;
         }
         self.record_steps(recorder, steps)?;
@@ -191,7 +196,7 @@ impl Simulation {
     }
 
     /// The learned flock beside the scene's own, if there is one.
-    pub(crate) fn pupil(&self) -> Option<&Engine> {
+    pub(crate) fn student(&self) -> Option<&Engine> {
         self.beside.as_ref().filter(|_| matches!(self.assets.beside, Some(Beside::Learned(_))))
     }
 
@@ -210,22 +215,22 @@ impl Simulation {
         &mut self.engine
     }
 
-    /// Keeps what it trains on `shelf` from now on.
-    pub(crate) fn share_shelf(&mut self, shelf: &Shelf) {
-        self.shelf = shelf.clone();
+    /// Keeps what it trains on `cache` from now on.
+    pub(crate) fn share_cache(&mut self, cache: &AssetCache) {
+        self.cache = cache.clone();
     }
 
     /// A sentence on each network in use that was trained here.
     pub(crate) fn training_notes(&self) -> Vec<String> {
-        self.shelf.notes_on(&self.assets)
+        self.cache.notes_on(&self.assets)
     }
 
     #[cfg(test)]
-    pub(crate) fn cast(&self) -> Option<&Cast> {
-        self.assets.cast()
+    pub(crate) fn field_pair(&self) -> Option<&FieldPair> {
+        self.assets.field_pair()
     }
 
-    pub(crate) fn keys(&self) -> &Keys {
+    pub(crate) fn settings(&self) -> &Settings {
         &self.now
     }
 
@@ -260,22 +265,24 @@ impl Simulation {
             return Ok(());
         }
         let changed =
-            |keys: &Keys, changes: &[Change]| keys.changed_live(changes).map_err(|mistake| self.scene.error(mistake));
+            |keys: &Settings, changes: &[Change]| keys.changed_live(changes).map_err(|error| self.scene.error(error));
         let mut next = changed(&self.now, changes)?;
         if changes.iter().any(|(key, _)| !key.starts_with("view.")) {
             let reloads = changes.iter().any(|(key, _)| may_load(key));
-            let assets = if reloads { self.shelf.assets(self.gpu(), &next)? } else { self.assets.clone() };
+            let assets = if reloads { self.cache.assets(self.gpu(), &next)? } else { self.assets.clone() };
             // Particles on their way from one source would land anywhere under another's field.
-            let stage = |cast: Option<&Cast>, keys: &Keys| {
-                Some((cast?.first.source.clone(), keys.values.text("rule.show").to_owned()))
+            let stage = |pair: Option<&FieldPair>, keys: &Settings| {
+                Some((pair?.first.source.clone(), keys.values.text("rule.show").to_owned()))
             };
-            if assets.cast().is_some() && stage(assets.cast(), &next) != stage(self.assets.cast(), &self.now) {
+            if assets.field_pair().is_some()
+                && stage(assets.field_pair(), &next) != stage(self.assets.field_pair(), &self.now)
+            {
                 let start = self.steps().wrapping_add(next.values.number("rule.return_steps") as u64) as u32;
                 next = changed(&next, &[("rule.start_step".to_owned(), start.into())])?;
             }
             let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
             let count = if recounts { next.values.number("particles.count") as u32 } else { self.engine.state().count };
-            let (own, beside) = assets.setups(&next).map_err(|mistake| self.scene.error(mistake))?;
+            let (own, beside) = assets.setups(&next).map_err(|error| self.scene.error(error))?;
             self.engine.change(recorder, own, count)?;
             let goes_on = assets.recorded_count() == self.assets.recorded_count();
             self.beside = match (self.beside.take().filter(|_| goes_on), beside) {

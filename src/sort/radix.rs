@@ -8,7 +8,7 @@ const DIGIT_BITS: u32 = 8;
 /// Keys to a thread, without subgroups and with them.
 const ROUNDS: [u32; 2] = [4, 8];
 /// Up to this many tiles, each adds up the counts for itself, which costs less than a dispatch.
-const MOST_UNSCANNED_TILES: u32 = 24;
+const MAX_UNSCANNED_TILES: u32 = 24;
 
 shared_struct! {
     struct Digit {
@@ -84,7 +84,7 @@ impl Sort {
         let rounds = ROUNDS[usize::from(gpu.subgroup_sizes().is_some())];
         let shader = Shader::new()
             .constant("ROUNDS", format!("{rounds}u"))
-            .constant("MOST_UNSCANNED_TILES", MOST_UNSCANNED_TILES)
+            .constant("MAX_UNSCANNED_TILES", MAX_UNSCANNED_TILES)
             .with(wgsl!("sort/radix.wgsl"));
         let shader = if let Some([min, max]) = gpu.subgroup_sizes() {
             let shader = shader.constant("MIN_SUBGROUP", format!("{min}u")).constant("MAX_SUBGROUP", format!("{max}u"));
@@ -109,7 +109,7 @@ impl Sort {
                 ("keys_out", &to.keys),
                 ("values_out", &to.values),
             ];
-            let scans = if tiles > MOST_UNSCANNED_TILES { digits } else { 0 };
+            let scans = if tiles > MAX_UNSCANNED_TILES { digits } else { 0 };
             for (entry, groups) in [("digits_count", tiles), ("digits_scan", scans), ("pairs_scatter", tiles)] {
                 dispatches.push(gpu.dispatch(&shader, entry, &bindings, groups * LANES)?);
             }

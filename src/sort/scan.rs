@@ -5,9 +5,9 @@ use crate::gpu::{Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
 
 const LANES: u32 = 256;
 /// Each tile adds up all the tiles before it, so they grow rather than multiply.
-const MOST_TILES: u32 = 2048;
+const MAX_TILES: u32 = 2048;
 /// Up to this many tiles, adding up the counts themselves costs less than a dispatch.
-const MOST_DIRECT_TILES: u32 = 16;
+const MAX_DIRECT_TILES: u32 = 16;
 
 shared_struct! {
     struct Sizes {
@@ -29,9 +29,9 @@ impl Scan {
     /// Room for `count` counts, all zero.
     pub(crate) fn new(gpu: &Gpu, count: u32) -> Result<Self> {
         let length = (count + 1).div_ceil(4);
-        let rounds = length.div_ceil(LANES * MOST_TILES);
+        let rounds = length.div_ceil(LANES * MAX_TILES);
         let tiles = length.div_ceil(LANES * rounds);
-        let direct = tiles <= MOST_DIRECT_TILES;
+        let direct = tiles <= MAX_DIRECT_TILES;
         let [counts, starts] = ["counts", "starts"].map(|name| gpu.buffer(name, 16 * u64::from(length)));
         let bindings = [
             ("scan", &gpu.shared(Sizes { length, rounds, direct: direct.into() })),

@@ -120,7 +120,7 @@ pub(super) fn shortcuts() -> Vec<(KeyboardShortcut, Action, &'static str)> {
         (plain(Key::I), Action::Show(Tab::Analysis), "Analysis"),
         (plain(Key::H), Action::TogglePanels, "Hide or show the panels"),
         (plain(Key::F), Action::ToggleFullScreen, "Full screen"),
-        (plain(Key::K), Action::Ask(Dialog::Keys), "This list"),
+        (plain(Key::K), Action::Ask(Dialog::Settings), "This list"),
         (plain(Key::Escape), Action::Back, "Close a dialog or an error, or leave full screen"),
     ];
     own.into_iter().chain(buttons).collect()

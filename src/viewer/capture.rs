@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use super::Notices;
 use super::task::{self, Task};
-use crate::disk::Output;
-use crate::files::picture;
-use crate::files::video::Video;
+use crate::formats::picture;
+use crate::formats::video::Video;
 use crate::gpu::Recorder;
+use crate::io::Output;
 use crate::render::Capture;
 use crate::{Gpu, Renderer, Result, Simulation};
 
@@ -129,7 +129,7 @@ impl Captures {
     pub(super) fn collect(&mut self, gpu: &Gpu, notices: &mut Notices) {
         self.write_screenshots(gpu);
         if let Some(Recording { video, arriving, .. }) = &mut self.recording {
-            let arrived = arriving.iter().take_while(|capture| capture.has_arrived()).count();
+            let arrived = arriving.iter().take_while(|capture| capture.is_ready()).count();
             let due = arrived.max(arriving.len().saturating_sub(FRAMES_IN_FLIGHT));
             let added = arriving.drain(..due).try_for_each(|capture| video.add(capture.wait(gpu)?));
             self.recording.take_if(|_| added.is_err());
@@ -146,8 +146,7 @@ impl Captures {
     }
 
     fn write_screenshots(&mut self, gpu: &Gpu) {
-        while let Some((capture, output, scene)) = self.screenshots.pop_front_if(|(capture, ..)| capture.has_arrived())
-        {
+        while let Some((capture, output, scene)) = self.screenshots.pop_front_if(|(capture, ..)| capture.is_ready()) {
             let (gpu, news) = (gpu.clone(), format!("Saved {}", output.path().display()));
             self.writers
                 .push(Task::spawn(async move || picture::write(output, &capture.wait(&gpu)?, &scene).map(|()| news)));

@@ -3,8 +3,8 @@
 use std::sync::mpsc::{Receiver, channel};
 
 use super::task::{self, Task};
-use crate::sim::Rebirth;
-use crate::study::discover::{BASE, Find, Search};
+use crate::engine::Rebirth;
+use crate::experiment::discover::{BASE, Find, Search};
 use crate::{Gpu, Result, Scene};
 
 pub(super) const FINDS: usize = 12;
@@ -38,8 +38,8 @@ impl Discovery {
         self.searches += 1;
         let (particles, steps) = if gpu.is_software() { (600, 240) } else { (2000, 600) };
         let search = |scene: &Scene| Search::new(scene, particles, candidates, steps, self.searches);
-        let rebirth = Vec::from_iter(Rebirth::for_random_world(&scene.keys().given));
-        let scene = scene.changed(&rebirth).map_err(|mistake| scene.error(mistake))?;
+        let rebirth = Vec::from_iter(Rebirth::for_random_world(&scene.settings().given));
+        let scene = scene.changed(&rebirth).map_err(|error| scene.error(error))?;
         let search = search(&scene).or_else(|_| search(&Scene::parse(BASE)?))?;
         self.progress = [0, candidates + search.refinements(FINDS)];
         let (gpu, (sender, progress)) = (gpu.clone(), channel());

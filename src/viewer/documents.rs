@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::Viewer;
-use crate::disk::{self, Output};
-use crate::files::{mohr, snapshot, weights};
+use crate::formats::{mohr, snapshot, weights};
 use crate::gpu::Recorder;
+use crate::io::{self, Output};
 use crate::{Error, Result, Scene, Simulation, Value};
 
 impl Viewer {
     pub(super) fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
-        if disk::extension(path) == "safetensors" {
+        if io::extension(path) == "safetensors" {
             self.take_weights(recorder, path)?;
-        } else if disk::extension(path) == "wgsl" {
+        } else if io::extension(path) == "wgsl" {
             self.change(
                 recorder,
                 vec![
@@ -20,7 +20,7 @@ impl Viewer {
                     ("rule.file".to_owned(), Value::from(&*path.to_string_lossy())),
                 ],
             )?;
-        } else if snapshot::is_one(&disk::read(path)?) {
+        } else if snapshot::is_one(&io::read(path)?) {
             self.replace(Simulation::resume(&self.gpu, path)?, true);
         } else {
             self.begin(Scene::open(path)?, true)?;
@@ -32,11 +32,11 @@ impl Viewer {
     /// Swaps the weights of a rule that has some, or else opens a scene for them.
     fn take_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
         let (kind, file) = (
-            if weights::is_a_rule(&disk::read(path)?) { "learned" } else { "field" },
+            if weights::is_a_rule(&io::read(path)?) { "learned" } else { "field" },
             Value::from(&*path.to_string_lossy()),
         );
-        let own = self.simulation.keys().rule.name();
-        if kind == "learned" && self.simulation.pupil().is_some() {
+        let own = self.simulation.settings().rule.name();
+        if kind == "learned" && self.simulation.student().is_some() {
             return self.change(recorder, vec![("beside.weights".to_owned(), file)]);
         }
         if ["learned", "field"].contains(&own) {
@@ -53,7 +53,7 @@ impl Viewer {
         let Some(mut changes) = self.watch.look(seconds, &self.simulation) else { return Ok(()) };
         self.notices.dismiss_lasting();
         if let Some((before, after)) = self.watch.revision()? {
-            let can_be_made = |own: &Vec<_>| self.simulation.keys().changed_live(own).is_ok();
+            let can_be_made = |own: &Vec<_>| self.simulation.settings().changed_live(own).is_ok();
             let Some(own) = before.changes_to(&after).filter(can_be_made) else { return self.begin(after, true) };
             changes.retain(|(key, _)| own.iter().all(|(other, _)| other != key));
             changes.extend(own);
@@ -63,7 +63,7 @@ impl Viewer {
 
     /// The file's ending says what is saved.
     pub(super) fn save(&mut self, recorder: &mut Recorder<'_>, path: PathBuf) -> Result<()> {
-        match disk::extension(&path).as_str() {
+        match io::extension(&path).as_str() {
             "toml" => self.simulation.scene().save(&path)?,
             "safetensors" => {
                 let bytes = self
@@ -74,9 +74,9 @@ impl Viewer {
             }
             ending => {
                 if ending == "zip" {
-                    mohr::check(&path, &self.simulation.keys().values)?;
+                    mohr::check(&path, &self.simulation.settings().values)?;
                 }
-                return self.vault.save(recorder, &self.simulation, path);
+                return self.checkpoints.save(recorder, &self.simulation, path);
             }
         }
         self.notices.tell(format!("Saved {}", path.display()));
@@ -86,6 +86,6 @@ impl Viewer {
     /// Writes the latest checkpoint, for when no device will go on with it.
     pub(super) fn rescue(&mut self) -> Option<PathBuf> {
         let path = self.captures.unused_path(&self.simulation, "flock");
-        self.vault.latest.as_ref()?.write(Output::create(&path).ok()?).ok().map(|()| path)
+        self.checkpoints.latest.as_ref()?.write(Output::create(&path).ok()?).ok().map(|()| path)
     }
 }

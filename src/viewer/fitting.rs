@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Action;
 use super::task::{self, Task};
-use crate::simulation::Shelf;
+use crate::simulation::AssetCache;
 use crate::{Fit, FrameBudget, Gpu, Result, Scene};
 
 pub(super) const FRAMES_PER_SECOND: f64 = 60.0;
@@ -36,14 +36,14 @@ impl Fitting {
     }
 
     /// Times `full` for a picture of `size`. All that it needs must be on the shelf.
-    pub(super) fn start(&mut self, gpu: &Gpu, shelf: &Shelf, full: Scene, size: [u32; 2]) {
+    pub(super) fn start(&mut self, gpu: &Gpu, cache: &AssetCache, full: Scene, size: [u32; 2]) {
         self.stop();
         let wanted = Arc::new(());
         let watched = Arc::downgrade(&wanted);
-        let (gpu, shelf, scene) = (gpu.clone(), shelf.clone(), full.clone());
+        let (gpu, cache, scene) = (gpu.clone(), cache.clone(), full.clone());
         let task = Task::spawn(async move || {
             let is_wanted = || watched.strong_count() > 0;
-            FrameBudget::new(size, FRAMES_PER_SECOND).fit_stocked(&gpu, &scene, &shelf, &is_wanted).await
+            FrameBudget::new(size, FRAMES_PER_SECOND).fit_stocked(&gpu, &scene, &cache, &is_wanted).await
         });
         self.job = Some(Job { _wanted: wanted, full, task });
     }

@@ -3,11 +3,11 @@
 use glam::Vec3;
 
 use super::pointer;
-use crate::analysis::Sighted;
+use crate::analysis::LocalMean;
+use crate::engine::reference;
 use crate::gpu::Recorder;
 use crate::render::Pose;
 use crate::scene::Change;
-use crate::sim::twin;
 use crate::{Result, Simulation};
 
 /// The share of the way to the creature that the camera has left after a second.
@@ -21,12 +21,12 @@ pub(super) struct Follower {
     then: f64,
     /// What lies within this is the creature.
     radius: f32,
-    sighting: Option<Sighted>,
+    input: Option<LocalMean>,
 }
 
 impl Follower {
     pub(super) fn new(simulation: &Simulation, position: Vec3, radius: f32) -> Self {
-        Self { position, velocity: Vec3::ZERO, then: simulation.elapsed(), radius, sighting: None }
+        Self { position, velocity: Vec3::ZERO, then: simulation.elapsed(), radius, input: None }
     }
 
     /// Looks for the creature again, and gives the move of the camera after a frame of `seconds`.
@@ -39,18 +39,18 @@ impl Follower {
         let (now, look, world) = (simulation.elapsed(), simulation.look(), &simulation.engine().setup().world);
         let carried = self.velocity * (now - std::mem::replace(&mut self.then, now)) as f32;
         self.position += carried;
-        if let Some(sighting) = self.sighting.take_if(|sighting| sighting.has_arrived()) {
-            [self.position, self.velocity] = sighting.take(now)?.unwrap_or([self.position, Vec3::ZERO]);
+        if let Some(input) = self.input.take_if(|input| input.is_ready()) {
+            [self.position, self.velocity] = input.take(now)?.unwrap_or([self.position, Vec3::ZERO]);
         }
         let home = |point: Vec3| {
             if world.wraps() { point.rem_euclid(world.size.max(Vec3::splat(f32::MIN_POSITIVE))) } else { point }
         };
         self.position = home(self.position);
-        if self.sighting.is_none() {
-            self.sighting = Some(Sighted::record(recorder, simulation.engine(), self.position, self.radius)?);
+        if self.input.is_none() {
+            self.input = Some(LocalMean::record(recorder, simulation.engine(), self.position, self.radius)?);
         }
         let centre = home(look.pose.centre + carried);
-        let way = twin::offset(world, centre.as_dvec3(), self.position.as_dvec3()) * (1.0 - LAG.powf(seconds));
+        let way = reference::offset(world, centre.as_dvec3(), self.position.as_dvec3()) * (1.0 - LAG.powf(seconds));
         Ok(pointer::move_to(Pose { centre: home(centre + way.as_vec3()), ..look.pose }, world, look.tile))
     }
 }

@@ -2,8 +2,8 @@
 
 use super::meters::Series;
 use crate::analysis::{Comparer, Difference, STATISTICS, Summaries, Summariser, Summary};
+use crate::engine::{Faults, Pool};
 use crate::gpu::{Readback, Recorder};
-use crate::sim::{Faults, Pool};
 use crate::{Gpu, Result, Simulation};
 
 /// How far back the plots go.
@@ -68,12 +68,12 @@ impl Gauges {
         }
         let engines = simulation.engines();
         let summarise = |(engine, summariser): (_, &mut Summariser)| {
-            if full { summariser.record(recorder, engine) } else { Summariser::glance(recorder, engine) }
+            if full { summariser.record(recorder, engine) } else { Summariser::record_motion_only(recorder, engine) }
         };
         let summaries = engines.iter().copied().zip(&mut self.summarisers).map(summarise).collect::<Result<_>>()?;
         let difference = simulation
-            .pupil()
-            .map(|pupil| self.comparer.difference(recorder, pupil, engines[0].setup()))
+            .student()
+            .map(|student| self.comparer.difference(recorder, student, engines[0].setup()))
             .transpose()?;
         let faults = engines.iter().map(|engine| engine.faults(recorder)).collect();
         self.pending = Some(Pending {
@@ -90,13 +90,13 @@ impl Gauges {
 
     /// Takes in a reading that has arrived. A step that went wrong is an error.
     pub(super) fn collect(&mut self, gpu: &Gpu, now: f64) -> Result<()> {
-        let has_arrived = |pending: &mut Pending| {
-            pending.summaries.iter().all(Summaries::has_arrived)
-                && pending.faults.iter().all(Readback::has_arrived)
-                && pending.pool.has_arrived()
-                && pending.difference.as_ref().is_none_or(Difference::has_arrived)
+        let is_ready = |pending: &mut Pending| {
+            pending.summaries.iter().all(Summaries::is_ready)
+                && pending.faults.iter().all(Readback::is_ready)
+                && pending.pool.is_ready()
+                && pending.difference.as_ref().is_none_or(Difference::is_ready)
         };
-        let Some(pending) = self.pending.take_if(has_arrived) else { return Ok(()) };
+        let Some(pending) = self.pending.take_if(is_ready) else { return Ok(()) };
         pending
             .faults
             .into_iter()
@@ -107,7 +107,7 @@ impl Gauges {
             self.force_error.push(now, difference.take()?);
         }
         for (index, summaries) in pending.summaries.into_iter().enumerate() {
-            let summary = pollster::block_on(summaries.arrival(gpu))?[0];
+            let summary = pollster::block_on(summaries.receive(gpu))?[0];
             for ((.., read), series) in STATISTICS.iter().zip(&mut self.series[index]).filter(|_| pending.is_full) {
                 series.push(now, read(&summary));
             }

@@ -105,7 +105,7 @@ impl Host {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::viewer::Opening;
+    use crate::viewer::Startup;
 
     #[test]
     fn a_long_job_does_not_hold_up_the_caller_and_hands_the_viewer_back() {
@@ -113,7 +113,7 @@ mod tests {
         let (release, gate) = channel();
         host.start(Box::new(move |slot| {
             gate.recv().unwrap();
-            *slot = Some(Box::new(Viewer::new(&crate::testing::no_gpu(), &Opening::File("none".into()))?));
+            *slot = Some(Box::new(Viewer::new(&crate::testing::no_gpu(), &Startup::File("none".into()))?));
             Ok(())
         }));
         assert!(host.wait(Duration::from_millis(1)).is_none() && host.is_busy && host.viewer().is_none());

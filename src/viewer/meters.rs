@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use crate::files::trace::Trace;
+use crate::formats::trace::Trace;
 use crate::gpu::{Profiler, Span};
 use crate::{Gpu, Result};
 
@@ -11,8 +11,8 @@ use crate::{Gpu, Result};
 pub(super) const PASSES: [&str; 7] = ["hash", "sort", "ranges", "force", "analysis", "render", "beside"];
 /// How far back the plots, the percentiles and the trace go.
 pub(super) const HISTORY_SECONDS: f64 = 10.0;
-const MOST_SAMPLES: usize = 4096;
-const MOST_SPANS: usize = 8 * MOST_SAMPLES;
+const MAX_SAMPLES: usize = 4096;
+const MAX_SPANS: usize = 8 * MAX_SAMPLES;
 
 /// The recent values of one figure, each with its time.
 #[derive(Debug, Default)]
@@ -21,7 +21,7 @@ pub(super) struct Series(pub(super) VecDeque<[f64; 2]>);
 impl Series {
     pub(super) fn push(&mut self, time: f64, value: f64) {
         self.0.push_back([time, value]);
-        if self.0.len() > MOST_SAMPLES {
+        if self.0.len() > MAX_SAMPLES {
             self.0.pop_front();
         }
     }
@@ -91,7 +91,7 @@ impl Meters {
             self.analysis_credit = (self.analysis_credit + recording.iter().map(worth).sum::<f64>()).min(0.0);
             self.spans.extend(recording);
         }
-        self.spans.drain(..self.spans.len().saturating_sub(MOST_SPANS));
+        self.spans.drain(..self.spans.len().saturating_sub(MAX_SPANS));
         for series in self.passes.iter_mut().chain([&mut self.cpu_ms, &mut self.frame_ms, &mut self.step]) {
             series.forget_before(self.now - HISTORY_SECONDS);
         }

@@ -5,8 +5,10 @@
 //! drive it without one.
 
 mod action;
+mod apply;
 mod busy;
 mod capture;
+mod checkpoints;
 #[cfg(target_os = "linux")]
 mod crash;
 mod discovery;
@@ -23,7 +25,6 @@ mod notices;
 pub(crate) mod offscreen;
 mod painter;
 mod panels;
-mod perform;
 mod pointer;
 mod scenes;
 mod screen;
@@ -31,7 +32,6 @@ mod task;
 #[cfg(test)]
 mod tests;
 mod training;
-mod vault;
 mod watch;
 #[cfg(target_family = "wasm")]
 mod web;
@@ -42,13 +42,13 @@ use capture::Captures;
 use meters::Meters;
 use notices::Notices;
 pub(crate) use panels::Tab;
-use pointer::Pointer;
+use pointer::Mouse;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use window::show;
 
 use crate::gpu::Recorder;
-use crate::param::Values;
 use crate::scene::Change;
+use crate::settings::Values;
 use crate::simulation::MIN_PARTICLES;
 use crate::{Clock, Gpu, Renderer, Result, Scene, Simulation};
 
@@ -57,7 +57,7 @@ const STEP_BUDGET_MS: f64 = 40.0;
 
 /// What the viewer opens with.
 #[derive(Clone, Debug)]
-pub(crate) enum Opening {
+pub(crate) enum Startup {
     /// With `true` it is built in, and is fitted to the adapter.
     Scene(Box<Scene>, bool),
     /// Anything that can be dropped on the window.
@@ -89,11 +89,11 @@ struct Viewer {
     fitted: Option<Box<fitting::Fitted>>,
     governor: governor::Governor,
     actions: Vec<Action>,
-    pointer: Pointer,
+    pointer: Mouse,
     meters: Meters,
     gauges: gauges::Gauges,
     follower: Option<follow::Follower>,
-    vault: vault::Vault,
+    checkpoints: checkpoints::Checkpoints,
     discovery: discovery::Discovery,
     /// The changes that would undo each edit, and those that would redo them.
     history: [Vec<Vec<Change>>; 2],
@@ -109,28 +109,28 @@ struct Viewer {
 }
 
 impl Viewer {
-    fn new(gpu: &Gpu, opening: &Opening) -> Result<Self> {
+    fn new(gpu: &Gpu, opening: &Startup) -> Result<Self> {
         let empty = |origin| Scene::parse_as("particles.count = 0\nrule.kind = 'none'", origin);
         let mut training = training::Training::default();
         let (first, actions) = match opening {
-            Opening::File(path) => (empty("flockfield")?, vec![Action::Open(path.clone())]),
+            Startup::File(path) => (empty("flockfield")?, vec![Action::Open(path.clone())]),
             // The window opens empty if the scene must be trained first.
-            Opening::Scene(scene, false) => {
+            Startup::Scene(scene, false) => {
                 let is_ready = training.is_ready(gpu, scene.stages(), || Action::Begin(scene.clone(), true));
                 (if is_ready { Scene::clone(scene) } else { empty(scene.origin())? }, Vec::new())
             }
             // A small copy stands in during the timing, so that a mistake in the scene is found here.
-            Opening::Scene(scene, true) => {
-                let needs_training = scene.stages().iter().any(|keys| training.shelf.lacks(keys));
+            Startup::Scene(scene, true) => {
+                let needs_training = scene.stages().iter().any(|keys| training.cache.lacks(keys));
                 let first = if needs_training { empty(scene.origin()) } else { scene.reduced(MIN_PARTICLES) };
                 (first?, vec![Action::Fit(scene.clone())])
             }
         };
         let is_placeholder = !actions.is_empty() || training.waiting().is_some();
-        let simulation = Simulation::stocked(gpu, &first, None, &training.shelf)?;
+        let simulation = Simulation::with_cache(gpu, &first, None, &training.cache)?;
         let mut viewer = Self {
             gpu: gpu.clone(),
-            home: simulation.keys().values.clone(),
+            home: simulation.settings().values.clone(),
             clock: Clock::new(step_seconds(&simulation)),
             simulation,
             is_placeholder,
@@ -145,11 +145,11 @@ impl Viewer {
             fitted: None,
             governor: Default::default(),
             actions,
-            pointer: Pointer::default(),
+            pointer: Mouse::default(),
             meters: Meters::new(gpu),
             gauges: Default::default(),
             follower: None,
-            vault: Default::default(),
+            checkpoints: Default::default(),
             discovery: Default::default(),
             history: Default::default(),
             copied: None,
@@ -166,19 +166,19 @@ impl Viewer {
     }
 
     /// Goes on with another device, from the latest checkpoint or else from the opening.
-    fn revive(&mut self, gpu: &Gpu, cause: &str) -> Result<()> {
-        let (reached, shelf) = (self.simulation.steps(), &self.training.shelf);
-        let mut simulation = match &self.vault.latest {
+    fn recover(&mut self, gpu: &Gpu, cause: &str) -> Result<()> {
+        let (reached, cache) = (self.simulation.steps(), &self.training.cache);
+        let mut simulation = match &self.checkpoints.latest {
             Some(snapshot) => Simulation::restore(gpu, "checkpoint".as_ref(), snapshot)?,
-            None => Simulation::stocked(gpu, self.simulation.scene(), None, shelf)?,
+            None => Simulation::with_cache(gpu, self.simulation.scene(), None, cache)?,
         };
-        simulation.share_shelf(shelf);
+        simulation.share_cache(cache);
         self.captures.abandon(&self.gpu);
-        let (step, latest) = (simulation.steps(), self.vault.latest.take());
+        let (step, latest) = (simulation.steps(), self.checkpoints.latest.take());
         (self.gpu, self.simulation, self.renderer) = (gpu.clone(), simulation, Renderer::new(gpu, [1, 1])?);
-        (self.meters, self.gauges, self.vault, self.follower) =
+        (self.meters, self.gauges, self.checkpoints, self.follower) =
             (Meters::new(gpu), Default::default(), Default::default(), None);
-        self.vault.latest = latest;
+        self.checkpoints.latest = latest;
         self.discovery.stop();
         self.governor.restart();
         self.actions.extend(self.fitting.scene().cloned().map(Box::new).map(Action::Fit));
@@ -187,7 +187,7 @@ impl Viewer {
         self.panels.forget_textures();
         // A read that was under way may have failed, and paused the run, before the loss was known.
         self.paused &= self.notices.0.extract_if(.., |notice| notice.is_error).count() == 0;
-        let back = crate::words::counted(reached.saturating_sub(step), "step");
+        let back = crate::text::counted(reached.saturating_sub(step), "step");
         self.notices.tell(format!("{cause}. Going on from step {step}, {back} back."));
         Ok(())
     }
@@ -215,7 +215,7 @@ impl Viewer {
         let measured = self.meters.collect(seconds).and_then(|()| self.gauges.collect(&self.gpu, self.meters.now));
         self.stop_at(measured);
         self.captures.collect(&self.gpu, &mut self.notices);
-        self.vault.collect(&self.gpu, &mut self.notices);
+        self.checkpoints.collect(&self.gpu, &mut self.notices);
         let found = self.discovery.collect();
         self.notices.report(found);
         let trained = self.training.collect().map(|waiting| self.actions.splice(..0, waiting).for_each(drop));
@@ -230,8 +230,8 @@ impl Viewer {
             let reloaded = self.reload(recorder, seconds);
             self.notices.report_lasting(reloaded);
             for action in std::mem::take(&mut self.actions) {
-                let performed = self.perform(recorder, action);
-                self.notices.report(performed);
+                let applied = self.apply(recorder, action);
+                self.notices.report(applied);
             }
             if self.should_work(seconds) {
                 let stepped = self.step(recorder, seconds);
@@ -242,7 +242,7 @@ impl Viewer {
             Ok(())
         });
         self.meters.profiler = profiler;
-        self.gpu.drill(self.simulation.steps());
+        self.gpu.simulate_loss(self.simulation.steps());
         submitted.map(drop)
     }
 
@@ -280,12 +280,12 @@ impl Viewer {
         }
         self.clock.set_speed(self.speed);
         // Without timestamps, the length of the frames has to say whether steps are dear.
-        let untimed = if self.governor.is_sluggish() { 1 } else { Clock::MOST_STEPS };
+        let untimed = if self.governor.is_sluggish() { 1 } else { Clock::MAX_STEPS };
         let affordable = self.meters.step_ms().map_or(untimed, |ms| (STEP_BUDGET_MS / ms) as u32);
         let steps = match self.captures.steps_per_frame() {
             _ if self.paused => std::mem::take(&mut self.single_steps),
             Some(steps) => steps,
-            None => self.clock.tick_up_to(seconds, affordable.clamp(1, Clock::MOST_STEPS)),
+            None => self.clock.tick_up_to(seconds, affordable.clamp(1, Clock::MAX_STEPS)),
         };
         self.simulation.record_steps(recorder, steps)?;
         if let Some(follower) = &mut self.follower {
@@ -293,7 +293,7 @@ impl Viewer {
             self.simulation
                 .record_changes(recorder, changes.iter().map(|(key, value)| (key.as_str(), value.clone())))?;
         }
-        self.vault.request(recorder, &self.simulation, seconds);
+        self.checkpoints.request(recorder, &self.simulation, seconds);
         let wants_all = self.panels.tab.is_some() && !self.panels.hidden;
         if wants_all && !self.paused && self.meters.analysis_credit < 0.0 {
             return Ok(());
@@ -314,12 +314,12 @@ impl Viewer {
     fn close(mut self) -> Result<()> {
         self.fitting.stop();
         self.gpu.wait()?;
-        self.captures.close(&self.gpu).and(self.vault.close(&self.gpu))
+        self.captures.close(&self.gpu).and(self.checkpoints.close(&self.gpu))
     }
 }
 
 /// The real time that a step stands for at speed 1. A `dt` as long as 1 counts steps, not seconds.
 fn step_seconds(simulation: &Simulation) -> f64 {
-    let dt = simulation.keys().values.number("motion.dt");
+    let dt = simulation.settings().values.number("motion.dt");
     if dt > 0.1 { 1.0 / 60.0 } else { dt }
 }

@@ -4,7 +4,7 @@ use crate::Result;
 
 const NEWS_SECONDS: f64 = 6.0;
 const ERROR_SECONDS: f64 = 12.0;
-const MOST_SHOWN: usize = 3;
+const MAX_SHOWN: usize = 3;
 
 #[derive(Debug)]
 pub(super) struct Notice {
@@ -73,7 +73,7 @@ impl Notices {
     fn add(&mut self, notice: Notice) {
         self.0.retain(|old| old.text != notice.text);
         self.0.push(notice);
-        if self.0.len() > MOST_SHOWN {
+        if self.0.len() > MAX_SHOWN {
             self.0.remove(self.0.iter().position(|old| !old.is_lasting()).unwrap_or_default());
         }
     }

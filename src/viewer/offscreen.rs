@@ -10,8 +10,8 @@ use super::fitting::FRAMES_PER_SECOND;
 use super::meters::Series;
 use super::painter::{self, Layer, Painter};
 use super::panels::{self, Tab};
-use super::{Opening, Viewer};
-use crate::files::video::{Format, Video};
+use super::{Startup, Viewer};
+use crate::formats::video::{Format, Video};
 use crate::render::Capture;
 use crate::{Error, Gpu, Result};
 
@@ -48,7 +48,7 @@ struct Offscreen {
 /// `warn` is told each error that the viewer shows.
 pub(crate) fn record(
     gpu: &Gpu,
-    opening: &Opening,
+    opening: &Startup,
     path: &Path,
     request: Request,
     is_interrupted: fn() -> bool,
@@ -83,7 +83,7 @@ pub(crate) fn record(
 }
 
 impl Offscreen {
-    fn new(gpu: &Gpu, opening: &Opening, request: Request) -> Result<Self> {
+    fn new(gpu: &Gpu, opening: &Startup, request: Request) -> Result<Self> {
         let longest = request.size[0].max(request.size[1]);
         gpu.check_count(longest.into(), gpu.limits().max_texture_dimension_2d.into(), "pixels along a side")?;
         gpu.check_fits(u64::from(request.size[0] + 64) * u64::from(request.size[1]), 4, "pixels")?;

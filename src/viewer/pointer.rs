@@ -4,10 +4,10 @@ use egui::{PointerButton, Pos2, Rect, Response, Ui};
 use glam::{Vec2, Vec3};
 
 use super::Action;
+use crate::engine::{Brush, Pointer, Stroke, World};
 use crate::gpu::Recorder;
 use crate::render::{Camera, Pose, ZOOM_RANGE};
 use crate::scene::Change;
-use crate::sim::{Brush, Hand, Stroke, World};
 use crate::{Result, Simulation, Value};
 
 /// The least and the greatest radius of the brush, in points.
@@ -35,7 +35,7 @@ pub(super) enum Tool {
 }
 
 #[derive(Debug)]
-pub(super) struct Pointer {
+pub(super) struct Mouse {
     pub(super) tool: Tool,
     /// In points.
     pub(super) radius: f32,
@@ -46,12 +46,12 @@ pub(super) struct Pointer {
     pub(super) species: u32,
     /// Where the pointer is in the world, if it is over it, and what the engine was last told of it.
     hover: Option<Vec3>,
-    hand: Hand,
+    hand: Pointer,
     /// Particles that the brush has earned and not yet added.
     owed: f64,
 }
 
-impl Default for Pointer {
+impl Default for Mouse {
     fn default() -> Self {
         Self {
             tool: Tool::default(),
@@ -60,7 +60,7 @@ impl Default for Pointer {
             was_pulling: false,
             species: 0,
             hover: None,
-            hand: Hand::default(),
+            hand: Pointer::default(),
             owed: 0.0,
         }
     }
@@ -81,7 +81,7 @@ pub(super) fn camera(stage: Rect, simulation: &Simulation, pose: Pose) -> Camera
     Camera::new(pose, &simulation.engine().setup().world, Vec2::new(size.x, size.y).max(Vec2::ONE))
 }
 
-impl Pointer {
+impl Mouse {
     /// Reads the mouse over `stage`, and gives the move of the camera that it asks for.
     pub(super) fn read(&mut self, ui: &Ui, stage: &Response, simulation: &Simulation) -> Option<Action> {
         let (pose, world) = (simulation.look().pose, &simulation.engine().setup().world);
@@ -150,7 +150,7 @@ impl Pointer {
         simulation: &mut Simulation,
         seconds: f64,
     ) -> Result<bool> {
-        let values = &simulation.keys().values;
+        let values = &simulation.settings().values;
         let strength = PULL * values.float("view.top_speed") / values.float("motion.dt");
         let pull = match self.stroke {
             Some((Tool::Attract, brush)) => Some(Brush { strength, ..brush }),
@@ -185,11 +185,11 @@ impl Pointer {
     /// Tells the emitters and attractors that follow the pointer where it is.
     fn tell_followers(&mut self, recorder: &mut Recorder<'_>, simulation: &Simulation, seconds: f64) {
         let last = self.hand;
-        self.hand = self.hover.map_or(Hand::default(), |position| {
+        self.hand = self.hover.map_or(Pointer::default(), |position| {
             // Events do not come in every frame, so the velocity is smoothed.
             let pace = (position - last.position) / seconds.max(1e-3) as f32;
             let velocity = if last.is_there == 1 { last.velocity.lerp(pace, 0.5) } else { Vec3::ZERO };
-            Hand { position, is_there: 1, velocity, is_pressed: self.stroke.is_some().into() }
+            Pointer { position, is_there: 1, velocity, is_pressed: self.stroke.is_some().into() }
         });
         if self.hand.is_there == 1 || last.is_there == 1 {
             simulation.engines().iter().for_each(|engine| engine.point(recorder, self.hand));

@@ -5,7 +5,7 @@ use super::panels::Tab;
 use super::pointer::Tool;
 use super::{Action, Viewer};
 use crate::gpu::Recorder;
-use crate::render::{most_pixels, size_within};
+use crate::render::{max_pixels, size_within};
 use crate::{FrameBudget, Result, Scene, Simulation};
 
 /// On a software adapter the picture has at most this many pixels, and is stretched to the window.
@@ -23,7 +23,7 @@ impl Viewer {
         let stages = FrameBudget::timed_scene(&scene)?.stages();
         if self.training.is_ready(&self.gpu, stages, || Action::Fit(Box::new(scene.clone()))) {
             let size = size_within(self.stage_size, self.adapter_pixels());
-            self.fitting.start(&self.gpu, &self.training.shelf, scene, size);
+            self.fitting.start(&self.gpu, &self.training.cache, scene, size);
         }
         Ok(())
     }
@@ -40,7 +40,7 @@ impl Viewer {
         self.fitting.stop();
         let is_ready = self.training.is_ready(&self.gpu, scene.stages(), then);
         if is_ready {
-            self.replace(Simulation::stocked(&self.gpu, scene, None, &self.training.shelf)?, is_another);
+            self.replace(Simulation::with_cache(&self.gpu, scene, None, &self.training.cache)?, is_another);
         }
         Ok(is_ready)
     }
@@ -59,11 +59,11 @@ impl Viewer {
     pub(super) fn reduce(&mut self, recorder: &mut Recorder<'_>, count: u32) -> Result<()> {
         if self.simulation.get("particles.from").is_some() {
             self.governor.restart();
-            return self.change(recorder, self.simulation.keys().recounted(count.into()));
+            return self.change(recorder, self.simulation.settings().recounted(count.into()));
         }
         self.begin(self.simulation.scene().reduced(count)?, false)?;
         // The camera's home and the sliders' ranges follow the smaller scene.
-        self.home = self.simulation.keys().values.clone();
+        self.home = self.simulation.settings().values.clone();
         Ok(())
     }
 
@@ -79,16 +79,16 @@ impl Viewer {
     }
 
     fn adapter_pixels(&self) -> u64 {
-        if self.gpu.is_software() { SOFTWARE_PIXELS } else { most_pixels(&self.gpu) }
+        if self.gpu.is_software() { SOFTWARE_PIXELS } else { max_pixels(&self.gpu) }
     }
 
     pub(super) fn replace(&mut self, mut simulation: Simulation, is_another: bool) {
-        simulation.share_shelf(&self.training.shelf);
+        simulation.share_cache(&self.training.cache);
         self.simulation = simulation;
         self.fitting.stop();
         self.renderer.clear();
         self.meters.restart();
-        self.vault.restart();
+        self.checkpoints.restart();
         self.governor.restart();
         self.notices.clear();
         (self.gauges, self.follower) = Default::default();
@@ -97,7 +97,7 @@ impl Viewer {
         self.actions.append(&mut self.deferred);
         if is_another {
             self.paused &= was_placeholder;
-            self.home = self.simulation.keys().values.clone();
+            self.home = self.simulation.settings().values.clone();
             self.history = Default::default();
             self.governor = Default::default();
             self.fitted = None;
@@ -109,13 +109,13 @@ impl Viewer {
 
     /// Chooses the tool and the panel that a scene is played with.
     pub(super) fn suit_the_scene(&mut self) {
-        let is_pool = self.simulation.engine().state().layout.mortal;
+        let is_pool = self.simulation.engine().state().layout.has_lifetime;
         self.pointer.tool = match self.pointer.tool {
             _ if is_pool => Tool::Add,
             Tool::Add | Tool::Paint => Tool::Attract,
             tool => tool,
         };
-        if self.simulation.pupil().is_some() {
+        if self.simulation.student().is_some() {
             self.panels.tab.get_or_insert(Tab::Analysis);
         }
     }

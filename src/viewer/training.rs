@@ -4,8 +4,8 @@ use std::sync::mpsc::{Receiver, channel};
 
 use super::Action;
 use super::task::{self, Task};
-use crate::scene::Keys;
-use crate::simulation::Shelf;
+use crate::scene::Settings;
+use crate::simulation::AssetCache;
 use crate::train::Report;
 use crate::{Gpu, Result};
 
@@ -26,7 +26,7 @@ struct Job {
 
 #[derive(Default)]
 pub(super) struct Training {
-    pub(super) shelf: Shelf,
+    pub(super) cache: AssetCache,
     /// Of the latest attempt, whether or not it is over.
     pub(super) curve: Option<Curve>,
     job: Option<Job>,
@@ -41,16 +41,16 @@ impl Training {
 
     /// Whether the shelf has all that `stages` need. If not, that is trained, and [`collect`](Self::collect)
     /// gives `then` afterwards. Either way, the action that was waiting is dropped.
-    pub(super) fn is_ready(&mut self, gpu: &Gpu, mut stages: Vec<Keys>, then: impl FnOnce() -> Action) -> bool {
+    pub(super) fn is_ready(&mut self, gpu: &Gpu, mut stages: Vec<Settings>, then: impl FnOnce() -> Action) -> bool {
         if let Some(job) = self.job.take() {
             self.stopping.push(job.task);
             self.curve = None;
         }
-        stages.retain(|keys| self.shelf.lacks(keys));
+        stages.retain(|keys| self.cache.lacks(keys));
         if stages.is_empty() {
             return true;
         }
-        let (gpu, shelf, (sender, curves)) = (gpu.clone(), self.shelf.clone(), channel());
+        let (gpu, cache, (sender, curves)) = (gpu.clone(), self.cache.clone(), channel());
         let task = Task::spawn(async move || {
             let mut watch = |report: Report<'_>| {
                 sender
@@ -62,7 +62,7 @@ impl Training {
                     .is_ok()
             };
             for keys in &stages {
-                if shelf.stock(&gpu, keys, &mut watch).await?.is_none() {
+                if cache.stock(&gpu, keys, &mut watch).await?.is_none() {
                     break;
                 }
             }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use crate::param::Kind;
 use crate::scene::Change;
-use crate::{Result, Scene, Simulation, disk};
+use crate::settings::KeyKind;
+use crate::{Result, Scene, Simulation, io};
 
 /// Between two looks. Asking for a few files' times is cheaper than a watcher, and works on any file system.
 const SECONDS: f64 = 0.25;
@@ -23,7 +23,7 @@ pub(super) struct Watch {
 impl Watch {
     /// Begins with the file of `scene`, if it has one.
     pub(super) fn of(scene: &Scene) -> Self {
-        let is_a_file = disk::extension(scene.origin().as_ref()) == "toml";
+        let is_a_file = io::extension(scene.origin().as_ref()) == "toml";
         Self { accepted: is_a_file.then(|| Scene::open(scene.origin()).ok()).flatten(), ..Self::default() }
     }
 
@@ -34,7 +34,8 @@ impl Watch {
             return None;
         }
         self.waited = 0.0;
-        let params = simulation.keys().params().into_iter().filter(|param| param.kind == Kind::Path && param.live);
+        let params =
+            simulation.settings().params().into_iter().filter(|param| param.kind == KeyKind::Path && param.live);
         let files: Vec<Change> =
             params.filter_map(|param| Some((param.key.to_string(), simulation.get(&param.key)?.clone()))).collect();
         let paths = files.iter().filter_map(|(_, path)| path.as_text()).chain(self.accepted.iter().map(Scene::origin));

@@ -9,9 +9,9 @@ use winit::platform::web::{EventLoopExtWebSys, WindowAttributesExtWebSys};
 use winit::window::Window;
 
 use super::window::{Message, Program};
-use super::{Action, Opening, Viewer};
+use super::{Action, Startup, Viewer};
 use crate::Scene;
-use crate::disk::browser;
+use crate::io::browser;
 
 thread_local! {
     static STATUS: RefCell<String> = RefCell::default();
@@ -51,7 +51,7 @@ impl Handle {
         let handle = Self(event_loop.create_proxy());
         // The page's script decides which of the browser's own gestures and keys to keep.
         let attributes = Window::default_attributes().with_canvas(Some(canvas)).with_prevent_default(false);
-        event_loop.spawn_app(Program::new(Opening::Scene(Box::new(scene), may_shrink), attributes));
+        event_loop.spawn_app(Program::new(Startup::Scene(Box::new(scene), may_shrink), attributes));
         if paused {
             handle.send(Message::Act(Action::TogglePause));
         }

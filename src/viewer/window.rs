@@ -14,15 +14,15 @@ use winit::window::{Window, WindowAttributes, WindowId};
 use super::frames::{Open, REST};
 use super::host::{Host, Job};
 use super::screen::Screen;
-use super::{Action, Opening, Viewer};
+use super::{Action, Startup, Viewer};
 use crate::{Error, Result};
 
 /// A device that fails this often, each time within this long of the last, is given up on.
-const MOST_FAILURES: (u32, Duration) = (3, Duration::from_secs(20));
+const MAX_FAILURES: (u32, Duration) = (3, Duration::from_secs(20));
 
 /// Shows a scene until the window is closed, or `is_interrupted` says so.
 #[cfg(not(target_family = "wasm"))]
-pub(crate) fn show(opening: Opening, is_interrupted: fn() -> bool) -> Result<()> {
+pub(crate) fn show(opening: Startup, is_interrupted: fn() -> bool) -> Result<()> {
     let no_window = |_| {
         Error::Device(
             "there is no display to open a window on; `flockfield run SCENE --png FILE` needs none".to_owned(),
@@ -51,7 +51,7 @@ pub(super) enum Message {
 }
 
 pub(super) struct Program {
-    opening: Opening,
+    opening: Startup,
     attributes: WindowAttributes,
     host: Host,
     open: Option<Open>,
@@ -67,7 +67,7 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub(super) fn new(opening: Opening, attributes: WindowAttributes) -> Self {
+    pub(super) fn new(opening: Startup, attributes: WindowAttributes) -> Self {
         Self {
             opening,
             attributes,
@@ -108,7 +108,7 @@ impl Program {
         let opening = self.opening.clone();
         let cause = self.failure.as_ref().map(|(cause, ..)| cause.to_string());
         let start: Job = Box::new(move |viewer| match (viewer.as_mut(), cause) {
-            (Some(viewer), Some(cause)) => viewer.revive(&gpu, &cause),
+            (Some(viewer), Some(cause)) => viewer.recover(&gpu, &cause),
             _ => Viewer::new(&gpu, &opening).map(|new| *viewer = Some(Box::new(new))),
         });
         self.open = Some(Open::new(screen, window, start));
@@ -117,7 +117,7 @@ impl Program {
 
     /// Lets go of a device that has failed, and asks for another.
     fn replace_device(&mut self, error: Error) -> Result<()> {
-        let (most, within) = MOST_FAILURES;
+        let (most, within) = MAX_FAILURES;
         let failures =
             1 + self.failure.take().filter(|(_, when, _)| when.elapsed() < within).map_or(0, |(.., count)| count);
         if failures > most || self.open.as_ref().is_some_and(|open| !open.has_started) {
@@ -198,7 +198,7 @@ impl ApplicationHandler<Message> for Program {
             self.outcome = closed;
         }
         #[cfg(target_family = "wasm")]
-        crate::disk::browser::ask_page(
+        crate::io::browser::ask_page(
             "ended",
             &self.outcome.as_ref().err().map(Error::to_string).unwrap_or_default(),
             &[],

@@ -5,6 +5,7 @@ mod command_line;
 mod common;
 mod embedding;
 mod examples;
+mod experiments;
 mod fields;
 mod formats;
 mod grid;
@@ -18,7 +19,6 @@ mod repeatability;
 mod safety;
 mod sharing;
 mod sort;
-mod studies;
 mod video;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod window;

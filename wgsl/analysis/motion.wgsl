@@ -8,8 +8,8 @@ fn term(slot: u32) -> mat4x4f {
     let speed = length(me.velocity);
     let heading = select(Vector(), me.velocity / speed, speed > 0.0);
     // In a wrapped world the centre is a mean of angles.
-    let angles = widen(TAU * (me.position / narrow(laws.size) - 0.5));
-    let along = select(widen(me.position), cos(angles), laws.boundary == WRAP);
+    let angles = widen(TAU * (me.position / narrow(step_params.size) - 0.5));
+    let along = select(widen(me.position), cos(angles), step_params.boundary == WRAP);
     // The count is in four parts, so that f32 holds it exactly up to 67 million.
     let count = vec4f(vec4(slot % sizes.per_world % 4u) == vec4(0u, 1u, 2u, 3u));
     return mat4x4f(vec4(widen(heading), speed), vec4(along, 0.0), vec4(sin(angles), 0.0), count);

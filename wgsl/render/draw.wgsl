@@ -8,7 +8,7 @@ const BY_DENSITY = 3u;
 const BY_HUE = 4u;
 const BY_LIFE = 5u;
 // The most copies of a wrapped world along each side of the picture.
-const MOST_COPIES = 32.0;
+const MAX_COPIES = 32.0;
 
 // Red, green, blue and weight for each pixel.
 @group(0) @binding(1) var<storage, read_write> canvas: array<atomic<u32>>;
@@ -17,7 +17,7 @@ const MOST_COPIES = 32.0;
 @group(0) @binding(3) var<storage, read_write> cut_short: atomic<u32>;
 // For each slot, how far a learned rule is from the written one.
 @group(0) @binding(4) var<storage, read> errors: array<f32>;
-// As `wgsl/sim/rebirth.wgsl` wrote it.
+// As `wgsl/engine/rebirth.wgsl` wrote it.
 @group(0) @binding(5) var<storage, read> rebirth_steps: array<u32>;
 
 // From 0 to 1. A particle fades out as it ages, and fades in after it is reborn.
@@ -75,9 +75,9 @@ fn copies_of(seen: Seen, margin: f32) -> Copies {
         return Copies(seen.pixel, vec2(0.0), vec2(u32(visible)));
     }
     let stride = view.world.xy * view.scale;
-    let first = max(ceil(low / stride), vec2(-MOST_COPIES / 2.0));
-    let last = min(floor(high / stride), vec2(MOST_COPIES / 2.0));
-    return Copies(seen.pixel + first * stride, stride, vec2u(clamp(last - first + 1.0, vec2(0.0), vec2(MOST_COPIES))));
+    let first = max(ceil(low / stride), vec2(-MAX_COPIES / 2.0));
+    let last = min(floor(high / stride), vec2(MAX_COPIES / 2.0));
+    return Copies(seen.pixel + first * stride, stride, vec2u(clamp(last - first + 1.0, vec2(0.0), vec2(MAX_COPIES))));
 }
 
 fn copy_at(copies: Copies, index: u32) -> vec2f {

@@ -52,11 +52,11 @@ fn remember(memory: vec4f) {
 
 // Sets `me.species` for the next step.
 fn set_species(species: u32) {
-    rule_own.species = min(species, laws.species - 1u);
+    rule_own.species = min(species, step_params.species - 1u);
 }
 
 fn rule_enter(me: Particle) {
-    rule_own = Own(random_stream(laws.seed, me.id, moment.step), me.memory, me.species);
+    rule_own = Own(random_stream(step_params.seed, me.id, step_state.step), me.memory, me.species);
 }
 
 fn rule_leave(me: Particle) -> Particle {

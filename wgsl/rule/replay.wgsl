@@ -6,11 +6,11 @@ const LANES = 256u;
 @group(0) @binding(31) var<storage, read> positions: array<vec4f>;
 
 fn show_frame(slot: u32) {
-    if slot < laws.count {
-        let index = (1u + moment.step % (FRAMES - 1u)) * laws.count + slot;
+    if slot < step_params.count {
+        let index = (1u + step_state.step % (FRAMES - 1u)) * step_params.count + slot;
         let position = narrow(positions[index].xyz);
-        let before = narrow(positions[index - laws.count].xyz);
-        let velocity = select(Vector(), toward(before, widen(position)) / laws.dt, is_finite(before));
+        let before = narrow(positions[index - step_params.count].xyz);
+        let velocity = select(Vector(), toward(before, widen(position)) / step_params.dt, is_finite(before));
         store_particle(slot, new_particle(position, velocity, 0u, slot));
     }
 }

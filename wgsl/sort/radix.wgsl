@@ -87,7 +87,7 @@ fn counts_of(value: u32, tile: u32) -> vec2u {
     if value > digit.mask || tile >= digit.tiles {
         return vec2(0u);
     }
-    if digit.tiles > MOST_UNSCANNED_TILES {
+    if digit.tiles > MAX_UNSCANNED_TILES {
         return vec2(counts[value], counts[count_index(value, tile)]);
     }
     var sums = vec2(0u);

@@ -9,11 +9,11 @@ use serde_json::{Value as Json, json};
 use super::timings::{Timings, rounded};
 use super::{at_least_one, print, say, with};
 use crate::analysis::Summariser;
+use crate::engine::reference;
 use crate::gpu::Recorder;
 use crate::random::Mulberry32;
-use crate::rule::{Guest, Tuned};
-use crate::sim::twin;
-use crate::simulation::{Pacer, Shelf};
+use crate::rule::{Tuned, UserRule};
+use crate::simulation::{AssetCache, Pacer};
 use crate::sort::Pairs;
 use crate::{Error, Gpu, Particle, Renderer, Result, Scene, Simulation, Sort, Value};
 
@@ -101,8 +101,8 @@ impl Bench {
                 simulate(&gpu, || Simulation::with_particles(&gpu, &scene, &particles), steps, 1e-4)?
             }
             _ => {
-                let (scene, shelf) = (self.scene(count)?, Shelf::default());
-                simulate(&gpu, || Simulation::stocked(&gpu, &scene, None, &shelf), steps, 1e-4)?
+                let (scene, cache) = (self.scene(count)?, AssetCache::default());
+                simulate(&gpu, || Simulation::with_cache(&gpu, &scene, None, &cache), steps, 1e-4)?
             }
         };
         let name = clap::ValueEnum::to_possible_value(&self.workload).map(|value| value.get_name().to_owned());
@@ -196,11 +196,11 @@ fn simulate(gpu: &Gpu, open: impl Fn() -> Result<Simulation>, steps: u64, tolera
     let stride = before.len().div_ceil((CHECKED_PAIRS / before.len().max(1)).max(FEWEST_CHECKED)).max(1);
     // A user's rule has no twin of its own, and this one is the built-in boids.
     let mut setup = simulation.engine().setup().clone();
-    if setup.rule.rule.name() == Guest::NAME {
+    if setup.rule.rule.name() == UserRule::NAME {
         setup.rule = Scene::parse("rule.kind = 'boids'")
-            .map(|scene| Tuned { rule: scene.keys().rule.clone(), values: scene.keys().values.clone() })?;
+            .map(|scene| Tuned { rule: scene.settings().rule.clone(), values: scene.settings().values.clone() })?;
     }
-    let error = twin::compare(&setup, steps, &before, &simulation.particles()?, stride);
+    let error = reference::compare(&setup, steps, &before, &simulation.particles()?, stride);
     if error.velocity > tolerance || error.position > 1e-5 {
         say("warning: the step differs from its CPU twin by more than rounding explains");
     }
@@ -266,7 +266,7 @@ fn sort(gpu: &Gpu, count: u32, repeats: u64) -> Result<Json> {
 /// The opening, with every other particle drawn into a tenth of each side.
 fn clumped(gpu: &Gpu, scene: &Scene) -> Result<Vec<Particle>> {
     let (mut particles, side) =
-        (Simulation::new(gpu, scene)?.particles()?, scene.keys().values.numbers("world.size")[0] as f32);
+        (Simulation::new(gpu, scene)?.particles()?, scene.settings().values.numbers("world.size")[0] as f32);
     particles
         .iter_mut()
         .step_by(2)

@@ -9,12 +9,12 @@ use serde_json::json;
 
 use crate::cli::timings::rounded;
 use crate::cli::{print, progress_bar, say, whole};
-use crate::disk;
-use crate::files::state::{self, Expected};
-use crate::files::weights;
+use crate::formats::state::{self, Expected};
+use crate::formats::weights;
+use crate::io;
 use crate::nn::Form;
 use crate::shape::{Coupling, IMAGE_MEBIBYTES, Landing, SVG_MEBIBYTES, Sampling, Shape};
-use crate::train::field::{self as train, MOST_STEPS, Request};
+use crate::train::field::{self as train, MAX_STEPS, Request};
 use crate::{Error, Gpu, Result};
 
 #[derive(Debug, clap::Args)]
@@ -149,8 +149,8 @@ impl TrainField {
 
     fn shape(&self) -> Result<Shape> {
         match &self.target {
-            Target { svg: Some(path), .. } => Shape::svg(path, &disk::read_within(path, SVG_MEBIBYTES)?),
-            Target { image: Some(path), .. } => Shape::image(path, &disk::read_within(path, IMAGE_MEBIBYTES)?),
+            Target { svg: Some(path), .. } => Shape::svg(path, &io::read_within(path, SVG_MEBIBYTES)?),
+            Target { image: Some(path), .. } => Shape::image(path, &io::read_within(path, IMAGE_MEBIBYTES)?),
             Target { points: Some(path), .. } => {
                 let rows =
                     state::read(path, Expected { layout: crate::particle::Layout::plain(2), species: u32::MAX })?;
@@ -164,8 +164,8 @@ impl TrainField {
     }
 
     fn request(&self) -> Result<Request> {
-        if self.steps.is_some_and(|steps| !(1..=MOST_STEPS).contains(&steps)) {
-            return Err(Error::input("--steps", format!("it must be from 1 to {MOST_STEPS}")));
+        if self.steps.is_some_and(|steps| !(1..=MAX_STEPS).contains(&steps)) {
+            return Err(Error::input("--steps", format!("it must be from 1 to {MAX_STEPS}")));
         }
         if self.noise.is_some_and(|noise| !(0.0..=1.0).contains(&noise)) {
             return Err(Error::input("--noise", "it must be from 0 to 1"));

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 
 use super::guard;
-use crate::disk::Output;
+use crate::io::Output;
 use crate::train::Report;
 use crate::{Gpu, Result};
 

@@ -9,13 +9,13 @@ use serde_json::{Map, Value as Json, json};
 use crate::cli::source::Source;
 use crate::cli::timings::rounded;
 use crate::cli::{print, progress_bar, say, with};
-use crate::disk::{self, Output};
-use crate::files::{state, tracks, weights};
+use crate::formats::{state, tracks, weights};
+use crate::io::{self, Output};
 use crate::particle::Layout;
-use crate::simulation::Shelf;
+use crate::simulation::AssetCache;
+use crate::text::counted;
 use crate::train::rule::tracks::{Boids, Motion, Reading};
-use crate::train::rule::{self, Lesson, Request};
-use crate::words::counted;
+use crate::train::rule::{self, Dataset, Request};
 use crate::{Error, Gpu, Result, Scene, Value};
 
 #[derive(Debug, clap::Args)]
@@ -88,17 +88,18 @@ impl TrainRule {
         let recorded = self.tracks.as_deref().map(|path| self.recorded(path)).transpose()?;
         let gpu = Gpu::open()?;
         let (began, bar) = (Instant::now(), progress_bar(0, "steps"));
-        let lesson = match (scene, recorded.as_ref().zip(self.tracks.as_ref())) {
+        let dataset = match (scene, recorded.as_ref().zip(self.tracks.as_ref())) {
             (Some(chosen), _) => {
-                pollster::block_on(Shelf::default().teacher(&gpu, &chosen.scene)?.lesson(&gpu, self.seed))?
+                pollster::block_on(AssetCache::default().teacher(&gpu, &chosen.scene)?.dataset(&gpu, self.seed))?
             }
-            (_, Some((recorded, path))) => recorded.motion.lesson(&path.display().to_string(), self.seed),
+            (_, Some((recorded, path))) => recorded.motion.dataset(&path.display().to_string(), self.seed),
             _ => return Err(Error::input("train rule", "give --scene or --tracks")),
         };
         let gate = (self.gate != "auto").then_some(self.gate == "on");
         let request = Request { plain: self.form == "plain", gate, seed: self.seed, iterations: self.steps };
-        let trained = pollster::block_on(rule::train(&gpu, &lesson, request, &mut |report| super::show(&bar, report)))?
-            .ok_or_else(Error::stopped)?;
+        let trained =
+            pollster::block_on(rule::train(&gpu, &dataset, request, &mut |report| super::show(&bar, report)))?
+                .ok_or_else(Error::stopped)?;
         let (seconds, trainer, gated) =
             (began.elapsed().as_secs_f64(), super::trainer(&gpu), trained.rule.design.gated);
         bar.finish_and_clear();
@@ -107,7 +108,7 @@ impl TrainRule {
 
         let errors: Map<_, _> =
             trained.errors.iter().map(|&(kind, error)| (kind.replace(' ', "_"), json!(error))).collect();
-        let examples = lesson.fitted().count();
+        let examples = dataset.fitted().count();
         let mut report = json!({ "form": self.form, "gate": gated, "examples": examples, "errors": errors, "seconds": rounded(seconds), "trained_on": trainer });
         let mut text = format!(
             "the {} form{}, fitted to {examples} examples in {seconds:.2} s on {trainer}\nrelative error: {}",
@@ -116,7 +117,7 @@ impl TrainRule {
             trained.describe()
         );
         if let Some(recorded) = recorded {
-            let (more, lines) = baselines(&lesson);
+            let (more, lines) = baselines(&dataset);
             (report, text) = (with(with(report, more), json!({ "scene": recorded.scene.path() })), text + &lines);
             self.write_scene(recorded)?;
         }
@@ -152,7 +153,7 @@ impl TrainRule {
             smoothing: self.smooth.unwrap_or_default(),
         };
         let (scene, start) = (self.output.with_extension("toml"), self.output.with_extension("start.csv"));
-        if disk::read_text(&scene).is_ok_and(|text| !text.contains("kind = \"tracks\"")) {
+        if io::read_text(&scene).is_ok_and(|text| !text.contains("kind = \"tracks\"")) {
             return Err(Error::input(
                 scene.display(),
                 "the scene for the result would replace this file; give the weights another name",
@@ -209,10 +210,10 @@ impl TrainRule {
 }
 
 /// The errors of predicting zero and of the written boids that fit best, as JSON and as lines.
-fn baselines(lesson: &Lesson) -> (Json, String) {
-    let boids = Boids::fit(lesson);
+fn baselines(dataset: &Dataset) -> (Json, String) {
+    let boids = Boids::fit(dataset);
     let error =
-        lesson.errors(|sample| boids.predict(sample, lesson.radius)).first().map_or(f64::NAN, |&(_, error)| error);
+        dataset.errors(|sample| boids.predict(sample, dataset.radius)).first().map_or(f64::NAN, |&(_, error)| error);
     let (Boids { separation_fraction, min_distance_fraction, .. }, [separation, alignment, cohesion]) =
         (boids, boids.weights.to_array());
     let json = json!({

@@ -8,8 +8,8 @@ use glam::Vec2;
 
 use crate::gpu::{Gpu, shared_struct};
 use crate::nn::{Field, Layout, code_of};
-use crate::param::Values;
 use crate::rule::Table;
+use crate::settings::Values;
 
 /// The share of its panel that a frame fills.
 const FILL: f32 = 0.82;
@@ -56,7 +56,7 @@ shared_struct! {
 
 /// A scene's field, and perhaps a second of the same shape to blend toward.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Cast {
+pub(crate) struct FieldPair {
     pub(crate) first: Arc<Field>,
     pub(crate) second: Option<Arc<Field>>,
     /// For each of the first one's pairs, where the second sends that start.
@@ -73,7 +73,7 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub(crate) fn new(cast: &Cast, values: &Values) -> Self {
+    pub(crate) fn new(pair: &FieldPair, values: &Values) -> Self {
         let blend = values.float("rule.blend");
         let panels = match values.text("rule.show") {
             "pairing" => vec![(Shows::Pairing, blend)],
@@ -81,7 +81,7 @@ impl Placement {
             "three" => [0.25, 0.5, 0.75].map(|blend| (Shows::Flow, blend)).to_vec(),
             _ => vec![(Shows::Flow, blend)],
         };
-        let [low, high] = cast.frame();
+        let [low, high] = pair.frame();
         let room = values.point("world.size").unwrap_or_default().truncate() / Vec2::new(panels.len() as f32, 1.0);
         let scale = FILL * (room / (high - low)).min_element();
         let origin = |index: usize| room * Vec2::new(index as f32 + 0.5, 0.5) - scale * low.midpoint(high);
@@ -101,7 +101,7 @@ impl Placement {
     }
 }
 
-impl Cast {
+impl FieldPair {
     /// The second must have the first one's shape.
     pub(crate) fn new(first: Arc<Field>, second: Option<Arc<Field>>) -> Self {
         let goal = |&[start, own]: &[Vec2; 2]| {

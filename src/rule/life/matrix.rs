@@ -1,7 +1,7 @@
 //! Matrices of attraction, and ways to make them.
 
-use crate::param::{MOST_SPECIES, Value};
 use crate::random::Mulberry32;
+use crate::settings::{MAX_SPECIES, Value};
 
 pub(crate) const GENERATORS: [&str; 5] = ["random", "symmetric", "chains", "snakes", "predators"];
 
@@ -74,8 +74,8 @@ impl Matrix {
         if let Some((index, row)) = rows.iter().enumerate().find(|(_, row)| rows.len() > 1 && row.len() != types) {
             return Err(format!("row {} has {} numbers, and there are {types} rows", index + 1, row.len()));
         }
-        if types * types != entries.len() || !(1..=MOST_SPECIES as usize).contains(&types) {
-            return Err(format!("{} numbers make no square of 1 to {MOST_SPECIES} types", entries.len()));
+        if types * types != entries.len() || !(1..=MAX_SPECIES as usize).contains(&types) {
+            return Err(format!("{} numbers make no square of 1 to {MAX_SPECIES} types", entries.len()));
         }
         Ok(Self { types, entries })
     }

@@ -5,12 +5,12 @@ mod matrix;
 use glam::DVec3;
 pub(crate) use matrix::{GENERATORS, Matrix};
 
-use super::{Neighbour, Opening, Rule, Sight, Table};
+use super::{InitialState, Neighbour, NeighbourAttributes, Rule, Table};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
 use crate::grid::LENGTH_RANGE;
-use crate::param::{Kind, LARGE, MOST_SPECIES, Mistake, Param, Value, Values};
 use crate::random::Mulberry32;
+use crate::settings::{KeyInfo, KeyKind, LARGE, MAX_SPECIES, SettingsError, Value, Values};
 
 const DEFAULT_SPECIES: usize = 6;
 const CORE_RANGE: [f64; 2] = [0.001, 0.999];
@@ -65,33 +65,34 @@ impl Rule for Life {
         Self::NAME
     }
 
-    fn params(&self, _given: &Values) -> Vec<Param> {
+    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
         vec![
             super::radius(1.0 / 32.0),
-            Param::number("rule.core", 0.3, CORE_RANGE, "Nearer than this, in radii, all particles repel."),
-            Param::number("rule.strength", 10.0, [-LARGE, LARGE], "Scales every force.").useful(0.0, 40.0),
-            Param::new(
+            KeyInfo::number("rule.core", 0.3, CORE_RANGE, "Nearer than this, in radii, all particles repel."),
+            KeyInfo::number("rule.strength", 10.0, [-LARGE, LARGE], "Scales every force.").useful(0.0, 40.0),
+            KeyInfo::new(
                 "rule.types",
-                Kind::Whole([1.0, MOST_SPECIES.into()]),
+                KeyKind::Whole([1.0, MAX_SPECIES.into()]),
                 "How many types there are: as many as the matrix has rows, or else 6.",
             )
             .useful(1.0, 12.0),
-            Param::new(
+            KeyInfo::new(
                 "rule.matrix",
-                Kind::Matrix([-LARGE, LARGE]),
+                KeyKind::Matrix([-LARGE, LARGE]),
                 "How much the row's type is drawn to the column's. Without one, the generator makes it from the seed.",
             )
             .useful(-1.0, 1.0),
-            Param::choice("rule.generator", &GENERATORS, "What makes the matrix, if the scene gives none.").unlisted(),
-            Param::new(
+            KeyInfo::choice("rule.generator", &GENERATORS, "What makes the matrix, if the scene gives none.")
+                .unlisted(),
+            KeyInfo::new(
                 "rule.radii",
-                Kind::Matrix(LENGTH_RANGE),
+                KeyKind::Matrix(LENGTH_RANGE),
                 "How far the row's type sees the column's, in place of one radius for all.",
             )
             .unlisted(),
-            Param::new(
+            KeyInfo::new(
                 "rule.cores",
-                Kind::Matrix(CORE_RANGE),
+                KeyKind::Matrix(CORE_RANGE),
                 "A core for each pair of types, in place of one for all.",
             )
             .unlisted(),
@@ -102,19 +103,19 @@ impl Rule for Life {
         shader.with(if is_paired(values) { wgsl!("rule/life_paired.wgsl") } else { wgsl!("rule/life.wgsl") })
     }
 
-    fn sight(&self) -> Sight {
-        Sight::Species
+    fn neighbour_attributes(&self) -> NeighbourAttributes {
+        NeighbourAttributes::Species
     }
 
     fn ignores_coincident(&self) -> bool {
         true
     }
 
-    fn opening(&self) -> Opening {
-        Opening::Species
+    fn initial_state(&self) -> InitialState {
+        InitialState::Species
     }
 
-    fn complete(&self, values: &mut Values) -> Result<(), Mistake> {
+    fn complete(&self, values: &mut Values) -> Result<(), SettingsError> {
         let length = |key| values.get(key).and_then(Value::as_list).map(<[Value]>::len);
         let matrices = ["rule.matrix", "rule.radii", "rule.cores"];
         let implied = matrices.into_iter().chain(["particles.counts", "motion.frictions"]).find_map(length);
@@ -123,8 +124,8 @@ impl Rule for Life {
             matrices.into_iter().find_map(|key| Some((key, length(key).filter(|&rows| rows != types)?)))
         {
             return Err(match values.get("rule.types") {
-                Some(_) => Mistake::new("rule.types", format!("is {types}, but `{key}` has {rows} rows")),
-                None => Mistake::new(key, format!("has {rows} rows, but there are {types} types")),
+                Some(_) => SettingsError::new("rule.types", format!("is {types}, but `{key}` has {rows} rows")),
+                None => SettingsError::new(key, format!("has {rows} rows, but there are {types} types")),
             });
         }
         if values.get("rule.matrix").is_none() {
@@ -139,7 +140,7 @@ impl Rule for Life {
         Ok(())
     }
 
-    fn rivals(&self) -> &'static [[&'static str; 2]] {
+    fn exclusive_keys(&self) -> &'static [[&'static str; 2]] {
         &[
             ["rule.types", "rule.matrix"],
             ["rule.generator", "rule.matrix"],
@@ -162,7 +163,7 @@ impl Rule for Life {
         vec![Table::new("profiles", &entries.enumerate().map(profile).collect::<Vec<_>>())]
     }
 
-    fn twin(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
         let pull = |other: &Neighbour| {
             Self::pull(values, [me.species, other.species].map(|species| species as usize), other.offset.length())
                 * other.offset.normalize_or_zero()

@@ -11,7 +11,7 @@ mod trial;
 
 use web_time::Instant;
 
-use super::Shelf;
+use super::AssetCache;
 use crate::{Error, Gpu, Result, Scene};
 use search::Search;
 pub(crate) use search::round_down;
@@ -63,15 +63,15 @@ impl FrameBudget {
     /// Times the scene on `gpu`, which should have no other work. It waits for about a second, and
     /// for any training and compiling that the scene needs.
     pub fn fit(&self, gpu: &Gpu, scene: &Scene) -> Result<Fit> {
-        pollster::block_on(self.fit_stocked(gpu, scene, &Shelf::default(), &|| true))
+        pollster::block_on(self.fit_stocked(gpu, scene, &AssetCache::default(), &|| true))
     }
 
-    /// As [`fit`](Self::fit), with the trained networks of `shelf`. It gives up once `is_wanted` is false.
+    /// As [`fit`](Self::fit), with the trained networks of `cache`. It gives up once `is_wanted` is false.
     pub(crate) async fn fit_stocked(
         &self,
         gpu: &Gpu,
         scene: &Scene,
-        shelf: &Shelf,
+        cache: &AssetCache,
         is_wanted: &dyn Fn() -> bool,
     ) -> Result<Fit> {
         if !(self.frames_per_second > 0.0 && self.frames_per_second.is_finite()) {
@@ -83,15 +83,15 @@ impl FrameBudget {
                 "its particles come from a file, so their number cannot be chosen",
             ));
         }
-        let values = &scene.keys().values;
+        let values = &scene.settings().values;
         let cost = if values.text("beside.kind") == "nothing" { 1 } else { BESIDE_COST };
         let began = Instant::now();
         let clock = || began.elapsed();
-        let mut trials = Trials::new(gpu, &Self::timed_scene(scene)?, shelf, &clock, is_wanted).await?;
+        let mut trials = Trials::new(gpu, &Self::timed_scene(scene)?, cache, &clock, is_wanted).await?;
         let search = Search {
             seconds: FRAME_SHARE / self.frames_per_second,
             size: self.size,
-            axes: scene.keys().axes() as u32,
+            axes: scene.settings().axes() as u32,
             smallest: trials.smallest(),
             wanted: (values.number("particles.count") as u32).saturating_mul(cost),
         };

@@ -86,13 +86,13 @@ fn a_trial_is_as_crowded_as_the_settled_copy_and_settling_stops_on_time() {
         let now = Cell::new(Duration::ZERO);
         let clock = || now.replace(now.get() + Duration::from_millis(300));
         let scene = Scene::built_in(name).unwrap();
-        let trials = block_on(Trials::new(gpu(), &scene, &Shelf::default(), &clock, &|| true)).unwrap();
+        let trials = block_on(Trials::new(gpu(), &scene, &AssetCache::default(), &clock, &|| true)).unwrap();
         let [one, two] = [1, 2].map(|tiles| {
             let (engine, _) = trials.tiled(tiles).unwrap();
             assert_eq!(engine.progress().steps, 101);
             block_on(Summariser::default().read(&engine)).unwrap()[0]
         });
-        assert_eq!(two.particles, MIN_PARTICLES << scene.keys().axes());
+        assert_eq!(two.particles, MIN_PARTICLES << scene.settings().axes());
         assert!(one.clustered > 0.5 && (two.neighbours / one.neighbours - 1.0).abs() < 0.01, "{one:?} {two:?}");
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use glam::Vec3;
 
 use super::MIN_PARTICLES;
+use crate::engine::{Engine, Pool, Progress};
 use crate::render::{Look, Renderer};
-use crate::sim::{Engine, Pool, Progress};
-use crate::simulation::{Assets, Shelf};
+use crate::simulation::{AssetCache, Assets};
 use crate::{Error, Gpu, Particle, Result, Scene};
 
 /// The small copy runs this many steps, by which the built-in scenes have settled, unless its time runs out.
@@ -40,14 +40,14 @@ impl<'a> Trials<'a> {
     pub(super) async fn new(
         gpu: &'a Gpu,
         scene: &Scene,
-        shelf: &Shelf,
+        cache: &AssetCache,
         clock: &'a Clock<'a>,
         is_wanted: &'a dyn Fn() -> bool,
     ) -> Result<Self> {
         let small = scene.reduced(MIN_PARTICLES)?;
-        let assets = shelf.assets(gpu, small.keys())?;
-        let (setup, _) = assets.setups(small.keys()).map_err(|mistake| small.error(mistake))?;
-        let mut engine = Engine::seeded(gpu, setup, small.keys().values.number("particles.count") as u32)?;
+        let assets = cache.assets(gpu, small.settings())?;
+        let (setup, _) = assets.setups(small.settings()).map_err(|error| small.error(error))?;
+        let mut engine = Engine::seeded(gpu, setup, small.settings().values.number("particles.count") as u32)?;
         // The first step may wait for the driver's compiler, so it is not counted.
         engine.run(1).await?;
         let deadline = clock() + SETTLING_TIME;
@@ -88,7 +88,7 @@ impl<'a> Trials<'a> {
                 }
                 Ok(engine.faults(recorder))
             })?;
-            done.arrival(self.gpu).await?;
+            done.receive(self.gpu).await?;
             Ok((self.clock)() - began)
         };
         let seconds = time_one_frame(&mut time).await;
@@ -99,9 +99,9 @@ impl<'a> Trials<'a> {
     /// An engine with the small copy repeated, and its look. The copies lie side by side and together
     /// fill the world. If particles see no neighbours, they lie on top of each other.
     pub(super) fn tiled(&self, tiles: u32) -> Result<(Engine, Look)> {
-        let copies = tiles.pow(self.scene.keys().axes() as u32);
+        let copies = tiles.pow(self.scene.settings().axes() as u32);
         let scene = self.scene.resized(self.tile.len() as u32 * copies)?;
-        let (setup, _) = self.assets.setups(scene.keys()).map_err(|mistake| scene.error(mistake))?;
+        let (setup, _) = self.assets.setups(scene.settings()).map_err(|error| scene.error(error))?;
         let across = if setup.rule.radius().is_some() { tiles } else { 1 };
         let stride = setup.world.size / across as f32;
         let scale = stride.x / self.tile_width;
@@ -114,7 +114,7 @@ impl<'a> Trials<'a> {
             }
         }
         let pool = Pool { next_id: slots.len() as u32, ..Pool::default() };
-        Ok((Engine::given(self.gpu, setup, &slots, self.progress, pool)?, Look::new(&scene.keys().values)))
+        Ok((Engine::given(self.gpu, setup, &slots, self.progress, pool)?, Look::new(&scene.settings().values)))
     }
 }
 

@@ -4,8 +4,8 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 
-use super::assert_step_matches_twin;
-use crate::sim::{Hand, twin};
+use super::assert_step_matches_reference;
+use crate::engine::{Pointer, reference};
 use crate::testing::{gpu, simulation};
 use crate::{Particle, Simulation};
 
@@ -128,7 +128,7 @@ fn a_full_pool_drops_births_evenly_and_counts_them_until_it_grows() {
 fn an_emitter_follows_the_pointer_and_inherits_its_velocity() {
     let mut spray = pool(100, "emitter = [{ rate = 60, speed = 0, follow = 'press', inherit = 0.5 }]");
     for (is_pressed, count) in [(0, 0), (1, 2)] {
-        let hand = Hand { position: Vec3::new(1.0, 0.5, 0.0), is_there: 1, velocity: Vec3::X, is_pressed };
+        let hand = Pointer { position: Vec3::new(1.0, 0.5, 0.0), is_there: 1, velocity: Vec3::X, is_pressed };
         gpu()
             .submit(|recorder| {
                 spray.engine().point(recorder, hand);
@@ -154,9 +154,9 @@ fn emitted_particles_follow_a_rule_and_the_dead_are_nobodys_neighbour() {
             "world.size = [0.3, 0.3]\nparticles.count = 3000\nrule.kind = '{rule}'\nemitter = [{{ shape = 'disc', radius = 0.1, rate = 4000, life = [0.1, 0.4] }}]"
         ));
         flock.run(40).unwrap();
-        assert_step_matches_twin(&mut flock);
+        assert_step_matches_reference(&mut flock);
         let (all, world) = (flock.particles().unwrap(), flock.engine().setup().world);
-        let pairs: usize = all.iter().map(|me| twin::neighbours(&world, 0.03125, me, &all).len()).sum();
+        let pairs: usize = all.iter().map(|me| reference::neighbours(&world, 0.03125, me, &all).len()).sum();
         assert!(
             (800..1200).contains(&all.len())
                 && (flock.summary().unwrap().neighbours - pairs as f64 / all.len() as f64).abs() < 0.01
@@ -169,7 +169,7 @@ fn emitted_particles_follow_a_rule_and_the_dead_are_nobodys_neighbour() {
 fn curl_noise_has_no_divergence_and_the_strength_that_was_asked_for() {
     let setup = pool(1, "forces.curl = 2").engine().setup().clone();
     let at = |x: f64, y: f64| {
-        setup.forces.twin(7, [glam::dvec3(x, y, 0.0), Default::default(), Default::default()], |goal| goal)
+        setup.forces.reference(7, [glam::dvec3(x, y, 0.0), Default::default(), Default::default()], |goal| goal)
     };
     let points = || (0..2000).map(|index| (f64::from(index) * 0.618, f64::from(index) * 0.0754));
     assert!(

@@ -1,8 +1,8 @@
 use glam::Vec2;
 use tempfile::tempdir;
 
-use super::assert_step_matches_twin;
-use crate::files::weights;
+use super::assert_step_matches_reference;
+use crate::formats::weights;
 use crate::rule::field::Placement;
 use crate::testing::{gpu, simulation, small_field, small_field_file};
 use crate::{Gpu, Scene, Simulation};
@@ -13,7 +13,7 @@ fn scene(weights: &str, more: &str) -> String {
 
 /// In the network's own coordinates.
 fn positions(simulation: &Simulation) -> Vec<Vec2> {
-    let placement = Placement::new(simulation.cast().unwrap(), &simulation.keys().values);
+    let placement = Placement::new(simulation.field_pair().unwrap(), &simulation.settings().values);
     simulation.particles().unwrap().iter().map(|particle| placement.to_frame(0, particle.position)).collect()
 }
 
@@ -32,7 +32,7 @@ fn a_hundred_swaps_make_no_pipeline_and_change_the_motion() {
     for seed in 1..=100 {
         let before = Vec2::from_slice(&simulation.particles().unwrap()[0].velocity);
         simulation.set("rule.weights", &*small_field_file(folder.path(), seed)).unwrap();
-        assert_step_matches_twin(&mut simulation);
+        assert_step_matches_reference(&mut simulation);
         assert!(
             before.distance(Vec2::from_slice(&simulation.particles().unwrap()[0].velocity)) > 0.01 * before.length()
         );
@@ -47,8 +47,8 @@ fn a_blend_is_the_network_between_two_and_a_sweep_moves_it() {
     let mut blend =
         simulation(&scene(&first, &format!("rule.phase_spread = 0\nrule.to_weights = '{second}'\nrule.sweep = 8")));
     for share in [0.0, 0.146, 0.5, 0.854, 1.0, 0.854] {
-        assert!((blend.keys().values.number("rule.blend") - share).abs() < 1e-3);
-        assert_step_matches_twin(&mut blend);
+        assert!((blend.settings().values.number("rule.blend") - share).abs() < 1e-3);
+        assert_step_matches_reference(&mut blend);
     }
 }
 
@@ -116,7 +116,7 @@ fn a_snapshot_carries_the_weights_that_a_cue_swapped_in() {
     let [first, second] = [1, 2].map(|seed| small_field_file(folder.path(), seed));
     let mut flow = simulation(&scene(&first, &format!("cue = [{{ step = 3, set.rule.weights = '{second}' }}]")));
     flow.run(20).unwrap();
-    assert_eq!(*flow.cast().unwrap().first, small_field(2));
+    assert_eq!(*flow.field_pair().unwrap().first, small_field(2));
     flow.save(folder.path().join("saved")).unwrap();
     [first, second].iter().try_for_each(std::fs::remove_file).unwrap();
     let mut resumed = Simulation::resume(gpu(), folder.path().join("saved")).unwrap();
@@ -131,5 +131,5 @@ fn ten_million_particles_fly() {
     let mut flow =
         simulation(&scene(&small_field_file(folder.path(), 1), "rule.phase_spread = 0").replace("700", "1e7"));
     flow.run(3).unwrap();
-    assert_step_matches_twin(&mut flow);
+    assert_step_matches_reference(&mut flow);
 }

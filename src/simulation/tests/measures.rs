@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec2};
 
-use crate::sim::twin;
+use crate::engine::reference;
 use crate::testing::{gpu, simulation};
 use crate::{Particle, Scene, Simulation};
 
@@ -10,7 +10,8 @@ use crate::{Particle, Scene, Simulation};
 #[track_caller]
 fn assert_matches_the_cpu(simulation: &Simulation) -> f64 {
     let (found, all, engine) = (simulation.summary().unwrap(), simulation.particles().unwrap(), simulation.engine());
-    let (world, sight, values) = (engine.setup().world, f64::from(engine.sight()), &simulation.keys().values);
+    let (world, sight, values) =
+        (engine.setup().world, f64::from(engine.observation_radius()), &simulation.settings().values);
     let reach = sight * values.number("analysis.link");
     let mut parents: Vec<_> = (0..all.len()).collect();
     let root = |parents: &[usize], first: usize| {
@@ -18,11 +19,11 @@ fn assert_matches_the_cpu(simulation: &Simulation) -> f64 {
     };
     let (mut links, mut nearest) = (DVec3::ZERO, vec![sight; all.len()]);
     for (a, b) in (0..all.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
-        let offset = twin::offset(&world, twin::position(&all[a]), twin::position(&all[b]));
+        let offset = reference::offset(&world, reference::position(&all[a]), reference::position(&all[b]));
         [a, b].into_iter().for_each(|own| nearest[own] = nearest[own].min(offset.length()));
         if offset.length() < reach {
-            let later =
-                offset + (twin::velocity(&all[b]) - twin::velocity(&all[a])) * 10.0 * values.number("motion.dt");
+            let later = offset
+                + (reference::velocity(&all[b]) - reference::velocity(&all[a])) * 10.0 * values.number("motion.dt");
             links += DVec3::new(1.0, (later.length() < reach).into(), (all[a].species == all[b].species).into());
             let [low, high] = [a, b].map(|own| root(&parents, own));
             parents[low.max(high)] = low.min(high);
@@ -113,7 +114,7 @@ fn a_step_leaves_the_slots_in_the_order_of_a_stable_sort_by_cell() {
         let mut flock = simulation(&format!("world.size = {size}\nparticles.count = 5000\nmotion.min_speed = 0.2"));
         flock.run(3).unwrap();
         let slots = |simulation: &Simulation| pollster::block_on(simulation.engine().state().read(gpu())).unwrap();
-        let (before, mut survey) = (slots(&flock), crate::analysis::Survey::default());
+        let (before, mut survey) = (slots(&flock), crate::analysis::ObserverGrid::default());
         let grid = gpu()
             .submit(|recorder| Ok(survey.record(recorder, flock.engine(), 0.03125, "test")?.bindings()[2].1.clone()))
             .unwrap();

@@ -5,7 +5,7 @@ mod rebirth;
 mod rules;
 
 use crate::analysis::Summariser;
-use crate::sim::twin;
+use crate::engine::reference;
 use crate::testing::{gpu, no_gpu, rules, simulation};
 use crate::{Particle, Renderer, Scene, Simulation};
 
@@ -13,19 +13,19 @@ const BOUNDARIES: [&str; 4] = ["wrap", "open", "bounce", "clamp"];
 
 /// Runs one step, and holds every particle to the twin.
 #[track_caller]
-pub(super) fn assert_step_matches_twin(simulation: &mut Simulation) {
+pub(super) fn assert_step_matches_reference(simulation: &mut Simulation) {
     let (before, steps, setup) =
         (simulation.particles().unwrap(), simulation.steps(), simulation.engine().setup().clone());
     simulation.run(1).unwrap();
     let after = simulation.particles().unwrap();
     assert!(before != after, "nothing moved in\n{}", simulation.scene());
-    let error = twin::compare(&setup, steps, &before, &after, 1);
-    let slack = if simulation.cast().is_some() && gpu().has_matrix_units() { 100.0 } else { 1.0 };
+    let error = reference::compare(&setup, steps, &before, &after, 1);
+    let slack = if simulation.field_pair().is_some() && gpu().has_matrix_units() { 100.0 } else { 1.0 };
     assert!(error.velocity < 1e-4 * slack && error.position < 1e-5 * slack, "{error:?} in\n{}", simulation.scene());
 }
 
 #[test]
-fn every_rule_matches_its_twin_in_every_world() {
+fn every_rule_matches_its_reference_in_every_world() {
     let folder = tempfile::tempdir().unwrap();
     for (axes, size) in [(2, "[0.31, 0.23]"), (3, "[0.17, 0.13, 0.19]")] {
         for rule in rules(folder.path(), axes) {
@@ -40,9 +40,9 @@ fn every_rule_matches_its_twin_in_every_world() {
                      forces = {{ gravity = {size}, wind = {size}, wind_period = 0.4, drag = 0.3, curl = 0.5, curl_drift = {size} }}
                      attractor = [{{ strength = 0.01, least_distance = 0.05 }}, {{ strength = -0.02, follow = true }}]"
                 ));
-                assert_step_matches_twin(&mut simulation);
+                assert_step_matches_reference(&mut simulation);
                 simulation.run(6).unwrap();
-                assert_step_matches_twin(&mut simulation);
+                assert_step_matches_reference(&mut simulation);
             }
         }
     }
@@ -54,7 +54,7 @@ fn the_size_of_a_cell_never_changes_the_neighbours() {
         for size in ["[0.4, 0.3]", "[0.05, 0.9]", "[0.15, 0.2, 0.11]"] {
             let scene =
                 format!("world.size = {size}\nparticles.count = 900\nmotion.min_speed = 0.1\ngrid.cell = {cell}");
-            assert_step_matches_twin(&mut simulation(&scene));
+            assert_step_matches_reference(&mut simulation(&scene));
         }
     }
 }
@@ -62,7 +62,7 @@ fn the_size_of_a_cell_never_changes_the_neighbours() {
 #[test]
 fn a_row_in_space_that_is_too_long_for_one_entry_of_the_queue_is_walked_whole() {
     let world = "world = { size = [0.05, 0.01, 0.01], boundary = 'open' }";
-    assert_step_matches_twin(&mut simulation(&format!("{world}\nparticles.count = 2500\nmotion.min_speed = 0.1")));
+    assert_step_matches_reference(&mut simulation(&format!("{world}\nparticles.count = 2500\nmotion.min_speed = 0.1")));
 }
 
 #[test]
@@ -70,14 +70,14 @@ fn life_tells_256_types_apart() {
     let mut simulation =
         simulation("world.size = [0.3, 0.3]\nparticles.count = 2000\nrule = { kind = 'life', types = 256 }");
     assert_eq!(simulation.particles().unwrap().iter().map(|particle| particle.species).max(), Some(255));
-    assert_step_matches_twin(&mut simulation);
+    assert_step_matches_reference(&mut simulation);
 }
 
 #[test]
 fn a_step_longer_than_the_world_bounces_many_times() {
     let scene = "world = { size = [0.1, 0.13], boundary = 'bounce' }\nrule.kind = 'none'\nparticles.count = 500
                  motion = { min_speed = 0.45, dt = 1 }";
-    assert_step_matches_twin(&mut simulation(scene));
+    assert_step_matches_reference(&mut simulation(scene));
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn changes_to_a_running_scene_reach_the_step() {
     ];
     for (key, value) in changes {
         simulation.set(key, value).unwrap();
-        assert_step_matches_twin(&mut simulation);
+        assert_step_matches_reference(&mut simulation);
         neighbours.push(simulation.summary().unwrap().neighbours);
     }
     assert!(neighbours[1] > 6.0 * neighbours[0] && neighbours[2] < neighbours[0] / 4.0, "{neighbours:?}");
@@ -121,12 +121,13 @@ fn the_summary_matches_the_particles() {
         let (summary, all) = (simulation.summary().unwrap(), simulation.particles().unwrap());
         let mean = |of: &dyn Fn(&Particle) -> f64| all.iter().map(of).sum::<f64>() / 1500.0;
         let world = simulation.engine().setup().world;
-        let heading = all.iter().map(|particle| twin::velocity(particle).normalize()).sum::<glam::DVec3>();
+        let heading = all.iter().map(|particle| reference::velocity(particle).normalize()).sum::<glam::DVec3>();
         assert_eq!(summary.particles, 1500);
         assert!(
-            (summary.neighbours - mean(&|me| twin::neighbours(&world, 0.03125, me, &all).len() as f64)).abs() < 2e-3
+            (summary.neighbours - mean(&|me| reference::neighbours(&world, 0.03125, me, &all).len() as f64)).abs()
+                < 2e-3
         );
-        assert!((summary.mean_speed - mean(&|me| twin::velocity(me).length())).abs() < 1e-6);
+        assert!((summary.mean_speed - mean(&|me| reference::velocity(me).length())).abs() < 1e-6);
         assert!((summary.polarisation - heading.length() / 1500.0).abs() < 1e-5);
     }
 }
@@ -189,7 +190,8 @@ fn a_crowd_beyond_the_software_drivers_loop_limit_is_right_or_refused() {
     let mut simulation = Simulation::with_particles(gpu(), &scene, &before).unwrap();
     match simulation.run(1) {
         Ok(()) => {
-            let error = twin::compare(simulation.engine().setup(), 0, &before, &simulation.particles().unwrap(), 5000);
+            let error =
+                reference::compare(simulation.engine().setup(), 0, &before, &simulation.particles().unwrap(), 5000);
             assert!(error.velocity < 1e-3, "{error:?}");
         }
         Err(error) => assert!(

@@ -8,7 +8,7 @@ fn reborn_in_a_step(simulation: &mut Simulation) -> Vec<u32> {
     let (before, world) = (simulation.particles().unwrap(), simulation.engine().setup().world);
     simulation.run(1).unwrap();
     let jumped = |(old, new): &(&Particle, Particle)| {
-        twin::offset(&world, twin::position(old), twin::position(new)).length() > 0.6 / 60.0
+        reference::offset(&world, reference::position(old), reference::position(new)).length() > 0.6 / 60.0
     };
     before.iter().zip(simulation.particles().unwrap()).filter(jumped).map(|(old, _)| old.id).collect()
 }
@@ -22,8 +22,8 @@ fn it_matches_the_cpu_under_every_rule_and_across_the_seam() {
                 "world = {{ size = {size}, boundary = 'wrap' }}\nparticles.count = 400\n{rule}
                  motion = {{ min_speed = 0.02, max_speed = 0.3 }}\nrebirth = {{ chance = 0.2, neighbours = 40 }}"
             ));
-            assert_step_matches_twin(&mut simulation);
-            assert_step_matches_twin(&mut simulation);
+            assert_step_matches_reference(&mut simulation);
+            assert_step_matches_reference(&mut simulation);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use super::assert_step_matches_twin;
+use super::assert_step_matches_reference;
+use crate::engine::reference;
 use crate::nn::interaction::Design;
-use crate::sim::twin;
 use crate::testing::{gpu, rough_rule_file, simulation};
 use crate::{Particle, Scene, Simulation, Value};
 
@@ -13,7 +13,7 @@ const BOIDS: &str = include_str!("../../../examples/rules/boids.wgsl");
 const BOIDS_KEYS: &str = "rule.separation = 0.003125\nrule.alignment = 12\nrule.cohesion = 16
     sliders = { separation = [0, 1], alignment = [0, 24], cohesion = [0, 60] }";
 
-fn guest(source: &str, keys: &str) -> crate::Result<Simulation> {
+fn user(source: &str, keys: &str) -> crate::Result<Simulation> {
     Simulation::new(
         gpu(),
         &Scene::parse(&format!("{SMALL}\nrule.kind = 'wgsl'\nrule.source = {}\n{keys}", Value::from(source)))?,
@@ -32,9 +32,9 @@ fn life_has_a_radius_and_a_core_for_each_pair_and_a_friction_for_each_type() {
         rule = { kind = 'life', radii = [[0.02, 0.05], [0.01, 0.03]], cores = [[0.1, 0.5], [0.3, 0.8]] }",
     );
     assert_eq!(life.get("rule.radius"), Some(&0.05.into()));
-    (0..3).for_each(|_| assert_step_matches_twin(&mut life));
+    (0..3).for_each(|_| assert_step_matches_reference(&mut life));
     life.set("rule.types", 3).unwrap();
-    assert_step_matches_twin(&mut life);
+    assert_step_matches_reference(&mut life);
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn patterns_lay_the_types_out_inside_the_world() {
 
 #[test]
 fn boids_as_a_users_rule_agree_with_the_built_in_ones() {
-    let (mut ours, mut theirs) = (simulation(SMALL), guest(BOIDS, BOIDS_KEYS).unwrap());
+    let (mut ours, mut theirs) = (simulation(SMALL), user(BOIDS, BOIDS_KEYS).unwrap());
     assert_eq!(ours.particles().unwrap(), theirs.particles().unwrap());
     for simulation in [&mut ours, &mut theirs] {
         simulation.set("rule.cohesion", 40).unwrap();
@@ -93,7 +93,7 @@ fn a_users_rule_has_types_memory_and_repeatable_draws() {
             set_species(99u);
             return Vector();
         }";
-    let mut flock = guest(source, "rule.types = 3").unwrap();
+    let mut flock = user(source, "rule.types = 3").unwrap();
     assert!(counts(&flock).iter().all(|&count| count > 150));
     flock.run(3).unwrap();
     flock.set("particles.count", 500).unwrap();
@@ -111,7 +111,7 @@ fn a_users_rule_has_types_memory_and_repeatable_draws() {
 #[test]
 fn a_users_rule_may_see_nobody_and_keeps_its_run_time_checks() {
     let source = "fn act(me: Particle) -> Vector {\n var few = array(1.0, 1.0);\n return Vector(few[me.id * 1000000u] * 0.0 + 6.0, 0.0);\n}";
-    let mut flock = guest(source, "rule.output = 'velocity'").unwrap();
+    let mut flock = user(source, "rule.output = 'velocity'").unwrap();
     flock.run(1).unwrap();
     assert!(
         flock.engine().lattice().is_none()
@@ -124,7 +124,7 @@ fn a_users_names_displace_the_engines() {
     let own = "const PI = 3.0;\nconst LANES = 1;\nfn integrate() {}\nfn toward() {}\nfn forces() {}\nfn unit() {}";
     let keys = BOIDS_KEYS.replace("sliders = {", "sliders = { toward = [0, 1],");
     let [plain, crowded] = [BOIDS.to_owned(), format!("{own}\n{BOIDS}")].map(|source| {
-        let mut flock = guest(&source, &keys).unwrap();
+        let mut flock = user(&source, &keys).unwrap();
         flock.run(3).and_then(|()| flock.particles()).unwrap()
     });
     assert_eq!(plain, crowded);
@@ -132,7 +132,7 @@ fn a_users_names_displace_the_engines() {
 
 #[test]
 fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
-    let mut flock = guest(BOIDS, BOIDS_KEYS).unwrap();
+    let mut flock = user(BOIDS, BOIDS_KEYS).unwrap();
     for (source, message) in [
         (
             BOIDS.replace("0.05 *", "0.05 * nonsense *"),
@@ -152,13 +152,13 @@ fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
         let error = flock.set("rule.source", &*source).unwrap_err();
         assert!(error.is_bad_input() && error.to_string().contains(message), "{error}");
     }
-    let mut unbroken = guest(BOIDS, BOIDS_KEYS).unwrap();
+    let mut unbroken = user(BOIDS, BOIDS_KEYS).unwrap();
     [&mut flock, &mut unbroken].into_iter().for_each(|simulation| simulation.run(3).unwrap());
     assert_eq!(flock.particles().unwrap(), unbroken.particles().unwrap());
 }
 
 #[test]
-fn a_clump_of_2000_gives_the_twins_forces_in_every_form() {
+fn a_clump_of_2000_gives_the_references_forces_in_every_form() {
     let folder = tempfile::tempdir().unwrap();
     for (plain, gated, types) in [(false, false, 1), (false, true, 2), (true, true, 1)] {
         let weights = rough_rule_file(folder.path(), Design { axes: 2, types, plain, gated });
@@ -167,8 +167,8 @@ fn a_clump_of_2000_gives_the_twins_forces_in_every_form() {
         ));
         let (all, setup) = (clump.particles().unwrap(), clump.engine().setup());
         for (me, found) in all.iter().zip(clump.rule_outputs().unwrap()).step_by(40) {
-            let near = twin::neighbours(&setup.world, 0.03, me, &all);
-            let expected = setup.rule.rule.twin(&setup.rule.values, 0, me, &near).as_vec3();
+            let near = reference::neighbours(&setup.world, 0.03, me, &all);
+            let expected = setup.rule.rule.reference(&setup.rule.values, 0, me, &near).as_vec3();
             assert!(
                 near.len() == 2000 && expected.distance(found.into()) < 2e-4 * expected.length().max(10.0),
                 "{expected} {found:?}"
@@ -187,8 +187,10 @@ fn a_flock_beside_the_written_one_differs_only_in_its_rule() {
     let (mut written, mut learned) =
         (simulation(&scene), simulation(&format!("{scene}\nrule = {{ kind = 'learned', weights = '{weights}' }}")));
     [&mut both, &mut written, &mut learned].into_iter().for_each(|simulation| simulation.run(5).unwrap());
-    let slots = |engine: &crate::sim::Engine| pollster::block_on(engine.state().read(gpu())).unwrap();
-    assert!(slots(both.engine()) == slots(written.engine()) && slots(both.pupil().unwrap()) == slots(learned.engine()));
+    let slots = |engine: &crate::engine::Engine| pollster::block_on(engine.state().read(gpu())).unwrap();
+    assert!(
+        slots(both.engine()) == slots(written.engine()) && slots(both.student().unwrap()) == slots(learned.engine())
+    );
 
     let ask = |recorder: &mut crate::Recorder<'_>| {
         crate::analysis::Comparer::default().difference(recorder, learned.engine(), written.engine().setup())

@@ -4,7 +4,7 @@
 use glam::Vec2;
 use ndarray::{Array2, Axis};
 
-use super::course::{Course, Schedule, Watcher};
+use super::dataset::{Dataset, Schedule, Watcher};
 use crate::nn::{Network, features};
 use crate::{Gpu, Result};
 
@@ -12,10 +12,10 @@ use crate::{Gpu, Result};
 const REPORT: usize = 50;
 
 /// The mean squared error of a step's batch, the mean loss, and that loss's gradient.
-pub(super) fn gradient(course: &Course, network: &Network, step: u32) -> (f32, f64, Vec<f32>) {
-    let (raws, velocities) = course.batch(step);
-    let units = network.units(features(&course.field.waves, &raws));
-    let (count, softness) = (raws.len() as f32, course.schedule.softness.powi(2));
+pub(super) fn gradient(dataset: &Dataset, network: &Network, step: u32) -> (f32, f64, Vec<f32>) {
+    let (raws, velocities) = dataset.batch(step);
+    let units = network.units(features(&dataset.field.waves, &raws));
+    let (count, softness) = (raws.len() as f32, dataset.schedule.softness.powi(2));
 
     let (mut squared, mut loss, mut slopes) = (0.0, 0.0, Array2::zeros((raws.len(), 2)));
     for (sample, velocity) in velocities.into_iter().enumerate() {
@@ -40,12 +40,12 @@ pub(super) fn gradient(course: &Course, network: &Network, step: u32) -> (f32, f
 }
 
 /// The trained network, unless the watcher stopped it.
-pub(super) async fn train(gpu: &Gpu, course: &Course, watcher: &mut Watcher<'_>) -> Result<Option<Network>> {
-    let Schedule { steps, warm_up, rate, .. } = course.schedule;
-    let mut network = course.field.network.clone();
+pub(super) async fn train(gpu: &Gpu, dataset: &Dataset, watcher: &mut Watcher<'_>) -> Result<Option<Network>> {
+    let Schedule { steps, warm_up, rate, .. } = dataset.schedule;
+    let mut network = dataset.field.network.clone();
     let (mut moments, mut errors) = (vec![[0.0_f32; 2]; network.parameters.len()], Vec::new());
     for step in 0..steps {
-        let (squared, _, gradient) = gradient(course, &network, step);
+        let (squared, _, gradient) = gradient(dataset, &network, step);
         let done = (step + 1) as f32;
         let cosine = 0.5 + 0.5 * (std::f32::consts::PI * step as f32 / steps as f32).cos();
         let rate = rate * (done / warm_up as f32).min(1.0) * cosine / (1.0 - 0.9_f32.powf(done));
@@ -59,7 +59,7 @@ pub(super) async fn train(gpu: &Gpu, course: &Course, watcher: &mut Watcher<'_>)
         }
         errors.push(squared);
         if errors.len() == REPORT || step + 1 == steps {
-            gpu.breathe().await?;
+            gpu.yield_to_browser().await?;
             if !watcher(&std::mem::take(&mut errors)) {
                 return Ok(None);
             }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::Vec2;
 
-use super::course::{Course, SAMPLES_PER_GROUP, Watcher};
+use super::dataset::{Dataset, SAMPLES_PER_GROUP, Watcher};
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
 use crate::nn::{Layout, Network, code_of};
@@ -35,8 +35,8 @@ pub(crate) struct Trainer {
 }
 
 impl Trainer {
-    pub(crate) fn new(gpu: &Gpu, course: &Course) -> Result<Self> {
-        let (network, schedule) = (course.field.network.clone(), course.schedule);
+    pub(crate) fn new(gpu: &Gpu, dataset: &Dataset) -> Result<Self> {
+        let (network, schedule) = (dataset.field.network.clone(), dataset.schedule);
         let layout = Layout::portable(&network);
         let example = |pair: &crate::shape::Pair| Example {
             source: pair.source,
@@ -44,8 +44,8 @@ impl Trainer {
             code: code_of(pair.part),
             _padding: 0.0,
         };
-        let examples: Vec<_> = course.pairs.iter().map(example).collect();
-        let waves: Vec<_> = course.field.waves.iter().map(|&wave| wave / TAU).collect();
+        let examples: Vec<_> = dataset.pairs.iter().map(example).collect();
+        let waves: Vec<_> = dataset.field.waves.iter().map(|&wave| wave / TAU).collect();
         let (floats, groups) = (layout.floats() as u32, schedule.batch / SAMPLES_PER_GROUP);
         gpu.check_fits(
             schedule.batch.into(),
@@ -93,7 +93,7 @@ impl Trainer {
             })?);
             for (errors, index) in running.drain(..running.len() - usize::from(end < steps)) {
                 gpu.poll(wgpu::PollType::Wait { submission_index: Some(index), timeout: None })?;
-                if !watcher(&errors.arrival(gpu).await?) {
+                if !watcher(&errors.receive(gpu).await?) {
                     return Ok(false);
                 }
             }
@@ -110,18 +110,18 @@ impl Trainer {
     }
 
     /// How far the gradient of the course's first step is from the CPU twin's, over its length.
-    pub(crate) fn check(gpu: &Gpu, course: &Course) -> Result<f64> {
-        let trainer = Self::new(gpu, course)?;
+    pub(crate) fn check(gpu: &Gpu, dataset: &Dataset) -> Result<f64> {
+        let trainer = Self::new(gpu, dataset)?;
         pollster::block_on(trainer.run(1, &mut |_| true))?;
         let layout = Layout::portable(&trainer.network);
         let stride = layout.floats() + 4;
         let parts =
-            gpu.read::<f32>(&trainer.gradients, stride * (course.schedule.batch / SAMPLES_PER_GROUP) as usize)?;
+            gpu.read::<f32>(&trainer.gradients, stride * (dataset.schedule.batch / SAMPLES_PER_GROUP) as usize)?;
         let found = layout
             .places(&trainer.network)
             .into_iter()
             .map(|place| parts.iter().skip(place).step_by(stride).sum::<f32>());
-        let (.., expected) = super::cpu::gradient(course, &trainer.network, 0);
+        let (.., expected) = super::cpu::gradient(dataset, &trainer.network, 0);
         let squares =
             found.zip(expected).map(|(found, expected)| glam::vec2(found - expected, expected).as_dvec2().powf(2.0));
         let sums: glam::DVec2 = squares.sum();

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use glam::Vec2;
 
+use crate::engine::Engine;
 use crate::nn::{Field, Form};
-use crate::param::Values;
 use crate::random::Mulberry32;
-use crate::rule::field::{Cast, Flow, Placement};
-use crate::scene::Keys;
-use crate::sim::Engine;
+use crate::rule::field::{FieldPair, FieldRule, Placement};
+use crate::scene::Settings;
+use crate::settings::Values;
 use crate::{Error, Gpu, Result};
 
 /// The default of `rule.steps_per_cycle`.
@@ -19,13 +19,13 @@ const STEPS: u32 = 150;
 /// Where `count` particles land under the kernel that scenes run, in the field's own coordinates.
 pub(crate) async fn on_device(gpu: &Gpu, field: &Arc<Field>, count: u32) -> Result<Vec<Vec2>> {
     let mut given = Values::default();
-    given.set("rule.kind", Flow::NAME);
+    given.set("rule.kind", FieldRule::NAME);
     given.set("rule.phase_spread", 0);
-    let blame = |mistake: crate::param::Mistake| Error::input("the landing's scene", mistake.cause);
-    let keys = Keys::new(given).map_err(blame)?;
-    let cast = Cast::new(field.clone(), None);
+    let blame = |error: crate::settings::SettingsError| Error::input("the landing's scene", error.cause);
+    let keys = Settings::new(given).map_err(blame)?;
+    let cast = FieldPair::new(field.clone(), None);
     let placement = Placement::new(&cast, &keys.values);
-    let mut engine = Engine::seeded(gpu, keys.setup_with(Flow::of(cast)).map_err(blame)?, count)?;
+    let mut engine = Engine::seeded(gpu, keys.setup_with(FieldRule::of(cast)).map_err(blame)?, count)?;
     engine.run(STEPS.into()).await?;
     Ok(engine.state().read(gpu).await?.iter().map(|particle| placement.to_frame(0, particle.position)).collect())
 }

@@ -1,8 +1,8 @@
 //! Trains fields by flow matching: a network learns the velocity along straight paths from a
 //! source to a shape. What is reported is where particles land, since the loss says little of that.
 
-mod course;
 mod cpu;
+mod dataset;
 mod device;
 pub(crate) mod landing;
 mod public;
@@ -12,10 +12,10 @@ mod tests;
 
 use std::sync::Arc;
 
-pub(crate) use course::{Course, SAMPLES_PER_GROUP};
+pub(crate) use dataset::{Dataset, SAMPLES_PER_GROUP};
 pub(crate) use device::Trainer;
 pub use public::NeuralField;
-pub(crate) use recipe::course;
+pub(crate) use recipe::dataset;
 
 use super::{Report, Watch};
 use crate::nn::{Activation, Field, Form, Layout};
@@ -23,7 +23,7 @@ use crate::shape::{Coupling, Landing, Sampling, Shape};
 use crate::{Error, Gpu, Result};
 
 /// The most steps of the optimiser.
-pub(crate) const MOST_STEPS: u32 = 1_000_000;
+pub(crate) const MAX_STEPS: u32 = 1_000_000;
 /// With no form asked for, a field is kept if it lands at least this well, in percent of the unit.
 const GOOD_ENOUGH: Landing = Landing { mean: 0.15, p95: 0.5, coverage: 0.6 };
 /// The particles that are flown to find the landing error, on a GPU and on the CPU.
@@ -83,20 +83,20 @@ pub(crate) async fn train(
     }
 
     let mut attempt = async |form: Form| {
-        let course = recipe::course(shape, &pairing, request, form, gpu.is_software());
+        let dataset = recipe::dataset(shape, &pairing, request, form, gpu.is_software());
         let mut losses = Vec::new();
         let mut watcher = |more: &[f32]| {
             losses.extend(more);
-            watch(Report { subject: &format!("a {}", form.name()), steps: course.schedule.steps, losses: &losses })
+            watch(Report { subject: &format!("a {}", form.name()), steps: dataset.schedule.steps, losses: &losses })
         };
         let network = if gpu.is_software() {
-            cpu::train(gpu, &course, &mut watcher).await?
+            cpu::train(gpu, &dataset, &mut watcher).await?
         } else {
-            let trainer = Trainer::new(gpu, &course)?;
-            if trainer.run(course.schedule.steps, &mut watcher).await? { Some(trainer.network().await?) } else { None }
+            let trainer = Trainer::new(gpu, &dataset)?;
+            if trainer.run(dataset.schedule.steps, &mut watcher).await? { Some(trainer.network().await?) } else { None }
         };
         let Some(network) = network else { return Ok::<_, Error>(None) };
-        let field = Arc::new(Field { network, ..course.field });
+        let field = Arc::new(Field { network, ..dataset.field });
         let landed = if gpu.is_software() {
             landing::on_cpu(&field, PROBES[1])
         } else {

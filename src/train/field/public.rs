@@ -6,9 +6,9 @@ use std::sync::Arc;
 use glam::Vec4;
 
 use super::Request;
-use crate::disk::Output;
-use crate::files::weights;
+use crate::formats::weights;
 use crate::gpu::{Shader, wgsl};
+use crate::io::Output;
 use crate::nn::{Field, Form, Layout};
 use crate::shape::Shape;
 use crate::{Error, Gpu, Result};

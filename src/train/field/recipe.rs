@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Mat2, Vec2, Vec4};
 
 use super::Request;
-use super::course::{Course, Schedule};
+use super::dataset::{Dataset, Schedule};
 use crate::nn::{Field, Form, Network, RAW_INPUTS};
 use crate::random::Mulberry32;
 use crate::shape::{Coupling, Ellipse, Pairing, Shape};
@@ -40,7 +40,7 @@ fn waves(form: Form, paired: bool) -> Vec<Vec4> {
 }
 
 /// The course for one form. A software adapter's CPU takes smaller batches.
-pub(crate) fn course(shape: &Shape, pairing: &Pairing, request: &Request, form: Form, software: bool) -> Course {
+pub(crate) fn dataset(shape: &Shape, pairing: &Pairing, request: &Request, form: Form, software: bool) -> Dataset {
     let paired = request.sampling.coupling == Coupling::Paired;
     let sizes = [&[RAW_INPUTS + 2 * WAVES][..], &HIDDEN, &[2]].concat();
     let parent = request.parent.as_ref().filter(|_| request.fine_tune);
@@ -69,7 +69,7 @@ pub(crate) fn course(shape: &Shape, pairing: &Pairing, request: &Request, form: 
         // Only the squared error gives the mean velocity where paths are meant to cross.
         softness: if paired { 0.01 } else { 1e3 },
     };
-    Course { field, pairs: pairing.pairs.clone(), schedule }
+    Dataset { field, pairs: pairing.pairs.clone(), schedule }
 }
 
 /// Moves a pairing's starts onto `source`, each ellipse by the stretch that turns it least.

@@ -5,12 +5,12 @@ use pollster::block_on;
 use super::*;
 use crate::testing::gpu;
 
-fn short_course(text: &str, form: Form) -> Course {
+fn short_dataset(text: &str, form: Form) -> Dataset {
     let (shape, request) =
         (Shape::text(text, None).unwrap(), Request { steps: Some(40), noise: Some(0.02), ..Request::default() });
-    let mut course = course(&shape, &shape.pair(&request.sampling).unwrap(), &request, form, true);
-    (course.schedule.batch, course.schedule.softness) = (64, 0.3);
-    course
+    let mut dataset = dataset(&shape, &shape.pair(&request.sampling).unwrap(), &request, form, true);
+    (dataset.schedule.batch, dataset.schedule.softness) = (64, 0.3);
+    dataset
 }
 
 fn trained(text: &str, request: &Request) -> Trained {
@@ -20,16 +20,16 @@ fn trained(text: &str, request: &Request) -> Trained {
 #[test]
 fn gradients_match_finite_differences() {
     for form in [Form::Field, Form::Map] {
-        let course = short_course("io", form);
-        let network = &course.field.network;
-        let (.., gradient) = cpu::gradient(&course, network, 0);
+        let dataset = short_dataset("io", form);
+        let network = &dataset.field.network;
+        let (.., gradient) = cpu::gradient(&dataset, network, 0);
         // Along the gradient of each layer's weights, and of its biases.
         for range in network.layers().into_iter().flat_map(|layer| [layer.weights(), layer.biases()]) {
             let length = gradient[range.clone()].iter().map(|slope| slope * slope).sum::<f32>().sqrt();
             let loss_at = |distance: f32| {
                 let mut moved = network.clone();
                 range.clone().for_each(|index| moved.parameters[index] += distance * gradient[index] / length);
-                cpu::gradient(&course, &moved, 0).1
+                cpu::gradient(&dataset, &moved, 0).1
             };
             let slope = (loss_at(1e-3) - loss_at(-1e-3)) / 2e-3;
             assert!((slope / f64::from(length) - 1.0).abs() < 5e-3, "{slope} against {length} in {range:?}");
@@ -38,12 +38,12 @@ fn gradients_match_finite_differences() {
 }
 
 #[test]
-fn the_device_trains_as_its_twin_does_and_repeats_bit_for_bit() {
+fn the_device_trains_as_its_reference_does_and_repeats_bit_for_bit() {
     for form in [Form::Field, Form::Map] {
-        let course = short_course("io", form);
-        assert!(Trainer::check(gpu(), &course).unwrap() < 1e-5);
+        let dataset = short_dataset("io", form);
+        assert!(Trainer::check(gpu(), &dataset).unwrap() < 1e-5);
         let on_device = || {
-            let (trainer, mut losses) = (Trainer::new(gpu(), &course).unwrap(), Vec::<f32>::new());
+            let (trainer, mut losses) = (Trainer::new(gpu(), &dataset).unwrap(), Vec::<f32>::new());
             block_on(trainer.run(40, &mut |more| {
                 losses.extend(more);
                 true
@@ -53,13 +53,14 @@ fn the_device_trains_as_its_twin_does_and_repeats_bit_for_bit() {
         };
         let ((network, losses), mut expected) = (on_device(), Vec::<f32>::new());
         assert_eq!(on_device().0, network);
-        block_on(cpu::train(gpu(), &course, &mut |more| {
+        block_on(cpu::train(gpu(), &dataset, &mut |more| {
             expected.extend(more);
             true
         }))
         .unwrap();
         assert!(
-            losses.len() == 40 && losses.iter().zip(&expected).all(|(found, twin)| (found / twin - 1.0).abs() < 0.02)
+            losses.len() == 40
+                && losses.iter().zip(&expected).all(|(found, reference)| (found / reference - 1.0).abs() < 0.02)
         );
     }
 }

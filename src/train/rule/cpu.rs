@@ -3,50 +3,48 @@
 use glam::Vec4;
 use ndarray::{Array2, s};
 
-use super::course::{Course, Row};
+use super::dataset::{PackedDataset, Row};
 use crate::nn::interaction::{Block, Interaction, KNOTS, Message, SUM_SCALE, Verdict};
 
 /// Columns of the product that are found at once. Blocks above the diagonal are left out.
 const BAND: usize = 128;
 
 /// Calls `each` with every row's residual and what led to it. Rows of one example share the work.
-fn forward(course: &Course, rule: &Interaction, mut each: impl FnMut(&Row, f32, &Verdict, &[Message])) {
+fn forward(packed: &PackedDataset, rule: &Interaction, mut each: impl FnMut(&Row, f32, &Verdict, &[Message])) {
     let (blocks, mut messages) = (rule.design.blocks(), Vec::new());
-    for rows in course.rows.chunk_by(|a, b| (a.first, a.end, a.velocity) == (b.first, b.end, b.velocity)) {
+    for rows in packed.rows.chunk_by(|a, b| (a.first, a.end, a.velocity) == (b.first, b.end, b.velocity)) {
         let Row { velocity, species, first, end, .. } = rows[0];
         messages.clear();
         messages.extend(
-            course.sightings[first as usize..end as usize]
-                .iter()
-                .map(|other| rule.psi(&blocks, velocity, species, other)),
+            packed.inputs[first as usize..end as usize].iter().map(|other| rule.psi(&blocks, velocity, species, other)),
         );
         let verdict = rule.phi(&blocks, velocity, &messages);
         rows.iter().for_each(|row| each(row, row.direction.dot(verdict.output) - row.goal, &verdict, &messages));
     }
 }
 
-pub(super) fn residuals(course: &Course, rule: &Interaction) -> Vec<f32> {
-    let mut residuals = Vec::with_capacity(course.rows.len());
-    forward(course, rule, |_, residual, _, _| residuals.push(residual));
+pub(super) fn residuals(packed: &PackedDataset, rule: &Interaction) -> Vec<f32> {
+    let mut residuals = Vec::with_capacity(packed.rows.len());
+    forward(packed, rule, |_, residual, _, _| residuals.push(residual));
     residuals
 }
 
 /// A row for each of the course's: its residual's slope in every weight, then that residual.
-pub(super) fn jacobian(course: &Course, rule: &Interaction) -> Array2<f32> {
+pub(super) fn jacobian(packed: &PackedDataset, rule: &Interaction) -> Array2<f32> {
     let (length, mut all) = (rule.weights.len() + 1, Vec::new());
-    forward(course, rule, |row, residual, verdict, messages| {
+    forward(packed, rule, |row, residual, verdict, messages| {
         all.resize(all.len() + length, Vec4::ZERO);
         let first = all.len() - length;
         all[first + length - 1].x = residual;
         backward(rule, row, verdict, messages, &mut all[first..]);
     });
-    Array2::from_shape_vec((course.rows.len(), 4 * length), bytemuck::pod_collect_to_vec(&all))
+    Array2::from_shape_vec((packed.rows.len(), 4 * length), bytemuck::pod_collect_to_vec(&all))
         .expect("a row for each residual")
 }
 
 /// The Jacobian's product with itself, row by row. Only the lower triangle holds.
-pub(super) fn normal_matrix(course: &Course, rule: &Interaction) -> Vec<f32> {
-    let jacobian = jacobian(course, rule);
+pub(super) fn normal_matrix(packed: &PackedDataset, rule: &Interaction) -> Vec<f32> {
+    let jacobian = jacobian(packed, rule);
     let side = jacobian.ncols();
     let mut product = Array2::zeros((side, side));
     for first in (0..side).step_by(BAND) {

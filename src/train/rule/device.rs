@@ -1,6 +1,6 @@
 //! The residuals of a course and their normal matrix, on the GPU.
 
-use super::course::Course;
+use super::dataset::PackedDataset;
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Readback, Shader, wgsl};
 use crate::nn::Interaction;
@@ -21,15 +21,15 @@ pub(super) struct Device {
 
 impl Device {
     /// For rules of the design of `rule`.
-    pub(super) fn new(gpu: &Gpu, course: &Course, rule: &Interaction) -> Result<Self> {
-        let (rows, columns) = (course.rows.len() as u32, rule.weights.len() as u32 + 1);
+    pub(super) fn new(gpu: &Gpu, packed: &PackedDataset, rule: &Interaction) -> Result<Self> {
+        let (rows, columns) = (packed.rows.len() as u32, rule.weights.len() as u32 + 1);
         let (model, residuals) = (gpu.buffer_of("model", &rule.packed()), gpu.buffer("residuals", 4 * u64::from(rows)));
         let jacobian = gpu.buffer("jacobian", 16 * u64::from(columns * rows));
         let normal = gpu.buffer("normal matrix", 64 * u64::from(columns * columns));
         let bindings = [
             ("row_count", &gpu.buffer_of("row count", &[rows])),
-            ("rows", &gpu.buffer_of("rows", &course.rows)),
-            ("sightings", &gpu.buffer_of("sightings", &course.sightings)),
+            ("rows", &gpu.buffer_of("rows", &packed.rows)),
+            ("sightings", &gpu.buffer_of("sightings", &packed.inputs)),
             ("model", &model),
             ("residuals", &residuals),
             ("jacobian", &jacobian),
@@ -38,7 +38,7 @@ impl Device {
         let shader = rule.design.add_to(Shader::in_space(rule.design.axes)).with(wgsl!("train/rule.wgsl"));
         let dispatch = |entry, threads| gpu.dispatch(&shader, entry, &bindings, threads);
         // For each neighbour a row evaluates psi, and for the Jacobian it also adds to a column in memory for each slope.
-        let neighbours = course.rows.iter().map(|row| row.end - row.first).max().unwrap_or_default();
+        let neighbours = packed.rows.iter().map(|row| row.end - row.first).max().unwrap_or_default();
         let find_residuals = dispatch("residuals_find", rows)?.with_work(16.0 * f64::from(neighbours));
         let slopes = f64::from(columns) + f64::from(neighbours) * if rule.design.gated { 32.0 } else { 5.0 };
         let find_normal = [
@@ -80,6 +80,6 @@ impl Device {
             recorder.run("train", dispatches);
             Ok(Readback::start(gpu, recorder, result.raw(), floats))
         })?;
-        result.arrival(gpu).await
+        result.receive(gpu).await
     }
 }

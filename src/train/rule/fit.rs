@@ -2,17 +2,17 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::course::Course;
 use super::cpu;
+use super::dataset::PackedDataset;
 use super::device::Device;
-use crate::files::weights::rule::LEAST_GAP;
+use crate::formats::weights::rule::MIN_GAP;
 use crate::nn::interaction::{Interaction, KNOTS};
 use crate::{Gpu, Result};
 
 const FIRST_DAMPING: f64 = 0.1;
 /// Sums in f32 leave no sense in less.
-const LEAST_DAMPING: f64 = 2e-6;
-const MOST_TRIES: u32 = 8;
+const MIN_DAMPING: f64 = 2e-6;
+const MAX_TRIES: u32 = 8;
 /// Weights that few examples reach are held to about this far from where they began.
 const PRIOR_WIDTH: f64 = 1.0;
 /// A knot moves at most this share of the way to the next, so that none passes another.
@@ -31,18 +31,18 @@ struct Problem {
 /// The fitted rule, unless the watcher stopped it.
 pub(super) async fn fit(
     gpu: &Gpu,
-    course: &Course,
+    packed: &PackedDataset,
     mut rule: Interaction,
     iterations: u32,
     watcher: &mut Watcher<'_>,
 ) -> Result<Option<Interaction>> {
-    let device = (!gpu.is_software()).then(|| Device::new(gpu, course, &rule)).transpose()?;
+    let device = (!gpu.is_software()).then(|| Device::new(gpu, packed, &rule)).transpose()?;
     let squares = async |rule: &Interaction| {
         let residuals =
-            if let Some(device) = &device { device.residuals(rule).await? } else { cpu::residuals(course, rule) };
+            if let Some(device) = &device { device.residuals(rule).await? } else { cpu::residuals(packed, rule) };
         Ok::<f64, crate::Error>(residuals.into_iter().map(|residual| f64::from(residual).powi(2)).sum())
     };
-    let (first, rows) = (rule.clone(), course.rows.len() as f64);
+    let (first, rows) = (rule.clone(), packed.rows.len() as f64);
     let strayed = |rule: &Interaction| drift(rule, &first).skip(KNOTS).map(|drift| drift * drift).sum::<f64>();
     let (mut cost, mut damping, mut losses) = (squares(&rule).await?, FIRST_DAMPING, Vec::new());
 
@@ -50,21 +50,21 @@ pub(super) async fn fit(
         let normal = if let Some(device) = &device {
             device.normal_matrix(&rule).await?
         } else {
-            cpu::normal_matrix(course, &rule)
+            cpu::normal_matrix(packed, &rule)
         };
         let ridge = cost / rows / PRIOR_WIDTH.powi(2);
         let problem = Problem::new(&normal, ridge, &drift(&rule, &first).collect::<Vec<_>>());
-        for _ in 0..MOST_TRIES {
+        for _ in 0..MAX_TRIES {
             if let Some(trial) = problem.step(&rule, damping) {
                 let trial_cost = squares(&trial).await?;
                 if trial_cost + ridge * strayed(&trial) < cost + ridge * strayed(&rule) {
-                    (rule, cost, damping) = (trial, trial_cost, (damping / 3.0).max(LEAST_DAMPING));
+                    (rule, cost, damping) = (trial, trial_cost, (damping / 3.0).max(MIN_DAMPING));
                     break;
                 }
             }
             damping = (damping * 4.0).min(1e6);
         }
-        gpu.breathe().await?;
+        gpu.yield_to_browser().await?;
         losses.push((cost / rows) as f32);
         if !watcher(&losses) {
             return Ok(None);
@@ -122,7 +122,7 @@ impl Problem {
         let weights: &mut [f32] = bytemuck::cast_slice_mut(&mut next.weights);
         for (&index, &change) in self.free.iter().zip(&step) {
             let [down, up] = if index < KNOTS {
-                gaps(index).map(|gap| (LONGEST_MOVE * (gap - 8.0 * LEAST_GAP)).max(0.0))
+                gaps(index).map(|gap| (LONGEST_MOVE * (gap - 8.0 * MIN_GAP)).max(0.0))
             } else {
                 [f32::MAX; 2]
             };

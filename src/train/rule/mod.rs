@@ -3,8 +3,8 @@
 //! The network has a few hundred weights, so it is fitted by Levenberg-Marquardt rather than by
 //! gradient descent. That matters in a settled flock, where large forces nearly cancel.
 
-mod course;
 mod cpu;
+mod dataset;
 mod device;
 mod fit;
 mod public;
@@ -15,8 +15,8 @@ pub(crate) mod tracks;
 
 use std::sync::Arc;
 
-use course::Course;
-pub(crate) use course::{Lesson, Sample};
+use dataset::PackedDataset;
+pub(crate) use dataset::{Dataset, TrainingExample};
 pub use public::{Examples, LearnedRule};
 
 use super::{Report, Watch};
@@ -48,8 +48,8 @@ pub(crate) struct Trained {
 }
 
 impl Trained {
-    fn new(rule: Interaction, lesson: &Lesson) -> Self {
-        Self { errors: lesson.errors(|sample| sample.put_to(&rule)), rule: Arc::new(rule) }
+    fn new(rule: Interaction, dataset: &Dataset) -> Self {
+        Self { errors: dataset.errors(|sample| sample.put_to(&rule)), rule: Arc::new(rule) }
     }
 
     fn worst(&self) -> f64 {
@@ -65,19 +65,19 @@ impl Trained {
 /// `watch` may stop it by giving false, and then there is no result.
 pub(crate) async fn train(
     gpu: &Gpu,
-    lesson: &Lesson,
+    dataset: &Dataset,
     request: Request,
     watch: &mut Watch<'_>,
 ) -> Result<Option<Trained>> {
     let gated = request.plain || request.gate == Some(true);
-    let first =
-        lesson.blank(Design { axes: lesson.axes, types: lesson.types, plain: request.plain, gated }, request.seed)?;
+    let first = dataset
+        .blank(Design { axes: dataset.axes, types: dataset.types, plain: request.plain, gated }, request.seed)?;
     let steps = request.iterations.unwrap_or(ITERATIONS);
     let mut attempt = async |rule: Interaction, subject: &str| {
-        let course = Course::new(lesson, &rule);
+        let packed = PackedDataset::new(dataset, &rule);
         let mut watcher = |losses: &[f32]| watch(Report { subject, steps, losses });
         Ok::<_, crate::Error>(
-            fit::fit(gpu, &course, rule, steps, &mut watcher).await?.map(|rule| Trained::new(rule, lesson)),
+            fit::fit(gpu, &packed, rule, steps, &mut watcher).await?.map(|rule| Trained::new(rule, dataset)),
         )
     };
     let Some(simple) = attempt(first, "a rule").await? else { return Ok(None) };
@@ -90,7 +90,7 @@ pub(crate) async fn train(
 
 /// Compiles the kernels that train rules of the same shape as `rule`.
 pub(crate) fn compile(gpu: &Gpu, rule: &Interaction) -> Result<()> {
-    device::Device::new(gpu, &Course::default(), rule).map(drop)
+    device::Device::new(gpu, &PackedDataset::default(), rule).map(drop)
 }
 
 /// The same rule, with a gate that is wide open.

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use super::{Lesson, Request, Sample, Trained};
-use crate::disk::Output;
-use crate::files::weights;
+use super::{Dataset, Request, Trained, TrainingExample};
+use crate::engine::{Boundary, World, reference};
+use crate::formats::weights;
 use crate::grid::LENGTH_RANGE;
-use crate::sim::{Boundary, World, twin};
+use crate::io::Output;
 use crate::{Error, Gpu, Particle, Result};
 
 /// Examples of how particles accelerate among their neighbours.
 #[derive(Clone, Debug)]
-pub struct Examples(Lesson);
+pub struct Examples(Dataset);
 
 /// A rule that was trained on [`Examples`]. A scene runs it as `rule.kind = "learned"`.
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ impl Examples {
                 format!("they need 2 or 3 axes and a positive radius, not {axes} and {radius}"),
             ));
         }
-        Ok(Self(Lesson {
+        Ok(Self(Dataset {
             origin: "examples".to_owned(),
             axes,
             types: 1,
@@ -40,8 +40,8 @@ impl Examples {
     /// Distances are taken directly: in a wrapped world, give each neighbour at its nearest image.
     /// Every sixth example is held out, to measure the error.
     pub fn add(&mut self, me: &Particle, others: &[Particle], acceleration: [f32; 3]) {
-        let Lesson { axes, radius, .. } = self.0;
-        let near = twin::neighbours(
+        let Dataset { axes, radius, .. } = self.0;
+        let near = reference::neighbours(
             &World { axes, size: glam::Vec3::ZERO, boundary: Boundary::Open },
             radius.into(),
             me,
@@ -53,7 +53,9 @@ impl Examples {
             .chain([me.species])
             .fold(self.0.types, |types, species| types.max(species.saturating_add(1)));
         let held_out = self.0.samples.len().is_multiple_of(6).then_some("held out");
-        self.0.samples.push(Sample { held_out, ..Sample::new(me, &near, radius, acceleration.into()) });
+        self.0
+            .samples
+            .push(TrainingExample { held_out, ..TrainingExample::new(me, &near, radius, acceleration.into()) });
     }
 
     /// Trains a rotation-equivariant rule, and waits for it.

@@ -5,9 +5,9 @@ use super::teacher::Teacher;
 use super::tracks::{Boids, Motion, Reading};
 use super::*;
 use crate::Scene;
+use crate::experiment::compare::Comparison;
 use crate::rule::replay::Recording;
-use crate::simulation::Shelf;
-use crate::study::compare::Comparison;
+use crate::simulation::AssetCache;
 use crate::testing::{gpu, rough_rule, simulation};
 
 const FLOCK: &str =
@@ -15,11 +15,11 @@ const FLOCK: &str =
 const SMALL: &str = "world.size = [0.14, 0.14]\nparticles.count = 250\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
 
 fn teacher(scene: &str) -> Teacher {
-    Shelf::default().teacher(gpu(), &Scene::parse(scene).unwrap()).unwrap()
+    AssetCache::default().teacher(gpu(), &Scene::parse(scene).unwrap()).unwrap()
 }
 
-fn trained(lesson: &Lesson, request: Request) -> Trained {
-    block_on(train(gpu(), lesson, request, &mut |_| true)).unwrap().unwrap()
+fn trained(dataset: &Dataset, request: Request) -> Trained {
+    block_on(train(gpu(), dataset, request, &mut |_| true)).unwrap().unwrap()
 }
 
 fn compared(teacher: &Teacher, rules: &[&Trained], steps: u64) -> Comparison {
@@ -28,7 +28,7 @@ fn compared(teacher: &Teacher, rules: &[&Trained], steps: u64) -> Comparison {
 }
 
 /// Every design, on a few examples.
-fn courses() -> impl Iterator<Item = (Course, Interaction)> {
+fn datasets() -> impl Iterator<Item = (PackedDataset, Interaction)> {
     [(2, 1, false, false), (3, 2, false, true), (2, 2, true, true), (3, 1, true, true)].into_iter().map(
         |(axes, types, plain, gated)| {
             let size = if axes == 2 { "[0.15, 0.15]" } else { "[0.07, 0.07, 0.07]" };
@@ -36,14 +36,14 @@ fn courses() -> impl Iterator<Item = (Course, Interaction)> {
             let mut all = flock.particles().unwrap();
             all.iter_mut().for_each(|own| own.species = own.id % types);
             let sample = |me| {
-                Sample::new(
+                TrainingExample::new(
                     me,
-                    &crate::sim::twin::neighbours(&flock.engine().setup().world, 0.03, me, &all),
+                    &crate::engine::reference::neighbours(&flock.engine().setup().world, 0.03, me, &all),
                     0.03,
                     Vec3::ONE,
                 )
             };
-            let lesson = Lesson {
+            let dataset = Dataset {
                 origin: String::new(),
                 axes,
                 types,
@@ -52,21 +52,21 @@ fn courses() -> impl Iterator<Item = (Course, Interaction)> {
                 samples: all.iter().map(sample).collect(),
             };
             let rule = rough_rule(Design { axes, types, plain, gated });
-            (Course::new(&lesson, &rule), rule)
+            (PackedDataset::new(&dataset, &rule), rule)
         },
     )
 }
 
 #[test]
 fn slopes_match_finite_differences() {
-    for (course, rule) in courses() {
-        let jacobian = cpu::jacobian(&course, &rule);
+    for (packed, rule) in datasets() {
+        let jacobian = cpu::jacobian(&packed, &rule);
         for index in (1..4 * rule.weights.len()).filter(|&index| index != 31) {
             let step = if index < 32 { 0.002 * (rule.knots()[index] - rule.knots()[index - 1]) } else { 4e-3 };
             let moved = |by: f32| {
                 let mut rule = rule.clone();
                 rule.weights[index / 4][index % 4] += by;
-                cpu::residuals(&course, &rule)
+                cpu::residuals(&packed, &rule)
             };
             let slopes = moved(step).into_iter().zip(moved(-step)).map(|(above, below)| (above - below) / (2.0 * step));
             // A neighbour that a knot passes makes a kink, so a row or two may differ.
@@ -80,24 +80,27 @@ fn slopes_match_finite_differences() {
 }
 
 #[test]
-fn the_device_finds_what_its_twin_does_and_repeats_bit_for_bit() {
-    for (course, rule) in courses() {
-        let device = device::Device::new(gpu(), &course, &rule).unwrap();
+fn the_device_finds_what_its_reference_does_and_repeats_bit_for_bit() {
+    for (packed, rule) in datasets() {
+        let device = device::Device::new(gpu(), &packed, &rule).unwrap();
         let residuals = block_on(device.residuals(&rule)).unwrap();
         assert!(
-            residuals.iter().zip(cpu::residuals(&course, &rule)).all(|(found, twin)| (found - twin).abs() < 1e-4),
+            residuals
+                .iter()
+                .zip(cpu::residuals(&packed, &rule))
+                .all(|(found, reference)| (found - reference).abs() < 1e-4),
             "{:?}",
             rule.design
         );
-        let (found, twin, side) = (
+        let (found, reference, side) = (
             block_on(device.normal_matrix(&rule)).unwrap(),
-            cpu::normal_matrix(&course, &rule),
+            cpu::normal_matrix(&packed, &rule),
             4 * rule.weights.len() + 4,
         );
         for (row, column) in (0..side).flat_map(|row| (0..=row).map(move |column| (row, column))) {
-            let scale = (twin[row * side + row] * twin[column * side + column]).sqrt();
+            let scale = (reference[row * side + row] * reference[column * side + column]).sqrt();
             assert!(
-                (found[row * side + column] - twin[row * side + column]).abs() <= 2e-3 * scale + 1e-6,
+                (found[row * side + column] - reference[row * side + column]).abs() <= 2e-3 * scale + 1e-6,
                 "({row}, {column}) of {:?}",
                 rule.design
             );
@@ -109,13 +112,13 @@ fn the_device_finds_what_its_twin_does_and_repeats_bit_for_bit() {
 #[test]
 fn a_small_flock_is_learned_and_only_the_plain_form_drifts() {
     let teacher = teacher(SMALL);
-    let mut lesson = block_on(teacher.lesson(gpu(), 0)).unwrap();
-    lesson.samples = lesson.samples.into_iter().step_by(5).collect();
+    let mut dataset = block_on(teacher.dataset(gpu(), 0)).unwrap();
+    dataset.samples = dataset.samples.into_iter().step_by(5).collect();
     let request = Request { gate: Some(false), iterations: Some(25), ..Request::default() };
     let (equivariant, plain) =
-        (trained(&lesson, request), trained(&lesson, Request { plain: true, iterations: Some(5), ..request }));
+        (trained(&dataset, request), trained(&dataset, Request { plain: true, iterations: Some(5), ..request }));
     let comparison = compared(&teacher, &[&equivariant, &plain], 100);
-    let [equivariant, plain] = &comparison.pupils[..] else { panic!("there should be two") };
+    let [equivariant, plain] = &comparison.students[..] else { panic!("there should be two") };
     assert!(
         equivariant.agreements[0].error < 0.05 && equivariant.agreements.iter().all(|own| own.error < 0.25),
         "{:?}",
@@ -139,11 +142,11 @@ fn tracks_with_gaps_give_back_the_speed_limits_and_the_written_weights() {
     recording.positions[1000..].iter_mut().step_by(997).for_each(|position| *position = Vec3::NAN);
     let motion = Motion::new("tracks", recording, reading).unwrap();
     assert!((motion.limits[0].unwrap() - 0.1).abs() < 1e-4);
-    let lesson = motion.lesson("tracks", 0);
-    let boids = Boids::fit(&lesson);
+    let dataset = motion.dataset("tracks", 0);
+    let boids = Boids::fit(&dataset);
     assert_eq!((boids.separation_fraction, boids.min_distance_fraction), (0.25, 0.05));
     assert!((boids.weights / glam::dvec3(0.003125, 12.0, 16.0) - 1.0).abs().max_element() < 0.05, "{boids:?}");
-    assert!(lesson.errors(|sample| boids.predict(sample, lesson.radius))[0].1 < 0.15);
+    assert!(dataset.errors(|sample| boids.predict(sample, dataset.radius))[0].1 < 0.15);
 }
 
 #[test]
@@ -165,7 +168,7 @@ fn smoothing_takes_noise_out_and_keeps_gaps_and_straight_lines() {
 fn another_seed_keeps_the_matrix_that_the_scenes_own_seed_made() {
     let teacher = teacher("particles.count = 50\nrule.kind = 'life'");
     let [own, other] = [1, 99].map(|seed| teacher.setup(50, seed).unwrap().0);
-    assert_eq!((own.laws.seed, other.laws.seed), (1, 99));
+    assert_eq!((own.step_params.seed, other.step_params.seed), (1, 99));
     assert_eq!(own.rule.values.numbers("rule.matrix"), other.rule.values.numbers("rule.matrix"));
 }
 
@@ -188,11 +191,11 @@ fn a_caller_trains_on_examples_of_its_own() {
 fn the_default_boids_are_learned_from_each_of_three_seeds() {
     let teacher = teacher(FLOCK);
     let rules = [0, 1, 2]
-        .map(|seed| trained(&block_on(teacher.lesson(gpu(), seed)).unwrap(), Request { seed, ..Request::default() }));
-    for pupil in compared(&teacher, &rules.each_ref(), 600).pupils {
-        let errors = pupil.agreements.map(|own| own.error);
-        println!("boids: {errors:.4?}, rotation residual {:.1e}", pupil.flock.rotation_residual);
-        assert!(errors[0] <= 0.03 && errors[1] <= 0.06 && errors[2] <= 0.06 && pupil.flock.rotation_residual <= 1e-4);
+        .map(|seed| trained(&block_on(teacher.dataset(gpu(), seed)).unwrap(), Request { seed, ..Request::default() }));
+    for student in compared(&teacher, &rules.each_ref(), 600).students {
+        let errors = student.agreements.map(|own| own.error);
+        println!("boids: {errors:.4?}, rotation residual {:.1e}", student.flock.rotation_residual);
+        assert!(errors[0] <= 0.03 && errors[1] <= 0.06 && errors[2] <= 0.06 && student.flock.rotation_residual <= 1e-4);
     }
 }
 
@@ -202,15 +205,15 @@ fn particle_life_and_boids_in_space_are_learned() {
     let life = "world.size = [0.464, 0.464]\nparticles.count = 4000\nrule.kind = 'life'\nmotion = { max_speed = 0.25, friction = 0.75 }";
     for scene in [life, &FLOCK.replace("[0.464, 0.464]", "[0.208, 0.208, 0.208]")] {
         let teacher = teacher(scene);
-        let rule = trained(&block_on(teacher.lesson(gpu(), 0)).unwrap(), Request::default());
-        let pupil = compared(&teacher, &[&rule], 600).pupils.remove(0);
+        let rule = trained(&block_on(teacher.dataset(gpu(), 0)).unwrap(), Request::default());
+        let student = compared(&teacher, &[&rule], 600).students.remove(0);
         println!(
             "{} types in {} axes: {:.4?}",
             rule.rule.design.types,
             rule.rule.design.axes,
-            pupil.agreements.map(|own| own.error)
+            student.agreements.map(|own| own.error)
         );
-        assert!(pupil.agreements.iter().all(|own| own.error <= 0.10) && pupil.flock.rotation_residual <= 1e-4);
+        assert!(student.agreements.iter().all(|own| own.error <= 0.10) && student.flock.rotation_residual <= 1e-4);
     }
 }
 
@@ -218,8 +221,8 @@ fn particle_life_and_boids_in_space_are_learned() {
 #[ignore = "full size: scripts/check-full-size runs it"]
 fn the_tracks_of_a_flock_alone_give_its_rule() {
     let (recording, reading) = recorded(&format!("seed = 5\n{FLOCK}"), 600);
-    let rule = trained(&Motion::new("tracks", recording, reading).unwrap().lesson("tracks", 0), Request::default());
-    let errors = compared(&teacher(FLOCK), &[&rule], 600).pupils[0].agreements.map(|own| own.error);
+    let rule = trained(&Motion::new("tracks", recording, reading).unwrap().dataset("tracks", 0), Request::default());
+    let errors = compared(&teacher(FLOCK), &[&rule], 600).students[0].agreements.map(|own| own.error);
     println!("from tracks: {errors:.4?}");
     assert!(errors[1] <= 0.15 && errors[2] <= 0.15);
 }

@@ -5,17 +5,17 @@
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::{Lesson, Sample};
+use super::{Dataset, TrainingExample};
+use crate::engine::{Boundary, World, reference};
 use crate::random::Mulberry32;
 use crate::rule::replay::Recording;
-use crate::sim::{Boundary, World, twin};
 use crate::{Error, Particle, Result};
 
 /// The last stretch of time is held out: this share of it.
 const HELD_OUT: f64 = 0.2;
-const MOST_SAMPLES: usize = 12_000;
+const MAX_SAMPLES: usize = 12_000;
 /// The pairs that may be looked at to find their neighbours.
-const MOST_PAIRS: usize = 1_000_000_000;
+const MAX_PAIRS: usize = 1_000_000_000;
 /// A speed this near the least or the greatest, in proportion, is at a limit,
 const AT_A_LIMIT: f32 = 2e-3;
 /// and a limit is real if at least this share of the speeds are there.
@@ -81,7 +81,11 @@ impl Motion {
     }
 
     fn offset(&self, from: usize, to: usize) -> DVec3 {
-        twin::offset(&self.world, self.recording.positions[from].as_dvec3(), self.recording.positions[to].as_dvec3())
+        reference::offset(
+            &self.world,
+            self.recording.positions[from].as_dvec3(),
+            self.recording.positions[to].as_dvec3(),
+        )
     }
 
     fn velocity(&self, index: usize) -> Vec3 {
@@ -120,10 +124,10 @@ impl Motion {
             .collect()
     }
 
-    pub(crate) fn lesson(&self, origin: &str, seed: u32) -> Lesson {
+    pub(crate) fn dataset(&self, origin: &str, seed: u32) -> Dataset {
         let (frames, width, Reading { radius, fps, .. }) =
             (self.recording.frames(), self.recording.particles, self.reading);
-        let share = MOST_SAMPLES.min(MOST_PAIRS / width) as f32 / ((frames - 2) * width) as f32;
+        let share = MAX_SAMPLES.min(MAX_PAIRS / width) as f32 / ((frames - 2) * width) as f32;
         let (mut samples, mut random) = (Vec::new(), Mulberry32::stream(seed, 2, 0));
         let first_held_out = ((1.0 - HELD_OUT) * frames as f64) as usize;
         for frame in 1..frames - 1 {
@@ -136,12 +140,12 @@ impl Motion {
                         .iter()
                         .flatten()
                         .any(|limit| (next.length() / limit - 1.0).abs() < 2.0 * AT_A_LIMIT);
-                    samples.push(Sample {
+                    samples.push(TrainingExample {
                         blind: if is_limited { next.normalize_or_zero() } else { Vec3::ZERO },
                         held_out: (frame >= first_held_out).then_some("held out"),
-                        ..Sample::new(
+                        ..TrainingExample::new(
                             me,
-                            &twin::neighbours(&self.world, radius.into(), me, &particles),
+                            &reference::neighbours(&self.world, radius.into(), me, &particles),
                             radius,
                             (next - Vec3::from(me.velocity)) * fps,
                         )
@@ -149,7 +153,7 @@ impl Motion {
                 }
             }
         }
-        Lesson { origin: origin.to_owned(), axes: self.world.axes, types: 1, radius, sets_velocity: false, samples }
+        Dataset { origin: origin.to_owned(), axes: self.world.axes, types: 1, radius, sets_velocity: false, samples }
     }
 }
 
@@ -164,14 +168,14 @@ pub(crate) struct Boids {
 
 impl Boids {
     /// Least squares for the weights, at each of a grid of the two fractions.
-    pub(crate) fn fit(lesson: &Lesson) -> Self {
+    pub(crate) fn fit(dataset: &Dataset) -> Self {
         let attempt = |(separation_fraction, min_distance_fraction)| {
             let boids = Self { weights: DVec3::ZERO, separation_fraction, min_distance_fraction };
             let (mut normal, mut pull) = (DMat3::ZERO, DVec3::ZERO);
-            for sample in lesson.fitted() {
-                let terms = boids.terms(sample, lesson.radius);
-                normal += terms.transpose() * terms;
-                pull += terms.transpose() * sample.output.as_dvec3();
+            for sample in dataset.fitted() {
+                let contract = boids.contract(sample, dataset.radius);
+                normal += contract.transpose() * contract;
+                pull += contract.transpose() * sample.output.as_dvec3();
             }
             // A term that no example has gets the weight zero.
             let weights = (normal + DMat3::from_diagonal(1e-9 * normal.diagonal() + 1e-60)).inverse() * pull;
@@ -183,20 +187,20 @@ impl Boids {
     }
 
     /// What each weight multiplies, as far as it could be seen.
-    fn terms(&self, sample: &Sample, radius: f32) -> DMat3 {
-        let (mut terms, count) = ([Vec3::ZERO; 3], sample.others.len() as f32);
+    fn contract(&self, sample: &TrainingExample, radius: f32) -> DMat3 {
+        let (mut contract, count) = ([Vec3::ZERO; 3], sample.others.len() as f32);
         for other in &sample.others {
             let q = other.offset.length();
             if q < self.separation_fraction as f32 {
-                terms[0] -= other.offset / (radius * q.max(self.min_distance_fraction as f32).powi(2));
+                contract[0] -= other.offset / (radius * q.max(self.min_distance_fraction as f32).powi(2));
             }
-            terms[1] += other.relative_velocity / count;
-            terms[2] += other.offset * radius / count;
+            contract[1] += other.relative_velocity / count;
+            contract[2] += other.offset * radius / count;
         }
-        DMat3::from_cols_array_2d(&terms.map(|term| sample.seen(term).as_dvec3().to_array()))
+        DMat3::from_cols_array_2d(&contract.map(|term| sample.seen(term).as_dvec3().to_array()))
     }
 
-    pub(crate) fn predict(&self, sample: &Sample, radius: f32) -> Vec3 {
-        (self.terms(sample, radius) * self.weights).as_vec3()
+    pub(crate) fn predict(&self, sample: &TrainingExample, radius: f32) -> Vec3 {
+        (self.contract(sample, radius) * self.weights).as_vec3()
     }
 }

@@ -16,8 +16,8 @@ impl Viewer {
     pub(super) fn analysis(&mut self, ui: &mut Ui) {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             let (flocks, now) = (self.simulation.engines().len(), self.meters.now);
-            if self.simulation.pupil().is_some() {
-                ui.horizontal(|ui| self.pupil_buttons(ui));
+            if self.simulation.student().is_some() {
+                ui.horizontal(|ui| self.student_buttons(ui));
                 let help = "The learned rule's error on its own flock, over the written rule's force. Predicting zero scores 1.";
                 plot(ui, ("force error", help), &[(COLOURS[1], &self.gauges.force_error)], now);
                 let lines = [(COLOURS[0], &self.meters.step), (COLOURS[1], &self.meters.passes[6])];
@@ -26,7 +26,7 @@ impl Viewer {
             let setup = self.simulation.engine().setup();
             for (index, &(name, help, _)) in STATISTICS.iter().enumerate() {
                 let is_idle = match name {
-                    "particles" => !setup.layout().mortal,
+                    "particles" => !setup.layout().has_lifetime,
                     "neighbours" => setup.rule.radius().is_none(),
                     "segregation" => setup.rule.species().is_none() || setup.rule.radius().is_none(),
                     _ => false,
@@ -40,8 +40,8 @@ impl Viewer {
     }
 
     /// What can be done about the learned flock.
-    pub(super) fn pupil_buttons(&mut self, ui: &mut Ui) {
-        let values = &self.simulation.keys().values;
+    pub(super) fn student_buttons(&mut self, ui: &mut Ui) {
+        let values = &self.simulation.settings().values;
         let (by_error, is_trained_here) =
             (values.text("view.colour") == "error", values.get("beside.weights").is_none());
         let looks = [("view.colour", "error"), ("view.palette", "ember")].map(|(key, value)| {

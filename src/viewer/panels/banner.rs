@@ -3,9 +3,9 @@
 use egui::{Align2, Color32, Frame, Margin, Rect, RichText, Ui, vec2};
 
 use super::GLASS;
+use crate::text::grouped;
 use crate::viewer::fitting::{FRAMES_PER_SECOND, Fitted};
 use crate::viewer::{Action, Viewer};
-use crate::words::grouped;
 
 /// From the top of the picture, in points. The labels of two flocks side by side are above it.
 const MARGIN: [f32; 2] = [12.0, 44.0];
@@ -62,7 +62,7 @@ impl Viewer {
     /// What was left out of a built-in scene, if anything was.
     fn reduction(&self, fitted: &Fitted) -> Option<Banner> {
         let count = self.simulation.engine().state().count;
-        let full = fitted.full.keys().values.number("particles.count") as u32;
+        let full = fitted.full.settings().values.number("particles.count") as u32;
         let has_fewer_pixels = self.has_fewer_pixels();
         let (what, label) = match (fitted.fit.scene != fitted.full && count < full, has_fewer_pixels) {
             (false, false) => return None,

@@ -3,10 +3,10 @@
 use egui::{Align, Layout, RichText, Slider, Ui};
 
 use super::{ACCENT, Dialog, NARROWEST_WITH_SETTINGS, Tab, WARNING};
-use crate::viewer::perform::SPEEDS;
+use crate::text::grouped;
+use crate::viewer::apply::SPEEDS;
 use crate::viewer::pointer::{RADII, Tool};
 use crate::viewer::{Action, Viewer};
-use crate::words::grouped;
 
 const TOOLS: [(&str, Tool); 7] = [
     ("Attract", Tool::Attract),
@@ -45,7 +45,7 @@ impl Viewer {
             let setup = self.simulation.engine().setup();
             let (has_types, is_pool) = (
                 setup.rule.species().is_some_and(|types| types > 1) && setup.rule.radius().is_some(),
-                setup.layout().mortal,
+                setup.layout().has_lifetime,
             );
             for (label, tool) in TOOLS.into_iter().filter(|&(_, tool)| tool != Tool::Paint || has_types) {
                 let label = if is_pool && tool == Tool::Add { "Emit" } else { label };
@@ -70,28 +70,28 @@ impl Viewer {
             }
             self.button(ui, "Full screen", self.full_screen, Action::ToggleFullScreen);
             self.button(ui, "Hide", false, Action::TogglePanels);
-            self.button(ui, "Keys", false, Action::Ask(Dialog::Keys));
+            self.button(ui, "Keys", false, Action::Ask(Dialog::Settings));
         });
     }
 
     pub(super) fn status_bar(&self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             let state = self.simulation.engine().state();
-            let count = grouped(self.gauges.alive.unwrap_or(if state.layout.mortal { 0 } else { state.count }));
-            let count = if state.layout.mortal { format!("{count} of {}", grouped(state.count)) } else { count };
+            let count = grouped(self.gauges.alive.unwrap_or(if state.layout.has_lifetime { 0 } else { state.count }));
+            let count = if state.layout.has_lifetime { format!("{count} of {}", grouped(state.count)) } else { count };
             let (steps, rate) = (grouped(self.simulation.steps()), self.meters.frame_rate());
             ui.label(format!("{count} particles   ·   {rate:.0} fps   ·   step {steps}"));
             if self.gauges.dropped_births > 0 {
                 ui.colored_label(
                     WARNING,
-                    format!("   {} dropped", crate::words::counted(self.gauges.dropped_births, "birth")),
+                    format!("   {} dropped", crate::text::counted(self.gauges.dropped_births, "birth")),
                 );
             }
             if let Some(seconds) = self.captures.seconds() {
                 ui.colored_label(WARNING, format!("   Recording, {seconds:.1} s"));
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let turn = if self.simulation.keys().axes() == 3 { "orbit" } else { "pan" };
+                let turn = if self.simulation.settings().axes() == 3 { "orbit" } else { "pan" };
                 let hint = if self.follower.is_some() {
                     "Following   ·   Esc lets go".to_owned()
                 } else {

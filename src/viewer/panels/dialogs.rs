@@ -8,7 +8,7 @@ use super::ACCENT;
 use crate::render::LONGEST_SIDE;
 use crate::viewer::capture::Take;
 use crate::viewer::{Action, Viewer, action};
-use crate::{disk, files};
+use crate::{formats, io};
 
 const WIDTH: f32 = 460.0;
 const VIDEO_FORMATS: [(&str, &str); 5] =
@@ -35,7 +35,7 @@ pub(in crate::viewer) enum Dialog {
     Open,
     Save,
     Record,
-    Keys,
+    Settings,
     Discover,
 }
 
@@ -58,12 +58,12 @@ impl Viewer {
         }
         #[cfg(target_family = "wasm")]
         if dialog == Dialog::Open {
-            return crate::disk::browser::ask_page("open", "", &[]);
+            return crate::io::browser::ask_page("open", "", &[]);
         }
         let name = match dialog {
             Dialog::Save => self.captures.suggest_path(&self.simulation, "toml"),
             Dialog::Record => self.captures.suggest_path(&self.simulation, "mp4"),
-            Dialog::Open | Dialog::Keys | Dialog::Discover => PathBuf::new(),
+            Dialog::Open | Dialog::Settings | Dialog::Discover => PathBuf::new(),
         };
         let name = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let size = if self.gpu.is_software() { [640, 360] } else { [1920, 1080] };
@@ -78,7 +78,7 @@ impl Viewer {
         let modal = egui::Modal::new(egui::Id::unique("dialog")).show(context, |ui| {
             let width = WIDTH
                 * match form.dialog {
-                    Dialog::Keys => 1.5,
+                    Dialog::Settings => 1.5,
                     Dialog::Discover => 1.95,
                     _ => 1.0,
                 };
@@ -88,12 +88,12 @@ impl Viewer {
                 Dialog::Save => "Save",
                 Dialog::Discover => "Discover Particle Life",
                 Dialog::Record => "Record a video",
-                Dialog::Keys => "Keys and mouse",
+                Dialog::Settings => "Keys and mouse",
             };
             ui.label(RichText::new(title).size(16.0).color(egui::Color32::WHITE));
             ui.separator();
             match form.dialog {
-                Dialog::Keys => key_list(ui),
+                Dialog::Settings => key_list(ui),
                 Dialog::Discover => self.discover(ui),
                 _ => form.show(ui),
             }
@@ -106,7 +106,7 @@ impl Viewer {
 
 impl Form {
     pub(super) fn takes_text(&self) -> bool {
-        self.dialog != Dialog::Keys
+        self.dialog != Dialog::Settings
     }
 
     fn enter(&mut self, folder: &Path) {
@@ -140,7 +140,7 @@ impl Form {
         let mut path = self.folder.join(self.name.trim());
         if self.dialog == Dialog::Save
             && !path.is_dir()
-            && SAVE_FORMATS.iter().all(|(_, ending)| disk::extension(&path) != *ending)
+            && SAVE_FORMATS.iter().all(|(_, ending)| io::extension(&path) != *ending)
         {
             path.add_extension("toml");
         }
@@ -198,7 +198,7 @@ impl Form {
     }
 
     fn formats(&mut self, ui: &mut Ui, formats: [(&str, &str); 5]) {
-        let current = disk::extension(self.name.as_ref());
+        let current = io::extension(self.name.as_ref());
         ui.horizontal(|ui| {
             for (label, extension) in formats {
                 if ui.selectable_label(current == extension, label).clicked() {
@@ -211,7 +211,7 @@ impl Form {
     fn video_settings(&mut self, ui: &mut Ui) {
         self.formats(ui, VIDEO_FORMATS);
         let Take { size: [width, height], fps, steps_per_frame, .. } = &mut self.take;
-        if disk::extension(self.name.as_ref()) == "gif" && *fps > files::video::FASTEST_GIF {
+        if io::extension(self.name.as_ref()) == "gif" && *fps > formats::video::FASTEST_GIF {
             (*fps, *steps_per_frame) = (30.0, 2 * *steps_per_frame);
         }
         ui.horizontal(|ui| {

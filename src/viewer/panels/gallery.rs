@@ -18,7 +18,7 @@ struct Card {
 /// The cards are made when they are first shown.
 #[derive(Default)]
 pub(super) struct Gallery {
-    shelves: Vec<(&'static str, Vec<Card>)>,
+    gallery: Vec<(&'static str, Vec<Card>)>,
     open: usize,
     /// The scene that was running in the last frame.
     current: String,
@@ -27,28 +27,28 @@ pub(super) struct Gallery {
 impl Gallery {
     /// `current` is the name of the scene that is running.
     pub(super) fn show(&mut self, ui: &mut Ui, current: &str) -> Option<Action> {
-        if self.shelves.is_empty() {
-            self.shelves = Scene::shelves()
+        if self.gallery.is_empty() {
+            self.gallery = Scene::gallery()
                 .map(|(title, names)| (title, names.into_iter().filter_map(|name| Card::new(ui.ctx(), name)).collect()))
                 .collect();
         }
         if self.current != current {
             current.clone_into(&mut self.current);
             self.open = self
-                .shelves
+                .gallery
                 .iter()
                 .position(|(_, cards)| cards.iter().any(|card| card.name == current))
                 .unwrap_or(self.open);
         }
         ui.horizontal(|ui| {
-            self.shelves
+            self.gallery
                 .iter()
                 .enumerate()
                 .for_each(|(index, (title, _))| _ = ui.selectable_value(&mut self.open, index, *title))
         });
         let width = (ui.available_width() - ui.spacing().item_spacing.x * (COLUMNS - 1) as f32) / COLUMNS as f32;
         let mut chosen = None;
-        for row in self.shelves[self.open].1.chunks(COLUMNS) {
+        for row in self.gallery[self.open].1.chunks(COLUMNS) {
             ui.horizontal(|ui| {
                 for card in row {
                     if card.show(ui, width.floor(), card.name == current).clicked() {
@@ -69,7 +69,7 @@ impl Card {
         Some(Self {
             name,
             title: scene.title().to_owned(),
-            about: scene.keys().values.text("about").to_owned(),
+            about: scene.settings().values.text("about").to_owned(),
             picture,
         })
     }

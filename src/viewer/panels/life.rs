@@ -6,10 +6,10 @@ use egui_plot::{HLine, Line, Plot, PlotPoints};
 use super::profiler::still;
 use super::{ACCENT, matrix, widgets};
 use crate::Value;
+use crate::engine::Rebirth;
 use crate::random::Mulberry32;
 use crate::render::Reading;
 use crate::rule::life::{GENERATORS, Life, Matrix};
-use crate::sim::Rebirth;
 use crate::viewer::pointer::Tool;
 use crate::viewer::{Action, Viewer};
 
@@ -41,7 +41,7 @@ impl Viewer {
                 ui.selectable_value(&mut self.panels.life.tab, index, label);
             }
         });
-        let (values, (_, key, plain)) = (&self.simulation.keys().values, TABS[self.panels.life.tab]);
+        let (values, (_, key, plain)) = (&self.simulation.settings().values, TABS[self.panels.life.tab]);
         let types = values.number("rule.types") as usize;
         let shown = values
             .get(key)
@@ -67,7 +67,7 @@ impl Viewer {
     }
 
     fn force_curve(&self, ui: &mut Ui) {
-        let (values, pair @ [row, column]) = (&self.simulation.keys().values, self.panels.life.pair);
+        let (values, pair @ [row, column]) = (&self.simulation.settings().values, self.panels.life.pair);
         let radius = values.number("rule.radius");
         let points: PlotPoints<'_> = (0..=100)
             .map(|step| f64::from(step) / 100.0)
@@ -97,7 +97,7 @@ impl Viewer {
                         Matrix::generated(generator, shown.types, &mut random)
                     };
                     let mut changes = vec![("rule.matrix".to_owned(), matrix.rounded().into())];
-                    changes.extend(Rebirth::for_random_world(&self.simulation.keys().given));
+                    changes.extend(Rebirth::for_random_world(&self.simulation.settings().given));
                     self.actions.push(Action::Edit(changes));
                 }
             }
@@ -122,7 +122,7 @@ impl Viewer {
 
     /// A row for each type: a swatch that picks it for painting, its count and its friction.
     fn each_type(&mut self, ui: &mut Ui, types: usize) {
-        let (values, palette) = (&self.simulation.keys().values, self.simulation.look().palette);
+        let (values, palette) = (&self.simulation.settings().values, self.simulation.look().palette);
         let each = |key, all: f64| Some(values.numbers(key)).filter(|own| !own.is_empty()).unwrap_or(vec![all; types]);
         let mut counts =
             each("particles.counts", (f64::from(self.simulation.engine().state().count) / types as f64).floor());

@@ -7,7 +7,7 @@ use crate::render::{Palette, Reading};
 use crate::rule::life::Matrix;
 
 /// A larger matrix would have squares too small to hit.
-const MOST_TYPES: usize = 24;
+const MAX_TYPES: usize = 24;
 /// The drag that takes an entry from one end of its range to the other.
 const FULL_DRAG_POINTS: f64 = 160.0;
 
@@ -27,8 +27,8 @@ pub(super) fn show(
     pair: &mut [usize; 2],
 ) -> Drag {
     let Matrix { types, mut entries } = matrix.clone();
-    if types > MOST_TYPES {
-        ui.weak(format!("With over {MOST_TYPES} types, edit it as text."));
+    if types > MAX_TYPES {
+        ui.weak(format!("With over {MAX_TYPES} types, edit it as text."));
         return Drag::default();
     }
     let side = (ui.available_width() / (types + 1) as f32).min(24.0);

@@ -3,9 +3,9 @@
 use egui::{CollapsingHeader, Color32, RichText, ScrollArea, Ui};
 
 use super::widgets::{self, Setting};
-use crate::param::{Kind, Param, Unit};
+use crate::engine::State;
 use crate::render;
-use crate::sim::State;
+use crate::settings::{KeyInfo, KeyKind, Unit};
 use crate::viewer::{Action, Viewer};
 
 /// Each section's title, the table of its keys, and whether it starts open.
@@ -25,7 +25,7 @@ const SECTIONS: [(&str, &str, bool); 11] = [
 
 impl Viewer {
     pub(super) fn settings(&mut self, ui: &mut Ui) {
-        let params = self.simulation.keys().params();
+        let params = self.simulation.settings().params();
         // Below the keys, so that they stay where they are while it comes and goes.
         if self.shows_training() {
             egui::Panel::bottom("training")
@@ -49,14 +49,14 @@ impl Viewer {
                     let is_on = button.set.iter().all(|(key, value)| self.simulation.get(key) == Some(value));
                     self.button(ui, &format!("{}  {}", index + 1, button.name), is_on, Action::Press(index));
                 }
-                if self.simulation.pupil().is_some() && self.panels.tab != Some(super::Tab::Analysis) {
-                    self.pupil_buttons(ui);
+                if self.simulation.student().is_some() && self.panels.tab != Some(super::Tab::Analysis) {
+                    self.student_buttons(ui);
                 }
             });
             let mut sections: Vec<_> =
                 SECTIONS.iter().map(|&(title, table, open)| (title.to_owned(), table.to_owned(), open)).collect();
             for name in ["Attractor", "Emitter"] {
-                let count = self.simulation.keys().values.tables(&name.to_lowercase()).len();
+                let count = self.simulation.settings().values.tables(&name.to_lowercase()).len();
                 sections.splice(
                     1..1,
                     (1..=count).map(|number| {
@@ -84,7 +84,7 @@ impl Viewer {
         });
     }
 
-    fn count_and_seed(&mut self, ui: &mut Ui, params: &[Param]) {
+    fn count_and_seed(&mut self, ui: &mut Ui, params: &[KeyInfo]) {
         let count = self.simulation.engine().state().count;
         let plenty = if self.gpu.is_software() { 1e5 } else { 1e7 };
         let most = self
@@ -93,7 +93,7 @@ impl Viewer {
             .max(plenty)
             .min(State::most(self.gpu.limits(), self.simulation.engine().state().layout) as f64);
         let help = "Adds and removes particles without a restart.";
-        let param = Param::new("particles", Kind::Whole([0.0, most]), help);
+        let param = KeyInfo::new("particles", KeyKind::Whole([0.0, most]), help);
         let setting = Setting {
             param: &param,
             value: Some(&count.into()),
@@ -104,7 +104,7 @@ impl Viewer {
             setting
                 .show(ui)
                 .and_then(|count| count.as_number())
-                .map(|count| Action::Set(self.simulation.keys().recounted(count))),
+                .map(|count| Action::Set(self.simulation.settings().recounted(count))),
         );
         params
             .iter()
@@ -115,7 +115,7 @@ impl Viewer {
 
         let Some(param) = params.iter().find(|param| param.key == "seed") else { return };
         widgets::row(ui, param, |ui, label| {
-            let mut seed = self.simulation.keys().values.number("seed") as u32;
+            let mut seed = self.simulation.settings().values.number("seed") as u32;
             if ui
                 .add(egui::DragValue::new(&mut seed).speed(0.1).update_while_editing(false))
                 .labelled_by(label)
@@ -129,7 +129,7 @@ impl Viewer {
 
     /// What a section has besides its keys.
     fn section_head(&mut self, ui: &mut Ui, table: &str) {
-        let values = &self.simulation.keys().values;
+        let values = &self.simulation.settings().values;
         match table {
             "driver." => {
                 self.button(ui, "Wandering driver", values.number("driver.strength") != 0.0, Action::ToggleDriver)
@@ -138,7 +138,7 @@ impl Viewer {
             "grid." => match self.simulation.engine().lattice() {
                 None => drop(ui.label("This rule sees no neighbours, so it has no grid.")),
                 Some(lattice) => {
-                    let axes = self.simulation.keys().axes();
+                    let axes = self.simulation.settings().axes();
                     let cells: Vec<_> = lattice.cells[..axes].iter().map(u32::to_string).collect();
                     let mean = f64::from(lattice.count) / f64::from(lattice.total);
                     ui.label(format!("{} cells, with {mean:.2} particles each", cells.join(" × ")));
@@ -152,7 +152,7 @@ impl Viewer {
     }
 
     /// Whether a key means anything to this scene as it stands.
-    fn applies(&self, param: &Param) -> bool {
+    fn applies(&self, param: &KeyInfo) -> bool {
         let setup = self.simulation.engine().setup();
         match &*param.key {
             "view.yaw" | "view.pitch" => setup.world.axes == 3,
@@ -160,12 +160,12 @@ impl Viewer {
             "view.top_speed" => self.simulation.look().colour_by == render::ColourBy::Speed,
             "view.fade_in" => setup.rebirth.is_some(),
             "grid.cell" | "rebirth.neighbours" => setup.rule.radius().is_some(),
-            "beside.weights" | "beside.form" => self.simulation.pupil().is_some(),
-            _ => param.listed && !matches!(param.kind, Kind::Matrix(_) | Kind::Numbers(_) | Kind::Wholes(_)),
+            "beside.weights" | "beside.form" => self.simulation.student().is_some(),
+            _ => param.listed && !matches!(param.kind, KeyKind::Matrix(_) | KeyKind::Numbers(_) | KeyKind::Wholes(_)),
         }
     }
 
-    fn setting(&mut self, ui: &mut Ui, param: &Param) {
+    fn setting(&mut self, ui: &mut Ui, param: &KeyInfo) {
         let engine = self.simulation.engine();
         let scale = match param.unit {
             Unit::Extent => self.home.numbers("world.size")[0],

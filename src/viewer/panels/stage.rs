@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, Frame, Margin, Pos2, Rect, RichText, Sense, Stroke, Ui, pos2, vec2};
 
 use super::{ACCENT, GLASS, WARNING};
-use crate::sim::twin;
+use crate::engine::reference;
 use crate::viewer::Viewer;
 use crate::viewer::pointer::{self, Tool};
 
@@ -61,8 +61,8 @@ impl Viewer {
     fn label_panes(&self, ui: &Ui, left: Rect, right: Rect) {
         let error =
             self.gauges.force_error.0.back().map(|[_, error]| format!(", force error {error:.3}")).unwrap_or_default();
-        let own = if self.simulation.keys().rule.name() == "learned" { "learned" } else { "written" };
-        let other = if self.simulation.pupil().is_some() { format!("learned{error}") } else { "recorded".to_owned() };
+        let own = if self.simulation.settings().rule.name() == "learned" { "learned" } else { "written" };
+        let other = if self.simulation.student().is_some() { format!("learned{error}") } else { "recorded".to_owned() };
         ui.painter().vline(right.left(), right.y_range(), ui.visuals().window_stroke);
         for ((pane, label), colour) in [(left, own), (right, &other)].into_iter().zip(super::analysis::COLOURS) {
             let text = ui.painter().layout_no_wrap(label.to_owned(), egui::FontId::proportional(16.0), colour);
@@ -74,18 +74,19 @@ impl Viewer {
 
     fn mark_driver(&self, ui: &Ui, stage: Rect) {
         let (setup, pose) = (self.simulation.engine().setup(), self.simulation.look().pose);
-        if setup.laws.driver_strength == 0.0 {
+        if setup.step_params.driver_strength == 0.0 {
             return;
         }
         let centre = pose.centre.as_dvec3();
-        let driver = twin::driver(setup, self.simulation.steps().saturating_sub(1));
-        let nearest = if setup.world.axes == 2 { centre + twin::offset(&setup.world, centre, driver) } else { driver };
+        let driver = reference::driver(setup, self.simulation.steps().saturating_sub(1));
+        let nearest =
+            if setup.world.axes == 2 { centre + reference::offset(&setup.world, centre, driver) } else { driver };
         if let Some(point) = pointer::camera(stage, &self.simulation, pose).project(nearest.as_vec3()) {
             ring(
                 ui,
                 stage.min + vec2(point.x, point.y),
                 6.0,
-                if setup.laws.driver_strength < 0.0 { WARNING } else { ACCENT },
+                if setup.step_params.driver_strength < 0.0 { WARNING } else { ACCENT },
             );
         }
     }

@@ -2,16 +2,16 @@
 
 use egui::{Align, Color32, ComboBox, DragValue, Id, Label, Layout, Sense, Slider, SliderClamping, TextEdit, Ui, vec2};
 
-use crate::param::{self, Kind, Param, Value};
 use crate::render::{Palette, Reading};
-use crate::words;
+use crate::settings::{self, KeyInfo, KeyKind, Value};
+use crate::text;
 
 const LABEL_WIDTH: f32 = 132.0;
 const NUMBER_WIDTH: f32 = 72.0;
 
 /// One key, as it stands.
 pub(super) struct Setting<'a> {
-    pub(super) param: &'a Param,
+    pub(super) param: &'a KeyInfo,
     pub(super) value: Option<&'a Value>,
     /// What it was when the scene was opened.
     pub(super) home: Option<&'a Value>,
@@ -20,8 +20,10 @@ pub(super) struct Setting<'a> {
 }
 
 /// The useful part of a key's range, grown if the scene is on another scale.
-pub(super) fn range(param: &Param, scale: f64, home: Option<&Value>) -> [f64; 2] {
-    let (Kind::Number(limits) | Kind::Whole(limits) | Kind::Matrix(limits) | Kind::Point(limits)) = param.kind else {
+pub(super) fn range(param: &KeyInfo, scale: f64, home: Option<&Value>) -> [f64; 2] {
+    let (KeyKind::Number(limits) | KeyKind::Whole(limits) | KeyKind::Matrix(limits) | KeyKind::Point(limits)) =
+        param.kind
+    else {
         return [0.0, 1.0];
     };
     let [low, high] = param.useful.map_or(limits, |useful| useful.map(|end| end * scale));
@@ -35,7 +37,7 @@ pub(super) fn range(param: &Param, scale: f64, home: Option<&Value>) -> [f64; 2]
 }
 
 /// A key's name with its help as a tooltip, then `contents`. Gives the name's response.
-pub(super) fn row(ui: &mut Ui, param: &Param, contents: impl FnOnce(&mut Ui, Id)) -> egui::Response {
+pub(super) fn row(ui: &mut Ui, param: &KeyInfo, contents: impl FnOnce(&mut Ui, Id)) -> egui::Response {
     let row = ui.horizontal(|ui| {
         let label = ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, 20.0), Layout::left_to_right(Align::Center), |ui| {
             ui.set_min_width(LABEL_WIDTH);
@@ -58,7 +60,7 @@ pub(super) fn row(ui: &mut Ui, param: &Param, contents: impl FnOnce(&mut Ui, Id)
 impl Setting<'_> {
     /// Gives the new value, if the user changed it. A double click on the name restores the scene's.
     pub(super) fn show(&self, ui: &mut Ui) -> Option<Value> {
-        let blank = matches!(self.param.kind, Kind::Text | Kind::Path).then(|| "".into());
+        let blank = matches!(self.param.kind, KeyKind::Text | KeyKind::Path).then(|| "".into());
         let (value, mut changed) = (self.value.or(blank.as_ref())?, None);
         let label = row(ui, self.param, |ui, label| changed = self.editor(ui, label, value));
 
@@ -67,7 +69,7 @@ impl Setting<'_> {
 
     /// Text takes effect as it is typed, and a name when it is left.
     fn text_editor(&self, ui: &mut Ui, label: Id, current: &str) -> Option<Value> {
-        let (id, is_name) = (Id::unique(("typed", &self.param.key)), self.param.kind != Kind::Text);
+        let (id, is_name) = (Id::unique(("typed", &self.param.key)), self.param.kind != KeyKind::Text);
         let mut text = ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| current.to_owned());
         let field =
             if is_name { TextEdit::singleline(&mut text) } else { TextEdit::multiline(&mut text).desired_rows(1) };
@@ -84,8 +86,8 @@ impl Setting<'_> {
     fn editor(&self, ui: &mut Ui, label: Id, value: &Value) -> Option<Value> {
         let help = &*self.param.help;
         match &self.param.kind {
-            Kind::Number(_) | Kind::Whole(_) => {
-                let (mut number, whole) = (value.as_number()?, matches!(self.param.kind, Kind::Whole(_)));
+            KeyKind::Number(_) | KeyKind::Whole(_) => {
+                let (mut number, whole) = (value.as_number()?, matches!(self.param.kind, KeyKind::Whole(_)));
                 let [low, high] = self.range;
                 ui.spacing_mut().interact_size.x = NUMBER_WIDTH;
                 ui.spacing_mut().slider_width = ui.available_width() - NUMBER_WIDTH - 2.0 * ui.spacing().item_spacing.x;
@@ -93,13 +95,13 @@ impl Setting<'_> {
                     .logarithmic(low > 0.0 && high / low >= 12.0 && high > 12.0 * f64::from(whole))
                     .clamping(SliderClamping::Never)
                     .update_while_editing(false)
-                    .custom_formatter(|number, _| if whole { words::grouped(number as u64) } else { digits(number) })
+                    .custom_formatter(|number, _| if whole { text::grouped(number as u64) } else { digits(number) })
                     .custom_parser(|text| text.replace([if whole { ',' } else { ' ' }], "").trim().parse().ok());
                 let moved = ui.add(slider).labelled_by(label).on_hover_text(help).changed();
                 moved.then(|| if whole { number.round() } else { number }.into())
             }
-            Kind::Point(limits) | Kind::Range(limits) => {
-                let (mut numbers, is_range) = (value.numbers(), matches!(self.param.kind, Kind::Range(_)));
+            KeyKind::Point(limits) | KeyKind::Range(limits) => {
+                let (mut numbers, is_range) = (value.numbers(), matches!(self.param.kind, KeyKind::Range(_)));
                 if is_range {
                     numbers.resize(2, numbers[0]);
                 }
@@ -121,9 +123,9 @@ impl Setting<'_> {
                 }
                 changed.then(|| numbers.into())
             }
-            Kind::Choice(names) | Kind::Palette(names) => {
+            KeyKind::Choice(names) | KeyKind::Palette(names) => {
                 let (current, mut chosen) = (value.as_text().unwrap_or("custom"), None);
-                let is_palette = matches!(self.param.kind, Kind::Palette(_));
+                let is_palette = matches!(self.param.kind, KeyKind::Palette(_));
                 let list =
                     ComboBox::from_id_salt(&self.param.key).selected_text(current).width(100.0).show_ui(ui, |ui| {
                         for &name in names {
@@ -143,7 +145,7 @@ impl Setting<'_> {
                 }
                 chosen
             }
-            Kind::Flag => {
+            KeyKind::Flag => {
                 let mut flag = *value == Value::Flag(true);
                 ui.add(egui::Checkbox::without_text(&mut flag))
                     .labelled_by(label)
@@ -151,14 +153,14 @@ impl Setting<'_> {
                     .changed()
                     .then(|| flag.into())
             }
-            Kind::Colour => {
-                let mut rgb = param::colour(value)?;
+            KeyKind::Colour => {
+                let mut rgb = settings::colour(value)?;
                 let picked = ui.color_edit_button_srgb(&mut rgb).labelled_by(label).on_hover_text(help).changed();
                 self.text_editor(ui, label, value.as_text()?).or(picked.then(|| Value::colour(rgb)))
             }
             // These have an editor of their own.
-            Kind::Matrix(_) | Kind::Numbers(_) | Kind::Wholes(_) => None,
-            Kind::Text | Kind::Path | Kind::Font => self.text_editor(ui, label, value.as_text()?),
+            KeyKind::Matrix(_) | KeyKind::Numbers(_) | KeyKind::Wholes(_) => None,
+            KeyKind::Text | KeyKind::Path | KeyKind::Font => self.text_editor(ui, label, value.as_text()?),
         }
     }
 }

@@ -28,10 +28,10 @@ fn every_rule_and_motion_key_has_a_widget_and_a_tooltip() {
         let mut driver = Driver::paused(&format!("particles.count = 50\n{rule}"));
         driver.click("Gallery");
         driver.click("Motion");
-        let params = driver.viewer().simulation.keys().params();
+        let params = driver.viewer().simulation.settings().params();
         for param in params.iter().filter(|param| {
             param.listed
-                && !matches!(param.kind, Kind::Matrix(_) | Kind::Numbers(_))
+                && !matches!(param.kind, KeyKind::Matrix(_) | KeyKind::Numbers(_))
                 && (param.key.starts_with("rule.") || param.key.starts_with("motion."))
         }) {
             let name = param.name().replace('_', " ");
@@ -39,7 +39,7 @@ fn every_rule_and_motion_key_has_a_widget_and_a_tooltip() {
             label.hover();
             driver.frames(4);
             assert!(driver.harness.query_by_label(&param.help).is_some(), "{}", param.key);
-            let is_number = matches!(param.kind, Kind::Number(_) | Kind::Whole(_));
+            let is_number = matches!(param.kind, KeyKind::Number(_) | KeyKind::Whole(_));
             assert_eq!(
                 driver.harness.query_by_role_and_label(Role::Slider, &name).is_some(),
                 is_number,
@@ -84,8 +84,8 @@ fn a_bad_value_is_shown_and_changes_nothing() {
 #[test]
 fn the_gallery_opens_every_built_in_scene() {
     let mut driver = Driver::on(&no_gpu(), FLOCK);
-    for (shelf, name) in Scene::shelves().flat_map(|(shelf, names)| names.into_iter().map(move |name| (shelf, name))) {
-        driver.harness.get_by_role_and_label(Role::Button, shelf).click();
+    for (cache, name) in Scene::gallery().flat_map(|(cache, names)| names.into_iter().map(move |name| (cache, name))) {
+        driver.harness.get_by_role_and_label(Role::Button, cache).click();
         driver.frames(2);
         let title = Scene::built_in(name).unwrap().title().to_owned();
         // A tool may have the same name.

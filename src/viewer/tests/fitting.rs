@@ -1,6 +1,6 @@
 use super::*;
 use crate::simulation::MIN_PARTICLES;
-use crate::viewer::Opening;
+use crate::viewer::Startup;
 use crate::viewer::fitting::Fitted;
 
 fn count(driver: &Driver) -> u32 {
@@ -14,7 +14,7 @@ fn says(driver: &Driver, words: &str) -> bool {
 #[test]
 fn a_built_in_scene_is_timed_with_a_notice_and_keeps_what_was_asked_meanwhile() {
     let full = Scene::built_in("school").unwrap();
-    let mut driver = Driver::opening(gpu(), &Opening::Scene(Box::new(full.clone()), true));
+    let mut driver = Driver::opening(gpu(), &Startup::Scene(Box::new(full.clone()), true));
     driver.harness.state_mut().actions.extend([Action::TogglePause, Action::set("rule.alignment", 7)]);
     driver.frames(1);
     driver.harness.run_steps(2);
@@ -73,7 +73,7 @@ fn sluggish_particles_wait_while_the_pointer_is_on_the_panels_but_not_on_the_pic
 
 #[test]
 fn a_random_matrix_gets_rebirth_unless_the_scene_gives_its_own() {
-    for (keys, chance) in [("", crate::sim::Rebirth::USUAL_CHANCE), ("rebirth.chance = 0", 0.0)] {
+    for (keys, chance) in [("", crate::engine::Rebirth::USUAL_CHANCE), ("rebirth.chance = 0", 0.0)] {
         let mut driver = Driver::on(&no_gpu(), &format!("rule.kind = 'life'\nparticles.count = 100\n{keys}"));
         driver.click("Gallery");
         driver.frames(10);

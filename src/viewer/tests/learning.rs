@@ -8,7 +8,7 @@ fn field(weights: &str) -> Driver {
 }
 
 fn network(driver: &Driver) -> crate::nn::Network {
-    driver.viewer().simulation.cast().unwrap().first.network.clone()
+    driver.viewer().simulation.field_pair().unwrap().first.network.clone()
 }
 
 #[test]

@@ -6,7 +6,7 @@ const LIFE: &str = "world.size = [0.3, 0.3]\nparticles.count = 400\nmotion.frict
 
 impl Driver {
     fn matrix(&self, key: &str) -> Vec<f64> {
-        self.viewer().simulation.keys().values.numbers(key)
+        self.viewer().simulation.settings().values.numbers(key)
     }
 
     fn drag_entry(&mut self, label: &str) {
@@ -100,6 +100,6 @@ fn discover_shows_finds_that_replay_and_grow() {
     driver.finish_preparing();
     let full = &driver.viewer().fitted.as_ref().unwrap().full;
     assert_eq!(full.get("particles.count"), Some(&1_000_000.into()));
-    assert_eq!(driver.number("rebirth.chance"), crate::sim::Rebirth::USUAL_CHANCE);
+    assert_eq!(driver.number("rebirth.chance"), crate::engine::Rebirth::USUAL_CHANCE);
     assert!(driver.matrix("rule.matrix") == found && driver.number("particles.count") >= count.max(2000.0));
 }

@@ -12,8 +12,8 @@ use egui_kittest::kittest::Queryable;
 use glam::Vec2;
 
 use super::{Action, Viewer, panels};
-use crate::param::Kind;
 use crate::render::Camera;
+use crate::settings::KeyKind;
 use crate::testing::{gpu, no_gpu, rules, small_field_file};
 use crate::{Gpu, Particle, Scene, Value};
 
@@ -31,10 +31,10 @@ struct Driver {
 
 impl Driver {
     fn on(gpu: &Gpu, scene: &str) -> Self {
-        Self::opening(gpu, &super::Opening::Scene(Box::new(Scene::parse(scene).unwrap()), false))
+        Self::opening(gpu, &super::Startup::Scene(Box::new(Scene::parse(scene).unwrap()), false))
     }
 
-    fn opening(gpu: &Gpu, opening: &super::Opening) -> Self {
+    fn opening(gpu: &Gpu, opening: &super::Startup) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut viewer = Viewer::new(gpu, opening).unwrap();
         viewer.captures.folder = folder.path().to_owned();
@@ -108,7 +108,7 @@ impl Driver {
     }
 
     fn number(&self, key: &str) -> f64 {
-        self.viewer().simulation.keys().values.number(key)
+        self.viewer().simulation.settings().values.number(key)
     }
 
     fn particles(&self) -> Vec<Particle> {

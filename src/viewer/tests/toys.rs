@@ -119,14 +119,14 @@ fn after_a_lost_device_it_goes_on_from_its_checkpoint_and_says_how_far_back() {
     let mut driver = Driver::on(&Gpu::open().unwrap(), FLOCK);
     driver.harness.state_mut().advance(11.0, [8, 8]).unwrap();
     let kept = driver.particles();
-    while driver.viewer().vault.latest.is_none() {
+    while driver.viewer().checkpoints.latest.is_none() {
         driver.frames(1);
     }
     let viewer = driver.harness.state_mut();
     let back = viewer.simulation.steps() - 4;
     viewer.gpu.device().destroy();
     let error = (0..100).find_map(|_| viewer.advance(0.0, [8, 8]).err()).unwrap();
-    viewer.revive(gpu(), &error.to_string()).unwrap();
+    viewer.recover(gpu(), &error.to_string()).unwrap();
     assert!(
         driver.particles() == kept && driver.notices().contains(&format!("Going on from step 4, {back} step")),
         "{}",
@@ -155,7 +155,8 @@ fn soak_of_ten_minutes_of_switching_scenes() {
                 driver.notices()
             );
             assert!(
-                all.is_sorted_by(|a, b| a.id < b.id) && (state.layout.mortal || all.len() == state.count as usize),
+                all.is_sorted_by(|a, b| a.id < b.id)
+                    && (state.layout.has_lifetime || all.len() == state.count as usize),
                 "{name}"
             );
             assert!(all.iter().flat_map(|own| own.velocity).all(f32::is_finite), "{name}");

@@ -27,7 +27,7 @@ fn at_start(particle: Particle, panel: Panel) -> Particle {
     if panel.shows == PAIRING {
         // A third each for the source, the threads and the target.
         let role = particle.id % 3u;
-        var random = random_after(laws.seed, particle.id);
+        var random = random_after(step_params.seed, particle.id);
         let thread = pairs[u32(place_in_source(particle.id) * f32(stage.pairs)) / THREAD_SPACING * THREAD_SPACING];
         point = select(point, pair_of(particle.id).zw, role == 2u);
         point = select(point, mix(thread.xy, thread.zw, random_unit(&random)), role == 1u);
@@ -39,7 +39,7 @@ fn at_start(particle: Particle, panel: Panel) -> Particle {
 @compute @workgroup_size(256)
 fn particles_begin(thread: Thread) {
     let slot = first_new_slot + thread_index(thread, 256u);
-    if slot < laws.count {
+    if slot < step_params.count {
         store_particle(slot, at_start(stored_particle(slot), panel_of(slot)));
     }
 }
@@ -55,9 +55,9 @@ struct Flight {
 
 fn flight_begin(slot: u32, panel: Panel) -> Flight {
     var flight: Flight;
-    flight.me = stored_particle(min(slot, laws.count - 1u));
+    flight.me = stored_particle(min(slot, step_params.count - 1u));
     let step = flight_step(flight.me.id);
-    if slot >= laws.count || !is_alive(flight.me) {
+    if slot >= step_params.count || !is_alive(flight.me) {
         return flight;
     }
     if step <= 0 || panel.shows == PAIRING {
@@ -65,7 +65,7 @@ fn flight_begin(slot: u32, panel: Panel) -> Flight {
         flight.me.species = start.species;
         if step < 0 && params.return_steps > 0u && panel.shows != PAIRING {
             // It covers what is left in the steps that are left, quickly at first.
-            flight.velocity = (start.position - flight.me.position) * (2.0 / f32(1 - step)) / laws.dt;
+            flight.velocity = (start.position - flight.me.position) * (2.0 / f32(1 - step)) / step_params.dt;
         } else {
             flight.me.position = start.position;
         }
@@ -87,8 +87,8 @@ fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
         let pair = pair_of(flight.me.id);
         flow = pair.zw - pair.xy;
     }
-    if slot < laws.count && is_alive(flight.me) {
-        let velocity = flow * stage.scale / (f32(params.steps_per_cycle) * laws.dt);
+    if slot < step_params.count && is_alive(flight.me) {
+        let velocity = flow * stage.scale / (f32(params.steps_per_cycle) * step_params.dt);
         store_particle(slot, integrate(flight.me, select(flight.velocity, velocity, flight.flies)));
     }
 }

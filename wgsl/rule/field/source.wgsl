@@ -57,7 +57,7 @@ fn panel_of(slot: u32) -> Panel {
 
 // Multiples of the golden ratio, which leave no gaps however many particles there are.
 fn place_in_source(id: u32) -> f32 {
-    return f32((id * 0x9E3779B9u + laws.seed * 0x85EBCA6Bu) >> 8u) * 0x1p-24f;
+    return f32((id * 0x9E3779B9u + step_params.seed * 0x85EBCA6Bu) >> 8u) * 0x1p-24f;
 }
 
 fn start_of(id: u32) -> Start {
@@ -74,7 +74,7 @@ fn start_of(id: u32) -> Start {
     }
     let part = parts[low];
     let angle = TAU * ((place - part.range.x) / max(part.range.y - part.range.x, 1e-9) - 0.5);
-    var random = random_after(laws.seed, 3u * id);
+    var random = random_after(step_params.seed, 3u * id);
     let radius = select(1.0, sqrt(random_unit(&random)), part.filled == 1u);
     var start = Start(part.centre - part.axes * (radius * vec2(cos(angle), sin(angle))), vec2(0.0), part.code);
     if params.source_jitter > 0.0 {
@@ -96,7 +96,7 @@ fn pair_of(id: u32) -> vec4f {
 // Runs of 64 ids keep time together, so that threads side by side rest together.
 fn flight_step(id: u32) -> i32 {
     let phase = params.phase_spread * f32(((id / 64u) * 0x6A09E667u) >> 8u) * 0x1p-24f;
-    let now = i32(moment.step - 1u - params.start_step);
+    let now = i32(step_state.step - 1u - params.start_step);
     // First flights are spread over the length of a flight, so that the picture forms soon.
     let since_first = now - i32(phase * f32(params.steps_per_cycle));
     let lead = i32(min(params.return_steps, stage.cycle - params.steps_per_cycle));

@@ -1,0 +1,62 @@
+//! PNG pictures, which carry their scene.
+
+use std::io::{Cursor, Write};
+use std::path::Path;
+
+use crate::io::Output;
+use crate::render::Picture;
+use crate::{Error, Result};
+
+const SIGNATURE: &[u8] = b"\x89PNG";
+const SCENE_KEYWORD: &str = "flockfield scene";
+
+impl Picture {
+    /// Writes a PNG, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write(Output::create(path.as_ref())?, self, "")
+    }
+}
+
+/// Writes `picture` with the TOML of its scene, unless that is empty, leaving out an alpha that is opaque throughout.
+pub(crate) fn write(mut output: Output, picture: &Picture, scene: &str) -> Result<()> {
+    output.write(|file| encode(file, picture, scene).map_err(std::io::Error::other))?;
+    output.finish()
+}
+
+fn encode(file: impl Write, picture: &Picture, scene: &str) -> Result<(), png::EncodingError> {
+    let ([width, height], pixels) = (picture.size(), picture.pixels());
+    let opaque = pixels.iter().all(|&[.., alpha]| alpha == u8::MAX);
+    let mut encoder = png::Encoder::new(file, width, height);
+    encoder.set_color(if opaque { png::ColorType::Rgb } else { png::ColorType::Rgba });
+    encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    encoder.set_compression(png::Compression::Fast);
+    if !scene.is_empty() {
+        encoder.add_itxt_chunk(SCENE_KEYWORD.to_owned(), scene.to_owned())?;
+    }
+    let mut writer = encoder.write_header()?;
+    if opaque {
+        writer.write_image_data(pixels.iter().map(|&[rgb @ .., _]| rgb).collect::<Vec<_>>().as_flattened())?;
+    } else {
+        writer.write_image_data(pixels.as_flattened())?;
+    }
+    writer.finish()
+}
+
+/// The TOML that a PNG carries, or `None` if the file is no PNG.
+pub(crate) fn scene_in(path: &Path, bytes: &[u8]) -> Result<Option<String>> {
+    if !bytes.starts_with(SIGNATURE) {
+        return Ok(None);
+    }
+    let damaged = |error: png::DecodingError| Error::input(path.display(), format!("this PNG is damaged: {error}"));
+    let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info().map_err(damaged)?;
+    // Some editors move text behind the pixels.
+    reader.finish().map_err(damaged)?;
+    let mut chunk =
+        reader.info().utf8_text.iter().find(|chunk| chunk.keyword == SCENE_KEYWORD).cloned().ok_or_else(|| {
+            Error::input(
+                path.display(),
+                "this PNG carries no scene: flockfield did not write it, or its metadata was removed",
+            )
+        })?;
+    chunk.decompress_text().and_then(|()| chunk.get_text()).map(Some).map_err(damaged)
+}

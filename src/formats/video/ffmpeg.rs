@@ -1,0 +1,105 @@
+//! Pipes frames to an installed ffmpeg.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use super::{Encoder, Format};
+use crate::io::Output;
+use crate::render::Picture;
+use crate::{Error, Result};
+
+/// The frames are sRGB. Saying so, and converting to match, keeps players from shifting colours.
+/// From version 7.1, ffmpeg takes these tags from the frames, which `setparams` marks, and not from its flags.
+const COLOUR: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,\
+    setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
+    -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+
+pub(super) struct Ffmpeg {
+    child: Child,
+    log: File,
+    output: Option<Output>,
+}
+
+impl Ffmpeg {
+    pub(super) fn start(path: &Path, container: &str, format: &Format) -> Result<Self> {
+        let output = Output::create(path)?;
+        let [width, height] = format.size;
+        let vp9 = "-c:v libvpx-vp9 -crf 24 -b:v 0 -row-mt 1 -cpu-used 4";
+        let h264 = "-c:v libx264 -crf 17 -movflags +faststart";
+        let (codec, pixels) = match container {
+            "mov" => {
+                ("-c:v prores_ks -profile:v 4444", if format.transparent { "yuva444p10le" } else { "yuv444p10le" })
+            }
+            "webm" => (vp9, if format.transparent { "yuva420p" } else { "yuv420p" }),
+            // H.264 can only halve the colour's resolution when both sides are even.
+            _ => (h264, if (width | height).is_multiple_of(2) { "yuv420p" } else { "yuv444p" }),
+        };
+        let fps = format.fps.unwrap_or(60.0);
+        let arguments = format!(
+            "-v error -y -f rawvideo -pix_fmt rgba -s {width}x{height} -r {fps} -i - {COLOUR} {codec} -pix_fmt {pixels} -f {container}"
+        );
+        let mut target = OsString::from("file:");
+        target.push(output.draft_path());
+
+        let failed = |error: io::Error| Error::io(path, error);
+        let log = tempfile::tempfile().map_err(failed)?;
+        let mut command = Command::new("ffmpeg");
+        command.args(arguments.split_whitespace()).arg(target);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone().map_err(failed)?);
+        // In a group of its own, Ctrl-C does not reach it before the last frame does.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NEW_PROCESS_GROUP);
+        let child = command.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => failed(io::Error::other(
+                "this format needs ffmpeg, which is not on the PATH. Install it (apt install ffmpeg, brew install \
+                 ffmpeg or winget install ffmpeg), or write a .gif or numbered .png frames, which need nothing",
+            )),
+            _ => failed(io::Error::other(format!("ffmpeg cannot be started: {error}"))),
+        })?;
+        Ok(Self { child, log, output: Some(output) })
+    }
+
+    /// Closes its input and waits for it.
+    fn end(&mut self) -> io::Result<()> {
+        if self.child.wait()?.success() {
+            return Ok(());
+        }
+        let mut said = String::new();
+        self.log.rewind()?;
+        self.log.read_to_string(&mut said)?;
+        Err(io::Error::other(format!("ffmpeg failed: {}", said.trim())))
+    }
+
+    fn error(&self, error: io::Error) -> Error {
+        Error::io(self.output.as_ref().map_or(Path::new("ffmpeg"), Output::path), error)
+    }
+}
+
+impl Encoder for Ffmpeg {
+    fn add(&mut self, picture: &Picture) -> Result<()> {
+        let written =
+            self.child.stdin.as_mut().map_or(Ok(()), |input| input.write_all(picture.pixels().as_flattened()));
+        written.or_else(|error| self.end().and(Err(error))).map_err(|error| self.error(error))
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<()> {
+        self.end().map_err(|error| self.error(error))?;
+        self.output.take().map_or(Ok(()), Output::finish)
+    }
+}
+
+impl Drop for Ffmpeg {
+    fn drop(&mut self) {
+        // Neither can fail in a way that matters: it has usually ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,195 @@
+// Gives the particles that are born in a step the first free slots of the pool.
+
+const LANES = 256u;
+
+const LINE = 1u;
+const EDGES = 3u;
+const WHILE_PRESSED = 2u;
+
+struct Emitter {
+    position: vec3f,
+    shape: u32,
+    span: vec3f,
+    radius: f32,
+    // In radians.
+    direction: f32,
+    spread: f32,
+    // Each is the least and the greatest.
+    speed: vec2f,
+    size: vec2f,
+    hue: vec2f,
+    life: vec2f,
+    species: vec2f,
+    // Births in each step: a whole number, and a fraction of 2^32.
+    whole: u32,
+    fraction: u32,
+    burst: u32,
+    start: u32,
+    every: u32,
+    follows: u32,
+    inherit: f32,
+    scatter: f32,
+    hue_scatter: f32,
+}
+
+struct Pool {
+    // Ids count the births: of the first in this step, and of the first in the next.
+    first_id: u32,
+    next_id: u32,
+    // The births that found no slot, with the low word first.
+    dropped: vec2u,
+    alive: u32,
+}
+
+@group(0) @binding(0) var<uniform> step_state: StepState;
+@group(0) @binding(1) var<storage, read> emitters: array<Emitter>;
+@group(0) @binding(2) var<storage, read_write> pool: Pool;
+// For each workgroup's slots: how many are free, and how many were before them.
+@group(0) @binding(3) var<storage, read_write> free: array<u32>;
+@group(0) @binding(4) var<storage, read> free_before: array<u32>;
+
+var<workgroup> free_here: atomic<u32>;
+var<workgroup> has_births: u32;
+
+fn is_free(slot: u32) -> bool {
+    return slot < step_params.count && (new_heads[slot].x & EMPTY) == EMPTY;
+}
+
+fn last_group() -> u32 {
+    return (max(step_params.count, 1u) - 1u) / LANES;
+}
+
+@compute @workgroup_size(LANES)
+fn free_count(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if thread.lane == 0u {
+        atomicStore(&free_here, 0u);
+    }
+    workgroupBarrier();
+    if is_free(slot) {
+        atomicAdd(&free_here, 1u);
+    }
+    workgroupBarrier();
+    if thread.lane == 0u && group_index(thread) <= last_group() {
+        free[group_index(thread)] = atomicLoad(&free_here);
+    }
+    if slot == 0u {
+        pool.first_id = pool.next_id;
+    }
+}
+
+// It follows from the step alone: the fraction gives a birth whenever its running sum carries.
+fn births_of(emitter: Emitter) -> u32 {
+    if step_state.step <= emitter.start || (emitter.follows == WHILE_PRESSED && step_state.is_pressed == 0u) {
+        return 0u;
+    }
+    let age = step_state.step - 1u - emitter.start;
+    let bursts = select(age % max(emitter.every, 1u), age, emitter.every == 0u) == 0u;
+    return emitter.whole + u32((age + 1u) * emitter.fraction < emitter.fraction) + select(0u, emitter.burst, bursts);
+}
+
+fn between(range: vec2f, random: ptr<function, u32>) -> f32 {
+    return range.x + (range.y - range.x) * random_unit(random);
+}
+
+fn within_ball(radius: f32, random: ptr<function, u32>) -> Vector {
+    return radius * pow(random_unit(random) + 1e-9, 1.0 / f32(AXES)) * random_direction(random);
+}
+
+// A point of the world's boundary, uniform over its length or its area.
+fn on_the_edge(random: ptr<function, u32>) -> Vector {
+    let size = narrow(step_params.size);
+    let inside = random_point(random);
+    // A face's area is in proportion to one over the side across it.
+    let shares = widen(1.0 / size);
+    let choice = random_unit(random) * (shares.x + shares.y + shares.z);
+    let axis = min(i32(choice >= shares.x) + i32(choice >= shares.x + shares.y), AXES - 1);
+    let side = select(1e-6, 0.999999, random_unit(random) < 0.5);
+    return narrow(select(widen(inside), vec3(side), only_axis(u32(axis)))) * size;
+}
+
+// Uniform over an arc, or in space over a cap.
+fn heading_of(emitter: Emitter, random: ptr<function, u32>) -> Vector {
+    var local = vec3(0.0);
+    if AXES == 2 {
+        let angle = between(vec2(-emitter.spread, emitter.spread), random);
+        local = vec3(cos(angle), sin(angle), 0.0);
+    } else {
+        let along = between(vec2(cos(emitter.spread), 1.0), random);
+        let angle = between(vec2(-PI, PI), random);
+        local = vec3(along, sqrt(max(1.0 - along * along, 0.0)) * vec2(cos(angle), sin(angle)));
+    }
+    let turn = emitter.direction - TAU * round(emitter.direction / TAU);
+    return narrow(vec3(mat2x2(cos(turn), sin(turn), -sin(turn), cos(turn)) * local.xy, local.z));
+}
+
+fn newborn(index: u32, id: u32) -> Particle {
+    let emitter = emitters[index];
+    var random = random_stream(step_params.seed, id, 0u);
+    // What all the particles of one burst have in common.
+    var burst = random_stream(~step_params.seed, index, (step_state.step - 1u - emitter.start) / max(emitter.every, 1u));
+    // Births are spread through the step, so that a stream shows no bands.
+    let age = random_unit(&random) * step_params.dt * f32(emitter.burst == 0u);
+    let carried = select(Vector(), narrow(step_state.pointer_velocity), emitter.follows != 0u);
+
+    var position = narrow(select(emitter.position, step_state.pointer, emitter.follows != 0u)) - carried * age;
+    position += within_ball(emitter.scatter, &burst);
+    if emitter.shape == LINE {
+        position += narrow(emitter.span) * (random_unit(&random) - 0.5);
+    } else if emitter.shape == EDGES {
+        position = on_the_edge(&random);
+    }
+    if emitter.shape != 0u {
+        position += within_ball(emitter.radius, &random);
+    }
+    let velocity = between(emitter.speed, &random) * heading_of(emitter, &random) + emitter.inherit * carried;
+    position += velocity * age;
+    if step_params.boundary == WRAP {
+        position = wrap_into(position, narrow(step_params.size));
+    }
+
+    let species = min(between(emitter.species + vec2(0.0, 1.0), &random), emitter.species.y);
+    var particle = new_particle(position, velocity, u32(species), id);
+    particle.decay = 1.0 / between(emitter.life, &random);
+    particle.life -= particle.decay * age;
+    particle.size = between(emitter.size, &random);
+    particle.hue = between(emitter.hue, &random) + emitter.hue_scatter * random_unit(&burst);
+    return particle;
+}
+
+@compute @workgroup_size(LANES)
+fn particles_bear(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    var wanted = 0u;
+    for (var index = 0u; index < step_params.emitters; index++) {
+        wanted += births_of(emitters[index]);
+    }
+    let all_free = free_before[last_group() + 1u];
+    let born = min(wanted, all_free);
+    if slot == 0u {
+        let low = pool.dropped.x + wanted - born;
+        pool.dropped = vec2(low, pool.dropped.y + u32(low < pool.dropped.x));
+        pool.next_id = pool.first_id + born;
+        pool.alive = step_params.count - all_free + born;
+    }
+    let before = free_before[min(group_index(thread), last_group() + 1u)];
+    // Every lane agrees on this. FXC only allows the barriers below if it comes through one itself.
+    if thread.lane == 0u {
+        has_births = u32(before < born);
+    }
+    if workgroupUniformLoad(&has_births) == 0u {
+        return;
+    }
+    let is_mine = is_free(slot);
+    let birth = before + sum_before(thread.lane, vec2(u32(is_mine))).x;
+    if is_mine && birth < born {
+        // If the pool is short, every emitter loses the same share.
+        var place = select(min(u32((f32(birth) + 0.5) / f32(born) * f32(wanted)), wanted - 1u), birth, born == wanted);
+        var index = 0u;
+        while index + 1u < step_params.emitters && place >= births_of(emitters[index]) {
+            place -= births_of(emitters[index]);
+            index++;
+        }
+        store_particle(slot, newborn(index, pool.first_id + birth));
+    }
+}

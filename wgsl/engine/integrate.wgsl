@@ -1,0 +1,78 @@
+// From a rule's output to a particle's next state. The host gives SETS_VELOCITY.
+
+// The first step that went wrong in each way, or all ones.
+struct Faults {
+    overflow_step: atomic<u32>,
+    overflow_id: atomic<u32>,
+    cut_short_step: atomic<u32>,
+    crowded_step: atomic<u32>,
+}
+
+@group(0) @binding(0) var<uniform> step_state: StepState;
+@group(0) @binding(1) var<storage, read_write> faults: Faults;
+@group(0) @binding(27) var<uniform> frictions: array<vec4f, 64>;
+
+fn limit_speed(velocity: Vector) -> Vector {
+    // Scaled by its largest component first, so that the square neither overflows nor vanishes.
+    let size = abs(widen(velocity));
+    let largest = max(size.x, max(size.y, size.z));
+    if largest < 1e-37 {
+        return velocity;
+    }
+    let scaled = velocity / largest;
+    let scaled_speed = length(scaled);
+    let speed = scaled_speed * largest;
+    if speed >= step_params.min_speed && speed <= step_params.max_speed {
+        return velocity;
+    }
+    return scaled * (clamp(speed, step_params.min_speed, step_params.max_speed) / scaled_speed);
+}
+
+fn meet_boundary(particle: ptr<function, Particle>) {
+    let size = narrow(step_params.size);
+    var position = (*particle).position;
+    if step_params.boundary == OPEN || all((position >= Vector()) & (position < size)) {
+        return;
+    }
+    if step_params.boundary == WRAP {
+        (*particle).position = wrap_into(position, size);
+        return;
+    }
+    if step_params.boundary == BOUNCE {
+        // Any number of bounces: the world and its mirror image repeat along each axis.
+        let unfolded = wrap_into(abs(position), 2.0 * size);
+        let flips = (position < Vector()) != (unfolded >= size);
+        position = select(unfolded, 2.0 * size - unfolded, unfolded >= size);
+        (*particle).velocity = select((*particle).velocity, -(*particle).velocity, flips);
+    }
+    let just_inside = narrow(bitcast<vec3f>(bitcast<vec3u>(step_params.size) - 1u));
+    (*particle).position = clamp(position, Vector(), just_inside);
+}
+
+fn integrate(me: Particle, output: Vector) -> Particle {
+    var next = me;
+    if step_params.probing == 1u {
+        next.velocity = output;
+        return next;
+    }
+    let outside = outside_forces(me);
+    if SETS_VELOCITY {
+        next.velocity = output + outside * step_params.dt;
+    } else {
+        next.velocity += (output + outside) * step_params.dt;
+    }
+    let was_finite = is_finite(next.velocity);
+    var friction = step_params.friction;
+    if step_params.has_frictions == 1u {
+        friction = frictions[me.species / 4u][me.species % 4u];
+    }
+    next.velocity = limit_speed(next.velocity) * friction;
+    next.life -= me.decay * step_params.dt;
+    next.position += next.velocity * step_params.dt;
+    if was_finite && is_finite(next.position) {
+        meet_boundary(&next);
+    } else if atomicMin(&faults.overflow_step, step_state.step) >= step_state.step {
+        atomicMin(&faults.overflow_id, me.id);
+    }
+    return next;
+}
