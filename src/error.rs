@@ -46,16 +46,15 @@ pub enum Error {
         /// What happened in it.
         cause: String,
     },
+    /// The caller's progress function asked for the work to stop.
+    #[error("the work was cancelled")]
+    Cancelled,
 }
 
 impl Error {
-    pub(crate) fn input(place: impl Display, cause: impl Display) -> Self {
+    /// An [`Error::Input`]. `place` is the file and the line in it, or the argument.
+    pub fn input(place: impl Display, cause: impl Display) -> Self {
         Self::Input { place: place.to_string(), cause: cause.to_string() }
-    }
-
-    /// For long work that its watcher ended, where that was not expected.
-    pub(crate) fn stopped() -> Self {
-        Self::Device("the work was stopped".to_owned())
     }
 
     pub(crate) fn io(path: &Path, source: impl Into<std::io::Error>) -> Self {

@@ -20,34 +20,36 @@
 // What only the program uses is left over when it is not built.
 #![cfg_attr(not(all(feature = "cli", feature = "viewer")), allow(dead_code, unused_imports))]
 
-mod analysis;
-
+pub mod analysis;
+pub mod bench;
 #[cfg(feature = "cli")]
 mod cli;
 mod engine;
 mod error;
-mod experiment;
-mod formats;
+pub mod experiment;
+pub mod formats;
 #[cfg(test)]
 mod fuzz;
-mod gpu;
-mod grid;
-mod io;
+pub mod gpu;
+pub mod grid;
+pub mod io;
 mod nn;
 mod particle;
-mod random;
-mod render;
+mod progress;
+pub mod random;
+pub mod render;
 mod rule;
-mod scene;
-mod settings;
-mod shape;
-mod simulation;
+pub mod runner;
+pub mod scene;
+pub mod settings;
+pub mod shape;
+pub mod simulation;
 mod sort;
-mod stack;
+pub mod stack;
 #[cfg(test)]
 mod testing;
-mod text;
-mod train;
+pub mod text;
+pub mod train;
 #[cfg(feature = "viewer")]
 mod viewer;
 
@@ -57,9 +59,10 @@ pub use analysis::Summary;
 pub use cli::main;
 pub use engine::Clock;
 pub use error::{Error, Result};
-pub use gpu::{Gpu, Profiler, Recorder, Span};
+pub use gpu::{Gpu, Pending, Profiler, Recorder, Span};
 pub use grid::{Domain, Grid, Points};
 pub use particle::Particle;
+pub use progress::{OnProgress, Progress};
 pub use render::{Picture, Renderer};
 pub use scene::Scene;
 pub use settings::Value;

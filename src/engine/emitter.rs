@@ -3,7 +3,7 @@
 //! The k-th birth of a step takes the k-th free slot, which a prefix sum finds. So births need no
 //! readback, and are the same on every run.
 
-use glam::{Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3};
 
 use super::State;
 use crate::Result;
@@ -42,7 +42,6 @@ shared_struct! {
         inherit: f32,
         scatter: f32,
         hue_scatter: f32,
-        _padding: [u32; 3],
     }
 }
 
@@ -51,7 +50,7 @@ shared_struct! {
     pub(crate) struct Pool {
         first_id: u32,
         next_id: u32,
-        dropped: [u32; 2],
+        dropped: UVec2,
         alive: u32,
     }
 }
@@ -59,7 +58,7 @@ shared_struct! {
 impl Pool {
     /// The births that found no free slot.
     pub(crate) fn dropped(&self) -> u64 {
-        bytemuck::cast(self.dropped)
+        u64::from(self.dropped.y) << 32 | u64::from(self.dropped.x)
     }
 }
 
@@ -149,7 +148,6 @@ impl Emitter {
             inherit: own.float("inherit"),
             scatter: own.float("scatter"),
             hue_scatter: own.float("hue_scatter"),
-            _padding: [0; 3],
         }
     }
 }

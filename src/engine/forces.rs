@@ -29,7 +29,6 @@ shared_struct! {
         strength: f32,
         least_distance: f32,
         follows: u32,
-        _padding: [u32; 2],
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) use state::{Slots, State};
 use step::{Plan, Step};
 use tables::Tables;
 
-use crate::gpu::{Buffer, Gpu, Readback, Recorder, Shader, wgsl};
+use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, Shader, wgsl};
 use crate::grid::{self, Lattice};
 use crate::particle::Layout;
 use crate::rule::InitialState;
@@ -179,7 +179,7 @@ impl Engine {
                 // A window on the same device would wait behind all that is queued. A browser cannot wait here.
                 gpu.wait()?;
             }
-            gpu.submit(|recorder| Ok(self.faults(recorder)))?.receive(&gpu).await?[0].check()?;
+            gpu.submit(|recorder| Ok(self.request_check(recorder)))?.receive().await?;
         }
         Ok(())
     }
@@ -271,6 +271,10 @@ impl Engine {
     }
 
     /// Asks whether any step so far went wrong.
+    pub(crate) fn request_check(&self, recorder: &mut Recorder<'_>) -> Pending<()> {
+        self.faults(recorder).pending().and_then(|faults| faults[0].check())
+    }
+
     pub(crate) fn faults(&self, recorder: &mut Recorder<'_>) -> Readback<Faults> {
         Readback::start(&self.gpu, recorder, self.tables.faults.raw(), 1)
     }

@@ -23,10 +23,7 @@ impl Probe {
         let setup = probing(setup, state);
         let plan = Plan::new(gpu, &setup, state.count)?;
         if plan.lattice.is_none() {
-            return Err(Error::input(
-                "rule.kind",
-                format!("this `{}` rule sees no neighbours", setup.rule.rule.name()),
-            ));
+            return Err(Error::input("rule.kind", format!("this `{}` rule sees no neighbours", setup.rule.name())));
         }
         let tables = Tables::new(gpu, &setup, state.count, steps_done, Default::default());
         let (probed, outputs) =

@@ -20,19 +20,19 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn new(gpu: &Gpu, setup: &Setup, count: u32) -> Result<Self> {
-        let (rule, domain) = (&setup.rule.rule, setup.world.domain());
+        let (rule, domain) = (&setup.rule, setup.world.domain());
         let lattice = setup.rule.radius().map(|radius| setup.lattice(gpu, radius, count)).transpose()?;
         let common = super::writing_shader(setup.layout())
             .constant("SWAPPED", rule.neighbour_attributes() == NeighbourAttributes::Species);
         let begin = common.clone().with(wgsl!("engine/begin.wgsl"));
-        let force = common.constant("SETS_VELOCITY", rule.output(&setup.rule.values) == RuleOutput::Velocity);
+        let force = common.constant("SETS_VELOCITY", rule.output() == RuleOutput::Velocity);
         let force = force.with(wgsl!("engine/forces.wgsl")).with(wgsl!("engine/integrate.wgsl"));
         let force = force.with(if setup.rebirth.is_some() {
             wgsl!("engine/rebirth.wgsl")
         } else {
             wgsl!("engine/no_rebirth.wgsl")
         });
-        let batch = rule.batch(&setup.rule.values);
+        let batch = rule.batch();
         let (begin, force) = match lattice {
             None if rule.initial_state() == InitialState::Own => (begin, force),
             None => (begin, force.with(wgsl!("engine/without_neighbours.wgsl"))),
@@ -71,9 +71,9 @@ impl Step {
         let births =
             (state.layout.has_lifetime && state.is(next)).then(|| Births::new(gpu, state, shared)).transpose()?;
         let Some(lattice) = plan.lattice else {
-            let threads = state.count.div_ceil(setup.rule.rule.particles_per_thread());
+            let threads = state.count.div_ceil(setup.rule.particles_per_thread());
             let force = gpu.dispatch(&plan.force, "particles_move", &[shared, &next.to_write()].concat(), threads)?;
-            let force = force.with_work(setup.rule.rule.work() * f64::from(setup.rule.rule.particles_per_thread()));
+            let force = force.with_work(setup.rule.work() * f64::from(setup.rule.particles_per_thread()));
             let begin = gpu.dispatch(&plan.begin, "step_state_advance", shared, 1)?;
             return Ok(Self { plan, bins: None, begin, force, births });
         };
@@ -83,7 +83,7 @@ impl Step {
         let there = [shared, &bins.bindings(), &state.to_read(), &sorted.to_write()].concat();
         let back = [shared, &bins.bindings(), &sorted.to_read(), &next.to_write()].concat();
         let force = gpu.dispatch(&plan.force, "particles_move", &back, state.count)?;
-        let force = force.with_work(setup.rule.rule.work() * lattice.max_candidates());
+        let force = force.with_work(setup.rule.work() * lattice.max_candidates());
         let begin = gpu.dispatch(&plan.begin, "particles_gather", &there, state.count.max(1))?;
         let begin = begin.with_work(RANKING_WORK * lattice.max_candidates());
         Ok(Self { plan, bins: Some(bins), begin, force, births })

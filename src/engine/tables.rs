@@ -48,7 +48,7 @@ impl Tables {
     /// The same run's tables, with new buffers for another setup.
     pub(super) fn renewed(&self, gpu: &Gpu, setup: &Setup, count: u32) -> Self {
         let upload = |table: Table| {
-            (table.name, gpu.buffer_of(table.name, &table.words).holding(table.fields), table.words.len())
+            (table.name, gpu.buffer_of(table.name, &table.words).with_signature(table.signature), table.words.len())
         };
         let kept = self.rebirth_steps.clone().filter(|(_, room)| *room == count);
         let fresh = || (gpu.buffer("rebirth steps", 4 * u64::from(count)), count);

@@ -110,7 +110,7 @@ impl Snapshot {
             },
             pool: Pool {
                 next_id: (ids >> 32) as u32,
-                dropped: [dropped as u32, (dropped >> 32) as u32],
+                dropped: glam::UVec2::new(dropped as u32, (dropped >> 32) as u32),
                 ..Pool::default()
             },
             states: states.iter().map(|(_, data)| state(data)).collect::<Option<_>>()?,

@@ -1,34 +1,12 @@
-//! Device buffers, and the structs that Rust and WGSL both lay out.
+//! Device buffers.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use wgpu::BufferUsages;
 
-use super::{Gpu, Recorder, lock};
+use super::{Element, Gpu, Recorder, lock};
 use crate::{Error, Result};
-
-/// A struct with a WGSL twin. Binding it checks its fields against naga's offsets.
-pub(crate) trait Shared: bytemuck::Pod {
-    /// Each field's name and offset. Names that start with `_` are padding.
-    const FIELDS: &'static [(&'static str, usize)];
-}
-
-/// Declares a [`Shared`] struct.
-macro_rules! shared_struct {
-    ($(#[$meta:meta])* $vis:vis struct $name:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* }) => {
-        $(#[$meta])*
-        #[repr(C)]
-        #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
-        $vis struct $name { $($(#[$doc])* $vis $field: $type,)* }
-
-        impl $crate::gpu::Shared for $name {
-            const FIELDS: &'static [(&'static str, usize)] =
-                &[$((stringify!($field), std::mem::offset_of!($name, $field)),)*];
-        }
-    };
-}
-pub(crate) use shared_struct;
 
 /// WebGPU has no empty bindings, and a binding must hold one element of its array.
 const SMALLEST: u64 = 64;
@@ -40,7 +18,8 @@ const USAGE: BufferUsages =
 pub(crate) struct Buffer {
     raw: wgpu::Buffer,
     bound: u64,
-    pub(super) fields: &'static [(&'static str, usize)],
+    /// The [signature](super::layout) of the structs that it holds, if the host filled it with structs.
+    pub(super) signature: Option<&'static str>,
     _account: Option<Arc<Account>>,
 }
 
@@ -105,12 +84,12 @@ impl Buffer {
         if raw.size() < bound {
             return Err(Error::input(name, format!("the buffer has {} bytes, and {bound} are needed", raw.size())));
         }
-        Ok(Self { raw: raw.clone(), bound, fields: &[], _account: None })
+        Ok(Self { raw: raw.clone(), bound, signature: None, _account: None })
     }
 
-    /// Says that it holds a struct with these fields.
-    pub(crate) fn holding(self, fields: &'static [(&'static str, usize)]) -> Self {
-        Self { fields, ..self }
+    /// Says that it holds structs with this [signature](super::layout).
+    pub(crate) fn with_signature(self, signature: Option<&'static str>) -> Self {
+        Self { signature, ..self }
     }
 
     pub(crate) fn raw(&self) -> &wgpu::Buffer {
@@ -132,26 +111,22 @@ impl Gpu {
     }
 
     /// A buffer that starts with `items`.
-    pub(crate) fn buffer_of<T: bytemuck::Pod>(&self, label: &str, items: &[T]) -> Buffer {
-        let contents: &[u8] = bytemuck::cast_slice(items);
-        // WGSL rounds a struct's size up to its alignment.
-        self.account_for(self.filled(
-            label,
-            contents,
-            (contents.len() as u64).next_multiple_of(16).max(SMALLEST),
-            USAGE,
-        ))
+    pub(crate) fn buffer_of<T: Element>(&self, label: &str, items: &[T]) -> Buffer {
+        let contents = &*T::encode(items);
+        // A uniform's size is a multiple of 16 bytes.
+        let size = (contents.len() as u64).next_multiple_of(16).max(SMALLEST);
+        self.account_for(self.filled(label, contents, size, USAGE)).with_signature(T::signature())
     }
 
     /// A buffer that holds one struct.
-    pub(crate) fn shared<T: Shared>(&self, value: T) -> Buffer {
-        self.buffer_of(std::any::type_name::<T>(), &[value]).holding(T::FIELDS)
+    pub(crate) fn shared<T: Element>(&self, value: T) -> Buffer {
+        self.buffer_of(std::any::type_name::<T>(), &[value])
     }
 
     /// Overwrites the start of `buffer`, in order with the commands recorded around this one.
     /// (`Queue::write_buffer` would land before all of them.)
-    pub(crate) fn upload<T: bytemuck::Pod>(&self, recorder: &mut Recorder<'_>, buffer: &Buffer, items: &[T]) {
-        let contents: &[u8] = bytemuck::cast_slice(items);
+    pub(crate) fn upload<T: Element>(&self, recorder: &mut Recorder<'_>, buffer: &Buffer, items: &[T]) {
+        let contents = &*T::encode(items);
         if !contents.is_empty() {
             let usage = BufferUsages::COPY_SRC | BufferUsages::MAP_WRITE;
             let staging = self.filled("upload", contents, contents.len() as u64, usage);
@@ -180,6 +155,6 @@ impl Gpu {
         let bytes = raw.size();
         self.0.ledger.bytes.fetch_add(bytes, Ordering::Relaxed);
         let account = Account { ledger: self.0.ledger.clone(), buffer: raw.clone() };
-        Buffer { raw, bound: bytes, fields: &[], _account: Some(Arc::new(account)) }
+        Buffer { raw, bound: bytes, signature: None, _account: Some(Arc::new(account)) }
     }
 }

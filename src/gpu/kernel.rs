@@ -29,7 +29,7 @@ pub(super) struct Kernel {
 struct Variable {
     name: String,
     binding: u32,
-    fields: Vec<(String, usize)>,
+    signature: String,
 }
 
 shared_struct! {
@@ -238,16 +238,10 @@ fn without_uniforms(text: &str) -> String {
 
 impl Variable {
     fn of(module: &naga::Module, variable: &naga::GlobalVariable) -> Option<Self> {
-        let fields = match &module.types[variable.ty].inner {
-            naga::TypeInner::Struct { members, .. } => {
-                members.iter().map(|member| (member.name.clone().unwrap_or_default(), member.offset as usize)).collect()
-            }
-            _ => Vec::new(),
-        };
         Some(Self {
             name: variable.name.as_ref()?.trim_start_matches(DISPLACED).to_owned(),
             binding: variable.binding.as_ref()?.binding,
-            fields,
+            signature: super::layout::variable_signature(module, variable),
         })
     }
 
@@ -256,34 +250,11 @@ impl Variable {
         let name = &self.name;
         let found = bindings.iter().find(|(given, _)| given == name);
         let (_, buffer) = found.ok_or_else(|| Error::Shader(format!("{entry}: nothing is bound to `{name}`")))?;
-        let in_rust = buffer.fields.iter().copied().filter(|(field, _)| !field.starts_with('_'));
-        let in_wgsl = self.fields.iter().map(|(field, offset)| (field.as_str(), *offset));
-        if buffer.fields.is_empty() || in_rust.eq(in_wgsl) {
-            return Ok(buffer);
+        match buffer.signature {
+            Some(in_rust) if in_rust != self.signature => {
+                Err(Error::Shader(format!("{entry}: `{name}` is {} in WGSL, but {in_rust} in Rust", self.signature)))
+            }
+            _ => Ok(buffer),
         }
-        Err(Error::Shader(format!("{entry}: `{name}` is {:?} in WGSL and {:?} in Rust", self.fields, buffer.fields)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::gpu::{Shader, Source, shared_struct};
-
-    shared_struct! {
-        struct Packed {
-            first: f32,
-            second: [f32; 3],
-        }
-    }
-
-    #[test]
-    fn a_struct_that_wgsl_lays_out_otherwise_is_refused() {
-        let gpu = crate::testing::no_gpu();
-        let text = "struct Packed { first: f32, second: vec3f }
-            @group(0) @binding(0) var<storage, read_write> packed: Packed;
-            @compute @workgroup_size(1) fn main() { packed.first = 1.0; }";
-        let shader = Shader::new().with(Source { name: "test".into(), text: text.into() });
-        let error = gpu.dispatch(&shader, "main", &[("packed", &gpu.shared(Packed::default()))], 1).unwrap_err();
-        assert!(error.to_string().contains(r#"("second", 16)] in WGSL"#), "{error}");
     }
 }

@@ -9,6 +9,8 @@ mod compile;
 mod dry;
 mod health;
 mod kernel;
+pub(crate) mod layout;
+mod pending;
 mod profiler;
 mod readback;
 mod recorder;
@@ -23,10 +25,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub(crate) use adapter::{FastPaths, NO_ADAPTER, cannot_present, choose_adapter, instance, largest_binding, name_of};
-pub(crate) use buffer::{Buffer, Shared, shared_struct};
+pub(crate) use buffer::Buffer;
 #[cfg(feature = "cli")]
 pub(crate) use dry::AdapterKind;
 pub(crate) use kernel::{Bindings, Dispatch};
+pub(crate) use layout::{Element, shared_struct};
+pub use pending::Pending;
 pub use profiler::{Profiler, Span};
 pub(crate) use readback::Readback;
 pub use recorder::Recorder;

@@ -7,26 +7,56 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 
-use super::{Buffer, Gpu, Recorder, lock};
+use super::{Buffer, Element, Gpu, Recorder, lock};
 use crate::{Error, Result};
 
 /// A copy of a buffer that is on its way to the host.
 #[derive(Debug)]
 pub(crate) struct Readback<T> {
-    gpu: Gpu,
+    pub(super) gpu: Gpu,
     staging: wgpu::Buffer,
     count: usize,
-    signal: Arc<Mutex<Signal>>,
+    pub(super) signal: Signal,
     items: PhantomData<T>,
 }
 
+/// Set by wgpu's callback when a staging buffer has been mapped. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Signal(Arc<Mutex<SignalState>>);
+
 #[derive(Debug, Default)]
-struct Signal {
+struct SignalState {
     mapped: Option<Result<(), wgpu::BufferAsyncError>>,
     waker: Option<Waker>,
 }
 
-impl<T: bytemuck::Pod> Readback<T> {
+impl Signal {
+    fn set(&self, outcome: Result<(), wgpu::BufferAsyncError>) {
+        let before = std::mem::replace(&mut *lock(&self.0), SignalState { mapped: Some(outcome), waker: None });
+        if let Some(waker) = before.waker {
+            waker.wake();
+        }
+    }
+
+    pub(super) fn is_set(&self) -> bool {
+        lock(&self.0).mapped.is_some()
+    }
+
+    pub(super) async fn until_set(&self, gpu: &Gpu) -> Result<()> {
+        // This loops because another thread's poll may still hold our callback after the device is idle.
+        while !cfg!(target_family = "wasm") && !self.is_set() {
+            gpu.wait()?;
+        }
+        std::future::poll_fn(|context| {
+            let mut state = lock(&self.0);
+            state.waker = Some(context.waker().clone());
+            if state.mapped.is_some() { Poll::Ready(Ok(())) } else { Poll::Pending }
+        })
+        .await
+    }
+}
+
+impl<T: Element> Readback<T> {
     /// Copies the first `count` items of `source`, as they are at this point of the recording.
     pub(crate) fn start(gpu: &Gpu, recorder: &mut Recorder<'_>, source: &wgpu::Buffer, count: usize) -> Self {
         Self::of_range(gpu, recorder, source, 0..count)
@@ -39,31 +69,28 @@ impl<T: bytemuck::Pod> Readback<T> {
         items: std::ops::Range<usize>,
     ) -> Self {
         let count = items.len();
-        let [offset, bytes] = [items.start, count].map(|items| (items * size_of::<T>()) as u64);
+        let [offset, bytes] = [items.start, count].map(|items| (items * T::SIZE) as u64);
         let staging = gpu.staging_for_reading(bytes.max(wgpu::MAP_ALIGNMENT));
-        let signal = Arc::<Mutex<Signal>>::default();
+        let signal = Signal::default();
         let shared = signal.clone();
         recorder.commands().copy_buffer_to_buffer(source, offset, &staging, 0, bytes);
-        recorder.commands().map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| {
-            let waiting = std::mem::replace(&mut *lock(&shared), Signal { mapped: Some(outcome), waker: None });
-            waiting.waker.into_iter().for_each(Waker::wake);
-        });
+        recorder.commands().map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |outcome| shared.set(outcome));
         Self { gpu: gpu.clone(), staging, count, signal, items: PhantomData }
     }
 
     /// Whether a poll of the device has seen the copy arrive.
     pub(crate) fn is_ready(&self) -> bool {
-        lock(&self.signal).mapped.is_some()
+        self.signal.is_set()
     }
 
     /// The items, once they have arrived.
     pub(crate) fn take(self) -> Result<Vec<T>> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
         self.gpu.0.health.check()?;
-        let mapped = lock(&self.signal).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
+        let mapped = lock(&self.signal.0).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
         mapped.map_err(|error| failed(&error))?;
         let view = self.staging.get_mapped_range(..).map_err(|error| failed(&error))?;
-        let items = bytemuck::pod_collect_to_vec(&view[..self.count * size_of::<T>()]);
+        let items = T::decode(&view[..self.count * T::SIZE]);
         drop(view);
         self.gpu.0.ledger.retire(&self.staging);
         Ok(items)
@@ -71,16 +98,7 @@ impl<T: bytemuck::Pod> Readback<T> {
 
     /// The items, when they come. The copy must have been submitted.
     pub(crate) async fn receive(self, gpu: &Gpu) -> Result<Vec<T>> {
-        // A loop, since another thread's poll may hold our callback after the device is idle.
-        while !cfg!(target_family = "wasm") && !self.is_ready() {
-            gpu.wait()?;
-        }
-        let arrived = std::future::poll_fn(|context| {
-            let mut signal = lock(&self.signal);
-            signal.waker = Some(context.waker().clone());
-            if signal.mapped.is_some() { Poll::Ready(()) } else { Poll::Pending }
-        });
-        arrived.await;
+        self.signal.until_set(gpu).await?;
         self.take()
     }
 
@@ -102,12 +120,12 @@ impl Gpu {
     }
 
     /// The first `count` items of `buffer`, after everything submitted so far.
-    pub(crate) async fn fetch<T: bytemuck::Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+    pub(crate) async fn fetch<T: Element>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.receive(self).await
     }
 
     /// As [`fetch`](Self::fetch), but it blocks.
-    pub(crate) fn read<T: bytemuck::Pod>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
+    pub(crate) fn read<T: Element>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         pollster::block_on(self.fetch(buffer, count))
     }
 

@@ -1,5 +1,7 @@
 //! Divides a domain into cells. Arithmetic only: nothing here touches the device.
 
+use glam::{UVec3, Vec3};
+
 use crate::gpu::shared_struct;
 use crate::{Error, Result};
 
@@ -49,17 +51,17 @@ impl Domain {
 shared_struct! {
     /// `GridLattice` in `wgsl/grid/lattice.wgsl`, which describes the fields.
     pub(crate) struct Lattice {
-        origin: [f32; 3],
+        origin: Vec3,
         radius: f32,
-        size: [f32; 3],
+        size: Vec3,
         count: u32,
-        width: [f32; 3],
+        width: Vec3,
         undivided: u32,
-        per_width: [f32; 3],
+        per_width: Vec3,
         total: u32,
-        cells: [u32; 3],
+        cells: UVec3,
         per_world: u32,
-        period: [f32; 3],
+        period: Vec3,
         allowance: u32,
         exponent_bits: u32,
     }
@@ -111,14 +113,14 @@ impl Lattice {
         }
 
         let mut lattice = Self {
-            origin: domain.origin,
-            size: domain.size,
+            origin: domain.origin.into(),
+            size: domain.size.into(),
             radius,
             count,
             per_world: count.max(1),
             allowance: u32::MAX,
             exponent_bits: f32::INFINITY.to_bits(),
-            cells: [1; 3],
+            cells: UVec3::ONE,
             ..Self::default()
         };
         for (index, axis) in axes.iter().enumerate() {
@@ -133,7 +135,7 @@ impl Lattice {
             lattice.width[index] = width as f32;
             lattice.per_width[index] = width.recip() as f32;
         }
-        lattice.total = lattice.cells.iter().product();
+        lattice.total = lattice.cells.element_product();
         Ok(lattice)
     }
 
@@ -205,7 +207,7 @@ mod tests {
         for domain in [Domain::plane([0.0; 2], [1e4; 2]), Domain::space([0.0; 3], [1e4; 3]).wrapped()] {
             let lattice = Lattice::new(domain, 0.5, None, 10_000).unwrap();
             assert!(lattice.total <= 20_000, "{lattice:?}");
-            assert!(lattice.width.iter().all(|&width| width < 0.6), "{lattice:?}");
+            assert!(lattice.width.to_array().iter().all(|&width| width < 0.6), "{lattice:?}");
         }
     }
 

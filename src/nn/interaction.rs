@@ -51,7 +51,6 @@ shared_struct! {
         offset: Vec3,
         species: u32,
         relative_velocity: Vec3,
-        _padding: u32,
     }
 }
 

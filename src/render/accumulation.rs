@@ -28,8 +28,8 @@ pub(super) fn pitch_of(width: u32) -> u32 {
 
 shared_struct! {
     struct Level {
-        size: [u32; 2],
-        source_size: [u32; 2],
+        size: glam::UVec2,
+        source_size: glam::UVec2,
     }
 }
 
@@ -77,7 +77,7 @@ impl AccumulationBuffer {
 
         let shader = Shader::new().with(wgsl!("render/view.wgsl")).with(wgsl!("render/tone_map.wgsl"));
         let pass = |entry, source: &Layer, target: &Layer| {
-            let level = gpu.shared(Level { size: target.size, source_size: source.size });
+            let level = gpu.shared(Level { size: target.size.into(), source_size: source.size.into() });
             let layers = [("level", &level), ("source", &source.light), ("light", &target.light)];
             let bindings = [layers, [("view", view), ("canvas", &canvas), ("pixels", &pixels)]].concat();
             gpu.dispatch_over(&shader, entry, &bindings, target.size)

@@ -117,7 +117,7 @@ impl Renderer {
             let bindings =
                 [&grid.bindings()[..], &[("view", &self.view), ("pixels", &self.accumulation.pixels)]].concat();
             let shader = shader.with(wgsl!("render/cells.wgsl"));
-            recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "cells_overlay", &bindings, view.size)?]);
+            recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "cells_overlay", &bindings, view.size.into())?]);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::{Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3};
 
 use super::{Camera, Look};
 use crate::engine::Engine;
@@ -40,8 +40,8 @@ pub(super) struct View {
     tiled: u32,
     background: Vec3,
     exposure: f32,
-    size: [u32; 2],
-    speeds: [f32; 2],
+    size: UVec2,
+    speeds: Vec2,
     past_offset: Vec2,
     past_scale: f32,
     fade: f32,
@@ -83,8 +83,8 @@ impl View {
             tiled: tiled.into(),
             background: look.background,
             exposure: look.exposure,
-            size,
-            speeds: [slowest, look.top_speed],
+            size: size.into(),
+            speeds: Vec2::new(slowest, look.top_speed),
             past_scale: 1.0,
             count,
             colour_by: look.colour_by as u32,

@@ -101,7 +101,6 @@ impl Rule for Learned {
             offset: (other.offset / values.number("rule.radius")).as_vec3(),
             species: other.species,
             relative_velocity: other.velocity.as_vec3() / rule.speed - velocity,
-            _padding: 0,
         };
         (rule.strength * rule.answer(velocity, me.species, &neighbours.iter().map(input).collect::<Vec<_>>()))
             .as_dvec3()

@@ -30,7 +30,7 @@ use glam::DVec3;
 pub(crate) use user::UserRule;
 
 use crate::Particle;
-use crate::gpu::{Gpu, Shader, Shared, Source, wgsl};
+use crate::gpu::{Element, Gpu, Shader, Source, wgsl};
 use crate::grid::LENGTH_RANGE;
 use crate::settings::{KeyInfo, KeyKind, SettingsError, Value, Values};
 
@@ -149,17 +149,17 @@ pub(crate) struct Table {
     /// Its variable in the WGSL.
     pub(crate) name: &'static str,
     pub(crate) words: Vec<u32>,
-    /// The fields, if it is one struct.
-    pub(crate) fields: &'static [(&'static str, usize)],
+    /// The signature of the structs that it holds, if it holds structs.
+    pub(crate) signature: Option<&'static str>,
 }
 
 impl Table {
-    pub(crate) fn new<T: bytemuck::Pod>(name: &'static str, items: &[T]) -> Self {
-        Self { name, words: bytemuck::pod_collect_to_vec(items), fields: &[] }
+    pub(crate) fn new<T: Element>(name: &'static str, items: &[T]) -> Self {
+        Self { name, words: u32::decode(&T::encode(items)), signature: T::signature() }
     }
 
-    pub(crate) fn shared<T: Shared>(name: &'static str, value: T) -> Self {
-        Self { fields: T::FIELDS, ..Self::new(name, &[value]) }
+    pub(crate) fn shared<T: Element>(name: &'static str, value: T) -> Self {
+        Self::new(name, &[value])
     }
 }
 
@@ -197,7 +197,23 @@ pub(crate) struct Tuned {
     pub(crate) values: Values,
 }
 
+impl std::ops::Deref for Tuned {
+    type Target = dyn Rule;
+
+    fn deref(&self) -> &Self::Target {
+        &*self.rule
+    }
+}
+
 impl Tuned {
+    pub(crate) fn output(&self) -> RuleOutput {
+        self.rule.output(&self.values)
+    }
+
+    pub(crate) fn batch(&self) -> u32 {
+        self.rule.batch(&self.values)
+    }
+
     /// How far it sees, if it sees at all.
     pub(crate) fn radius(&self) -> Option<f32> {
         (self.rule.neighbour_attributes() != NeighbourAttributes::None).then(|| self.values.float("rule.radius"))

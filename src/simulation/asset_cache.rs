@@ -15,8 +15,8 @@ use crate::scene::{Scene, Settings};
 use crate::settings::{MAX_SPECIES, Values};
 use crate::shape::{Sampling, Shape};
 use crate::train::rule::teacher::Teacher;
-use crate::train::{Watch, field, rule};
-use crate::{Error, Gpu, Result, io};
+use crate::train::{field, rule};
+use crate::{Error, Gpu, OnProgress, Result, io};
 
 /// The most trained networks that are kept. A scene with more trains each when its cue comes.
 const MAX_KEPT: usize = 64;
@@ -48,7 +48,7 @@ enum Made {
 pub(crate) struct AssetCache(Arc<Mutex<Vec<(Order, Made)>>>);
 
 /// What trains a network that is not on the shelf. With none, the search gives up there.
-type Trainer<'a, 'b> = Option<(&'a Gpu, &'a mut Watch<'b>)>;
+type Trainer<'a, 'b> = Option<(&'a Gpu, &'a mut OnProgress<'b>)>;
 
 /// Why there are no assets.
 enum Halt {
@@ -65,11 +65,11 @@ impl From<Error> for Halt {
 impl AssetCache {
     /// The assets of these keys. It blocks while it trains.
     pub(crate) fn assets(&self, gpu: &Gpu, keys: &Settings) -> Result<Assets> {
-        pollster::block_on(self.stock(gpu, keys, &mut |_| true))?.ok_or_else(Error::stopped)
+        pollster::block_on(self.stock(gpu, keys, &mut |_| true))?.ok_or(Error::Cancelled)
     }
 
     /// The assets of these keys, unless `watch` stops a training.
-    pub(crate) async fn stock(&self, gpu: &Gpu, keys: &Settings, watch: &mut Watch<'_>) -> Result<Option<Assets>> {
+    pub(crate) async fn stock(&self, gpu: &Gpu, keys: &Settings, watch: &mut OnProgress<'_>) -> Result<Option<Assets>> {
         match self.gather(keys, &mut Some((gpu, watch))).await {
             Ok(assets) => Ok(Some(assets)),
             Err(Halt::Untrained) => Ok(None),

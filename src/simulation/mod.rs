@@ -8,6 +8,8 @@ mod blocking;
 mod budget;
 mod checkpoint;
 mod initial_state;
+mod interaction;
+mod readings;
 #[cfg(test)]
 mod tests;
 
@@ -17,9 +19,11 @@ pub(crate) use blocking::Pacer;
 pub use budget::{Fit, FrameBudget};
 pub(crate) use budget::{MIN_PARTICLES, round_down};
 pub(crate) use checkpoint::Checkpoint;
+#[allow(unused_imports, unreachable_pub)]
+pub use {blocking::*, checkpoint::*, interaction::*, readings::*};
 
-use crate::engine::{Engine, Faults, Setup};
-use crate::gpu::{Gpu, Readback, Recorder};
+use crate::engine::{Engine, Setup};
+use crate::gpu::{Gpu, Pending, Recorder};
 use crate::render::{Look, Renderer};
 use crate::rule::field::FieldPair;
 use crate::scene::{Change, Scene, Settings, may_load};
@@ -45,7 +49,7 @@ pub struct Simulation {
     cache: AssetCache,
     warnings: Vec<Error>,
     /// A look at whether any step went wrong, on its way to the host.
-    faults: Option<Readback<Faults>>,
+    faults: Option<Pending<()>>,
 }
 
 impl Simulation {
@@ -111,11 +115,20 @@ impl Simulation {
     /// wrong is the error of a call a frame or two later, which then records nothing.
     pub fn record(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
         if let Some(faults) = self.faults.take_if(|faults| faults.is_ready()) {
-            faults.take()?[0].check()?;
+            faults.take()?;
         }
         self.record_steps(recorder, steps)?;
-        self.faults.get_or_insert_with(|| self.engine.faults(recorder));
+        if self.faults.is_none() {
+            self.faults = Some(self.request_check(recorder));
+        }
         Ok(())
+    }
+
+    /// Asks whether any step recorded so far went wrong, in the scene's own particles or in those
+    /// beside them. If one did, the result is an [`Error::Step`].
+    pub fn request_check(&self, recorder: &mut Recorder<'_>) -> Pending<()> {
+        let checks = self.engines().into_iter().map(|engine| engine.request_check(recorder));
+        Pending::all(self.gpu(), checks).map(drop)
     }
 
     /// As [`record`](Self::record), for a caller that looks for faults itself.
@@ -182,7 +195,8 @@ impl Simulation {
         renderer.record(recorder, &self.engines(), &self.look())
     }
 
-    pub(crate) fn gpu(&self) -> &Gpu {
+    /// The device that it runs on.
+    pub fn gpu(&self) -> &Gpu {
         self.engine.gpu()
     }
 

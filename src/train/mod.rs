@@ -8,16 +8,3 @@ pub(crate) mod rule;
 
 pub use field::NeuralField;
 pub use rule::{Examples, LearnedRule};
-
-/// Where a training has got to.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Report<'a> {
-    /// Such as "a field".
-    pub(crate) subject: &'a str,
-    pub(crate) steps: u32,
-    /// The mean squared error of each step so far.
-    pub(crate) losses: &'a [f32],
-}
-
-/// Is told how far a training has got, and says whether to go on.
-pub(crate) type Watch<'a> = dyn FnMut(Report<'_>) -> bool + 'a;

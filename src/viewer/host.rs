@@ -81,7 +81,9 @@ impl Host {
         let (viewer, outcome) = match received {
             Ok(finished) => finished,
             Err(RecvTimeoutError::Timeout) => return None,
-            Err(RecvTimeoutError::Disconnected) => (None, Err(Error::stopped())),
+            Err(RecvTimeoutError::Disconnected) => {
+                (None, Err(Error::Device("a worker thread ended without a result".to_owned())))
+            }
         };
         self.viewer = viewer;
         self.is_busy = false;

@@ -74,7 +74,7 @@ pub(crate) fn record(
     }
     let frames = frame_ms.len() as u64;
     let longest = frame_ms.iter().map(|&[_, ms]| ms).fold(0.0, f64::max);
-    let [median, high] = Series(frame_ms.into()).percentiles().ok_or_else(Error::stopped)?;
+    let [median, high] = Series(frame_ms.into()).percentiles().ok_or(Error::Cancelled)?;
     video.finish()?;
     let simulation = &offscreen.viewer.simulation;
     let (particles, steps) = (simulation.engine().state().count, simulation.steps());

@@ -35,7 +35,9 @@ impl<T: Portable + 'static> Task<T> {
     pub(super) fn take(&mut self) -> Option<Result<T>> {
         match self.outcome.try_recv() {
             Err(TryRecvError::Empty) => None,
-            outcome => Some(outcome.unwrap_or_else(|_| Err(Error::stopped()))),
+            outcome => Some(
+                outcome.unwrap_or_else(|_| Err(Error::Device("a worker thread ended without a result".to_owned()))),
+            ),
         }
     }
 

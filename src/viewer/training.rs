@@ -4,9 +4,9 @@ use std::sync::mpsc::{Receiver, channel};
 
 use super::Action;
 use super::task::{self, Task};
+use crate::Progress;
 use crate::scene::Settings;
 use crate::simulation::AssetCache;
-use crate::train::Report;
 use crate::{Gpu, Result};
 
 /// The loss of each step of one attempt.
@@ -52,11 +52,11 @@ impl Training {
         }
         let (gpu, cache, (sender, curves)) = (gpu.clone(), self.cache.clone(), channel());
         let task = Task::spawn(async move || {
-            let mut watch = |report: Report<'_>| {
+            let mut watch = |report: Progress<'_>| {
                 sender
                     .send(Curve {
                         subject: report.subject.to_owned(),
-                        steps: report.steps,
+                        steps: report.total as u32,
                         losses: report.losses.to_vec(),
                     })
                     .is_ok()

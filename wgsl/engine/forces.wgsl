@@ -5,7 +5,6 @@ struct Attractor {
     strength: f32,
     least_distance: f32,
     follows: u32,
-    @size(8) unused: u32,
 }
 
 // A plane wave that pushes across its own direction, and so has no divergence.

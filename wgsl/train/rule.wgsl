@@ -17,7 +17,7 @@ struct Row {
     end: u32,
 }
 
-struct Sighting {
+struct NeighbourInput {
     offset: vec3f,
     species: u32,
     relative_velocity: vec3f,
@@ -25,7 +25,7 @@ struct Sighting {
 
 @group(0) @binding(0) var<uniform> row_count: u32;
 @group(0) @binding(1) var<storage, read> rows: array<Row>;
-@group(0) @binding(2) var<storage, read> sightings: array<Sighting>;
+@group(0) @binding(2) var<storage, read> neighbour_inputs: array<NeighbourInput>;
 @group(0) @binding(3) var<storage, read_write> residuals: array<f32>;
 // Column by column.
 @group(0) @binding(4) var<storage, read_write> jacobian: array<vec4f>;
@@ -37,7 +37,7 @@ var<private> own_row: u32;
 var<workgroup> products: array<vec4f, 4u * LANES>;
 
 fn message_of(row: Row, marks: vec3f, index: u32) -> Message {
-    let other = sightings[index];
+    let other = neighbour_inputs[index];
     let q = length(other.offset);
     return psi(marks, row.velocity, row.species * TYPES + other.species, other.offset / max(q, 1e-18), q, other.relative_velocity);
 }

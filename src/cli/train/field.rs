@@ -109,7 +109,7 @@ impl TrainField {
         let (began, bar) = (Instant::now(), progress_bar(0, "steps"));
         let trained =
             pollster::block_on(train::train(&gpu, &shape, &request, &mut |report| super::show(&bar, report)))?;
-        let (trained, seconds) = (trained.ok_or_else(Error::stopped)?, (reading + began.elapsed()).as_secs_f64());
+        let (trained, seconds) = (trained.ok_or(Error::Cancelled)?, (reading + began.elapsed()).as_secs_f64());
         bar.finish_and_clear();
         output.finish_with(&weights::field::to_bytes(&trained.field))?;
 

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 
 use super::guard;
+use crate::Progress;
 use crate::io::Output;
-use crate::train::Report;
 use crate::{Gpu, Result};
 
 #[derive(Debug, clap::Subcommand)]
@@ -37,8 +37,8 @@ fn create(path: &Path, inputs: &[PathBuf]) -> Result<Output> {
 }
 
 /// Shows a report on a bar, and goes on.
-fn show(bar: &ProgressBar, report: Report<'_>) -> bool {
-    bar.set_length(report.steps.into());
+fn show(bar: &ProgressBar, report: Progress<'_>) -> bool {
+    bar.set_length(report.total);
     bar.set_position(report.losses.len() as u64);
     bar.set_message(format!("{}, loss {:.1e}", report.subject, report.losses.last().unwrap_or(&0.0)));
     true

@@ -99,7 +99,7 @@ impl TrainRule {
         let request = Request { plain: self.form == "plain", gate, seed: self.seed, iterations: self.steps };
         let trained =
             pollster::block_on(rule::train(&gpu, &dataset, request, &mut |report| super::show(&bar, report)))?
-                .ok_or_else(Error::stopped)?;
+                .ok_or(Error::Cancelled)?;
         let (seconds, trainer, gated) =
             (began.elapsed().as_secs_f64(), super::trainer(&gpu), trained.rule.design.gated);
         bar.finish_and_clear();

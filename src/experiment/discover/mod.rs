@@ -170,7 +170,7 @@ impl Search {
                     samples.push(summariser.read(&engine).await?);
                 }
                 if part.is_multiple_of(6) && !watch(batch.len()) {
-                    return Err(Error::stopped());
+                    return Err(Error::Cancelled);
                 }
             }
             all.extend(

@@ -119,7 +119,7 @@ fn any_damage_to_a_snapshot_is_found() {
         scene: "seed = 1".into(),
         keys: "seed = 2".into(),
         progress,
-        pool: crate::engine::Pool { next_id: 9, dropped: [1, 2], ..Default::default() },
+        pool: crate::engine::Pool { next_id: 9, dropped: [1, 2].into(), ..Default::default() },
         states: vec![(PLANE.layout, pair())],
         assets: vec![(*b"WGHT", vec![1, 2])],
     };

@@ -35,7 +35,7 @@ shared_struct! {
         panels: [Panel; 3],
         panel_count: u32,
         scale: f32,
-        across: [f32; 2],
+        across: Vec2,
         parts: u32,
         pairs: u32,
         is_map: u32,
@@ -47,8 +47,8 @@ shared_struct! {
 shared_struct! {
     struct Part {
         centre: Vec2,
-        range: [f32; 2],
-        axes: [f32; 4],
+        range: Vec2,
+        axes: glam::Mat2,
         code: f32,
         filled: u32,
     }
@@ -142,7 +142,7 @@ impl FieldPair {
         let mut stage = Stage {
             panel_count: placement.panels.len() as u32,
             scale: placement.scale,
-            across: [low.x, (high.x - low.x).recip()],
+            across: Vec2::new(low.x, (high.x - low.x).recip()),
             parts: field.source.len() as u32,
             pairs: field.pairs.len().max(1) as u32,
             is_map: (field.form == crate::nn::Form::Map).into(),
@@ -162,8 +162,8 @@ impl FieldPair {
         let ends = field.ends();
         let part = |(index, part): (usize, &crate::shape::Ellipse)| Part {
             centre: part.centre,
-            range: [index.checked_sub(1).map_or(0.0, |before| ends[before]), ends[index]],
-            axes: part.axes.to_cols_array(),
+            range: Vec2::new(index.checked_sub(1).map_or(0.0, |before| ends[before]), ends[index]),
+            axes: part.axes,
             code: code_of(index as u32),
             filled: part.filled.into(),
         };

@@ -78,7 +78,7 @@ impl<'a> Trials<'a> {
         let mut renderer = kept.map_or_else(|| Renderer::new(self.gpu, size), Ok)?;
         let mut time = async |frames: u32| {
             if !(self.is_wanted)() {
-                return Err(Error::stopped());
+                return Err(Error::Cancelled);
             }
             let began = (self.clock)();
             let done = self.gpu.submit(|recorder| {

@@ -18,7 +18,6 @@ shared_struct! {
         source: Vec2,
         goal: Vec2,
         code: f32,
-        _padding: f32,
     }
 }
 
@@ -38,12 +37,8 @@ impl Trainer {
     pub(crate) fn new(gpu: &Gpu, dataset: &Dataset) -> Result<Self> {
         let (network, schedule) = (dataset.field.network.clone(), dataset.schedule);
         let layout = Layout::portable(&network);
-        let example = |pair: &crate::shape::Pair| Example {
-            source: pair.source,
-            goal: pair.target,
-            code: code_of(pair.part),
-            _padding: 0.0,
-        };
+        let example =
+            |pair: &crate::shape::Pair| Example { source: pair.source, goal: pair.target, code: code_of(pair.part) };
         let examples: Vec<_> = dataset.pairs.iter().map(example).collect();
         let waves: Vec<_> = dataset.field.waves.iter().map(|&wave| wave / TAU).collect();
         let (floats, groups) = (layout.floats() as u32, schedule.batch / SAMPLES_PER_GROUP);

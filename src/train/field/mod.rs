@@ -17,10 +17,10 @@ pub(crate) use device::Trainer;
 pub use public::NeuralField;
 pub(crate) use recipe::dataset;
 
-use super::{Report, Watch};
 use crate::nn::{Activation, Field, Form, Layout};
 use crate::shape::{Coupling, Landing, Sampling, Shape};
 use crate::{Error, Gpu, Result};
+use crate::{OnProgress, Progress};
 
 /// The most steps of the optimiser.
 pub(crate) const MAX_STEPS: u32 = 1_000_000;
@@ -59,7 +59,7 @@ pub(crate) async fn train(
     gpu: &Gpu,
     shape: &Shape,
     request: &Request,
-    watch: &mut Watch<'_>,
+    watch: &mut OnProgress<'_>,
 ) -> Result<Option<Trained>> {
     let mut pairing = shape.pair(&request.sampling)?;
     let mut form = request.form;
@@ -87,7 +87,12 @@ pub(crate) async fn train(
         let mut losses = Vec::new();
         let mut watcher = |more: &[f32]| {
             losses.extend(more);
-            watch(Report { subject: &format!("a {}", form.name()), steps: dataset.schedule.steps, losses: &losses })
+            watch(Progress {
+                subject: &format!("a {}", form.name()),
+                done: losses.len() as u64,
+                total: dataset.schedule.steps.into(),
+                losses: &losses,
+            })
         };
         let network = if gpu.is_software() {
             cpu::train(gpu, &dataset, &mut watcher).await?

@@ -27,7 +27,7 @@ impl NeuralField {
     pub fn train(gpu: &Gpu, text: &str) -> Result<Self> {
         let request = Request { form: Some(Form::Field), ..Request::default() };
         let trained = pollster::block_on(super::train(gpu, &Shape::text(text, None)?, &request, &mut |_| true))?;
-        Ok(Self(trained.ok_or_else(Error::stopped)?.field))
+        Ok(Self(trained.ok_or(Error::Cancelled)?.field))
     }
 
     /// Reads a weight file of the form `field`.

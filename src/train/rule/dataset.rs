@@ -34,7 +34,6 @@ impl TrainingExample {
             offset: other.offset.as_vec3() / radius,
             species: other.species,
             relative_velocity: other.velocity.as_vec3() - velocity,
-            _padding: 0,
         };
         let others = neighbours.iter().map(input).collect();
         Self { velocity, species: me.species, others, output, blind: Vec3::ZERO, weight: 1.0, held_out: None }
@@ -134,7 +133,6 @@ shared_struct! {
         species: u32,
         first: u32,
         end: u32,
-        _padding: [u32; 2],
     }
 }
 
@@ -150,8 +148,9 @@ impl PackedDataset {
     pub(super) fn new(dataset: &Dataset, rule: &Interaction) -> Self {
         let (mut rows, mut inputs) = (Vec::new(), Vec::new());
         let jacobian = dataset.fitted().count() * dataset.axes * 4 * (rule.weights.len() + 1);
-        let neighbours =
-            dataset.fitted().map(|sample| sample.others.len()).sum::<usize>() * size_of::<NeighbourInput>() / 4;
+        let neighbours = dataset.fitted().map(|sample| sample.others.len()).sum::<usize>()
+            * <NeighbourInput as crate::gpu::Element>::SIZE
+            / 4;
         for sample in dataset.fitted().step_by(jacobian.max(neighbours).div_ceil(LARGEST_JACOBIAN)) {
             let first = inputs.len() as u32;
             inputs.extend(sample.inputs(rule.speed));
@@ -167,7 +166,6 @@ impl PackedDataset {
                 species: sample.species,
                 first,
                 end: inputs.len() as u32,
-                _padding: [0; 2],
             }));
         }
         let scale =

@@ -29,7 +29,7 @@ impl Device {
         let bindings = [
             ("row_count", &gpu.buffer_of("row count", &[rows])),
             ("rows", &gpu.buffer_of("rows", &packed.rows)),
-            ("sightings", &gpu.buffer_of("sightings", &packed.inputs)),
+            ("neighbour_inputs", &gpu.buffer_of("neighbour_inputs", &packed.inputs)),
             ("model", &model),
             ("residuals", &residuals),
             ("jacobian", &jacobian),

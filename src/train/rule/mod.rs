@@ -19,10 +19,10 @@ use dataset::PackedDataset;
 pub(crate) use dataset::{Dataset, TrainingExample};
 pub use public::{Examples, LearnedRule};
 
-use super::{Report, Watch};
 use crate::nn::Interaction;
 use crate::nn::interaction::Design;
 use crate::{Gpu, Result};
+use crate::{OnProgress, Progress};
 
 /// With a held-out error above this, a gate is tried.
 const GOOD_ENOUGH: f64 = 0.05;
@@ -67,7 +67,7 @@ pub(crate) async fn train(
     gpu: &Gpu,
     dataset: &Dataset,
     request: Request,
-    watch: &mut Watch<'_>,
+    watch: &mut OnProgress<'_>,
 ) -> Result<Option<Trained>> {
     let gated = request.plain || request.gate == Some(true);
     let first = dataset
@@ -75,7 +75,8 @@ pub(crate) async fn train(
     let steps = request.iterations.unwrap_or(ITERATIONS);
     let mut attempt = async |rule: Interaction, subject: &str| {
         let packed = PackedDataset::new(dataset, &rule);
-        let mut watcher = |losses: &[f32]| watch(Report { subject, steps, losses });
+        let mut watcher =
+            |losses: &[f32]| watch(Progress { subject, done: losses.len() as u64, total: steps.into(), losses });
         Ok::<_, crate::Error>(
             fit::fit(gpu, &packed, rule, steps, &mut watcher).await?.map(|rule| Trained::new(rule, dataset)),
         )

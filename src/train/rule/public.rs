@@ -62,7 +62,7 @@ impl Examples {
     pub fn train(&self, gpu: &Gpu, seed: u32) -> Result<LearnedRule> {
         let trained =
             pollster::block_on(super::train(gpu, &self.0, Request { seed, ..Request::default() }, &mut |_| true))?;
-        trained.map(LearnedRule).ok_or_else(Error::stopped)
+        trained.map(LearnedRule).ok_or(Error::Cancelled)
     }
 }
 

@@ -92,7 +92,7 @@ impl Teacher {
             axes: setup.world.axes,
             types: setup.rule.species().unwrap_or(1),
             radius,
-            sets_velocity: setup.rule.rule.output(&setup.rule.values) == RuleOutput::Velocity,
+            sets_velocity: setup.rule.output() == RuleOutput::Velocity,
             samples,
         })
     }

@@ -139,7 +139,7 @@ impl Viewer {
                 None => drop(ui.label("This rule sees no neighbours, so it has no grid.")),
                 Some(lattice) => {
                     let axes = self.simulation.settings().axes();
-                    let cells: Vec<_> = lattice.cells[..axes].iter().map(u32::to_string).collect();
+                    let cells: Vec<_> = lattice.cells.to_array()[..axes].iter().map(u32::to_string).collect();
                     let mean = f64::from(lattice.count) / f64::from(lattice.total);
                     ui.label(format!("{} cells, with {mean:.2} particles each", cells.join(" × ")));
                     if axes == 2 {

@@ -1,0 +1,1 @@
+//! Times the kernels, and checks their results.

@@ -1,0 +1,1 @@
+//! Runs a simulation for many steps, and writes its outputs.

@@ -1,0 +1,1 @@
+//! Changes to the particles of a running simulation: the pointer, the brush, and setting them.

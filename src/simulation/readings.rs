@@ -1,0 +1,1 @@
+//! Reads particles and statistics from a running simulation without blocking.
