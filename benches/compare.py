@@ -1,4 +1,4 @@
-"""Runs the benchmarks beside their baselines on one card, and prints the tables of docs/performance.md.
+"""Runs the benchmarks and their baselines on one card, and prints the tables of docs/performance.md.
 
     python3 benches/compare.py target/release/flockfield [steps] [loads] [networks] [studies] [pictures]
 
@@ -18,7 +18,7 @@ from typing import Any
 
 Report = dict[str, Any]
 BASELINES = Path(__file__).parent / "baselines"
-# The workload, its particles and steps, and the most that it may take in times its baseline.
+# Each row has a workload, its particles, its steps, and the maximum ratio of its time to the baseline's.
 STEPS = [
     ("boids", 1_000_000, 600, 0.85),
     ("life", 1_000_000, 600, 0.85),
@@ -28,8 +28,8 @@ STEPS = [
     ("boids", 10_000_000, 600, 0.9),
     ("boids", 50_000_000, 100, 1.0),
 ]
-# What the arithmetic and the memory traffic of a million boids would take on an H100, at best.
-FLOOR_MS = 0.06
+# The lower bound on the time of the arithmetic and the memory traffic of a million boids, on an H100.
+LOWER_BOUND_MS = 0.06
 FLOCK = "world.size = [0.464, 0.464]\nparticles.count = 4000\nmotion = { min_speed = 0.1, max_speed = 0.25 }"
 FRAME_LIMIT_MS = 1.5
 VIDEO_LIMIT_S = 20.0
@@ -38,6 +38,7 @@ failures: list[str] = []
 
 
 def check(holds: bool, claim: str) -> None:
+    """Records a failure for the end, so that the remaining benchmarks still run."""
     if not holds:
         failures.append(claim)
 
@@ -73,27 +74,31 @@ def steps(program: str, scratch: Path) -> None:
     for workload, particles, count, limit in STEPS:
         theirs = baseline(workload.replace("learned", "boids"), particles, count)
         ours = reports[workload, particles] = bench(program, workload, "--particles", particles, "--steps", count)
-        name, ratio = f"{workload} at {particles:,}", ours["ms_per_step"] / theirs["ms_per_step"]
-        first, last = ours["neighbours_first"], ours["neighbours_last"]
+        name = f"{workload} at {particles:,}"
+        ratio = ours["ms_per_step"] / theirs["ms_per_step"]
+        first = ours["neighbours_first"]
+        last = ours["neighbours_last"]
         times = [f"{ms:.3f}" for ms in (ours["ms_per_step"], theirs["ms_per_step"])]
         parts = [f"{ours['passes_ms'].get(part, 0):.3f}" for part in passes]
         error = ours["velocity_error"]
         row(workload, f"{particles:,}", f"{first:.3f} to {last:.1f}", *times, f"{ratio:.2f}", *parts, f"{error:.0e}")
         check(abs(first - theirs["neighbours_first"]) <= 0.01, f"{name}: the first neighbours")
         check(abs(last / theirs["neighbours_last"] - 1) <= 0.05, f"{name}: the last neighbours")
-        check(error <= 1e-4, f"{name}: the CPU twin")
+        check(error <= 1e-4, f"{name}: agreement with the CPU reference")
         check(ratio <= limit, f"{name}: at most {limit} times CUDA")
 
     boids = reports["boids", 1_000_000]
-    ms, size = boids["ms_per_step"], boids["bytes_per_particle"]
-    users, sort = (bench(program, workload)["ms_per_step"] for workload in ("wgsl", "sort"))
+    ms = boids["ms_per_step"]
+    size = boids["bytes_per_particle"]
+    user_ms = bench(program, "wgsl")["ms_per_step"]
+    sort = bench(program, "sort")["ms_per_step"]
     cub = baseline("boids", 1_000_000, 600)["sort32_ms"]
-    print(f"\nboids: {ms / FLOOR_MS:.1f} times the floor, {size} bytes each, on {boids['adapter']}")
-    print(f"boids as a user's rule: {users:.3f} ms, {users / ms:.2f} times the built-in")
+    print(f"\nboids: {ms / LOWER_BOUND_MS:.1f} times the lower bound, {size} bytes each, on {boids['adapter']}")
+    print(f"boids as a user's rule: {user_ms:.3f} ms, {user_ms / ms:.2f} times the built-in")
     print(f"sort of 1M pairs: {sort:.3f} ms, CUB {cub:.3f} ms, ratio {sort / cub:.2f}")
     check(reports["boids", 10_000_000]["ms_per_step"] <= 10 * ms, "10M boids: no slower each than 1M")
     check(size <= 96, "96 bytes a boid")
-    check(users <= 1.25 * ms, "a user's rule: at most 1.25 times the built-in")
+    check(user_ms <= 1.25 * ms, "a user's rule: at most 1.25 times the built-in")
     check(sort <= 1.25 * cub, "the sort: at most 1.25 times CUB")
 
 
@@ -137,7 +142,8 @@ def networks(program: str, scratch: Path) -> None:
         ("train-field --portable", pytorch("workload", "train-field"), 0.5),
     ]:
         ours = bench(program, *command.split())
-        ms, error = ours["ms_per_step"], ours.get("velocity_error", ours.get("gradient_error"))
+        ms = ours["ms_per_step"]
+        error = ours.get("velocity_error", ours.get("gradient_error"))
         default = ours["default_network_ms_per_step"]
         row(command, f"{ms:.3f}", f"{theirs:.3f}", f"{ms / theirs:.2f}", f"{default:.3f}", f"{error:.0e}")
         check(ms / theirs <= limit, f"{command}: at most {limit} times PyTorch")
@@ -166,11 +172,14 @@ def pictures(program: str, scratch: Path) -> None:
         return time.perf_counter() - began
 
     seconds = timed("run", "boids", "--steps", 600, "--video", scratch / "video.mp4")
-    first, bare = timed("run", "boids", "--steps", 1, "--png", scratch / "first.png"), timed("info")
+    first = timed("run", "boids", "--steps", 1, "--png", scratch / "first.png")
+    bare = timed("info")
     print(f"\nfrom launch to a first frame on disk and exit: {first:.2f} s; to open the device and exit: {bare:.2f} s")
     check(first <= 1, "a first frame in 1 s")
     check(seconds < VIDEO_LIMIT_S, f"600 frames in {VIDEO_LIMIT_S} s")
-    print(f"frame: {frame_ms:.3f} ms\n600 frames of 1080p video, start-up included, the encoder aside: {seconds:.1f} s")
+    print(
+        f"frame: {frame_ms:.3f} ms\n600 frames of 1080p video, start-up included, without the encoder: {seconds:.1f} s"
+    )
 
 
 def main() -> None:

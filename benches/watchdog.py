@@ -1,7 +1,7 @@
 """Finds the longest submission that heavy work would make on a slow GPU: python3 benches/watchdog.py FLOCKFIELD
 
-Under `FLOCKFIELD_SLOWDOWN` the program splits its work as a GPU that many times slower would, times
-each submission, and multiplies. Windows resets a GPU after two seconds, and this fails above one.
+With `FLOCKFIELD_SLOWDOWN=N`, the program splits its work as if the GPU were N times slower. It times each
+submission, and multiplies that time by N. Windows resets a GPU after two seconds, and this script fails above one.
 """
 
 import os
@@ -16,14 +16,14 @@ PICTURE = "--png out.png --steps"
 
 
 def crowd(neighbours: int) -> str:
-    """A million boids that each have about this many neighbours, and may look at just over that."""
+    """The command for a million boids with about this many neighbours each, and a neighbour limit just above that."""
     radius = (neighbours / 1e6 / 3.1416) ** 0.5
-    keys = f"world.size=1,1 rule.radius={radius} grid.cell=0.125 grid.most_neighbours={int(1.3 * neighbours)}"
+    keys = f"world.size=1,1 rule.radius={radius} grid.cell=0.125 grid.max_neighbours={int(1.3 * neighbours)}"
     return "run flocks " + " ".join(f"--set {key}" for key in keys.split())
 
 
-# The slowdown, and the command. A slow GPU has fewer cores, not slower threads, so the multiplication
-# only holds while each part still fills the fast one. That limits the slowdown in the densest crowd.
+# Each case has a slowdown and a command. A slow GPU has fewer cores, not slower threads, so multiplying the time is
+# only valid while each submission still fills the fast GPU. That is why the densest case has a small slowdown.
 CASES = {
     "a million boids": (100, f"run boids {PICTURE} 300"),
     "twenty million boids": (100, f"run flocks --set particles.count=20000000 --set world.size=43,24 {PICTURE} 3"),

@@ -1,4 +1,4 @@
-//! A flock with no window: run it, change it, and read it back.
+//! Runs a flock without a window, changes a key, and reads the results.
 
 use flockfield::{Gpu, Scene, Simulation};
 

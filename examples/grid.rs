@@ -1,4 +1,4 @@
-//! The neighbour grid under a struct and a shader of your own.
+//! Uses the neighbour grid with your own struct and your own shader.
 
 mod common;
 
@@ -8,7 +8,7 @@ use flockfield::{Domain, Gpu, Grid, Points};
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 struct Star {
     mass: f32,
-    /// The mass within a radius of the point above it, which the shader fills in.
+    /// The total mass near the point half a unit above this star. The shader fills it in.
     overhead: f32,
     position: [f32; 2],
 }
@@ -34,16 +34,18 @@ fn main() -> common::Outcome {
 
     let points = Points::new(&stars, 1024, size_of::<Star>() as u32, std::mem::offset_of!(Star, position) as u32);
     let grid = Grid::new(&gpu, points, Domain::plane([0.0, 0.0], [32.0, 32.0]).wrapped(), 1.2)?;
+    // Our buffer is in bind group 0, so the grid gets bind group 1.
     let pipeline = common::pipeline(&gpu, &(grid.wgsl(1) + SHADER));
-    let ours = common::bind(&gpu, &pipeline.get_bind_group_layout(0), 0, &stars);
-    let grids = grid.bind_group(&pipeline.get_bind_group_layout(1), 1.2)?;
+    let star_group = common::bind(&gpu, &pipeline.get_bind_group_layout(0), 0, &stars);
+    let grid_group = grid.bind_group(&pipeline.get_bind_group_layout(1), 1.2)?;
     gpu.submit(|recorder| {
         grid.record(recorder);
-        common::dispatch(recorder.encoder(), &pipeline, &[&ours, &grids], 1024 / 64);
+        common::dispatch(recorder.encoder(), &pipeline, &[&star_group, &grid_group], 1024 / 64);
         Ok(())
     })?;
 
-    // Six stars of a square lattice are within 1.2 of the middle of an edge, across the seam too.
+    // In a square lattice, six stars are within 1.2 of the middle of an edge. The domain wraps, so that
+    // also holds at its border.
     assert!(common::download::<Star>(&gpu, &stars)?.iter().all(|star| star.overhead == 12.0));
     println!("every star has a mass of 12 overhead");
     Ok(())

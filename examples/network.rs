@@ -1,4 +1,4 @@
-//! A trained network's forward pass inside a shader of your own.
+//! Runs a trained network's forward pass inside your own shader.
 
 mod common;
 
@@ -20,13 +20,15 @@ fn main() -> common::Outcome {
     let gpu = Gpu::open()?;
     let field = NeuralField::train(&gpu, "C")?;
     let starts = field.starts(64);
-    let (points, weights) = (common::upload(&gpu, &starts), common::upload(&gpu, &field.weights()));
+    let points = common::upload(&gpu, &starts);
+    let weights = common::upload(&gpu, &field.weights());
 
+    // The network's WGSL defines `field_velocity`, and reads its weights from binding 32 of the given group.
     let pipeline = common::pipeline(&gpu, &(field.wgsl(1) + SHADER));
-    let ours = common::bind(&gpu, &pipeline.get_bind_group_layout(0), 0, &points);
-    let fields = common::bind(&gpu, &pipeline.get_bind_group_layout(1), 32, &weights);
+    let point_group = common::bind(&gpu, &pipeline.get_bind_group_layout(0), 0, &points);
+    let weight_group = common::bind(&gpu, &pipeline.get_bind_group_layout(1), 32, &weights);
     gpu.submit(|recorder| {
-        common::dispatch(recorder.encoder(), &pipeline, &[&ours, &fields], 1);
+        common::dispatch(recorder.encoder(), &pipeline, &[&point_group, &weight_group], 1);
         Ok(())
     })?;
 

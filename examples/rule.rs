@@ -1,8 +1,8 @@
-//! A rule in WGSL, with its parameters set from Rust and its forces checked there.
+//! Runs a rule written in WGSL. Rust sets its parameters and checks its forces.
 
 use flockfield::{Gpu, Particle, Scene, Simulation};
 
-/// Springs between all neighbours.
+/// A spring joins each pair of neighbours.
 const RULE: &str = "
 struct Fold { pull: Vector }
 
@@ -27,6 +27,7 @@ fn main() -> flockfield::Result<()> {
     ])?;
     let pair = [Particle::new(0, [1.0, 1.0, 0.0]), Particle::new(1, [1.3, 1.0, 0.0])];
     let mut springs = Simulation::with_particles(&Gpu::open()?, &scene, &pair)?;
+    // Hooke's law gives the first particle's acceleration.
     assert!((springs.rule_outputs()?[0][0] - 50.0 * (0.3 - 0.1)).abs() < 1e-4);
 
     springs.run(200)?;

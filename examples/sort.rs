@@ -1,4 +1,4 @@
-//! The sort alone, on two buffers of your own.
+//! Sorts your own buffers of keys and values, without the rest of the engine.
 
 mod common;
 
@@ -8,7 +8,8 @@ fn main() -> common::Outcome {
     let gpu = Gpu::open()?;
     let keys: Vec<u32> = (0..100_000).map(|index| index * 7919 % 1000).collect();
     let mut indices: Vec<u32> = (0..100_000).collect();
-    let (key_buffer, index_buffer) = (common::upload(&gpu, &keys), common::upload(&gpu, &indices));
+    let key_buffer = common::upload(&gpu, &keys);
+    let index_buffer = common::upload(&gpu, &indices);
 
     // The keys are below 1,024, so ten bits are enough.
     let sort = Sort::new(&gpu, &key_buffer, &index_buffer, 100_000, 10)?;

@@ -1,4 +1,4 @@
-//! A flock in a winit and wgpu program of your own. With a number, it quits after that many frames.
+//! Draws a flock in your own winit and wgpu program. An optional argument is the number of frames to run.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -13,7 +13,8 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 const SIZE: [u32; 2] = [640, 360];
 
-struct Open {
+/// Everything that exists only while the window is open.
+struct WindowState {
     gpu: Gpu,
     flock: Simulation,
     renderer: Renderer,
@@ -27,7 +28,7 @@ struct Open {
     window: Arc<Window>,
 }
 
-impl Open {
+impl WindowState {
     async fn new(window: Arc<Window>) -> Outcome<Self> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let surface = instance.create_surface(window.clone())?;
@@ -54,10 +55,11 @@ impl Open {
         });
         let blitter = wgpu::util::TextureBlitter::new(&device, configuration.format);
 
-        // flockfield is a guest on the program's own device.
+        // flockfield uses the program's own device and queue.
         let gpu = Gpu::new(device, queue);
         let flock = Simulation::new(&gpu, &Scene::built_in("boids")?.scaled_down(3_000)?)?;
-        let (renderer, clock) = (Renderer::new(&gpu, SIZE)?, Clock::new(1.0 / 60.0));
+        let renderer = Renderer::new(&gpu, SIZE)?;
+        let clock = Clock::new(1.0 / 60.0);
         Ok(Self {
             gpu,
             flock,
@@ -80,7 +82,7 @@ impl Open {
         let seconds = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
         let mut encoder = self.gpu.device().create_command_encoder(&Default::default());
 
-        // It records into the program's own encoder, and never waits.
+        // flockfield records into the program's own encoder, and does not block.
         let mut recorder = Recorder::new(&mut encoder, None);
         self.flock.record(&mut recorder, self.clock.tick(seconds))?;
         self.flock.draw(&mut recorder, &mut self.renderer)?;
@@ -95,23 +97,23 @@ impl Open {
     }
 }
 
-struct Program {
-    open: Option<Open>,
+struct App {
+    state: Option<WindowState>,
     frames_left: u64,
 }
 
-impl ApplicationHandler for Program {
+impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         let size = winit::dpi::PhysicalSize::new(SIZE[0], SIZE[1]);
         let window = event_loop.create_window(Window::default_attributes().with_inner_size(size).with_resizable(false));
-        self.open = Some(pollster::block_on(Open::new(Arc::new(window.expect("a window")))).expect("a device"));
+        self.state = Some(pollster::block_on(WindowState::new(Arc::new(window.expect("a window")))).expect("a device"));
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        match (event, &mut self.open) {
-            (WindowEvent::RedrawRequested, Some(open)) if self.frames_left > 0 => {
-                open.frame().expect("a frame");
-                open.window.request_redraw();
+        match (event, &mut self.state) {
+            (WindowEvent::RedrawRequested, Some(state)) if self.frames_left > 0 => {
+                state.frame().expect("a frame");
+                state.window.request_redraw();
                 self.frames_left -= 1;
             }
             (WindowEvent::RedrawRequested | WindowEvent::CloseRequested, _) => event_loop.exit(),
@@ -120,11 +122,11 @@ impl ApplicationHandler for Program {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        println!("{} steps were drawn", self.open.take().map_or(0, |open| open.flock.steps()));
+        println!("{} steps were drawn", self.state.take().map_or(0, |state| state.flock.steps()));
     }
 }
 
 fn main() -> Outcome {
     let frames_left = std::env::args().nth(1).map_or(Ok(u64::MAX), |frames| frames.parse())?;
-    Ok(EventLoop::new()?.run_app(&mut Program { open: None, frames_left })?)
+    Ok(EventLoop::new()?.run_app(&mut App { state: None, frames_left })?)
 }

@@ -1,4 +1,4 @@
-//! The one error type.
+//! The crate's error type.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -18,8 +18,10 @@ pub enum Error {
         place: String,
         /// What is wrong there.
         cause: String,
+        /// The scene key that is at fault, if one is.
+        key: Option<String>,
     },
-    /// The work is larger than the adapter allows. The message gives the most that fits.
+    /// The work is larger than the adapter allows. The message gives the limit, if it is known.
     #[error("{0}")]
     Limit(String),
     /// Writing a file failed part of the way through.
@@ -28,40 +30,59 @@ pub enum Error {
     Io {
         /// The file.
         path: PathBuf,
-        /// What the operating system said.
+        /// The error from the operating system.
         source: std::io::Error,
     },
-    /// There is no adapter or window, or the device failed.
+    /// There is no adapter or window, or the device failed. [`Gpu::is_lost`](crate::Gpu::is_lost) says
+    /// whether a new device is needed.
     #[error("{0}")]
     Device(String),
-    /// One of this crate's own shaders does not compile. A mistake in a user's rule is an `Input`.
+    /// One of this crate's built-in shaders does not compile. An error in a user's rule is an `Input` instead.
     #[error("{0}")]
     Shader(String),
-    /// A step went wrong, so the state after it is not the scene's true state.
+    /// A step failed, so the state after it is not valid.
     #[error("step {step}: {cause}")]
     #[non_exhaustive]
     Step {
-        /// The first step that went wrong, counted from 1.
+        /// The first step that failed, counted from 1.
         step: u64,
-        /// What happened in it.
+        /// A description of the failure.
         cause: String,
+        /// The kind of failure, for code to match on.
+        fault: Fault,
     },
     /// The caller's progress function asked for the work to stop.
     #[error("the work was cancelled")]
     Cancelled,
 }
 
+/// What went wrong in a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The position or the velocity of the particle with this id is no longer finite.
+    NotFinite(u32),
+    /// A particle has more neighbours than `grid.max_neighbours` or the adapter allows.
+    Crowded,
+}
+
 impl Error {
     /// An [`Error::Input`]. `place` is the file and the line in it, or the argument.
     pub fn input(place: impl Display, cause: impl Display) -> Self {
-        Self::Input { place: place.to_string(), cause: cause.to_string() }
+        Self::Input { place: place.to_string(), cause: cause.to_string(), key: None }
     }
 
-    pub(crate) fn io(path: &Path, source: impl Into<std::io::Error>) -> Self {
+    /// An [`Error::Io`].
+    pub fn io(path: &Path, source: impl Into<std::io::Error>) -> Self {
         Self::Io { path: path.to_owned(), source: source.into() }
     }
 
-    /// Whether the cure is to change the input. The command line exits with status 2 for these.
+    /// The scene key that is at fault, if one is.
+    pub fn key(&self) -> Option<&str> {
+        if let Self::Input { key, .. } = self { key.as_deref() } else { None }
+    }
+
+    /// Whether the error can be fixed by changing the input. The command line exits with status 2 for these errors.
     pub fn is_bad_input(&self) -> bool {
         matches!(self, Self::Input { .. } | Self::Limit(_))
     }

@@ -1,6 +1,6 @@
-//! Feeds every reader mutations of its samples. Whatever it is given, it must not panic, and what it
-//! accepts must be usable. CI runs a seeded few; `FUZZ_SECONDS=600 cargo test fuzz -- --test-threads 12`
-//! runs each for ten minutes.
+//! Fuzzes every file reader with mutated copies of valid samples. A reader must never panic, and whatever it accepts
+//! must be usable. By default, each test runs a few seeded cases. `FUZZ_SECONDS=600 cargo test fuzz -- --test-threads
+//! 12` runs each one for ten minutes.
 
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use crate::experiment::{discover, shard, sweep};
+use crate::experiment::{Experiment, Results, Search, Sweep};
 use crate::formats::snapshot::Snapshot;
 use crate::formats::{state, table, tracks, weights};
 use crate::particle::Layout;
@@ -18,8 +18,10 @@ use crate::rule::life::Matrix;
 use crate::shape::Shape;
 use crate::{Result, Scene, Simulation};
 
-const CASES: u32 = 300;
-/// What readers tend to treat apart.
+const MIN_CASES: u32 = 300;
+/// The maximum number of inputs that are kept for further mutation.
+const MAX_SAMPLES: usize = 200;
+/// Byte strings that readers often treat specially. The first eight are numbers.
 const TOKENS: [&[u8]; 24] = [
     b"0",
     b"-1",
@@ -51,11 +53,14 @@ fn sample(name: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats").join(name)).unwrap()
 }
 
+/// Makes one random change to `bytes`. The change may insert a piece of `donor`.
 fn mutate(bytes: &mut Vec<u8>, donor: &[u8], random: &mut Mulberry32) {
-    // Headers are at the start.
+    // Half of the changes go near the start, where the headers are.
     let reach = if random.unit() < 0.5 { bytes.len().min(600) } else { bytes.len() };
-    let (at, token) = (random.index(reach + 1), TOKENS[random.index(TOKENS.len())]);
-    let (end, from) = ((at + 1 + random.index(12)).min(bytes.len()), random.index(donor.len()));
+    let at = random.index(reach + 1);
+    let token = TOKENS[random.index(TOKENS.len())];
+    let end = (at + 1 + random.index(12)).min(bytes.len());
+    let from = random.index(donor.len());
     let number = bytes[at..].iter().position(u8::is_ascii_digit).map(|skipped| at + skipped);
     match (random.index(8), number) {
         (0, _) if at < end => bytes[at] ^= 1 << random.index(8),
@@ -73,31 +78,41 @@ fn mutate(bytes: &mut Vec<u8>, donor: &[u8], random: &mut Mulberry32) {
     }
 }
 
-/// Inputs that are accepted join the samples, so that mutations pile up.
+/// Calls `read` with mutated samples. Inputs that it accepts become samples too, so that mutations accumulate.
 fn fuzz(mut samples: Vec<Vec<u8>>, read: impl Fn(&[u8]) -> Result<()>) {
     samples.iter().for_each(|sample| read(sample).unwrap());
     let seconds = std::env::var("FUZZ_SECONDS").map_or(0, |seconds| seconds.parse().unwrap());
-    let (end, mut random, originals) =
-        (Instant::now() + Duration::from_secs(seconds), Mulberry32::new(seconds as u32), samples.len());
-    let (mut cases, mut accepted) = (0, 0);
-    while cases < CASES || Instant::now() < end {
-        let mut bytes = samples[random.index(if cases % 2 == 0 { originals } else { samples.len() })].clone();
-        (0..=random.index(3)).for_each(|_| mutate(&mut bytes, &samples[random.index(originals)], &mut random));
+    let end = Instant::now() + Duration::from_secs(seconds);
+    let mut random = Mulberry32::new(seconds as u32);
+    let originals = samples.len();
+    let mut cases = 0;
+    let mut accepted = 0;
+    while cases < MIN_CASES || Instant::now() < end {
+        // Every second case starts from an original sample.
+        let candidates = if cases % 2 == 0 { originals } else { samples.len() };
+        let mut bytes = samples[random.index(candidates)].clone();
+        for _ in 0..=random.index(3) {
+            let donor = &samples[random.index(originals)];
+            mutate(&mut bytes, donor, &mut random);
+        }
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| read(&bytes)));
         match outcome.unwrap_or_else(|_| panic!("case {cases}: {}", bytes[..bytes.len().min(3000)].escape_ascii())) {
             Err(error) => assert!(error.is_bad_input(), "{error} for {}", bytes.escape_ascii()),
-            Ok(()) if samples.len() < 200 => samples.push(bytes),
-            Ok(()) => (samples[originals + random.index(200 - originals)], accepted) = (bytes, accepted + 1),
+            Ok(()) => {
+                accepted += 1;
+                if samples.len() < MAX_SAMPLES {
+                    samples.push(bytes);
+                } else {
+                    samples[originals + random.index(MAX_SAMPLES - originals)] = bytes;
+                }
+            }
         }
         cases += 1;
     }
-    println!(
-        "{}: {cases} cases, {} accepted",
-        std::thread::current().name().unwrap_or_default(),
-        accepted + samples.len() - originals
-    );
+    println!("{}: {cases} cases, {accepted} accepted", std::thread::current().name().unwrap_or_default());
 }
 
+/// Appends a valid checksum, so that a mutated input gets past that check and reaches the parser.
 fn checksummed(bytes: &[u8]) -> Vec<u8> {
     [bytes, &crc32fast::hash(bytes).to_le_bytes()].concat()
 }
@@ -131,7 +146,7 @@ fn changes_on_the_command_line() {
         "particles.counts=1,2,3",
     ];
     fuzz(samples.map(Vec::from).into(), |bytes| {
-        let changes = Vec::from_iter(Scene::typed_change(&String::from_utf8_lossy(bytes)));
+        let changes = Vec::from_iter(Scene::parse_change(&String::from_utf8_lossy(bytes)));
         scene.changed(&changes).map(drop).map_err(|error| scene.error(error))
     });
 }
@@ -150,20 +165,21 @@ fn links() {
 
 #[test]
 fn snapshots() {
-    let (gpu, samples) =
-        (crate::testing::no_gpu(), ["life", "beside", "tracks", "wgsl"].map(|kind| sample(&format!("{kind}-1.flock"))));
+    let gpu = crate::testing::noop_gpu();
+    let samples = ["life", "beside", "tracks", "wgsl"].map(|kind| sample(&format!("{kind}-1.flock")));
     fuzz(samples.map(|bytes| bytes[..bytes.len() - 4].to_vec()).into(), |bytes| {
-        Simulation::restore(&gpu, path(), &Snapshot::read(path(), &checksummed(bytes))?).map(drop)
+        Simulation::from_snapshot(&gpu, &Snapshot::from_bytes(path(), &checksummed(bytes))?).map(drop)
     });
 }
 
 #[test]
 fn states() {
-    let expected = state::Expected { layout: Layout { has_lifetime: true, ..Layout::plain(2) }, species: 3 };
+    let layout = Layout::plain(2).with(crate::particle::Attribute::LIFETIME);
+    let expected = state::Expected { layout: &layout, species: 3 };
     fuzz(vec![sample("state.csv"), sample("state.npy"), b"Title\nx (m);y;life\n1,5;2;0,5\n".into()], |bytes| {
-        state::doubt(path(), bytes, expected.layout);
+        state::column_warning(path(), bytes, expected.layout);
         state::from_bytes(path(), bytes, expected)
-            .map(|all| assert!(all.iter().all(|own| own.is_alive() && own.species < 3)))
+            .map(|all| assert!(all.particles().iter().all(|particle| particle.is_alive() && particle.species < 3)))
     });
 }
 
@@ -184,28 +200,25 @@ fn matrices() {
 }
 
 #[test]
-fn saves_of_tom_mohrs() {
+fn tom_mohr_saves() {
     let parts = b"x\ty\tvx\tvy\tcolor\n0.5\t0.5\t0\t0\t1\n~1\t0\n0.5\t1\n~boundaries = \"clamped\"\nradius = 0.1\nfriction = 0.9\nforce = 1\n";
     fuzz(vec![sample("mohr.zip"), parts.into()], |bytes| {
+        // Mutating a zip mostly breaks its checksums, so the text sample is split at `~` and zipped here.
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for (name, text) in
-            ["particles.tsv", "matrix.tsv", "physics.toml"].into_iter().zip(bytes.split(|&byte| byte == b'~'))
-        {
-            zip.start_file(
-                name,
-                zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored),
-            )
-            .unwrap();
+        let options = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        let texts = bytes.split(|&byte| byte == b'~');
+        for (name, text) in ["particles.tsv", "matrix.tsv", "physics.toml"].into_iter().zip(texts) {
+            zip.start_file(name, options).unwrap();
             zip.write_all(text).unwrap();
         }
         let bytes = if bytes.starts_with(b"PK") { bytes.to_vec() } else { zip.finish().unwrap().into_inner() };
         Scene::from_bytes(path(), &bytes)?;
-        state::from_bytes(path(), &bytes, state::Expected { layout: Layout::plain(2), species: 2 }).map(drop)
+        state::from_bytes(path(), &bytes, state::Expected { layout: &Layout::plain(2), species: 2 }).map(drop)
     });
 }
 
 #[test]
-fn weights_of_fields() {
+fn field_weights() {
     fuzz(vec![weights::field::to_bytes(&crate::testing::small_field(1))], |bytes| {
         weights::field::from_bytes(path(), bytes)
             .map(|field| assert!(!field.velocities(&[glam::Vec4::ZERO])[0].is_nan()))
@@ -213,7 +226,7 @@ fn weights_of_fields() {
 }
 
 #[test]
-fn weights_of_rules() {
+fn rule_weights() {
     fuzz(vec![sample("rule-1.safetensors")], |bytes| {
         weights::rule::from_bytes(path(), bytes)
             .map(|rule| assert!(rule.packed().iter().all(|group| group.is_finite())))
@@ -223,16 +236,15 @@ fn weights_of_rules() {
 #[test]
 fn shards() {
     fuzz(vec![sample("shard-0-of-1.json")], |bytes| {
-        let mut merged = shard::Merged::default();
-        merged.add(bytes).map_err(|cause| crate::Error::input("shard", cause))?;
-        discover::Search::described(&merged.study);
-        let Some(sweep) = sweep::Sweep::described(&merged.study) else { return Ok(()) };
-        merged.rows(sweep.jobs(), sweep.statistics.len()).map(|rows| drop(sweep.tables(&rows)))
+        let results = Results::from_bytes(path(), bytes)?;
+        drop(Search::from_results(&results));
+        let sweep = Sweep::from_results(&results)?;
+        sweep.points(&results).and(sweep.runs_csv(&results)).map(drop)
     });
 }
 
 #[test]
-fn drawings() {
+fn svg_drawings() {
     let svg = br#"<svg xmlns="http://www.w3.org/2000/svg"><g transform="rotate(9)"><path d="M10 50a40 40 0 0 0 80 0C1 2 3 4 5 6z"/></g><circle r="7"/></svg>"#;
     fuzz(vec![svg.into()], |bytes| Shape::svg(path(), bytes).map(|shape| assert!(shape.half_size().is_finite())));
 }

@@ -1,5 +1,5 @@
-//! A particle engine that lives on the GPU: millions of interacting particles, and the same bits on
-//! every run.
+//! A particle engine that runs on the GPU. It simulates millions of interacting particles, and gives bit-identical
+//! results on every run.
 //!
 //! ```
 //! use flockfield::{Gpu, Scene, Simulation};
@@ -14,16 +14,23 @@
 //! # Ok::<(), flockfield::Error>(())
 //! ```
 //!
-//! Inside a program of your own, give your device to [`Gpu::new`] and your encoder to a
-//! [`Recorder`]. [`Sort`] and [`Grid`] work on your own buffers, without the rest.
-
-// What only the program uses is left over when it is not built.
-#![cfg_attr(not(all(feature = "cli", feature = "viewer")), allow(dead_code, unused_imports))]
+//! To use it inside your own wgpu program, pass your device to [`Gpu::new`] and your command encoder to a
+//! [`Recorder`]. [`Sort`] and [`Grid`] work on your own buffers, and need nothing else from the crate.
+//!
+//! | To | See |
+//! |---|---|
+//! | read or list a scene's keys | [`Scene::settings`], [`Scene::keys`] |
+//! | load from memory | [`Scene::from_bytes`], [`Scene::add_file`], [`Snapshot::from_bytes`] |
+//! | read results without waiting | [`Pending`], [`simulation::Monitor`] |
+//! | write video and data | [`runner`] |
+//! | train a field or a rule | [`train`] |
+//! | compare, discover or sweep | [`experiment`] |
+//!
+//! Long work is `async`, so that it also runs in a browser. In native code, pass it to [`block_on`].
+//! Notes and warnings go to the [`log`] crate.
 
 pub mod analysis;
 pub mod bench;
-#[cfg(feature = "cli")]
-mod cli;
 mod engine;
 mod error;
 pub mod experiment;
@@ -31,41 +38,43 @@ pub mod formats;
 #[cfg(test)]
 mod fuzz;
 pub mod gpu;
-pub mod grid;
+mod grid;
 pub mod io;
+pub mod keys;
 mod nn;
 mod particle;
 mod progress;
-pub mod random;
+mod random;
 pub mod render;
-mod rule;
+pub mod rule;
 pub mod runner;
 pub mod scene;
 pub mod settings;
+#[cfg(feature = "shaders")]
+pub mod shaders;
 pub mod shape;
 pub mod simulation;
 mod sort;
-pub mod stack;
+mod stack;
 #[cfg(test)]
 mod testing;
-pub mod text;
+mod text;
 pub mod train;
-#[cfg(feature = "viewer")]
-mod viewer;
 
 pub use analysis::Summary;
-#[cfg(feature = "cli")]
-#[doc(hidden)]
-pub use cli::main;
-pub use engine::Clock;
-pub use error::{Error, Result};
+pub use engine::{Brush, Clock, Pointer};
+pub use error::{Error, Fault, Result};
+pub use formats::Snapshot;
 pub use gpu::{Gpu, Pending, Profiler, Recorder, Span};
 pub use grid::{Domain, Grid, Points};
+pub use keys::Value;
 pub use particle::Particle;
+/// Runs an `async` function of this crate in native code, and waits for it.
+pub use pollster::block_on;
 pub use progress::{OnProgress, Progress};
 pub use render::{Picture, Renderer};
 pub use scene::Scene;
-pub use settings::Value;
+pub use settings::Settings;
 pub use simulation::{Fit, FrameBudget, Simulation};
 pub use sort::Sort;
 pub use train::{Examples, LearnedRule, NeuralField};

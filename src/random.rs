@@ -1,8 +1,9 @@
-//! Mulberry32, the generator behind every opening. `wgsl/random.wgsl` is its twin.
+//! The Mulberry32 random number generator, which every initial state is drawn from. `wgsl/random.wgsl` has the same
+//! generator for the GPU.
 
 const STRIDE: u32 = 0x6D2B_79F5;
 
-/// A stream of draws from a seed.
+/// A seeded generator of random numbers.
 #[derive(Clone, Debug)]
 pub(crate) struct Mulberry32(u32);
 
@@ -11,27 +12,29 @@ impl Mulberry32 {
         Self(seed)
     }
 
-    /// The stream of `seed` after `draws` draws.
+    /// The generator for `seed`, advanced by `draws` draws.
     pub(crate) fn after(seed: u32, draws: u32) -> Self {
         Self(seed.wrapping_add(draws.wrapping_mul(STRIDE)))
     }
 
-    /// A stream of its own for each pair of numbers.
+    /// An independent generator for a pair of numbers, such as an id and a step.
     pub(crate) fn stream(seed: u32, first: u32, second: u32) -> Self {
-        Self(Self::after(Self::after(seed ^ 0x9E37_79B9, first).bits(), second).bits())
+        let first_hash = Self::after(seed ^ 0x9E37_79B9, first).bits();
+        let second_hash = Self::after(first_hash, second).bits();
+        Self(second_hash)
     }
 
-    /// A draw in `[-1, 1)`.
+    /// A uniform random number in `[-1, 1)`.
     pub(crate) fn signed(&mut self) -> f32 {
         2.0 * self.unit() - 1.0
     }
 
-    /// One of `count` indices.
+    /// A random index below `count`.
     pub(crate) fn index(&mut self, count: usize) -> usize {
         ((u64::from(self.bits()) * count as u64) >> 32) as usize
     }
 
-    /// A direction, uniform over the circle or the sphere.
+    /// A uniform random unit vector in 2D or 3D.
     pub(crate) fn direction(&mut self, axes: usize) -> glam::Vec3 {
         let flat = glam::Vec2::from_angle(std::f32::consts::TAU * self.unit());
         let height = if axes == 3 { self.signed() } else { 0.0 };
@@ -45,7 +48,7 @@ impl Mulberry32 {
         t ^ (t >> 14)
     }
 
-    /// A draw in `[0, 1)`, which f32 holds exactly.
+    /// A uniform random number in `[0, 1)`. It has 24 bits, so an `f32` holds it exactly.
     pub(crate) fn unit(&mut self) -> f32 {
         (self.bits() >> 8) as f32 / (1 << 24) as f32
     }

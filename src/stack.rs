@@ -1,19 +1,20 @@
-//! Room for parsers that recurse.
+//! Runs recursive parsers on a large stack.
 //!
-//! The main thread of a Windows program has a stack of 1 MiB, and other threads have 2 MiB. The
-//! nesting that SVG, TOML and WGSL are allowed needs more than that.
+//! The main thread of a Windows program has a stack of 1 MiB, and other threads have 2 MiB. Parsing SVG, TOML and
+//! WGSL at their maximum nesting depth needs more than that.
 
-/// The stack of each thread that reads users' files.
-pub(crate) const DEEP_STACK: usize = 32 << 20;
+/// The stack size, in bytes, of each thread that parses users' files.
+pub(crate) const LARGE_STACK_SIZE: usize = 32 << 20;
 
-/// Runs `work` on a thread with a deep stack, and waits for it. Where no thread can be made, as in
-/// a browser, it runs on this one.
-pub(crate) fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    let mut waiting = Some(work);
-    let mut run = || waiting.take().map(|work| work());
-    let done = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(DEEP_STACK).spawn_scoped(scope, &mut run).ok()?;
+/// Runs `work` on a thread with a large stack, and waits for it. If no thread can be spawned, as in a browser, it
+/// runs on the current thread.
+pub(crate) fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    // The thread only borrows the work, so that it can still run here if spawning fails.
+    let mut pending_work = Some(work);
+    let mut run = || pending_work.take().map(|work| work());
+    let result = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(LARGE_STACK_SIZE).spawn_scoped(scope, &mut run).ok()?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
-    done.or_else(run).expect("work that did not run on the thread is still there to run")
+    result.or_else(run).expect("the work runs either on the new thread or on this one")
 }

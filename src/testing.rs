@@ -1,26 +1,26 @@
-//! What the unit tests share.
+//! Helpers that the unit tests share.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use glam::{Mat2, Vec2, Vec4};
 
 use crate::formats::weights;
-use crate::nn::interaction::{Design, Interaction, KNOTS};
+use crate::nn::interaction::{Architecture, Interaction, KNOTS};
 use crate::nn::{Field, Form, Network};
 use crate::random::Mulberry32;
-use crate::rule::{self, NeighbourAttributes, Rule};
+use crate::rule::RuleKind;
 use crate::shape::Ellipse;
 use crate::{Gpu, Scene, Simulation};
 
-/// The machine's adapter. Without one, the tests that need it fail.
+/// One shared device on the default adapter. If there is no adapter, the tests that call this fail.
 pub(crate) fn gpu() -> &'static Gpu {
     static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::open().unwrap());
     &GPU
 }
 
 /// A device with WebGPU's default limits that validates everything and runs nothing.
-pub(crate) fn no_gpu() -> Gpu {
+pub(crate) fn noop_gpu() -> Gpu {
     let (device, queue) = wgpu::Device::noop(&Default::default());
     Gpu::new(device, queue)
 }
@@ -29,7 +29,7 @@ pub(crate) fn simulation(scene: &str) -> Simulation {
     Simulation::new(gpu(), &Scene::parse(scene).unwrap()).unwrap()
 }
 
-/// Property tests run the same `cases` every time.
+/// A proptest configuration with a fixed seed, so that the same `cases` run every time.
 pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
@@ -55,45 +55,48 @@ pub(crate) fn small_field(seed: u32) -> Field {
     }
 }
 
-/// Writes [`small_field`] into `folder`, and gives its path.
+/// Writes [`small_field`] into `folder`, and returns its path.
 pub(crate) fn small_field_file(folder: &Path, seed: u32) -> String {
     let path = folder.join(format!("field-{seed}.safetensors"));
     std::fs::write(&path, weights::field::to_bytes(&small_field(seed))).unwrap();
     path.to_str().unwrap().to_owned()
 }
 
-/// An untrained rule in which every weight counts.
-pub(crate) fn rough_rule(design: Design) -> Interaction {
-    let (mut weights, mut random) = (design.seeded(1), Mulberry32::new(2));
-    weights[KNOTS / 4..].iter_mut().for_each(|weight| *weight += 0.2 * Vec4::from([(); 4].map(|()| random.signed())));
+/// An untrained rule with noise added to its weights, so that every weight affects the result.
+pub(crate) fn noisy_rule(design: Architecture) -> Interaction {
+    let mut weights = design.seeded(1);
+    let mut random = Mulberry32::new(2);
+    for weight in &mut weights[KNOTS / 4..] {
+        *weight += 0.2 * Vec4::from([(); 4].map(|()| random.signed()));
+    }
     Interaction { design, radius: 0.03, speed: 0.2, strength: 1.5, sets_velocity: false, weights }
 }
 
-/// Writes [`rough_rule`] into `folder`, and gives its path.
-pub(crate) fn rough_rule_file(folder: &Path, design: Design) -> String {
+/// Writes [`noisy_rule`] into `folder`, and returns its path.
+pub(crate) fn rough_rule_file(folder: &Path, design: Architecture) -> String {
     let path =
         folder.join(format!("rule-{}-{}-{}-{}.safetensors", design.axes, design.types, design.plain, design.gated));
-    std::fs::write(&path, weights::rule::to_bytes(&rough_rule(design))).unwrap();
+    std::fs::write(&path, weights::rule::to_bytes(&noisy_rule(design))).unwrap();
     path.to_str().unwrap().to_owned()
 }
 
-/// For each built-in rule that has worlds of `axes` axes, the keys that run it with no training.
-/// Files go into `folder`.
+/// Returns TOML keys that run each built-in rule without training, for the rules that support `axes` axes. Any weight
+/// files are written into `folder`.
 pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
-    let keys = |rule: &Arc<dyn Rule>| {
-        let own = match rule.name() {
-            "field" | "vicsek" if axes == 3 => return None,
-            // It has no twin; `simulation/tests/rules.rs` holds one to the built-in boids.
-            "wgsl" => return None,
-            "learned" => format!(
+    let keys = |kind: &RuleKind| {
+        let extra_keys = match kind {
+            RuleKind::Field | RuleKind::Vicsek if axes == 3 => return None,
+            // It has no CPU reference. `simulation/tests/rules.rs` compares one with the built-in boids.
+            RuleKind::Wgsl => return None,
+            RuleKind::Learned => format!(
                 "rule.weights = '{}'",
-                rough_rule_file(folder, Design { axes, types: 3, plain: false, gated: true })
+                rough_rule_file(folder, Architecture { axes, types: 3, plain: false, gated: true })
             ),
-            "field" => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
-            _ if rule.neighbour_attributes() == NeighbourAttributes::None => String::new(),
+            RuleKind::Field => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
+            RuleKind::None => String::new(),
             _ => "rule.radius = 0.03".to_owned(),
         };
-        Some(format!("rule.kind = '{}'\n{own}", rule.name()))
+        Some(format!("rule.kind = '{}'\n{extra_keys}", kind.name()))
     };
-    rule::built_in().iter().filter_map(keys).collect()
+    RuleKind::ALL.iter().filter_map(keys).collect()
 }

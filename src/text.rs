@@ -1,34 +1,37 @@
-//! Phrases that messages share.
+//! Helpers that format numbers and suggestions for messages.
 
-/// The candidate that `word` is most likely a slip for, unless none is much like it.
+/// Returns the candidate that `word` is most likely a misspelling of, or `None` if none is similar enough.
 pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
-    let leaf = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
-    let likeness = |candidate: &str| {
+    let last_part = |key: &str| key.rsplit('.').next().unwrap_or_default().to_owned();
+    let similarity = |candidate: &str| {
         // The part after the last dot counts most, so that a key in the wrong table is found.
-        let (ours, theirs) = (leaf(&word), leaf(candidate));
+        let word_name = last_part(&word);
+        let candidate_name = last_part(candidate);
         strsim::normalized_damerau_levenshtein(&word, candidate)
-            + strsim::normalized_damerau_levenshtein(&ours, &theirs)
-            + strsim::jaro_winkler(&ours, &theirs)
+            + strsim::normalized_damerau_levenshtein(&word_name, &candidate_name)
+            + strsim::jaro_winkler(&word_name, &candidate_name)
     };
-    let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
-    scored.filter(|&(likeness, _)| likeness > 1.5).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
+    let scored = candidates.into_iter().map(|candidate| (similarity(candidate), candidate));
+    let similar = scored.filter(|&(score, _)| score > 1.5);
+    let (_, best) = similar.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(best)
 }
 
-/// "did you mean `wrap`? The choices are wrap, open, ...".
+/// Lists the valid choices and suggests the closest, as in "did you mean `wrap`? The choices are wrap, open".
 pub(crate) fn choices(word: &str, choices: &[&str]) -> String {
     let guess = nearest(word, choices.iter().copied());
-    let opening = guess.map_or("the".to_owned(), |guess| format!("did you mean `{guess}`? The"));
-    format!("{opening} choices are {}", choices.join(", "))
+    let lead_in = guess.map_or("the".to_owned(), |guess| format!("did you mean `{guess}`? The"));
+    format!("{lead_in} choices are {}", choices.join(", "))
 }
 
-/// "1 step", "1,000 steps".
+/// Formats a count with its noun, as in "1 step" or "1,000 steps".
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-/// A count with its thousands apart: 1,000,000.
+/// Formats a count with thousands separators, as in "1,000,000".
 pub(crate) fn grouped(count: impl Into<u64>) -> String {
     let digits = count.into().to_string();
     let mut text = String::new();

@@ -16,16 +16,18 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-# The run pauses at each of these. The two stretches that end at `SETTLED` and `LAST` are timed.
-SETTLED, LAST = 1_200, 36_000
+# The run pauses at each step in `STOPS`. The two intervals that end at `SETTLED` and `LAST` are timed.
+SETTLED = 1_200
+LAST = 36_000
 STOPS = [600, SETTLED, 7_200, LAST - 600, LAST]
 SHOWN = [600, 7_200, LAST]
-# Against the settled scene: the most neighbours at any later time, and the least of the picture that is lit at the end.
+# The neighbour count may grow by at most this factor after step `SETTLED`.
 MAX_GROWTH = 2.0
+# The lit area at the end must be at least this fraction of the lit area at step `SETTLED`.
 MIN_FILL = 2 / 3
 PICTURE = (1280, 720)
 THUMBNAIL = (640, 360)
-SCENES_ON_A_SHEET = 6
+SCENES_PER_SHEET = 6
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Run:
         return max(count for step, count in self.neighbours.items() if step >= SETTLED)
 
     def faults(self) -> list[str]:
+        # Written with `not`, so that a NaN also counts as a collapse.
         collapsed = not self.peak <= MAX_GROWTH * self.neighbours[SETTLED]
         emptied = fill(self.pictures[LAST]) < MIN_FILL * fill(self.pictures[SETTLED])
         return ["collapsed"] * collapsed + ["emptied"] * emptied
@@ -52,7 +55,7 @@ class Run:
 
 
 def fill(picture: Image.Image) -> float:
-    """The share of 32 by 18 tiles in which a twentieth of the pixels stand out from the background."""
+    """The fraction of 32 by 18 tiles in which over a twentieth of the pixels stand out from the background."""
     pixels = np.asarray(picture.convert("L"), dtype=np.int16)
     darkest, lightest = np.percentile(pixels, [2, 98])
     # Ink lies on a pale background, and light on a dark one.
@@ -102,7 +105,9 @@ def main() -> None:
     parser.add_argument("program", help="the flockfield program")
     parser.add_argument("folder", type=Path, help="where the contact sheets go")
     parser.add_argument("scenes", nargs="*", help="names or files; by default, every built-in scene")
-    parser.add_argument("--jobs", type=int, default=1, help="scenes at once; with more than one, times mean little")
+    parser.add_argument(
+        "--jobs", type=int, default=1, help="how many scenes to run at once; above 1, times are unreliable"
+    )
     arguments = parser.parse_args()
     info = json.loads(subprocess.run([arguments.program, "info", "--json"], check=True, capture_output=True).stdout)
     scenes = arguments.scenes or [scene["name"] for scene in info["scenes"]]
@@ -114,9 +119,9 @@ def main() -> None:
         for index, run in enumerate(pool.map(lambda scene: run_scene(arguments.program, scene), scenes)):
             print(run.row(), flush=True)
             runs.append(run)
-            # After every scene, so that a run that is cut short leaves what it has.
-            number = index // SCENES_ON_A_SHEET
-            contact_sheet(runs[number * SCENES_ON_A_SHEET :]).save(
+            # The sheet is saved after every scene, so that an interrupted run keeps its results so far.
+            number = index // SCENES_PER_SHEET
+            contact_sheet(runs[number * SCENES_PER_SHEET :]).save(
                 arguments.folder / f"sheet-{number + 1}.jpg", quality=88
             )
     sys.exit(any(run.faults() for run in runs))

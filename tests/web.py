@@ -25,17 +25,17 @@ FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disabl
 FLAGS += ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"]
 SCENE = ["worms", "--set", "particles.count=800", "--set", "world.size=0.48,0.27", "--set", "view.zoom=1"]
 FLOCK = ["flocks", "--set", "particles.count=300", "--set", "world.size=0.32,0.18"]
-# Frames are quicker in a small window. The second is the smallest that has every panel.
-SMALL = {"width": 300, "height": 200}
-LOW = {"width": 720, "height": 260}
-BOTH = """world.size = [0.2, 0.2]
+# Frames are faster in a small window. `PANELS_VIEWPORT` is the smallest size that shows every panel.
+SMALL_VIEWPORT = {"width": 300, "height": 200}
+PANELS_VIEWPORT = {"width": 720, "height": 260}
+SIDE_BY_SIDE_SCENE = """world.size = [0.2, 0.2]
 particles.count = 300
 motion = { min_speed = 0.1, max_speed = 0.25 }
 beside = { kind = "learned", weights = "flock.safetensors" }
 view.colour = "error"
 """
-# Counts the devices that are alive, and can hold back the next one.
-SPY = """
+# Records each device and whether it is alive. A promise in `window.gate` delays the next device request.
+DEVICE_SPY = """
 window.devices = [];
 const request = GPUAdapter.prototype.requestDevice;
 GPUAdapter.prototype.requestDevice = async function (...args) {
@@ -53,22 +53,22 @@ site, program = (str(Path(argument).resolve()) for argument in sys.argv[1:3])
 pictures = Path(sys.argv[3]) if sys.argv[3:] else None
 
 
-class Quiet(http.server.SimpleHTTPRequestHandler):
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
-server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=site))
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=site))
 origin = f"http://localhost:{server.server_port}/"
 
 
-def native(*arguments: str) -> str:
+def run_native(*arguments: str) -> str:
     return subprocess.run([program, *arguments], check=True, capture_output=True, text=True).stdout.strip()
 
 
 @contextmanager
-def visit(browser: Browser, path: str, script: str = SPY, **options: Any) -> Iterator[Page]:
-    """A page that must log no error, and no warning from WebGPU."""
+def visit(browser: Browser, path: str, script: str = DEVICE_SPY, **options: Any) -> Iterator[Page]:
+    """Opens a page, and fails afterwards if the page logged any error or warning."""
     options.setdefault("viewport", {"width": 1100, "height": 620})
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
     page = context.new_page()
@@ -85,8 +85,8 @@ def visit(browser: Browser, path: str, script: str = SPY, **options: Any) -> Ite
         assert not logged, logged[:5]
 
 
-def until(page: Page, condition: str) -> Any:
-    """Waits until the condition holds of the viewer's status `s`, and gives that."""
+def wait_until(page: Page, condition: str) -> Any:
+    """Waits until the JavaScript condition is true for the viewer's status `s`, and returns that status."""
     check = f"() => {{ const s = window.flockfield?.status(); return s && (s.errors.length || ({condition})) && s; }}"
     status = page.wait_for_function(check, polling=100).json_value()
     assert not status["errors"], status
@@ -108,7 +108,7 @@ def rows(text: bytes) -> list[list[str]]:
 
 
 def wait_steps(page: Page, steps: int) -> None:
-    until(page, f"s.steps > {until(page, 'true')['steps'] + steps}")
+    wait_until(page, f"s.steps > {wait_until(page, 'true')['steps'] + steps}")
 
 
 def drop(page: Page, files: dict[str, bytes]) -> None:
@@ -122,31 +122,31 @@ def drop(page: Page, files: dict[str, bytes]) -> None:
     )
 
 
-def keep_picture(page: Page, name: str) -> None:
+def save_screenshot(page: Page, name: str) -> None:
     if pictures:
         page.screenshot(path=pictures / f"{name}.png")
 
 
-def a_native_link_gives_the_same_opening_which_moves_and_is_shared_again(browser: Browser) -> None:
-    link = native("share", *SCENE)
+def a_native_link_gives_the_same_initial_state_and_can_be_shared_again(browser: Browser) -> None:
+    link = run_native("share", *SCENE)
     with visit(browser, f"?paused#{link}") as page, tempfile.TemporaryDirectory() as folder:
-        native("run", link, "--steps", "0", "--state-out", f"{folder}/opening.csv")
-        assert until(page, "s.particles == 800")["steps"] == 0
-        opening = rows(saved(page, "opening.csv"))
-        assert opening == rows(Path(folder, "opening.csv").read_bytes())
+        run_native("run", link, "--steps", "0", "--state-out", f"{folder}/initial.csv")
+        assert wait_until(page, "s.particles == 800")["steps"] == 0
+        initial = rows(saved(page, "initial.csv"))
+        assert initial == rows(Path(folder, "initial.csv").read_bytes())
 
         page.locator("canvas").press("Space")
-        until(page, "s.steps > 20")
-        assert sum(now[1:3] != then[1:3] for now, then in zip(rows(saved(page, "now.csv")), opening)) > 700
+        wait_until(page, "s.steps > 20")
+        assert sum(now[1:3] != then[1:3] for now, then in zip(rows(saved(page, "now.csv")), initial)) > 700
         page.keyboard.press("l")
         page.wait_for_function("async link => (await navigator.clipboard.readText()).endsWith('#' + link)", arg=link)
         Path(folder, "shot.png").write_bytes(downloaded(page, lambda: page.keyboard.press("s")))
-        assert native("share", f"{folder}/shot.png") == link
+        assert run_native("share", f"{folder}/shot.png") == link
         page.keyboard.press("i")
         wait_steps(page, 12)
-        keep_picture(page, "life")
+        save_screenshot(page, "life")
 
-        # As when a tab comes back from the background.
+        # Block the page for two seconds, as in a background tab. The viewer must not try to catch up.
         before, after = page.evaluate(
             """async () => {
               for (const end = Date.now() + 2000; Date.now() < end; );
@@ -165,23 +165,23 @@ def a_native_link_gives_the_same_opening_which_moves_and_is_shared_again(browser
 
 
 def a_word_is_trained_and_its_weights_run_natively(browser: Browser) -> None:
-    link = native("share", "word", "--set", "particles.count=500", "--set", "rule.text=Hi")
+    link = run_native("share", "word", "--set", "particles.count=500", "--set", "rule.text=Hi")
     with visit(browser, f"#{link}") as page, tempfile.TemporaryDirectory() as folder:
-        status = until(page, "s.trained.length && s.steps > 3")
+        status = wait_until(page, "s.trained.length && s.steps > 3")
         assert float(status["trained"][0].split("It lands ")[1].split("%")[0]) < 0.3, status
         Path(folder, "hi.safetensors").write_bytes(saved(page, "hi.safetensors"))
-        native("run", link, "--set", f"rule.weights={folder}/hi.safetensors", "--steps", "2")
-        keep_picture(page, "word")
+        run_native("run", link, "--set", f"rule.weights={folder}/hi.safetensors", "--steps", "2")
+        save_screenshot(page, "word")
 
 
-def a_dropped_scene_finds_its_rule_and_fingers_zoom(browser: Browser) -> None:
+def a_dropped_scene_loads_its_rule_and_a_pinch_zooms(browser: Browser) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        native("new", f"{folder}/mine")
+        run_native("new", f"{folder}/mine")
         files = {path.name: path.read_bytes().replace(b"20000", b"300") for path in Path(folder).iterdir()}
     with visit(browser, "#universe", viewport={"width": 400, "height": 700}, has_touch=True) as page:
-        until(page, "s.steps > 2 && !s.opening")
+        wait_until(page, "s.steps > 2 && !s.opening")
         drop(page, files)
-        until(page, "s.scene == 'mine' && s.steps > 2")
+        wait_until(page, "s.scene == 'mine' && s.steps > 2")
         screen = page.context.new_cdp_session(page)
         for kind, reach in [("touchStart", 30), ("touchMove", 50), ("touchMove", 80), ("touchMove", 120)]:
             fingers = [{"x": 200 + side * reach, "y": 350, "id": side + 1} for side in (-1, 1)]
@@ -189,13 +189,13 @@ def a_dropped_scene_finds_its_rule_and_fingers_zoom(browser: Browser) -> None:
             wait_steps(page, 8)
         screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         assert float(saved(page, "mine.toml").decode().split("zoom = ")[1].split()[0]) > 1.5
-        keep_picture(page, "phone")
+        save_screenshot(page, "phone")
 
 
-def a_flock_runs_beside_a_learned_one_and_every_tool_has_its_kernel(browser: Browser) -> None:
+def the_brush_tools_work_and_a_learned_flock_runs_side_by_side(browser: Browser) -> None:
     weights = (Path(__file__).parent / "formats/rule-1.safetensors").read_bytes()
-    with visit(browser, "#" + native("share", *FLOCK)) as page:
-        until(page, "s.steps > 2")
+    with visit(browser, "#" + run_native("share", *FLOCK)) as page:
+        wait_until(page, "s.steps > 2")
         page.locator("canvas").press("g")
         page.mouse.move(700, 300)
         for tool in "be":
@@ -204,33 +204,33 @@ def a_flock_runs_beside_a_learned_one_and_every_tool_has_its_kernel(browser: Bro
             wait_steps(page, 8)
             page.mouse.up()
         page.evaluate("() => flockfield.set('particles.count=200')")
-        until(page, "s.particles == 200")
-        drop(page, {"flock.safetensors": weights, "both.toml": BOTH.encode()})
-        until(page, "s.scene == 'both' && s.steps > 20")
+        wait_until(page, "s.particles == 200")
+        drop(page, {"flock.safetensors": weights, "both.toml": SIDE_BY_SIDE_SCENE.encode()})
+        wait_until(page, "s.scene == 'both' && s.steps > 20")
         assert saved(page, "flock.safetensors") == weights
-        keep_picture(page, "beside")
+        save_screenshot(page, "beside")
 
 
 def boids_are_learned_and_matrices_discovered(browser: Browser) -> None:
     with visit(browser, "#written-vs-learned") as page:
         page.set_default_timeout(1_200_000)
-        status = until(page, "s.trained.length && s.steps > 60")
+        status = wait_until(page, "s.trained.length && s.steps > 60")
         assert float(status["trained"][0].split(": ")[1].split()[0]) < 0.05, status
-        keep_picture(page, "written-vs-learned")
-    with visit(browser, "?paused#" + native("share", *SCENE)) as page:
+        save_screenshot(page, "written-vs-learned")
+    with visit(browser, "?paused#" + run_native("share", *SCENE)) as page:
         page.set_default_timeout(1_200_000)
-        until(page, "s.particles == 800")
-        # Past the number of candidates, to the button that searches.
+        wait_until(page, "s.particles == 800")
+        # Open Discover, and tab past the number of candidates to the search button.
         for key in ["o", "Tab", "Tab", "Enter"]:
             page.locator("canvas").press(key)
             page.wait_for_timeout(1000)
-        keep_picture(page, "discovering")
-        until(page, "s.finds == 12")
+        save_screenshot(page, "discovering")
+        wait_until(page, "s.finds == 12")
         page.wait_for_timeout(1000)
-        keep_picture(page, "discovered")
+        save_screenshot(page, "discovered")
 
 
-def a_laptop_gets_its_faster_gpu_and_a_count_that_it_can_show(browser: Browser) -> None:
+def the_page_asks_for_the_fast_gpu_and_fits_the_particle_count(browser: Browser) -> None:
     script = """
     window.preferences = [];
     const requestAdapter = GPU.prototype.requestAdapter;
@@ -239,16 +239,16 @@ def a_laptop_gets_its_faster_gpu_and_a_count_that_it_can_show(browser: Browser) 
       return requestAdapter.call(this, options);
     };
     """
-    with visit(browser, "?paused#boids", script, viewport=SMALL) as page:
-        status = until(page, "!s.opening")
+    with visit(browser, "?paused#boids", script, viewport=SMALL_VIEWPORT) as page:
+        status = wait_until(page, "!s.opening")
         assert 2_000 <= status["particles"] < 1_000_000 and status["steps"] == 0, status
         assert set(page.evaluate("preferences")) == {"high-performance"}
         page.locator("canvas").press("Space")
         wait_steps(page, 5)
-        keep_picture(page, "fitted")
+        save_screenshot(page, "fitted")
 
 
-def a_scene_that_is_left_gives_back_its_buffers(browser: Browser) -> None:
+def changing_the_scene_frees_the_old_buffers(browser: Browser) -> None:
     script = """
     window.bytes = 0;
     const createBuffer = GPUDevice.prototype.createBuffer, destroy = GPUBuffer.prototype.destroy;
@@ -262,26 +262,28 @@ def a_scene_that_is_left_gives_back_its_buffers(browser: Browser) -> None:
     };
     """
     # Each of these has about 6 MB of particles and cells.
-    links = {count: native("share", "flocks", "--set", f"particles.count={count}") for count in range(90_000, 90_004)}
-    with visit(browser, f"?paused#{links[90_000]}", script, viewport=SMALL) as page:
+    links = {
+        count: run_native("share", "flocks", "--set", f"particles.count={count}") for count in range(90_000, 90_004)
+    }
+    with visit(browser, f"?paused#{links[90_000]}", script, viewport=SMALL_VIEWPORT) as page:
         held = []
         for count, link in links.items():
             page.evaluate("link => flockfield.navigate(link)", link)
-            until(page, f"s.particles == {count}")
+            wait_until(page, f"s.particles == {count}")
             held.append(page.evaluate("bytes"))
         assert held[0] > 6e6 and held[-1] < held[0] + 2e6, held
 
 
-def safari_on_a_mac_has_cmd_and_opens_files_within_the_click(browser: Browser) -> None:
-    # As Safari does, this gives no information on the adapter, and notes the event in which a picker opens.
+def safari_uses_cmd_and_opens_the_file_picker_inside_the_input_event(browser: Browser) -> None:
+    # This script hides the adapter information, as Safari does, and records the event in which each picker opens.
     script = """
     delete GPUAdapter.prototype.info;
     window.pickers = [];
     HTMLInputElement.prototype.click = () => pickers.push(window.event?.type ?? "no event");
     """
     agent = "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 Version/26.0 Safari/605.1.15"
-    with visit(browser, "#" + native("share", *FLOCK), script, user_agent=agent, viewport=LOW) as page:
-        status = until(page, "s.steps > 2 && s.openButton")
+    with visit(browser, "#" + run_native("share", *FLOCK), script, user_agent=agent, viewport=PANELS_VIEWPORT) as page:
+        status = wait_until(page, "s.steps > 2 && s.openButton")
         assert status["adapter"] == "this browser's GPU", status
         left, top, right, bottom = status["openButton"]
         page.mouse.click((left + right) / 2, (top + bottom) / 2)
@@ -291,17 +293,17 @@ def safari_on_a_mac_has_cmd_and_opens_files_within_the_click(browser: Browser) -
         assert page.evaluate("pickers") == ["click", "keydown"]
         # Cmd+S opens the Save dialog, in which Enter downloads the scene. A plain S would download a picture.
         page.keyboard.press("Meta+s")
-        until(page, "!s.openButton")
+        wait_until(page, "!s.openButton")
         wait_steps(page, 12)
         assert downloaded(page, lambda: page.keyboard.press("Enter")).startswith(b"format = 1")
 
 
-def a_paste_arrives_once(browser: Browser) -> None:
-    with visit(browser, "#" + native("share", *FLOCK), viewport=LOW) as page:
-        until(page, "s.steps > 2")
+def pasted_text_is_inserted_only_once(browser: Browser) -> None:
+    with visit(browser, "#" + run_native("share", *FLOCK), viewport=PANELS_VIEWPORT) as page:
+        wait_until(page, "s.steps > 2")
         page.locator("canvas").press("Control+s")
-        until(page, "!s.openButton")
-        # What egui has copied is on the page's clipboard and on one of its own.
+        wait_until(page, "!s.openButton")
+        # Copied text is on both the page's clipboard and egui's own, so it could be pasted twice.
         for keys in ["Control+a", *"ab", "Control+a", "Control+c", "End", "Control+v", *".toml"]:
             wait_steps(page, 8)
             page.keyboard.press(keys)
@@ -313,7 +315,7 @@ def a_paste_arrives_once(browser: Browser) -> None:
 
 def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) -> None:
     with visit(
-        browser, "#constellation", SPY + "window.gate = new Promise(open => { window.release = open; });"
+        browser, "#constellation", DEVICE_SPY + "window.gate = new Promise(open => { window.release = open; });"
     ) as page:
         page.wait_for_function("() => window.asked")
         page.evaluate("async () => { await flockfield.remove(); release(); }")
@@ -324,7 +326,7 @@ def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) 
               window.flockfield = mount(document.querySelector('canvas'), { scene: 'constellation' });
             }"""
         )
-        until(page, "s.steps > 2")
+        wait_until(page, "s.steps > 2")
         page.evaluate("() => flockfield.remove()")
         page.wait_for_function("() => devices.length == 2 && !devices[1].alive")
 
@@ -332,8 +334,8 @@ def removing_the_viewer_frees_its_device_even_while_it_starts(browser: Browser) 
 def a_missing_webgpu_and_a_damaged_link_are_explained(browser: Browser) -> None:
     with visit(browser, "", "delete Navigator.prototype.gpu;") as page:
         page.get_by_text("WebGL has no compute shaders").wait_for()
-        keep_picture(page, "no-webgpu")
-    with visit(browser, "#" + native("share", *SCENE)[:-3]) as page:
+        save_screenshot(page, "no-webgpu")
+    with visit(browser, "#" + run_native("share", *SCENE)[:-3]) as page:
         page.get_by_text("damaged or cut short").wait_for()
 
 
@@ -343,14 +345,14 @@ def main() -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         for test in [
-            a_native_link_gives_the_same_opening_which_moves_and_is_shared_again,
+            a_native_link_gives_the_same_initial_state_and_can_be_shared_again,
             a_word_is_trained_and_its_weights_run_natively,
-            a_dropped_scene_finds_its_rule_and_fingers_zoom,
-            a_flock_runs_beside_a_learned_one_and_every_tool_has_its_kernel,
-            a_laptop_gets_its_faster_gpu_and_a_count_that_it_can_show,
-            a_scene_that_is_left_gives_back_its_buffers,
-            safari_on_a_mac_has_cmd_and_opens_files_within_the_click,
-            a_paste_arrives_once,
+            a_dropped_scene_loads_its_rule_and_a_pinch_zooms,
+            the_brush_tools_work_and_a_learned_flock_runs_side_by_side,
+            the_page_asks_for_the_fast_gpu_and_fits_the_particle_count,
+            changing_the_scene_frees_the_old_buffers,
+            safari_uses_cmd_and_opens_the_file_picker_inside_the_input_event,
+            pasted_text_is_inserted_only_once,
             removing_the_viewer_frees_its_device_even_while_it_starts,
             a_missing_webgpu_and_a_damaged_link_are_explained,
             *([boids_are_learned_and_matrices_discovered] if os.environ.get("FULL_SIZE") else []),

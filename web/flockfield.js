@@ -1,5 +1,5 @@
 // @ts-check
-// Puts the viewer on a canvas. `src/viewer/web.rs` is the other side.
+// Runs the viewer on a canvas. `src/bin/flockfield/viewer/web.rs` is the Rust side of this interface.
 
 import init, { Handle } from "./engine.js";
 
@@ -9,18 +9,18 @@ export class NoWebGpu extends Error {}
 /**
  * @typedef {object} Options
  * @property {string} [scene] A built-in scene's name, or a link.
- * @property {boolean} [paused] Whether to wait at the opening.
- * @property {(error: Error) => void} [onError] Is told if the viewer fails after it has started.
- * @property {(busy: boolean) => void} [onCompiling] Is told when the picture starts and stops waiting for shaders to compile.
+ * @property {boolean} [paused] Whether to start paused.
+ * @property {(error: Error) => void} [onError] Called if the viewer fails after it has started.
+ * @property {(busy: boolean) => void} [onCompiling] Called when the picture starts and stops waiting for shaders to compile.
  * @property {(link: string) => string} [onShare] Turns a link into the text that Share copies.
  */
 
-/** Files that a scene refers to, and that are not opened by themselves if a scene comes with them. */
-const PARTS = /\.(wgsl|safetensors|csv|npy|ttf|otf)$/i;
+/** Files that a scene can refer to. When they come together with a scene, only the scene is opened. */
+const ASSET_FILE = /\.(wgsl|safetensors|csv|npy|ttf|otf)$/i;
 
 /** @type {Promise<unknown> | undefined} */
 let loaded;
-/** One viewer runs at a time, so the next waits for this. */
+/** Resolves when the latest viewer has ended. Only one runs at a time, so the next one waits for this. */
 let ended = Promise.resolve();
 
 /** @param {string} name @param {Uint8Array<ArrayBuffer>} bytes */
@@ -41,7 +41,7 @@ function supplyAdapterInfo(adapter) {
 }
 
 /**
- * Starts a viewer. `remove` ends it and frees its GPU resources, at any time.
+ * Starts a viewer. `remove` stops it and frees its GPU resources, and may be called at any time.
  * @param {HTMLCanvasElement} canvas
  * @param {Options} options
  */
@@ -53,8 +53,8 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
   let handle;
   let end = () => {};
   /** @type {Promise<void>} */
-  const ownEnd = new Promise((resolve) => { end = resolve; });
-  ended = ownEnd;
+  const thisEnded = new Promise((resolve) => { end = resolve; });
+  ended = thisEnded;
 
   /** @param {FileList | null | undefined} list */
   async function open(list) {
@@ -62,13 +62,13 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
     for (const file of files) {
       handle?.keep(file.name, new Uint8Array(await file.arrayBuffer()));
     }
-    const first = files.find((file) => !PARTS.test(file.name)) ?? files[0];
+    const first = files.find((file) => !ASSET_FILE.test(file.name)) ?? files[0];
     if (first) handle?.open(first.name);
   }
 
-  /** Whether the picker was opened for a click or a key that the viewer has yet to ask about. */
-  let isAhead = false;
-  /** The frames whose shaders are still compiling. */
+  /** Whether the file picker was opened early, so that the viewer's next "open" request must be ignored. */
+  let pickerAlreadyOpened = false;
+  /** The number of frames whose shaders are still compiling. */
   let compiling = 0;
 
   function pickFiles() {
@@ -77,21 +77,24 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
     picker.click();
   }
 
-  /** Safari only opens a picker during the user's own event, and the viewer asks a frame later. */
-  function pickFilesAhead() {
-    isAhead = true;
+  /** Safari only opens a picker during the user's click or key press, but the viewer's request comes a frame later. */
+  function pickFilesEarly() {
+    pickerAlreadyOpened = true;
     pickFiles();
   }
 
   const status = () => JSON.parse(handle?.status() || "null");
 
-  /** @param {string} request @param {string} text @param {Uint8Array<ArrayBuffer>} bytes */
-  function serve(request, text, bytes) {
+  /**
+   * Does what the Rust side asks for through `ask_page`.
+   * @param {string} request @param {string} text @param {Uint8Array<ArrayBuffer>} bytes
+   */
+  function handleRequest(request, text, bytes) {
     if (request === "download") {
       download(text, bytes);
     } else if (request === "open") {
-      if (!isAhead) pickFiles();
-      isAhead = false;
+      if (!pickerAlreadyOpened) pickFiles();
+      pickerAlreadyOpened = false;
     } else if (request === "compiling" || request === "compiled") {
       compiling += request === "compiling" ? 1 : -1;
       onCompiling(compiling > 0);
@@ -100,27 +103,27 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
       if (text) onError(new Error(text));
     } else {
       const copied = request === "share" ? onShare(text) : text;
-      // Where the clipboard is refused, the text is offered for copying by hand.
+      // If the browser denies access to the clipboard, show the text so that the user can copy it.
       navigator.clipboard.writeText(copied).catch(() => setTimeout(() => prompt("Copy this:", copied)));
     }
   }
 
   function listen() {
-    const keep = (/** @type {Event} */ event) => event.preventDefault();
+    const preventDefault = (/** @type {Event} */ event) => event.preventDefault();
     for (const name of ["contextmenu", "wheel", "dragover", "drop"]) {
-      canvas.addEventListener(name, keep, { signal, passive: false });
+      canvas.addEventListener(name, preventDefault, { signal, passive: false });
     }
     canvas.addEventListener("drop", (event) => open(event.dataTransfer?.files), { signal });
     canvas.addEventListener("pointerdown", () => canvas.focus(), { signal });
     canvas.addEventListener("keydown", (event) => {
-      const isOurs = event.ctrlKey || event.metaKey ? "aosz".includes(event.key) : !/^F\d+$/.test(event.key);
-      if (isOurs) event.preventDefault();
+      const isViewerKey = event.ctrlKey || event.metaKey ? "aosz".includes(event.key) : !/^F\d+$/.test(event.key);
+      if (isViewerKey) event.preventDefault();
       const isCommand = navigator.userAgent.includes("Mac") ? event.metaKey : event.ctrlKey;
-      if (isCommand && event.key === "o") pickFilesAhead();
+      if (isCommand && event.key === "o") pickFilesEarly();
     }, { signal });
     canvas.addEventListener("click", ({ offsetX: x, offsetY: y }) => {
       const [left, top, right, bottom] = status()?.openButton ?? [];
-      if (x >= left && x <= right && y >= top && y <= bottom) pickFilesAhead();
+      if (x >= left && x <= right && y >= top && y <= bottom) pickFilesEarly();
     }, { signal });
     document.addEventListener("paste", (event) => {
       if (document.activeElement === canvas) handle?.paste(event.clipboardData?.getData("text") ?? "");
@@ -136,7 +139,7 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
     supplyAdapterInfo(adapter);
     await Promise.all([(loaded ??= init()), previous]);
     if (signal.aborted) return end();
-    handle = new Handle(canvas, scene, paused, serve);
+    handle = new Handle(canvas, scene, paused, handleRequest);
     listen();
   }
 
@@ -145,22 +148,22 @@ export function mount(canvas, { scene = "", paused = false, onError = console.er
   return {
     /** Resolves once the viewer is starting, and rejects with the reason if it cannot. */
     ready,
-    /** Goes over to a built-in scene or a link. */
+    /** Switches to a built-in scene or a link. */
     navigate: (/** @type {string} */ name) => handle?.navigate(name),
     /** Changes a key, as in `set("rule.text=hello")`. */
     set: (/** @type {string} */ change) => handle?.set(change),
-    /** Downloads a scene, a snapshot, particles or weights, by the name's ending. */
+    /** Downloads a scene, a snapshot, particles or weights, depending on the name's extension. */
     save: (/** @type {string} */ name) => handle?.save(name),
-    /** The scene's name, its steps and particles, whether it is still `opening`, and any errors on show. Null before the first frame. */
+    /** The scene's name, its steps and particles, whether it is still `opening`, and any visible errors. Null before the first frame. */
     status,
     /** Resolves once the viewer has ended. */
     remove() {
-      const own = handle;
+      const closing = handle;
       listening.abort();
       handle = undefined;
-      own?.close();
-      own?.free();
-      return ownEnd;
+      closing?.close();
+      closing?.free();
+      return thisEnded;
     },
   };
 }

@@ -1,4 +1,5 @@
-// Mulberry32. Its state is `seed + k * stride`, so any draw can be had without those before it.
+// The Mulberry32 random number generator. `src/random.rs` has the same generator for the CPU. After k draws its state
+// is `seed + k * stride`, so it can jump straight to any draw.
 
 const MULBERRY_STRIDE = 0x6D2B79F5u;
 
@@ -14,12 +15,12 @@ fn random_bits(state: ptr<function, u32>) -> u32 {
     return t ^ (t >> 14u);
 }
 
-// A draw in [0, 1).
+// A uniform random number in [0, 1).
 fn random_unit(state: ptr<function, u32>) -> f32 {
     return f32(random_bits(state) >> 8u) * 0x1p-24f;
 }
 
-// A point of the unit square or cube: one draw for each axis, in order.
+// A uniform random point in the unit square or cube. It uses one draw for each axis, in order.
 fn random_point(state: ptr<function, u32>) -> Vector {
     var point = vec3(0.0);
     point.x = random_unit(state);
@@ -30,9 +31,9 @@ fn random_point(state: ptr<function, u32>) -> Vector {
     return narrow(point);
 }
 
-// A direction, uniform over the circle (one draw) or the sphere (two).
+// A uniform random unit vector. It uses one draw in 2D and two in 3D.
 fn random_direction(state: ptr<function, u32>) -> Vector {
-    // Half a turn less, and negated, because `sin` is only accurate from -pi to pi.
+    // `sin` and `cos` are only accurate from -pi to pi, so shift the angle by half a turn and negate the result.
     let angle = TAU * (random_unit(state) - 0.5);
     var height = 0.0;
     if AXES == 3 {
@@ -41,7 +42,7 @@ fn random_direction(state: ptr<function, u32>) -> Vector {
     return narrow(vec3(-vec2(cos(angle), sin(angle)) * sqrt(1.0 - height * height), height));
 }
 
-// A generator of its own for each pair of numbers, such as an id and a step.
+// Returns the state of an independent generator for a pair of numbers, such as an id and a step.
 fn random_stream(seed: u32, first: u32, second: u32) -> u32 {
     var state = random_after(seed ^ 0x9E3779B9u, first);
     state = random_after(random_bits(&state), second);

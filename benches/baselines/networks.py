@@ -37,6 +37,7 @@ def median_ms(work: Callable[[], object], repeats: int) -> float:
             work()
         torch.cuda.synchronize()
         samples.append((time.perf_counter() - begin) * 1e3 / repeats)
+    # The first sample is the warm-up.
     return round(statistics.median(samples[1:]), 4)
 
 

@@ -1,5 +1,5 @@
-// The native baseline for one simulation step: CUB radix sort over just the key bits in use,
-// particles gathered into cell order, and one thread per particle walking rows of cells.
+// The CUDA baseline for one simulation step. It sorts with CUB's radix sort over only the key bits in use,
+// gathers the particles into cell order, and then runs one thread per particle over the nearby rows of cells.
 // The three workloads are defined in docs/performance.md.
 //
 //   nvcc -O3 -use_fast_math -std=c++17 -arch=native step.cu -o step
@@ -73,7 +73,7 @@ __global__ void ranges(const __grid_constant__ World w, const uint32_t* key, con
   start[i] = lo;
 }
 
-// Calls visit(j, x, y) for every candidate j, with (x, y) the image of `me` nearest to j's cell.
+// Calls visit(j, x, y) for every candidate j, where (x, y) is the periodic image of `me` nearest to j's cell.
 template <class Visit>
 __device__ void walk_torus(const World& w, const int* __restrict__ start, float4 me, Visit visit) {
   int cx = axis_cell(w, me.x), cy = axis_cell(w, me.y), s = w.side;
@@ -97,7 +97,7 @@ __device__ float4 move(const World& w, float4 p, float ax, float ay, float min_s
   return {x - w.size * floorf(x / w.size), y - w.size * floorf(y / w.size), vx * k, vy * k};
 }
 
-// COUNT also totals the neighbours; it is off in the timed steps.
+// With COUNT, the kernel also counts the neighbours. It is off in the timed steps.
 template <Rule R, bool COUNT>
 __global__ void force(const __grid_constant__ World w, const float4* __restrict__ in,
                       const uint8_t* __restrict__ in_type, const int* __restrict__ start, float4* out,
@@ -126,13 +126,13 @@ __global__ void force(const __grid_constant__ World w, const float4* __restrict_
     if (n > 0) fx += 12 * (vx / n - me.z) + 16 * px / n, fy += 12 * (vy / n - me.w) + 16 * py / n;
     out[i] = move(w, me, fx, fy, 0.1f, 1);
   } else if constexpr (R == LIFE) {
-    const float* mine = matrix + TYPES * in_type[i];
+    const float* matrix_row = matrix + TYPES * in_type[i];
     walk_torus(w, start, me, [&](int j, float x, float y) {
       float4 o = in[j];
       float dx = o.x - x, dy = o.y - y, r2 = dx * dx + dy * dy;
       if (r2 >= reach2 || r2 == 0) return;
       float inverse = rsqrtf(r2), q = r2 * inverse * per_radius;
-      float f = q < 0.3f ? q * (1 / 0.3f) - 1 : mine[in_type[j]] * (1 - fabsf(1.3f - 2 * q) * (1 / 0.7f));
+      float f = q < 0.3f ? q * (1 / 0.3f) - 1 : matrix_row[in_type[j]] * (1 - fabsf(1.3f - 2 * q) * (1 / 0.7f));
       n += 1, fx += dx * inverse * f, fy += dy * inverse * f;
     });
     out[i] = move(w, me, 10 * w.radius * fx, 10 * w.radius * fy, 0, 0.75f);
@@ -176,14 +176,14 @@ void run(const char* name, int n, int steps) {
   }
   Mulberry32 matrix_draws{2}, draws{1};
   for (float& a : w.matrix) a = matrix_draws.next() * 1.8 - 0.9;
-  std::vector<float4> opening(n);
+  std::vector<float4> initial_state(n);
   std::vector<uint8_t> types(n);
   for (int i = 0; i < n; i++) {
     float x = draws.next() * w.size, y = draws.next() * w.size;
     double third = draws.next();
-    if (R == BOIDS) opening[i] = {x, y, 0.175f * cosf(TAU * third), 0.175f * sinf(TAU * third)};
-    if (R == LIFE) opening[i] = {x, y, 0, 0}, types[i] = uint8_t(third * TYPES);
-    if (R == CIRCLES) opening[i] = {x, y, float(third * w.size), 0};
+    if (R == BOIDS) initial_state[i] = {x, y, 0.175f * cosf(TAU * third), 0.175f * sinf(TAU * third)};
+    if (R == LIFE) initial_state[i] = {x, y, 0, 0}, types[i] = uint8_t(third * TYPES);
+    if (R == CIRCLES) initial_state[i] = {x, y, float(third * w.size), 0};
   }
 
   auto *state = allocate<float4>(n), *sorted = allocate<float4>(n);
@@ -198,7 +198,7 @@ void run(const char* name, int n, int steps) {
   auto* scratch = allocate<char>(scratch_bytes);
 
   auto reset = [&] {
-    CHECK(cudaMemcpy(state, opening.data(), n * sizeof(float4), cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(state, initial_state.data(), n * sizeof(float4), cudaMemcpyHostToDevice));
     CHECK(cudaMemcpy(type, types.data(), n, cudaMemcpyHostToDevice));
   };
   auto sort = [&](int key_bits) {

@@ -1,4 +1,4 @@
-//! The plain wgpu that several examples need.
+//! Plain wgpu helpers that several examples share.
 
 #![allow(dead_code, unreachable_pub)]
 
@@ -7,6 +7,7 @@ use flockfield::{Gpu, wgpu};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
+/// Creates a storage buffer that holds `items`.
 pub fn upload<T: bytemuck::Pod>(gpu: &Gpu, items: &[T]) -> wgpu::Buffer {
     let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
     gpu.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
@@ -16,6 +17,7 @@ pub fn upload<T: bytemuck::Pod>(gpu: &Gpu, items: &[T]) -> wgpu::Buffer {
     })
 }
 
+/// Waits for the GPU, and returns the contents of `buffer`.
 pub fn download<T: bytemuck::Pod + Send>(gpu: &Gpu, buffer: &wgpu::Buffer) -> Outcome<Vec<T>> {
     let (sender, receiver) = std::sync::mpsc::channel();
     wgpu::util::DownloadBuffer::read_buffer(gpu.device(), gpu.queue(), &buffer.slice(..), move |bytes| {
@@ -25,7 +27,7 @@ pub fn download<T: bytemuck::Pod + Send>(gpu: &Gpu, buffer: &wgpu::Buffer) -> Ou
     Ok(receiver.recv()??)
 }
 
-/// The pipeline of a shader's one entry point.
+/// Creates a compute pipeline from a shader that has one entry point.
 pub fn pipeline(gpu: &Gpu, wgsl: &str) -> wgpu::ComputePipeline {
     let module = gpu.device().create_shader_module(wgpu::ShaderModuleDescriptor {
         label: None,
@@ -41,13 +43,13 @@ pub fn pipeline(gpu: &Gpu, wgsl: &str) -> wgpu::ComputePipeline {
     })
 }
 
-/// A bind group of one buffer.
+/// Creates a bind group that has one buffer.
 pub fn bind(gpu: &Gpu, layout: &wgpu::BindGroupLayout, binding: u32, buffer: &wgpu::Buffer) -> wgpu::BindGroup {
     let entries = &[wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }];
     gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
 }
 
-/// Records `workgroups` of a pipeline, with its bind groups in order.
+/// Records a dispatch of `pipeline`. The bind groups are numbered in the order given.
 pub fn dispatch(
     encoder: &mut wgpu::CommandEncoder,
     pipeline: &wgpu::ComputePipeline,
@@ -56,6 +58,8 @@ pub fn dispatch(
 ) {
     let mut pass = encoder.begin_compute_pass(&Default::default());
     pass.set_pipeline(pipeline);
-    groups.iter().zip(0..).for_each(|(group, index)| pass.set_bind_group(index, *group, &[]));
+    for (group, index) in groups.iter().zip(0..) {
+        pass.set_bind_group(index, *group, &[]);
+    }
     pass.dispatch_workgroups(workgroups, 1, 1);
 }

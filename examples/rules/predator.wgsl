@@ -1,4 +1,4 @@
-// Prey school, and pass an alarm on to each other. Predators chase until they tire.
+// The prey form schools, and pass an alarm on to each other. Predators chase until they tire.
 // `memory.x` is a prey's fear, or a predator's weariness.
 
 const PREY = 0u;
@@ -6,7 +6,7 @@ const PREY = 0u;
 struct Fold {
     count: f32,
     school: Vector,
-    // Toward the other kind, and the nearer the stronger.
+    // The sum of the directions to the other species. Nearer particles count for more.
     others: Vector,
     alarm: f32,
 }

@@ -1,38 +1,42 @@
-//! Finds the middle of whatever is near a point, for a camera that follows it.
+//! Finds the mean position and velocity of the particles near a point, so that a camera can follow them.
 
-use glam::{Mat4, Vec3};
+use glam::Vec3;
 
 use super::Sums;
 use crate::Result;
 use crate::engine::{Brush, Engine};
-use crate::gpu::{Readback, Recorder, wgsl};
+use crate::gpu::{Pending, Recorder, wgsl};
 
-/// A look at the particles around a point, on its way to the host.
-#[derive(Debug)]
-pub(crate) struct LocalMean {
-    centre: Vec3,
-    elapsed: f64,
-    sums: Readback<Mat4>,
+/// The mean position and velocity of the particles around a point.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LocalMean {
+    /// Their mean position. In a wrapped world, it is on the same side of the seam as the point.
+    pub position: [f32; 3],
+    /// Their mean velocity.
+    pub velocity: [f32; 3],
+    /// The simulated time at which they were there.
+    pub elapsed: f64,
 }
 
 impl LocalMean {
-    pub(crate) fn record(recorder: &mut Recorder<'_>, engine: &Engine, centre: Vec3, radius: f32) -> Result<Self> {
-        let brush =
-            engine.gpu().shared(Brush { centre, radius, ..Brush::default() }.brought_into(&engine.setup().world));
+    /// The result is `None` if no particle is within `radius` of `centre`.
+    pub(crate) fn request(
+        recorder: &mut Recorder<'_>,
+        engine: &Engine,
+        centre: [f32; 3],
+        radius: f32,
+    ) -> Result<Pending<Option<Self>>> {
+        // Only the brush's centre and radius are used, so the region is a ball.
+        let brush = engine.gpu().shared(Brush { centre, radius, axis: [0.0; 3] }.input(&engine.setup().world));
         let shader = (Sums::shader(engine).with(wgsl!("engine/brush.wgsl")), wgsl!("analysis/local_mean.wgsl"));
         let sums = Sums::record(recorder, engine, shader, &[("brush", &brush)], 0.0)?.fetch(recorder);
-        Ok(Self { centre, elapsed: engine.progress().elapsed, sums })
-    }
-
-    pub(crate) fn is_ready(&self) -> bool {
-        self.sums.is_ready()
-    }
-
-    /// Where they should be by the simulated time `now`, and their velocity, if there were any. The
-    /// position is on the same side of any seam as the point that was asked about.
-    pub(crate) fn take(self, now: f64) -> Result<Option<[Vec3; 2]>> {
-        let sums = self.sums.take()?[0];
-        let [offset, velocity] = [sums.x_axis, sums.y_axis].map(|sum| sum.truncate() / sums.x_axis.w);
-        Ok((sums.x_axis.w > 0.0).then(|| [self.centre + offset + velocity * (now - self.elapsed) as f32, velocity]))
+        let elapsed = engine.progress().elapsed;
+        Ok(sums.map(move |sums| {
+            let weight = sums[0].x_axis.w;
+            let position = Vec3::from(centre) + sums[0].x_axis.truncate() / weight;
+            let velocity = sums[0].y_axis.truncate() / weight;
+            (weight > 0.0).then(|| Self { position: position.into(), velocity: velocity.into(), elapsed })
+        }))
     }
 }

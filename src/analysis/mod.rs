@@ -1,30 +1,33 @@
-//! Measures particles on the device. It only reads them, so it never changes a trajectory.
+//! Measures particles on the GPU. It only reads them, so it never changes a trajectory.
 
 mod difference;
 mod local_mean;
+mod statistic;
 mod summary;
 
-pub(crate) use difference::{Comparer, Difference};
+pub(crate) use difference::Comparer;
 use glam::Mat4;
-pub(crate) use local_mean::LocalMean;
+pub use local_mean::LocalMean;
+pub use statistic::Statistic;
 pub use summary::Summary;
-pub(crate) use summary::{STATISTICS, Statistic, Summaries, Summariser};
+pub(crate) use summary::{Summaries, Summariser};
 
 use crate::Result;
 use crate::engine::{Engine, State};
-use crate::gpu::{Bindings, Buffer, Readback, Recorder, Shader, Source, shared_struct, wgsl};
+use crate::gpu::{Bindings, Buffer, Pending, Readback, Recorder, Shader, Source, shared_struct, wgsl};
 use crate::grid::{Domain, Grid, Lattice};
 
 const PASS: &str = "analysis";
 const LANES: u32 = 256;
 
-/// A grid over an engine's particles for someone who only looks. It is kept between uses, and
-/// made anew when the particles' buffers, the world or the cells change.
+/// A grid over an engine's particles, for code that only reads them. It is cached between uses, and created again
+/// when the particles' buffers, the world or the cells change.
 #[derive(Debug, Default)]
 pub(crate) struct ObserverGrid(Option<(State, (Domain, Lattice), Grid)>);
 
 impl ObserverGrid {
-    /// Records a rebuild of the grid as part of `pass`. At the rule's radius, it is the step's grid.
+    /// Records a rebuild of the grid as part of `pass`. At the rule's radius, it has the same cells as the step's
+    /// grid.
     pub(crate) fn record(
         &mut self,
         recorder: &mut Recorder<'_>,
@@ -32,13 +35,18 @@ impl ObserverGrid {
         radius: f32,
         pass: &'static str,
     ) -> Result<&Grid> {
-        let (gpu, state, setup) = (engine.gpu(), engine.state(), engine.setup());
-        let shape = (setup.world.domain(), setup.lattice(gpu, radius, state.count)?);
-        let kept = match self.0.take().filter(|kept| kept.0.is(state) && kept.1 == shape) {
-            Some(kept) => kept,
-            None => (state.clone(), shape, Grid::on(gpu, state.points(), shape.0, shape.1)?),
+        let gpu = engine.gpu();
+        let state = engine.state();
+        let setup = engine.setup();
+        let domain = setup.world.domain();
+        let lattice = setup.lattice(gpu, radius, state.count)?;
+        let shape = (domain, lattice);
+        let cached = self.0.take().filter(|(old_state, old_shape, _)| old_state.is(state) && *old_shape == shape);
+        let entry = match cached {
+            Some(entry) => entry,
+            None => (state.clone(), shape, Grid::on(gpu, state.points(), domain, lattice)?),
         };
-        let (.., grid) = self.0.insert(kept);
+        let (.., grid) = self.0.insert(entry);
         grid.record_as(recorder, [pass; 3]);
         Ok(grid)
     }
@@ -52,22 +60,22 @@ shared_struct! {
     }
 }
 
-/// Sixteen sums for each of an engine's worlds. `wgsl/analysis/reduce.wgsl` finds them.
+/// Sixteen sums over the particles of each world, as one 4x4 matrix. `wgsl/analysis/reduce.wgsl` computes them.
 #[derive(Debug)]
 struct Sums<'a> {
     engine: &'a Engine,
     shader: Shader,
     sizes: Buffer,
-    wholes: Buffer,
+    totals: Buffer,
 }
 
 impl<'a> Sums<'a> {
-    /// A shader that can read the engine's particles and laws.
+    /// A shader that can read the engine's particles and the step's parameters.
     fn shader(engine: &Engine) -> Shader {
-        State::shader(engine.state().layout).with(wgsl!("engine/step_params.wgsl"))
+        State::shader(&engine.state().layout).with(wgsl!("engine/step_params.wgsl"))
     }
 
-    /// Records the sum of the `term` in `source`. `work` is the most that one term can take.
+    /// Records the sum of the WGSL function `term`, which `source` defines. `work` is the maximum cost of one term.
     fn record(
         recorder: &mut Recorder<'_>,
         engine: &'a Engine,
@@ -75,23 +83,25 @@ impl<'a> Sums<'a> {
         bindings: &Bindings<'_>,
         work: f64,
     ) -> Result<Self> {
-        let (gpu, worlds) = (engine.gpu(), engine.setup().worlds);
+        let gpu = engine.gpu();
+        let worlds = engine.setup().worlds;
         let per_world = engine.state().count / worlds;
         let parts = per_world.div_ceil(LANES).max(1);
-        let [partial, wholes] =
-            [parts * worlds, worlds].map(|count| gpu.buffer("sums", size_of::<Mat4>() as u64 * u64::from(count)));
-        let (sizes, step_params) =
-            (gpu.shared(Sizes { per_world, parts, worlds }), gpu.shared(engine.setup().step_params));
-        let own = [("sizes", &sizes), ("parts", &partial), ("wholes", &wholes), ("step_params", &step_params)];
-        let bindings = [bindings, &own, &engine.state().to_read()].concat();
+        let sums_buffer = |count: u32| gpu.buffer("sums", size_of::<Mat4>() as u64 * u64::from(count));
+        let partial_sums = sums_buffer(parts * worlds);
+        let totals = sums_buffer(worlds);
+        let sizes = gpu.shared(Sizes { per_world, parts, worlds });
+        let step_params = gpu.shared(engine.setup().step_params);
+        let common = [("sizes", &sizes), ("parts", &partial_sums), ("totals", &totals), ("step_params", &step_params)];
+        let bindings = [bindings, &common, &engine.state().to_read()].concat();
         let shader = shader.with(wgsl!("analysis/reduce.wgsl")).with(source);
-        for (entry, groups, work) in [("parts_sum", parts * worlds, work), ("wholes_sum", worlds, 0.0)] {
+        for (entry, groups, work) in [("parts_sum", parts * worlds, work), ("totals_sum", worlds, 0.0)] {
             recorder.run(PASS, [&gpu.dispatch(&shader, entry, &bindings, groups * LANES)?.with_work(work)]);
         }
-        Ok(Self { engine, shader, sizes, wholes })
+        Ok(Self { engine, shader, sizes, totals })
     }
 
-    fn fetch(&self, recorder: &mut Recorder<'_>) -> Readback<Mat4> {
-        Readback::start(self.engine.gpu(), recorder, self.wholes.raw(), self.engine.setup().worlds as usize)
+    fn fetch(&self, recorder: &mut Recorder<'_>) -> Pending<Vec<Mat4>> {
+        Readback::start(self.engine.gpu(), recorder, self.totals.raw(), self.engine.setup().worlds as usize).pending()
     }
 }

@@ -1,8 +1,8 @@
 //! Turns the uneven time between frames into whole steps.
 
-/// A frame that falls short of a step by this share of one still takes it. Frame times that are
-/// rounded to nanoseconds then keep pace with the steps.
-const GRACE: f64 = 1e-3;
+/// A step is still taken if the accumulated time is short by this fraction of a step. Without this tolerance, frame
+/// times that are rounded to nanoseconds would sometimes miss a step.
+const TOLERANCE: f64 = 1e-3;
 
 /// A fixed-step accumulator. It reads no clock itself: tell it how long each frame took.
 ///
@@ -10,20 +10,20 @@ const GRACE: f64 = 1e-3;
 /// let mut clock = flockfield::Clock::new(1.0 / 60.0);
 /// assert_eq!(clock.tick(1.0 / 120.0), 0);
 /// assert_eq!(clock.tick(1.0 / 120.0), 1);
-/// assert_eq!(clock.tick(10.0), 4); // A long sleep is not caught up with.
+/// assert_eq!(clock.tick(10.0), 4); // After a long pause, the extra time is dropped.
 /// ```
 #[derive(Clone, Debug)]
 pub struct Clock {
     dt: f64,
     speed: f64,
-    /// Time supplied and not yet stepped, in steps.
-    owed: f64,
+    /// The time that has been supplied but not yet simulated, in steps.
+    accumulated: f64,
     elapsed: f64,
     dropped: f64,
 }
 
 impl Clock {
-    /// The most steps that one tick gives.
+    /// The maximum number of steps that one tick returns.
     pub const MAX_STEPS: u32 = 4;
 
     /// Another name for [`MAX_STEPS`](Self::MAX_STEPS).
@@ -31,34 +31,36 @@ impl Clock {
 
     /// A clock at speed 1 whose steps are `dt` seconds each.
     pub fn new(dt: f64) -> Self {
-        Self { dt, speed: 1.0, owed: 0.0, elapsed: 0.0, dropped: 0.0 }
+        Self { dt, speed: 1.0, accumulated: 0.0, elapsed: 0.0, dropped: 0.0 }
     }
 
-    /// Sets the simulated seconds that each real one supplies. The steps stay as long as they were.
+    /// Sets the number of simulated seconds per real second. The length of a step does not change.
     pub fn set_speed(&mut self, speed: f64) {
         self.speed = speed;
     }
 
-    /// Takes in the real `seconds` since the last tick, and says how many steps to run. Time for
-    /// more than [`MAX_STEPS`](Self::MAX_STEPS) is dropped. Negative or non-finite time is none.
+    /// Adds the real `seconds` since the last tick, and returns how many steps to run. Time beyond
+    /// [`MAX_STEPS`](Self::MAX_STEPS) steps is dropped. Negative or non-finite time is ignored.
     pub fn tick(&mut self, seconds: f64) -> u32 {
         self.tick_up_to(seconds, Self::MAX_STEPS)
     }
 
-    pub(crate) fn tick_up_to(&mut self, seconds: f64, max_steps: u32) -> u32 {
+    /// Like [`tick`](Self::tick), but returns at most `max_steps`, and drops the remaining time.
+    pub fn tick_up_to(&mut self, seconds: f64, max_steps: u32) -> u32 {
         let supplied = seconds * self.speed / self.dt;
         if supplied.is_finite() && supplied > 0.0 {
-            self.owed += supplied;
+            self.accumulated += supplied;
         }
-        let due = (self.owed + GRACE).floor().max(0.0);
+        let due = (self.accumulated + TOLERANCE).floor().max(0.0);
         let steps = due.min(max_steps.into());
-        self.owed -= due;
+        self.accumulated -= due;
         self.elapsed += steps * self.dt;
         self.dropped += (due - steps) * self.dt;
         steps as u32
     }
 
-    pub(crate) fn dt(&self) -> f64 {
+    /// The real time that one step stands for, in seconds.
+    pub fn dt(&self) -> f64 {
         self.dt
     }
 
@@ -92,7 +94,7 @@ mod tests {
     }
 
     #[test]
-    fn time_that_is_no_time_gives_no_steps_and_does_no_harm() {
+    fn negative_or_non_finite_time_is_ignored() {
         let mut clock = Clock::new(0.5);
         assert_eq!([-1.0, f64::NAN, f64::INFINITY, 0.5].map(|seconds| clock.tick(seconds)), [0, 0, 0, 1]);
     }

@@ -1,14 +1,15 @@
-//! Changes to the particles that are not steps: the opening, a new count, a new world, the brush.
+//! Changes to the particles that are not steps: the initial state, a new count, a new world, the brush.
+//!
+//! An [`Editor`] creates dispatches but does not record them. A change with several parts can therefore fail before
+//! any part has been recorded.
 
 use std::ops::Range;
 
-use super::{Brush, Setup, State, state};
+use super::packing::{tail_words, word_sources};
+use super::{BrushInput, Setup, State};
 use crate::Result;
-use crate::gpu::{Bindings, Gpu, Recorder, shared_struct, wgsl};
+use crate::gpu::{Bindings, Dispatch, Gpu, shared_struct, wgsl};
 use crate::sort::{Pairs, Sort};
-
-/// In the order of their numbers in `wgsl/engine/patterns.wgsl`.
-pub(super) const PATTERNS: [&str; 8] = ["uniform", "disc", "ring", "stripes", "wheel", "bullseye", "clumps", "spiral"];
 
 shared_struct! {
     /// `Edit` in `wgsl/engine/edit.wgsl`, which describes the fields.
@@ -22,8 +23,8 @@ shared_struct! {
         per_world: u32,
         paint: u32,
         old_pairs: u32,
-        counted: u32,
-        deals: u32,
+        type_count: u32,
+        has_types: u32,
     }
 }
 
@@ -35,7 +36,7 @@ pub(crate) enum Stroke {
     Paint(u32),
 }
 
-/// Records edits to one state, under one setup.
+/// Creates the dispatches that edit one state, under one setup.
 pub(super) struct Editor<'a> {
     pub(super) gpu: &'a Gpu,
     pub(super) setup: &'a Setup,
@@ -45,83 +46,91 @@ pub(super) struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    /// Fills the slots from `first` on with the particles that the seed gives them.
-    pub(super) fn open(&self, recorder: &mut Recorder<'_>, first: u32) -> Result<()> {
-        self.run(recorder, "particles_open", &[], self.over(first..self.state.count))
+    /// Fills the slots from `first` on with initial particles, which are generated from the seed.
+    pub(super) fn initialise(&self, first: u32) -> Result<Dispatch> {
+        self.dispatch("particles_initialise", &[], self.edit_params(first..self.state.count))
     }
 
-    /// Wraps every particle into the world, unless that is open.
-    pub(super) fn fit(&self, recorder: &mut Recorder<'_>) -> Result<()> {
-        self.run(recorder, "particles_fit", &[], self.over(0..self.state.count))
+    /// Wraps every particle into the world, unless the boundary is open.
+    pub(super) fn fit(&self) -> Result<Dispatch> {
+        self.dispatch("particles_fit", &[], self.edit_params(0..self.state.count))
     }
 
-    /// Gives every particle the type that the opening would.
-    pub(super) fn deal(&self, recorder: &mut Recorder<'_>) -> Result<()> {
-        self.run(recorder, "particles_deal", &[], self.over(0..self.state.count))
+    /// Gives every particle the type that it would have in the initial state.
+    pub(super) fn assign_types(&self) -> Result<Dispatch> {
+        self.dispatch("particles_assign_types", &[], self.edit_params(0..self.state.count))
     }
 
     /// Moves the particles from slot `first` on to the brush.
-    pub(super) fn place(&self, recorder: &mut Recorder<'_>, first: u32, brush: Brush) -> Result<()> {
-        self.run(recorder, "particles_place", &[("brush", &self.gpu.shared(brush))], self.over(first..self.state.count))
+    pub(super) fn place(&self, first: u32, brush: BrushInput) -> Result<Dispatch> {
+        self.dispatch(
+            "particles_place",
+            &[("brush", &self.gpu.shared(brush))],
+            self.edit_params(first..self.state.count),
+        )
     }
 
-    pub(super) fn stroke(&self, recorder: &mut Recorder<'_>, brush: Brush, stroke: Stroke) -> Result<()> {
+    /// Erases or paints the particles under the brush.
+    pub(super) fn stroke(&self, brush: BrushInput, stroke: Stroke) -> Result<Dispatch> {
         let (entry, paint) = match stroke {
             Stroke::Erase => ("particles_erase", 0),
             Stroke::Paint(species) => ("particles_paint", species.min(self.setup.step_params.species - 1)),
         };
-        self.run(
-            recorder,
-            entry,
-            &[("brush", &self.gpu.shared(brush))],
-            Edit { paint, ..self.over(0..self.state.count) },
-        )
+        let edit = Edit { paint, ..self.edit_params(0..self.state.count) };
+        self.dispatch(entry, &[("brush", &self.gpu.shared(brush))], edit)
     }
 
-    /// Fills the state with the particles of `old` that have the lowest ids, and then with new ones.
-    pub(super) fn take_over(&self, recorder: &mut Recorder<'_>, old: &State) -> Result<()> {
-        let over = |count| Edit { old_pairs: state::tail_words(old.layout) as u32 / 2, ..self.over(0..count) };
+    /// Copies the particles of `old` into this state. If this state is larger, new particles fill the rest. If it
+    /// is smaller, the particles with the lowest ids are kept.
+    pub(super) fn copy_from(&self, old: &State) -> Result<Vec<Dispatch>> {
+        let old_pairs = tail_words(&old.layout) as u32 / 2;
+        let copy_params = |count| Edit { old_pairs, ..self.edit_params(0..count) };
+        let to_index = |source: Option<usize>| source.map_or(u32::MAX, |word| word as u32);
+        let sources: Vec<_> = word_sources(&old.layout, &self.state.layout).into_iter().map(to_index).collect();
+        let sources = self.gpu.buffer_of("word sources", &sources);
+        let copy_bindings = [&old.to_read()[..], &[("sources", &sources)]].concat();
         if self.state.count >= old.count {
-            self.run(recorder, "particles_copy", &old.to_read(), over(old.count))?;
-            return self.open(recorder, old.count);
+            let copy = self.dispatch("particles_copy", &copy_bindings, copy_params(old.count))?;
+            return Ok(vec![copy, self.initialise(old.count)?]);
         }
+        // The slots are not in id order, so a sort is needed to find the lowest ids.
         let ids = Pairs::new(self.gpu, old.count);
-        let listing = [old.to_read(), [("keys", &ids.keys), ("indices", &ids.values)]].concat();
-        self.run(recorder, "ids_list", &listing, over(old.count))?;
+        let list_bindings = [old.to_read(), [("keys", &ids.keys), ("indices", &ids.values)]].concat();
+        let mut dispatches = vec![self.dispatch("ids_list", &list_bindings, copy_params(old.count))?];
         let (sort, by_id) = Sort::fastest(self.gpu, ids, old.count, u32::BITS)?;
-        sort.record_as(recorder, "edit");
-        let keeping = [&old.to_read()[..], &[("order", &by_id.values)]].concat();
-        self.run(recorder, "particles_keep", &keeping, over(self.state.count))
+        dispatches.extend(sort.into_dispatches());
+        let keep_bindings = [&copy_bindings[..], &[("order", &by_id.values)]].concat();
+        dispatches.push(self.dispatch("particles_keep", &keep_bindings, copy_params(self.state.count))?);
+        Ok(dispatches)
     }
 
-    fn over(&self, slots: Range<u32>) -> Edit {
+    /// The kernel parameters for an edit of these slots.
+    fn edit_params(&self, slots: Range<u32>) -> Edit {
         let Self { setup, state, id_gap, .. } = *self;
-        let pattern = PATTERNS.iter().position(|&name| name == setup.rule.values.text("particles.pattern"));
         Edit {
             first: slots.start,
             end: slots.end,
             id_gap,
-            initial_state: setup.rule.rule.initial_state() as u32,
+            initial_state: setup.rule.initial_state() as u32,
             speed: setup.initial_speed(),
-            pattern: pattern.unwrap_or_default() as u32,
+            pattern: setup.settings.particles.pattern as u32,
             per_world: (state.count / setup.worlds).max(1),
-            counted: setup.ends.len() as u32,
-            deals: setup.rule.species().is_some().into(),
+            type_count: setup.type_ends().len() as u32,
+            has_types: setup.rule.species().is_some().into(),
             ..Edit::default()
         }
     }
 
-    fn run(&self, recorder: &mut Recorder<'_>, entry: &'static str, bindings: &Bindings<'_>, edit: Edit) -> Result<()> {
+    fn dispatch(&self, entry: &'static str, bindings: &Bindings<'_>, edit: Edit) -> Result<Dispatch> {
         let Self { gpu, setup, state, .. } = *self;
-        let own = [
+        let common = [
             ("edit", &gpu.shared(edit)),
             ("step_params", &gpu.shared(setup.step_params)),
-            ("ends", &gpu.buffer_of("ends", &setup.ends)),
+            ("ends", &gpu.buffer_of("ends", &setup.type_ends())),
         ];
         let shader =
-            super::writing_shader(state.layout).with(wgsl!("engine/patterns.wgsl")).with(wgsl!("engine/edit.wgsl"));
-        let bindings = [bindings, &own, &state.to_write()].concat();
-        recorder.run("edit", [&gpu.dispatch(&shader, entry, &bindings, edit.end - edit.first)?]);
-        Ok(())
+            super::writing_shader(&state.layout).with(wgsl!("engine/patterns.wgsl")).with(wgsl!("engine/edit.wgsl"));
+        let bindings = [bindings, &common, &state.to_write()].concat();
+        gpu.dispatch(&shader, entry, &bindings, edit.end - edit.first)
     }
 }

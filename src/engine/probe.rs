@@ -1,79 +1,98 @@
-//! Asks a rule what it would do, through the very kernel that a step runs, and moves nothing.
+//! Computes a rule's output for each particle without moving anything. It runs the same kernel as a step does.
 
-use super::step::{Plan, Step};
+use super::edit::Editor;
 use super::tables::Tables;
-use super::{Faults, Setup, State, StepParams};
-use crate::gpu::{Buffer, Dispatch, Gpu, Recorder};
+use super::{Plan, Setup, State, Step, StepParams};
+use crate::gpu::{Buffer, Dispatch, Gpu, Pending, Recorder};
 use crate::{Error, Result};
 
-/// A rule, put to a state.
+/// The dispatches that evaluate one rule on one particle state.
 #[derive(Debug)]
 pub(crate) struct Probe {
     tables: Tables,
+    /// Copies the state to a layout with the rule's attributes. It is empty if the state already has them.
+    convert: Vec<Dispatch>,
     step: Step,
     collect: Dispatch,
     state: State,
-    /// For each of the state's slots: the output, and its length.
+    /// For each slot of the state, a `vec4f` with the rule's output and its length.
     pub(crate) outputs: Buffer,
 }
 
 impl Probe {
     /// `steps_done` decides the rule's random draws.
     pub(crate) fn new(gpu: &Gpu, setup: &Setup, state: &State, steps_done: u64) -> Result<Self> {
-        let setup = probing(setup, state);
-        let plan = Plan::new(gpu, &setup, state.count)?;
+        let setup = setup_for_probe(setup, state);
+        let plan = Plan::new(gpu, &setup, state.count, false)?;
         if plan.lattice.is_none() {
-            return Err(Error::input("rule.kind", format!("this `{}` rule sees no neighbours", setup.rule.name())));
+            let cause = format!("this `{}` rule sees no neighbours", setup.settings.rule.kind().name());
+            return Err(Error::input("rule.kind", cause));
         }
         let tables = Tables::new(gpu, &setup, state.count, steps_done, Default::default());
-        let (probed, outputs) =
-            (State::new(gpu, state.layout, state.count)?, gpu.buffer("outputs", 16 * u64::from(state.count)));
-        let step = Step::new(gpu, plan, &setup, [state, &probed], &tables.bindings())?;
+        let (input, convert) = if setup.layout == state.layout {
+            (state.clone(), Vec::new())
+        } else {
+            let input = State::new(gpu, &setup.layout, state.count)?;
+            let convert = Editor { gpu, setup: &setup, state: &input, id_gap: 0 }.copy_from(state)?;
+            (input, convert)
+        };
+        let probed = State::new(gpu, &setup.layout, state.count)?;
+        let outputs = gpu.buffer("outputs", 16 * u64::from(state.count));
+        let step = Step::new(gpu, plan, &setup, [&input, &probed], &tables.bindings())?;
         let collect = step.collector(gpu, &probed, &outputs, &tables.bindings())?;
-        Ok(Self { tables, step, collect, state: state.clone(), outputs })
+        Ok(Self { tables, convert, step, collect, state: state.clone(), outputs })
     }
 
-    /// Records a probe in `kept`, which is made anew only if it does not suit.
-    pub(crate) fn again<'a>(
-        kept: &'a mut Option<Self>,
+    /// Records the probe in `cached`. A new one replaces it if the state's buffers, the plan or the tables' sizes
+    /// differ.
+    pub(crate) fn record_cached<'a>(
+        cached: &'a mut Option<Self>,
         gpu: &Gpu,
         recorder: &mut Recorder<'_>,
         setup: &Setup,
         state: &State,
     ) -> Result<&'a Self> {
-        let probing = probing(setup, state);
-        let plan = Plan::new(gpu, &probing, state.count)?;
-        let suits = |probe: &Self| {
-            probe.state.is(state)
-                && probe.step.plan == plan
-                && probe.tables.rewrite(gpu, recorder, &probing, state.count)
-        };
-        let probe = kept.take().filter(suits).map_or_else(|| Self::new(gpu, setup, state, 0), Ok)?;
+        let probe_setup = setup_for_probe(setup, state);
+        let plan = Plan::new(gpu, &probe_setup, state.count, false)?;
+        let suitable = cached.take().filter(|probe| probe.state.is(state) && probe.step.plan == plan);
+        let reused = suitable.and_then(|probe| {
+            let contents = probe.tables.contents_if_same_size(gpu, &probe_setup, state.count)?;
+            probe.tables.upload(gpu, recorder, &contents);
+            Some(probe)
+        });
+        let probe = reused.map_or_else(|| Self::new(gpu, setup, state, 0), Ok)?;
         probe.record(recorder);
-        Ok(kept.insert(probe))
+        Ok(cached.insert(probe))
     }
 
     fn record(&self, recorder: &mut Recorder<'_>) {
+        recorder.run("analysis", &self.convert);
         self.step.record(recorder, Some("analysis"));
         recorder.run("analysis", [&self.collect]);
     }
 
-    /// The output for each slot.
+    /// Requests a check of whether the probe could visit every neighbour.
+    pub(crate) fn request_check(&self, gpu: &Gpu, recorder: &mut Recorder<'_>) -> Pending<()> {
+        self.tables.request_check(gpu, recorder)
+    }
+
+    /// Runs the probe, and returns the output for each slot.
     pub(crate) async fn read(&self, gpu: &Gpu) -> Result<Vec<glam::Vec3>> {
-        gpu.submit(|recorder| {
+        let check = gpu.submit(|recorder| {
             self.record(recorder);
-            Ok(())
+            Ok(self.request_check(gpu, recorder))
         })?;
-        gpu.fetch::<Faults>(&self.tables.faults, 1).await?[0].check()?;
+        check.receive().await?;
         let outputs = gpu.fetch::<[f32; 4]>(&self.outputs, self.state.count as usize).await?;
         Ok(outputs.into_iter().map(|output| glam::Vec3::from_slice(&output)).collect())
     }
 }
 
-fn probing(setup: &Setup, state: &State) -> Setup {
+/// A copy of `setup` whose step writes the rule's output in place of each velocity.
+fn setup_for_probe(setup: &Setup, state: &State) -> Setup {
     Setup {
         step_params: StepParams { probing: 1, ..setup.step_params },
-        has_memory: state.layout.has_memory,
+        layout: state.layout.clone().with(setup.rule.attributes()),
         ..setup.clone()
     }
 }

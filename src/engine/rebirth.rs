@@ -1,7 +1,7 @@
 //! Rebirth, which keeps a long run from collapsing.
 //!
-//! Under most Particle Life matrices clusters merge and never split, so in the end a few dense ones
-//! hold everything, the view is empty and each step is slow. With rebirth, in each step a particle
+//! Under most Particle Life matrices, clusters merge and never split. In the end a few dense clusters hold all the
+//! particles, so the view is empty and each step is slow. With rebirth, in each step a particle
 //! with `n` neighbours moves to a random place with the probability
 //!
 //! ```text
@@ -17,7 +17,7 @@ use super::StepParams;
 use crate::Particle;
 use crate::gpu::shared_struct;
 use crate::random::Mulberry32;
-use crate::settings::{KeyInfo, Value, Values};
+use crate::settings;
 
 /// Mixed into the seed, so that these draws differ from those that the rule makes in the same step.
 const SALT: u32 = 0x7F4A_7C15;
@@ -32,40 +32,10 @@ shared_struct! {
 }
 
 impl Rebirth {
-    /// The `rebirth.chance` of worlds that are made at random, in the viewer and by Discover.
-    pub(crate) const USUAL_CHANCE: f64 = 0.0002;
-
-    /// The change that gives a world made at random its rebirth, without which most of them collapse.
-    /// A chance that is among the `given` keys stays, even if it is 0.
-    pub(crate) fn for_random_world(given: &Values) -> Option<(String, Value)> {
-        given.get("rebirth.chance").is_none().then(|| ("rebirth.chance".to_owned(), Self::USUAL_CHANCE.into()))
-    }
-
-    pub(super) fn params() -> Vec<KeyInfo> {
-        vec![
-            KeyInfo::number(
-                "rebirth.chance",
-                0.0,
-                [0.0, 1.0],
-                "The chance in each step that a crowded particle starts again at a random place. It keeps clusters \
-                 from growing without end. At 0, none does.",
-            )
-            .useful(0.0, 0.002),
-            KeyInfo::number(
-                "rebirth.neighbours",
-                300.0,
-                [0.001, 1e9],
-                "A particle with this many neighbours has exactly that chance. With twice as many, it has four \
-                 times the chance.",
-            )
-            .useful(10.0, 1000.0),
-        ]
-    }
-
-    /// `None` if the scene has no rebirth, and then its kernels have none either.
-    pub(super) fn new(values: &Values) -> Option<Self> {
-        let chance = values.float("rebirth.chance");
-        (chance > 0.0).then(|| Self { chance, neighbours: values.float("rebirth.neighbours"), salt: SALT })
+    /// Returns `None` if the scene has no rebirth. The kernels are then built without it.
+    pub(super) fn new(given: &settings::Rebirth) -> Option<Self> {
+        let chance = given.chance as f32;
+        (chance > 0.0).then_some(Self { chance, neighbours: given.neighbours as f32, salt: SALT })
     }
 
     /// The CPU reference of `maybe_reborn`: the new position and velocity of `me`, if it is reborn in

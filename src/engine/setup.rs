@@ -1,4 +1,6 @@
-//! What a simulation runs under.
+//! A scene's settings and rule, in the form that the kernels need.
+
+use std::sync::Arc;
 
 use glam::Vec3;
 
@@ -8,36 +10,30 @@ use super::forces::Forces;
 use crate::Result;
 use crate::gpu::{Gpu, shared_struct};
 use crate::grid::{Domain, Lattice};
-use crate::particle::Layout;
-use crate::rule::{InitialState, Tuned};
-use crate::settings::MAX_SPECIES;
+use crate::keys::MAX_SPECIES;
+use crate::particle::{Attribute, Layout};
+use crate::rule::{InitialState, Rule};
+use crate::settings::{self, Boundary, Settings, to_vec3};
 
-/// The most particles in a scene, on any adapter.
-pub(crate) const MAX_PARTICLES: u32 = 1 << 30;
-/// However many particles there are, each may look at this many others.
+/// By default, each particle may test at least this many candidate neighbours, however many particles there are.
 const MIN_ALLOWANCE: u64 = 16_384;
-/// Mesa's software driver ends loops after 65,535 iterations.
+/// The most candidates on a software adapter. Mesa's software driver ends loops after 65,535 iterations.
 const SOFTWARE_ALLOWANCE: u64 = 60_000;
-
-/// What happens at the edge of the world. The numbers are those of `wgsl/engine/step_params.wgsl`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Boundary {
-    Wrap = 0,
-    Open = 1,
-    Bounce = 2,
-    Clamp = 3,
-}
 
 /// The box `[0, size)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct World {
     pub(crate) axes: usize,
-    /// In 2D the third is zero.
+    /// In 2D, z is zero.
     pub(crate) size: Vec3,
     pub(crate) boundary: Boundary,
 }
 
 impl World {
+    pub(crate) fn new(given: &settings::World) -> Self {
+        Self { axes: given.axes(), size: to_vec3(given.far_corner()), boundary: given.boundary }
+    }
+
     pub(crate) fn wraps(&self) -> bool {
         self.boundary == Boundary::Wrap
     }
@@ -77,98 +73,108 @@ shared_struct! {
     }
 }
 
-/// All that a step depends on, but for the particles.
+/// Everything that a step depends on, apart from the particles.
 #[derive(Clone, Debug)]
 pub(crate) struct Setup {
+    pub(crate) settings: Arc<Settings>,
+    /// Usually the rule that the settings name. In the engine that runs beside a scene, it is the learned rule or
+    /// the replay.
+    pub(crate) rule: Arc<dyn Rule>,
     pub(crate) world: World,
-    pub(crate) rule: Tuned,
-    /// With a count of zero; the engine fills that in.
+    /// Its `count` is zero. The engine fills that in when it uploads the parameters.
     pub(crate) step_params: StepParams,
-    /// The height of a row of cells in radii, if the scene chooses it.
-    pub(crate) cell: Option<f32>,
     pub(crate) forces: Forces,
     pub(crate) emitters: Vec<Emitter>,
     pub(crate) rebirth: Option<Rebirth>,
-    /// Each type's own, if they have any.
-    pub(crate) frictions: Vec<f32>,
-    /// If types are counted out: for each, the id after its last.
-    pub(crate) ends: Vec<u32>,
-    /// Whether particles have a memory.
-    pub(crate) has_memory: bool,
-    /// The particles are shared evenly among this many worlds, which never see each other.
+    /// The attributes that the emitters and the rule declare.
+    pub(crate) layout: Layout,
+    /// The particles are divided evenly among this many independent worlds.
     pub(crate) worlds: u32,
 }
 
 impl Setup {
-    /// From the completed values of a scene.
-    pub(crate) fn new(rule: Tuned) -> Self {
-        let values = &rule.values;
-        let point = |key| values.point(key).unwrap_or_default();
-        let boundary = match values.text("world.boundary") {
-            "open" => Boundary::Open,
-            "bounce" => Boundary::Bounce,
-            "clamp" => Boundary::Clamp,
-            _ => Boundary::Wrap,
-        };
-        let world = World { axes: values.numbers("world.size").len(), size: point("world.size"), boundary };
-        let species = rule.species().unwrap_or(MAX_SPECIES);
-        let emitter = |own| Emitter::new(&own, values.number("motion.dt"), rule.species().unwrap_or(1));
-        let emitters: Vec<_> = values.tables("emitter").into_iter().map(emitter).collect();
-        let frictions: Vec<_> =
-            values.numbers("motion.frictions").into_iter().map(|friction| friction as f32).collect();
-        let running = |sum: &mut u32, count: f64| {
-            *sum += count as u32;
-            Some(*sum)
-        };
-        let ends = values.numbers("particles.counts").into_iter().scan(0, running).collect();
+    pub(crate) fn new(settings: Arc<Settings>, rule: Arc<dyn Rule>) -> Self {
+        let Settings { motion, containment, driver, .. } = &*settings;
+        let world = World::new(&settings.world);
+        let emitted_types = rule.species().unwrap_or(1);
+        let emitters: Vec<_> =
+            settings.emitters.iter().map(|emitter| Emitter::new(emitter, motion.dt, emitted_types)).collect();
         let step_params = StepParams {
             size: world.size,
             count: 0,
-            dt: values.float("motion.dt"),
-            min_speed: values.float("motion.min_speed"),
-            max_speed: values.float("motion.max_speed").min(f32::MAX),
-            friction: values.float("motion.friction"),
-            containment_centre: point("containment.centre"),
-            containment_strength: values.float("containment.strength"),
-            driver_home: point("driver.position"),
-            driver_strength: values.float("driver.strength"),
-            containment_radius: values.float("containment.radius"),
-            driver_radius: values.float("driver.radius"),
-            driver_wander: values.float("driver.wander"),
-            driver_period: values.number("driver.period") as u32,
-            seed: values.number("seed") as u32,
-            boundary: boundary as u32,
+            dt: motion.dt as f32,
+            min_speed: motion.min_speed as f32,
+            max_speed: (motion.max_speed as f32).min(f32::MAX),
+            friction: motion.friction as f32,
+            containment_centre: to_vec3(containment.centre),
+            containment_strength: containment.strength as f32,
+            driver_home: to_vec3(driver.position),
+            driver_strength: driver.strength as f32,
+            containment_radius: containment.radius as f32,
+            driver_radius: driver.radius as f32,
+            driver_wander: driver.wander as f32,
+            driver_period: driver.period,
+            seed: settings.seed,
+            boundary: world.boundary as u32,
             probing: 0,
-            has_frictions: (!frictions.is_empty()).into(),
-            species,
+            has_frictions: motion.frictions.is_some().into(),
+            species: rule.species().unwrap_or(MAX_SPECIES),
             emitters: emitters.len() as u32,
         };
-        let cell = values.optional("grid.cell").map(|cell| cell as f32);
-        let (forces, has_memory) = (Forces::new(values, &world), rule.rule.has_memory());
-        // A rule that places its own particles would only put them back.
-        let rebirth = Rebirth::new(values).filter(|_| rule.rule.initial_state() != InitialState::Own);
-        Self { world, rule, step_params, cell, forces, emitters, rebirth, frictions, ends, has_memory, worlds: 1 }
+        // A rule that places its own particles would only put the reborn ones back.
+        let rebirth = Rebirth::new(&settings.rebirth).filter(|_| rule.initial_state() != InitialState::Own);
+        let lifetime = Attribute::LIFETIME.into_iter().filter(|_| !emitters.is_empty());
+        let layout = Layout::plain(world.axes).with(lifetime).with(rule.attributes());
+        let forces = Forces::new(&settings, &world);
+        Self { layout, settings, rule, world, step_params, forces, emitters, rebirth, worlds: 1 }
     }
 
-    pub(crate) fn layout(&self) -> Layout {
-        Layout { axes: self.world.axes, has_lifetime: !self.emitters.is_empty(), has_memory: self.has_memory }
+    /// The same settings under another rule.
+    pub(crate) fn with_rule(&self, rule: Arc<dyn Rule>) -> Self {
+        Self::new(self.settings.clone(), rule)
     }
 
-    /// Cells for `count` particles in all, in which a walk gives up once the run has collapsed.
+    /// The neighbour radius, or `None` if the rule has no neighbours.
+    pub(crate) fn radius(&self) -> Option<f32> {
+        self.rule.radius().map(|radius| radius as f32)
+    }
+
+    /// The height of a row of cells in radii, if the scene chooses it.
+    pub(crate) fn cell(&self) -> Option<f32> {
+        self.settings.grid.cell.map(|cell| cell as f32)
+    }
+
+    /// The friction of this type of particle.
+    pub(crate) fn friction(&self, species: u32) -> f32 {
+        let per_type = self.settings.motion.frictions.as_ref().and_then(|frictions| frictions.get(species as usize));
+        per_type.map_or(self.step_params.friction, |&friction| friction as f32)
+    }
+
+    /// For each type, the id after its last particle. It is empty unless the scene sets `particles.counts`.
+    pub(crate) fn type_ends(&self) -> Vec<u32> {
+        let mut end = 0;
+        let mut ends = Vec::new();
+        for count in self.settings.particles.counts.iter().flatten() {
+            end += count;
+            ends.push(end);
+        }
+        ends
+    }
+
+    /// The grid cells for `count` particles over all worlds. The lattice also limits how many candidates each
+    /// particle may test, so that a collapsed run reports a fault and does not stall the GPU.
     pub(crate) fn lattice(&self, gpu: &Gpu, radius: f32, count: u32) -> Result<Lattice> {
         let affordable = (gpu.max_pairs() / u64::from(count.max(1))).max(MIN_ALLOWANCE);
-        let allowance = self.rule.values.optional("grid.most_neighbours").map_or(affordable, |most| most as u64);
-        let allowance = allowance.min(if gpu.is_software() { SOFTWARE_ALLOWANCE } else { u32::MAX.into() }) as u32;
-        Ok(Lattice {
-            allowance,
-            ..Lattice::new(self.world.domain(), radius, self.cell, count / self.worlds)?.times(self.worlds)
-        })
+        let wanted = self.settings.grid.max_neighbours.map_or(affordable, u64::from);
+        let possible = if gpu.is_software() { SOFTWARE_ALLOWANCE } else { u32::MAX.into() };
+        let one_world = Lattice::new(self.world.domain(), radius, self.cell(), count / self.worlds)?;
+        Ok(Lattice { candidate_limit: wanted.min(possible) as u32, ..one_world.times(self.worlds) })
     }
 
-    /// The speed of a particle in an opening that draws headings.
+    /// The initial speed, for rules whose particles start with a random heading.
     pub(crate) fn initial_speed(&self) -> f32 {
         let StepParams { min_speed, max_speed, .. } = self.step_params;
         let between = if max_speed == f32::MAX { min_speed } else { min_speed.midpoint(max_speed) };
-        self.rule.rule.initial_speed(&self.rule.values).unwrap_or(between)
+        self.rule.initial_speed().unwrap_or(between)
     }
 }

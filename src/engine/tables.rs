@@ -1,11 +1,11 @@
-//! The small buffers that a step binds beside the particles.
+//! The small buffers that a step binds in addition to the particles.
 
 use glam::Vec3;
 
-use super::{Brush, Faults, Pointer, Pool, Setup, StepParams};
-use crate::gpu::{Buffer, Gpu, Recorder, shared_struct};
+use super::{BrushInput, Faults, PointerInput, Pool, Setup, StepParams};
+use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, shared_struct};
+use crate::keys::MAX_SPECIES;
 use crate::rule::Table;
-use crate::settings::MAX_SPECIES;
 
 shared_struct! {
     /// `StepState` in `wgsl/engine/step_params.wgsl`.
@@ -18,39 +18,42 @@ shared_struct! {
     }
 }
 
+/// The step's small buffers. Those in `derived` are computed from the setup. The others hold state that lasts for
+/// the whole run.
 #[derive(Clone, Debug)]
 pub(super) struct Tables {
     step_state: Buffer,
-    pub(super) faults: Buffer,
+    faults: Buffer,
     pub(super) pool: Buffer,
     pub(super) brush: Buffer,
     pub(super) pointer: Buffer,
-    /// If the scene has rebirth: the step in which each particle was last reborn, and how many it has room for.
+    /// If the scene has rebirth: a buffer with the step in which each particle was last reborn, and its length.
     pub(super) rebirth_steps: Option<(Buffer, u32)>,
-    /// Those that follow from the setup, each with its length in words.
+    /// The buffers that are computed from the setup, each with its WGSL name and its length in words.
     derived: Vec<(&'static str, Buffer, usize)>,
 }
 
 impl Tables {
     pub(super) fn new(gpu: &Gpu, setup: &Setup, count: u32, steps_done: u64, pool: Pool) -> Self {
-        let lasting = Self {
+        let persistent = Self {
             step_state: gpu.shared(StepState { step: steps_done as u32, ..StepState::default() }),
             faults: gpu.shared(Faults::NONE),
             pool: gpu.shared(pool),
-            brush: gpu.shared(Brush::default()),
-            pointer: gpu.shared(Pointer::default()),
+            brush: gpu.shared(BrushInput::default()),
+            pointer: gpu.shared(PointerInput::default()),
             rebirth_steps: None,
             derived: Vec::new(),
         };
-        lasting.renewed(gpu, setup, count)
+        persistent.for_setup(gpu, setup, count)
     }
 
-    /// The same run's tables, with new buffers for another setup.
-    pub(super) fn renewed(&self, gpu: &Gpu, setup: &Setup, count: u32) -> Self {
+    /// Creates the derived buffers for another setup. The buffers that hold the run's state are shared with `self`.
+    pub(super) fn for_setup(&self, gpu: &Gpu, setup: &Setup, count: u32) -> Self {
         let upload = |table: Table| {
-            (table.name, gpu.buffer_of(table.name, &table.words).with_signature(table.signature), table.words.len())
+            let buffer = gpu.buffer_of(table.name, &table.words).with_signature(table.signature);
+            (table.name, buffer, table.words.len())
         };
-        let kept = self.rebirth_steps.clone().filter(|(_, room)| *room == count);
+        let kept = self.rebirth_steps.clone().filter(|(_, length)| *length == count);
         let fresh = || (gpu.buffer("rebirth steps", 4 * u64::from(count)), count);
         Self {
             derived: contents(gpu, setup, count).into_iter().map(upload).collect(),
@@ -59,19 +62,29 @@ impl Tables {
         }
     }
 
-    /// Records a write of another setup into the same buffers, if it has the same sizes.
-    pub(super) fn rewrite(&self, gpu: &Gpu, recorder: &mut Recorder<'_>, setup: &Setup, count: u32) -> bool {
+    /// The contents of the derived buffers for another setup, if they have the same sizes as the current ones.
+    pub(super) fn contents_if_same_size(&self, gpu: &Gpu, setup: &Setup, count: u32) -> Option<Vec<Table>> {
         let contents = contents(gpu, setup, count);
-        let fits = contents.iter().map(|table| table.words.len()).eq(self.derived.iter().map(|table| table.2));
-        for ((_, buffer, _), table) in self.derived.iter().zip(&contents).filter(|_| fits) {
+        let new_lengths = contents.iter().map(|table| table.words.len());
+        let old_lengths = self.derived.iter().map(|(_, _, length)| *length);
+        new_lengths.eq(old_lengths).then_some(contents)
+    }
+
+    /// Records the upload of what [`contents_if_same_size`](Self::contents_if_same_size) returned.
+    pub(super) fn upload(&self, gpu: &Gpu, recorder: &mut Recorder<'_>, contents: &[Table]) {
+        for ((_, buffer, _), table) in self.derived.iter().zip(contents) {
             gpu.upload(recorder, buffer, &table.words);
         }
-        fits
+    }
+
+    /// Requests a check of whether any step so far had a fault.
+    pub(super) fn request_check(&self, gpu: &Gpu, recorder: &mut Recorder<'_>) -> Pending<()> {
+        Readback::<Faults>::start(gpu, recorder, self.faults.raw(), 1).pending().and_then(|faults| faults[0].check())
     }
 
     pub(super) fn bindings(&self) -> Vec<(&'static str, &Buffer)> {
         let Self { step_state, faults, pool, brush, pointer, rebirth_steps, derived } = self;
-        let lasting = [
+        let persistent = [
             ("step_state", step_state),
             ("faults", faults),
             ("pool", pool),
@@ -79,19 +92,19 @@ impl Tables {
             ("pointer_input", pointer),
         ];
         let rebirth_steps = rebirth_steps.iter().map(|(buffer, _)| ("rebirth_steps", buffer));
-        derived.iter().map(|(name, buffer, _)| (*name, buffer)).chain(lasting).chain(rebirth_steps).collect()
+        derived.iter().map(|(name, buffer, _)| (*name, buffer)).chain(persistent).chain(rebirth_steps).collect()
     }
 }
 
+/// The contents of the derived buffers: first the engine's, and then the rule's.
 fn contents(gpu: &Gpu, setup: &Setup, count: u32) -> Vec<Table> {
-    let mut frictions = setup.frictions.clone();
-    frictions.resize(MAX_SPECIES as usize, setup.step_params.friction);
-    let own = vec![
+    let frictions: Vec<_> = (0..MAX_SPECIES).map(|species| setup.friction(species)).collect();
+    let engine_tables = vec![
         Table::shared("step_params", StepParams { count, ..setup.step_params }),
         Table::shared("forces", setup.forces),
         Table::shared("rebirth", setup.rebirth.unwrap_or_default()),
         Table::new("frictions", &frictions),
         Table::new("emitters", &setup.emitters),
     ];
-    [own, setup.rule.tables(gpu)].concat()
+    [engine_tables, setup.rule.all_tables(gpu)].concat()
 }

@@ -1,21 +1,28 @@
-//! Questions that take many runs to answer: how good a learned rule is, which matrices are worth a
-//! look, and how a statistic depends on a key.
+//! Experiments that take many runs: comparing learned rules with a written rule, searching for interesting Particle
+//! Life matrices, and sweeping a key to see how a statistic depends on it.
+//!
+//! A [`Search`] and a [`Sweep`] are made of numbered jobs, so they can be split among machines.
+//! Each machine runs a [`Shard`], and [`Results::merge`] gives what one run would have given.
 
 pub(crate) mod compare;
 pub(crate) mod discover;
 mod figure;
 mod plots;
 pub(crate) mod shard;
-pub(crate) mod sweep;
+mod sweep;
 
-pub(crate) use plots::{comparison_plot, contact_sheet, sweep_plot};
+pub use compare::{Agreement, CompareOptions, Comparison, FlockReport, LearnedReport};
+pub use discover::{Find, Search, SearchOptions, Traits};
+pub use plots::contact_sheet;
+pub use shard::{Experiment, Results, Shard};
+pub use sweep::{Sweep, SweepPoint};
 
 use crate::Result;
 use crate::engine::Engine;
 use crate::render::{Look, Picture, Renderer};
 
-/// Runs the engine for as long as a trail shows, and gives the last frame.
-async fn portrait(engine: &mut Engine, renderer: &mut Renderer, look: &Look) -> Result<Picture> {
+/// Runs the engine for a few steps to build up trails, and returns the last frame.
+async fn render_with_trails(engine: &mut Engine, renderer: &mut Renderer, look: &Look) -> Result<Picture> {
     let gpu = engine.gpu().clone();
     renderer.clear();
     let capture = gpu.submit(|recorder| {
@@ -24,7 +31,7 @@ async fn portrait(engine: &mut Engine, renderer: &mut Renderer, look: &Look) -> 
             engine.record_step(recorder);
         }
         renderer.record(recorder, &[engine], look)?;
-        Ok(renderer.capture(recorder))
+        Ok(renderer.request_picture(recorder))
     })?;
-    capture.receive(&gpu).await
+    capture.receive().await
 }

@@ -1,139 +1,219 @@
-//! A scene over several values of one key and several seeds.
+//! Parameter sweeps: runs a scene at several values of one key, with several seeds at each.
 
 use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
 
-use crate::analysis::{STATISTICS, Statistic, Summariser};
+use super::shard::{Described, Experiment, Results, Shard};
+use crate::analysis::{Statistic, Summariser};
 use crate::formats::statistics::cell;
 use crate::simulation::AssetCache;
-use crate::{Gpu, Result, Scene, Simulation};
+use crate::{Error, Gpu, OnProgress, Picture, Progress, Result, Scene, Simulation};
 
-/// Of [`STATISTICS`], the first this many need no grid.
-const AT_A_GLANCE: usize = 3;
-
+/// Runs a scene at several values of one key, with several seeds at each, and averages statistics.
 #[derive(Clone, Debug)]
-pub(crate) struct Sweep {
-    pub(crate) scene: Scene,
-    pub(crate) key: String,
-    pub(crate) values: Vec<f64>,
-    /// How many, counting on from the scene's own.
-    pub(crate) seeds: u32,
-    pub(crate) burn_in: u64,
-    /// The steps after that, in which a sample is taken once in `every`.
-    pub(crate) steps: u64,
-    pub(crate) every: u64,
-    pub(crate) statistics: Vec<Statistic>,
+#[non_exhaustive]
+pub struct Sweep {
+    /// The scene that is varied.
+    pub scene: Scene,
+    /// The key to vary, such as `rule.noise`.
+    pub key: String,
+    /// Its values.
+    pub values: Vec<f64>,
+    /// The number of runs at each value. Their seeds count up from the scene's seed. By default, 5.
+    pub seeds: u32,
+    /// The steps that are discarded. By default, 1,000.
+    pub burn_in: u64,
+    /// The steps after those, over which the statistics are averaged. By default, 1,000.
+    pub steps: u64,
+    /// The steps from one sample to the next. By default, 10.
+    pub every: u64,
+    /// What to measure. By default, the polarisation.
+    pub statistics: Vec<Statistic>,
 }
 
-/// One value's result: for each statistic, the mean over the seeds and its standard error.
+/// The result at one value of the key.
 #[derive(Clone, Debug)]
-pub(crate) struct Point {
-    pub(crate) value: f64,
-    pub(crate) figures: Vec<[f64; 2]>,
+#[non_exhaustive]
+pub struct SweepPoint {
+    /// The key's value.
+    pub value: f64,
+    /// For each statistic, the mean over the seeds and its standard error.
+    pub statistics: Vec<[f64; 2]>,
 }
 
 impl Sweep {
-    pub(crate) fn jobs(&self) -> usize {
+    /// Creates a sweep of `key` over `values`. The other fields have their defaults.
+    pub fn new(scene: Scene, key: &str, values: Vec<f64>) -> Self {
+        let statistics = "polarisation".parse().into_iter().collect();
+        Self { scene, key: key.to_owned(), values, seeds: 5, burn_in: 1000, steps: 1000, every: 10, statistics }
+    }
+
+    /// Returns an error if the sweep would measure nothing, or if the key does not allow one of the values.
+    pub fn check(&self) -> Result<()> {
+        if self.key == "seed" {
+            return Err(Error::input("seed", "every sweep varies the seed, so it cannot be the key"));
+        }
+        if self.jobs() == 0 || self.statistics.is_empty() || !(1..=self.steps).contains(&self.every) {
+            return Err(Error::input(
+                "sweep",
+                "it needs at least one value, one seed and one statistic, and enough steps for one sample",
+            ));
+        }
+        if let Some(value) = self.values.iter().find(|value| !value.is_finite()) {
+            return Err(Error::input("sweep", format!("its values must be finite, and one is {value}")));
+        }
+        (0..self.jobs()).step_by(self.seeds as usize).try_for_each(|job| self.scene_of(job).map(drop))
+    }
+
+    /// Runs one shard's jobs, and waits for them. A job is one value with one seed.
+    pub fn run(&self, gpu: &Gpu, shard: Shard, on_progress: &mut OnProgress<'_>) -> Result<Results> {
+        self.check()?;
+        let cache = AssetCache::default();
+        let jobs = shard.jobs(self.jobs());
+        let mut rows = Vec::new();
+        for &job in &jobs {
+            if !on_progress(Progress::new("runs", rows.len() as u64, jobs.len() as u64)) {
+                return Err(Error::Cancelled);
+            }
+            rows.push(self.run_job(gpu, &cache, job)?);
+        }
+        Ok(Results::new(self, gpu.name(), &jobs, rows))
+    }
+
+    /// The result at each value, from the results of every job.
+    pub fn points(&self, results: &Results) -> Result<Vec<SweepPoint>> {
+        let rows = self.rows(results)?;
+        let point = |(&value, runs): (&f64, &[Vec<f64>])| {
+            let statistics =
+                (0..self.statistics.len()).map(|column| mean_and_error(runs.iter().map(|run| run[column])));
+            SweepPoint { value, statistics: statistics.collect() }
+        };
+        Ok(self.values.iter().zip(rows.chunks(self.seeds.max(1) as usize)).map(point).collect())
+    }
+
+    /// A CSV with a row for each value.
+    pub fn points_csv(&self, points: &[SweepPoint]) -> String {
+        let mut csv = self.key.clone();
+        for name in self.statistics.iter().map(|statistic| statistic.name()) {
+            let _ = write!(csv, ",{name},{name}_error");
+        }
+        for point in points {
+            let _ = write!(csv, "\n{},{}", point.value, cells(point.statistics.as_flattened()));
+        }
+        csv + "\n"
+    }
+
+    /// A CSV with a row for each single run.
+    pub fn runs_csv(&self, results: &Results) -> Result<String> {
+        let mut csv = format!("{},seed,{}\n", self.key, self.statistic_names().join(","));
+        for (job, row) in self.rows(results)?.iter().enumerate() {
+            let (value, seed) = self.job(job);
+            let _ = writeln!(csv, "{value},{seed},{}", cells(row));
+        }
+        Ok(csv)
+    }
+
+    /// A plot of each statistic against the key.
+    pub fn plot(&self, points: &[SweepPoint]) -> Picture {
+        super::plots::sweep_plot(self, points)
+    }
+
+    fn rows(&self, results: &Results) -> Result<Vec<Vec<f64>>> {
+        results.rows(self, self.jobs(), self.statistics.len())
+    }
+
+    fn statistic_names(&self) -> Vec<&'static str> {
+        self.statistics.iter().map(|statistic| statistic.name()).collect()
+    }
+
+    fn jobs(&self) -> usize {
         self.values.len() * self.seeds as usize
     }
 
     /// A job's value and seed.
     fn job(&self, job: usize) -> (f64, u32) {
-        let first = self.scene.settings().values.number("seed") as u32;
+        let first = self.scene.settings().seed;
         (self.values[job / self.seeds as usize], first.wrapping_add((job % self.seeds as usize) as u32))
     }
 
-    pub(crate) fn scene_of(&self, job: usize) -> Result<Scene> {
-        let ((value, seed), mut scene) = (self.job(job), self.scene.clone());
+    fn scene_of(&self, job: usize) -> Result<Scene> {
+        let (number, seed) = self.job(job);
         // A key with a number for each axis gets the value on all of them.
-        let value = scene.get(&self.key).map_or(value.into(), |own| own.map_numbers(&|_| value));
-        let value = if value.numbers().is_empty() { self.job(job).0.into() } else { value };
-        scene.set_all([("seed", seed.into()), (&*self.key, value)]).map(|()| scene)
+        let current = self.scene.get(&self.key).filter(|current| !current.numbers().is_empty());
+        let value = current.map_or(number.into(), |current| current.map_numbers(&|_| number));
+        self.scene.with(&[("seed".to_owned(), seed.into()), (self.key.clone(), value)])
     }
 
     /// The mean of each statistic over one job's samples.
-    pub(crate) fn run(&self, gpu: &Gpu, cache: &AssetCache, job: usize) -> Result<Vec<f64>> {
-        let (mut simulation, mut summariser) =
-            (Simulation::with_cache(gpu, &self.scene_of(job)?, None, cache)?, Summariser::default());
+    fn run_job(&self, gpu: &Gpu, cache: &AssetCache, job: usize) -> Result<Vec<f64>> {
+        let mut simulation = Simulation::with_cache(gpu, &self.scene_of(job)?, cache)?;
         simulation.run(self.burn_in)?;
-        let is_light = self.statistics.iter().all(|own| STATISTICS[..AT_A_GLANCE].iter().any(|light| light.0 == own.0));
-        let (samples, mut sums) = (self.steps / self.every, vec![0.0; self.statistics.len()]);
+        let needs_neighbours = self.statistics.iter().any(|statistic| statistic.needs_neighbours());
+        let samples = self.steps / self.every;
+        let mut summariser = Summariser::default();
+        let mut sums = vec![0.0; self.statistics.len()];
         for _ in 0..samples {
             simulation.run(self.every)?;
-            let engine = simulation.engine();
-            let summaries = gpu.submit(|recorder| {
-                if is_light {
-                    Summariser::record_motion_only(recorder, engine)
-                } else {
-                    summariser.record(recorder, engine)
-                }
+            let summaries = gpu.submit(|recorder| match needs_neighbours {
+                true => summariser.record(recorder, simulation.engine()),
+                false => Summariser::record_motion_only(recorder, simulation.engine()),
             })?;
-            let summary = pollster::block_on(summaries.receive(gpu))?[0];
-            sums.iter_mut().zip(&self.statistics).for_each(|(sum, (.., read))| *sum += read(&summary));
+            let summary = summaries.wait()?[0];
+            for (sum, statistic) in sums.iter_mut().zip(&self.statistics) {
+                *sum += statistic.of(&summary);
+            }
         }
         Ok(sums.into_iter().map(|sum| sum / samples as f64).collect())
     }
+}
 
-    /// `rows` has one for each job.
-    pub(crate) fn points(&self, rows: &[Vec<f64>]) -> Vec<Point> {
-        let point = |(&value, rows): (&f64, &[Vec<f64>])| {
-            let figure = |column: usize| {
-                let count = rows.len() as f64;
-                let mean = rows.iter().map(|row| row[column]).sum::<f64>() / count;
-                [
-                    mean,
-                    (rows.iter().map(|row| (row[column] - mean).powi(2)).sum::<f64>() / (count - 1.0) / count).sqrt(),
-                ]
-            };
-            Point { value, figures: (0..self.statistics.len()).map(figure).collect() }
-        };
-        self.values.iter().zip(rows.chunks(self.seeds as usize)).map(point).collect()
+/// Returns the mean of some values, and its standard error.
+fn mean_and_error(numbers: impl ExactSizeIterator<Item = f64> + Clone) -> [f64; 2] {
+    let count = numbers.len() as f64;
+    let mean = numbers.clone().sum::<f64>() / count;
+    let variance = numbers.map(|number| (number - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    [mean, (variance / count).sqrt()]
+}
+
+fn cells(numbers: &[f64]) -> String {
+    numbers.iter().map(|&number| cell(number)).collect::<Vec<_>>().join(",")
+}
+
+impl Experiment for Sweep {}
+
+impl Described for Sweep {
+    fn description(&self) -> Json {
+        json!({
+            "sweep": self.scene.to_string(),
+            "key": self.key,
+            "values": self.values,
+            "seeds": self.seeds,
+            "burn_in": self.burn_in,
+            "steps": self.steps,
+            "every": self.every,
+            "statistics": self.statistic_names(),
+        })
     }
 
-    /// The CSV of the points, and that of the single runs.
-    pub(crate) fn tables(&self, rows: &[Vec<f64>]) -> [String; 2] {
-        let names =
-            |pattern: fn(&str) -> String| self.statistics.iter().map(|(name, ..)| pattern(name)).collect::<String>();
-        let cells = |figures: &[f64]| figures.iter().map(|&figure| cell(figure)).collect::<Vec<_>>().join(",");
-        let mut points = format!("{}{}\n", self.key, names(|name| format!(",{name},{name}_error")));
-        for point in self.points(rows) {
-            let _ = writeln!(points, "{},{}", point.value, cells(point.figures.as_flattened()));
+    fn from_description(description: &Json) -> Option<Self> {
+        let is_key_character = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_');
+        // The key becomes a CSV header, so reject anything that a spreadsheet could run as a formula.
+        let is_key = |key: &&str| key.starts_with(char::is_alphabetic) && key.chars().all(is_key_character);
+        let statistic = |name: &Json| name.as_str()?.parse().ok();
+        let statistics: Vec<_> = description["statistics"].as_array()?.iter().map(statistic).collect::<Option<_>>()?;
+        if statistics.is_empty() {
+            return None;
         }
-        let mut runs = format!("{},seed{}\n", self.key, names(|name| format!(",{name}")));
-        for ((value, seed), row) in (0..).map(|job| self.job(job)).take(rows.len()).zip(rows) {
-            let _ = writeln!(runs, "{value},{seed},{}", cells(row));
-        }
-        [points, runs]
-    }
-
-    pub(crate) fn describe(&self) -> Json {
-        let Self { scene, key, values, seeds, burn_in, steps, every, statistics } = self;
-        let statistics: Vec<_> = statistics.iter().map(|(name, ..)| name).collect();
-        json!({ "sweep": scene.to_string(), "key": key, "values": values, "seeds": seeds, "burn_in": burn_in, "steps": steps, "every": every, "statistics": statistics })
-    }
-
-    pub(crate) fn described(study: &Json) -> Option<Self> {
-        let is_in_a_key = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_');
-        let statistic = |name: &Json| STATISTICS.into_iter().find(|own| name == own.0);
         Some(Self {
-            scene: Scene::parse(study["sweep"].as_str()?).ok()?,
-            // It heads a column, so it must be no spreadsheet's formula.
-            key: study["key"]
-                .as_str()
-                .filter(|key| key.starts_with(char::is_alphabetic) && key.chars().all(is_in_a_key))?
-                .to_owned(),
-            values: study["values"].as_array()?.iter().map(Json::as_f64).collect::<Option<_>>()?,
-            seeds: u32::try_from(study["seeds"].as_u64()?).ok().filter(|&seeds| seeds > 0)?,
-            burn_in: study["burn_in"].as_u64()?,
-            steps: study["steps"].as_u64()?,
-            every: study["every"].as_u64()?,
-            statistics: study["statistics"]
-                .as_array()?
-                .iter()
-                .map(statistic)
-                .collect::<Option<Vec<_>>>()
-                .filter(|all| !all.is_empty())?,
+            scene: Scene::parse(description["sweep"].as_str()?).ok()?,
+            key: description["key"].as_str().filter(is_key)?.to_owned(),
+            values: description["values"].as_array()?.iter().map(Json::as_f64).collect::<Option<_>>()?,
+            seeds: u32::try_from(description["seeds"].as_u64()?).ok().filter(|&seeds| seeds > 0)?,
+            burn_in: description["burn_in"].as_u64()?,
+            steps: description["steps"].as_u64()?,
+            every: description["every"].as_u64()?,
+            statistics,
         })
     }
 }

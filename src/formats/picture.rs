@@ -1,4 +1,4 @@
-//! PNG pictures, which carry their scene.
+//! PNG pictures, with the TOML of their scene in a text chunk.
 
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -11,20 +11,27 @@ const SIGNATURE: &[u8] = b"\x89PNG";
 const SCENE_KEYWORD: &str = "flockfield scene";
 
 impl Picture {
-    /// Writes a PNG, whole or not at all.
+    /// Writes a PNG file. If that fails, no partial file is left.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write(Output::create(path.as_ref())?, self, "")
+        self.write_png(Output::create(path.as_ref())?)
+    }
+
+    /// Like [`save`](Self::save), into a file that was created earlier.
+    pub fn write_png(&self, output: Output) -> Result<()> {
+        write(output, self, "")
     }
 }
 
-/// Writes `picture` with the TOML of its scene, unless that is empty, leaving out an alpha that is opaque throughout.
+/// Writes `picture` as a PNG that includes `scene`, unless that is empty. A fully opaque picture gets no alpha
+/// channel.
 pub(crate) fn write(mut output: Output, picture: &Picture, scene: &str) -> Result<()> {
     output.write(|file| encode(file, picture, scene).map_err(std::io::Error::other))?;
     output.finish()
 }
 
 fn encode(file: impl Write, picture: &Picture, scene: &str) -> Result<(), png::EncodingError> {
-    let ([width, height], pixels) = (picture.size(), picture.pixels());
+    let [width, height] = picture.size();
+    let pixels = picture.pixels();
     let opaque = pixels.iter().all(|&[.., alpha]| alpha == u8::MAX);
     let mut encoder = png::Encoder::new(file, width, height);
     encoder.set_color(if opaque { png::ColorType::Rgb } else { png::ColorType::Rgba });
@@ -42,21 +49,20 @@ fn encode(file: impl Write, picture: &Picture, scene: &str) -> Result<(), png::E
     writer.finish()
 }
 
-/// The TOML that a PNG carries, or `None` if the file is no PNG.
+/// Returns the scene's TOML from a PNG, or `None` if the file is not a PNG.
 pub(crate) fn scene_in(path: &Path, bytes: &[u8]) -> Result<Option<String>> {
     if !bytes.starts_with(SIGNATURE) {
         return Ok(None);
     }
     let damaged = |error: png::DecodingError| Error::input(path.display(), format!("this PNG is damaged: {error}"));
     let mut reader = png::Decoder::new(Cursor::new(bytes)).read_info().map_err(damaged)?;
-    // Some editors move text behind the pixels.
+    // Read to the end, because some editors move text chunks after the pixels.
     reader.finish().map_err(damaged)?;
-    let mut chunk =
-        reader.info().utf8_text.iter().find(|chunk| chunk.keyword == SCENE_KEYWORD).cloned().ok_or_else(|| {
-            Error::input(
-                path.display(),
-                "this PNG carries no scene: flockfield did not write it, or its metadata was removed",
-            )
-        })?;
-    chunk.decompress_text().and_then(|()| chunk.get_text()).map(Some).map_err(damaged)
+    let Some(chunk) = reader.info().utf8_text.iter().find(|chunk| chunk.keyword == SCENE_KEYWORD) else {
+        let cause = "this PNG carries no scene: flockfield did not write it, or its metadata was removed";
+        return Err(Error::input(path.display(), cause));
+    };
+    let mut chunk = chunk.clone();
+    chunk.decompress_text().map_err(damaged)?;
+    chunk.get_text().map(Some).map_err(damaged)
 }

@@ -1,75 +1,97 @@
-//! Snapshots: all that a run needs to go on to the same bits. `docs/formats.md` gives the layout.
+//! Snapshot files, which hold everything needed to resume a run with bit-identical results. `docs/formats.md` gives
+//! the layout.
 
 use std::path::Path;
 
 use crate::engine::{Pool, Progress};
-use crate::io::Output;
-use crate::particle::Layout;
+use crate::io::{self, Output};
+use crate::particle::{Attribute, Layout, ParticleTable};
 use crate::{Error, Particle, Result};
 
 const MAGIC: &[u8] = b"FLOCKSNP";
 const VERSION: u32 = 1;
+/// The size of the field that holds the name of an extra attribute.
+const NAME_BYTES: usize = 28;
 
+/// The four letters that identify a chunk of the file.
 pub(crate) type Tag = [u8; 4];
 
+/// Everything that a simulation needs to resume with bit-identical results: its scene, its particles and the files
+/// that it loaded.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Snapshot {
+pub struct Snapshot {
+    /// The name that identifies the snapshot in errors.
+    pub(crate) origin: String,
     /// The TOML of the scene, with its cues.
     pub(crate) scene: String,
-    /// The TOML of the keys as they stand at this step.
+    /// The TOML of the keys' current values at this step.
     pub(crate) keys: String,
     pub(crate) progress: Progress,
     pub(crate) pool: Pool,
-    /// For the scene's own particles, and any beside them: the slots in their order on the device,
-    /// which decides the order of every sum.
-    pub(crate) states: Vec<(Layout, Vec<Particle>)>,
-    /// For each of those that has rebirth, the step in which each particle was last reborn.
+    /// The slots of the scene's particles, and then those of any simulation that runs beside it. They are in their
+    /// order on the device, because that decides the order of every sum.
+    pub(crate) states: Vec<ParticleTable>,
+    /// For each of the states that uses rebirth, the step in which each particle was last reborn.
     pub(crate) rebirth_steps: Vec<Vec<u32>>,
     /// The files that the run has read: weights, a user's rule, tracks.
     pub(crate) assets: Vec<(Tag, Vec<u8>)>,
 }
 
-pub(crate) fn is_one(bytes: &[u8]) -> bool {
+/// Whether `bytes` start like a snapshot.
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
 impl Snapshot {
-    pub(crate) fn write(&self, output: Output) -> Result<()> {
-        output.finish_with(&self.to_bytes())
+    /// Reads a snapshot file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::from_bytes(&path, &io::read(path.as_ref())?)
     }
 
-    pub(super) fn to_bytes(&self) -> Vec<u8> {
+    /// Writes a snapshot file. If that fails, no partial file is left.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        Output::create(path.as_ref())?.finish_with(&self.to_bytes())
+    }
+
+    /// The number of steps that had been done when the snapshot was taken.
+    pub fn steps(&self) -> u64 {
+        self.progress.steps
+    }
+
+    /// The contents of a snapshot file.
+    pub fn to_bytes(&self) -> Vec<u8> {
         let Progress { steps, elapsed, id_gap } = self.progress;
         let ids = u64::from(id_gap) | u64::from(self.pool.next_id) << 32;
         let progress = [steps, elapsed.to_bits(), ids, self.pool.dropped()].map(u64::to_le_bytes);
         let mut bytes = [MAGIC, &VERSION.to_le_bytes()].concat();
-        let mut add = |tag: &Tag, data: &[u8]| {
-            bytes.extend([&tag[..], &(data.len() as u64).to_le_bytes(), data].into_iter().flatten())
+        let mut add_chunk = |tag: &Tag, data: &[u8]| {
+            bytes.extend(tag);
+            bytes.extend((data.len() as u64).to_le_bytes());
+            bytes.extend(data);
         };
-        add(b"SCNE", self.scene.as_bytes());
-        add(b"KEYS", self.keys.as_bytes());
-        add(b"STEP", progress.as_flattened());
-        for &(layout, ref slots) in &self.states {
-            let words = slots.iter().flat_map(|slot| {
-                let floats = slot.position.into_iter().chain(slot.velocity).chain(slot.extras(layout));
-                [slot.id, slot.species].into_iter().chain(floats.map(f32::to_bits))
-            });
-            let header = [layout.axes as u8, layout.has_lifetime.into(), layout.has_memory.into(), 0];
-            add(b"SLOT", [header].into_iter().chain(words.map(u32::to_le_bytes)).collect::<Vec<_>>().as_flattened());
+        add_chunk(b"SCNE", self.scene.as_bytes());
+        add_chunk(b"KEYS", self.keys.as_bytes());
+        add_chunk(b"STEP", progress.as_flattened());
+        for table in &self.states {
+            add_chunk(b"SLOT", &write_slots(table));
         }
         for steps in &self.rebirth_steps {
-            add(b"BORN", &steps.iter().flat_map(|step| step.to_le_bytes()).collect::<Vec<_>>());
+            add_chunk(b"BORN", &steps.iter().flat_map(|step| step.to_le_bytes()).collect::<Vec<_>>());
         }
-        self.assets.iter().for_each(|(tag, data)| add(tag, data));
+        for (tag, data) in &self.assets {
+            add_chunk(tag, data);
+        }
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
 
-    pub(crate) fn read(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let refuse = |cause: &str| Error::input(path.display(), cause);
-        let damaged = || refuse("this snapshot is damaged or cut short: its checksum does not match");
-        if !is_one(bytes) {
-            return Err(refuse("this is not a flockfield snapshot; --save writes one"));
+    /// Reads the contents of a snapshot file. `name` identifies it in errors.
+    pub fn from_bytes(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
+        let path = name.as_ref();
+        let invalid = |cause: &str| Error::input(path.display(), cause);
+        let damaged = || invalid("this snapshot is damaged or cut short: its checksum does not match");
+        if !has_magic(bytes) {
+            return Err(invalid("this is not a flockfield snapshot; --save writes one"));
         }
         let (body, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
         let (version, chunks) = body.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk).ok_or_else(damaged)?;
@@ -77,16 +99,16 @@ impl Snapshot {
             return Err(damaged());
         }
         match u32::from_le_bytes(*version) {
-            VERSION => {
-                Self::from_chunks(chunks).ok_or_else(|| refuse("this snapshot's chunks are not those of its version"))
-            }
+            VERSION => Self::from_chunks(path, chunks)
+                .ok_or_else(|| invalid("this snapshot's contents do not match the layout of its version")),
             other => {
-                Err(refuse(&format!("this snapshot has version {other}, and this flockfield reads up to {VERSION}")))
+                Err(invalid(&format!("this snapshot has version {other}, and this flockfield reads up to {VERSION}")))
             }
         }
     }
 
-    fn from_chunks(mut rest: &[u8]) -> Option<Self> {
+    /// Parses the chunks that follow the version. Each is a tag, a 64-bit length and the data.
+    fn from_chunks(path: &Path, mut rest: &[u8]) -> Option<Self> {
         let mut chunks = Vec::new();
         while !rest.is_empty() {
             let (tag, tail) = rest.split_first_chunk::<4>()?;
@@ -98,9 +120,12 @@ impl Snapshot {
         let [(b"SCNE", scene), (b"KEYS", keys), (b"STEP", progress), ref others @ ..] = chunks[..] else { return None };
         let (&[steps, elapsed, ids, dropped], []) = progress.as_chunks() else { return None };
         let [steps, elapsed, ids, dropped] = [steps, elapsed, ids, dropped].map(u64::from_le_bytes);
-        let (states, others) = others.split_at(others.iter().take_while(|(tag, _)| *tag == b"SLOT").count());
-        let (rebirths, assets) = others.split_at(others.iter().take_while(|(tag, _)| *tag == b"BORN").count());
+        let state_count = others.iter().take_while(|(tag, _)| *tag == b"SLOT").count();
+        let (states, others) = others.split_at(state_count);
+        let rebirth_count = others.iter().take_while(|(tag, _)| *tag == b"BORN").count();
+        let (rebirths, assets) = others.split_at(rebirth_count);
         Some(Self {
+            origin: path.display().to_string(),
             scene: str::from_utf8(scene).ok()?.to_owned(),
             keys: str::from_utf8(keys).ok()?.to_owned(),
             progress: Progress {
@@ -113,30 +138,59 @@ impl Snapshot {
                 dropped: glam::UVec2::new(dropped as u32, (dropped >> 32) as u32),
                 ..Pool::default()
             },
-            states: states.iter().map(|(_, data)| state(data)).collect::<Option<_>>()?,
-            rebirth_steps: rebirths.iter().map(|(_, data)| words(data)).collect::<Option<_>>()?,
+            states: states.iter().map(|(_, data)| read_slots(data)).collect::<Option<_>>()?,
+            rebirth_steps: rebirths.iter().map(|(_, data)| read_words(data)).collect::<Option<_>>()?,
             assets: assets.iter().map(|&(tag, data)| (*tag, data.to_vec())).collect(),
         })
     }
 }
 
-fn words(data: &[u8]) -> Option<Vec<u32>> {
+fn read_words(data: &[u8]) -> Option<Vec<u32>> {
     let (words, []) = data.as_chunks() else { return None };
     Some(words.iter().copied().map(u32::from_le_bytes).collect())
 }
 
-fn state(data: &[u8]) -> Option<(Layout, Vec<Particle>)> {
-    let ([[axes @ (2 | 3), has_lifetime @ (0 | 1), has_memory @ (0 | 1), 0], words @ ..], []) = data.as_chunks() else {
+fn write_slots(table: &ParticleTable) -> Vec<u8> {
+    let layout = table.layout();
+    let extras = layout.extra_attributes().count();
+    let mut bytes = vec![layout.axes as u8, layout.has_lifetime().into(), layout.has_memory().into(), extras as u8];
+    for attribute in layout.extra_attributes() {
+        bytes.extend(attribute.name.bytes().chain(std::iter::repeat(0)).take(NAME_BYTES));
+        bytes.extend((attribute.floats as u32).to_le_bytes());
+    }
+    table.for_each(|slot, attributes| {
+        bytes.extend([slot.id, slot.species].map(u32::to_le_bytes).as_flattened());
+        let floats = slot.position.iter().chain(&slot.velocity).chain(attributes);
+        bytes.extend(floats.flat_map(|float| float.to_le_bytes()));
+    });
+    bytes
+}
+
+fn read_slots(data: &[u8]) -> Option<ParticleTable> {
+    let [axes @ (2 | 3), has_lifetime @ (0 | 1), has_memory @ (0 | 1), extras, ref rest @ ..] = *data else {
         return None;
     };
-    let layout = Layout { axes: (*axes).into(), has_lifetime: *has_lifetime == 1, has_memory: *has_memory == 1 };
-    let width = 8 + layout.extras().count();
-    let slot = |words: &[[u8; 4]]| {
-        let ([id, species], floats) = ([0, 1].map(|word| u32::from_le_bytes(words[word])), &words[2..]);
-        let [position, velocity] = [0, 3].map(|first| [0, 1, 2].map(|axis| f32::from_le_bytes(floats[first + axis])));
-        let mut particle = Particle { species, velocity, ..Particle::new(id, position) };
-        particle.extras_mut(layout).zip(&floats[6..]).for_each(|(extra, &word)| *extra = f32::from_le_bytes(word));
-        particle
-    };
-    words.len().is_multiple_of(width).then(|| (layout, words.chunks(width).map(slot).collect()))
+    let (descriptions, rest) = rest.split_at_checked(usize::from(extras) * (NAME_BYTES + 4))?;
+    let extras: Vec<_> = descriptions.chunks(NAME_BYTES + 4).map(read_attribute).collect::<Option<_>>()?;
+    let layout = Layout::plain(axes.into())
+        .with(Attribute::LIFETIME.into_iter().filter(|_| has_lifetime == 1))
+        .with((has_memory == 1).then_some(Attribute::MEMORY))
+        .with(extras);
+    // Each slot starts with 8 words: the id, the type, the position and the velocity.
+    let width = 8 + layout.floats();
+    let words = read_words(rest).filter(|words| words.len().is_multiple_of(width))?;
+    let mut table = ParticleTable::new(&layout, Vec::new());
+    for slot in words.chunks(width) {
+        let vector = |first: usize| [0, 1, 2].map(|axis| f32::from_bits(slot[first + axis]));
+        let particle = Particle { species: slot[1], velocity: vector(5), ..Particle::new(slot[0], vector(2)) };
+        table.push(particle, |index| Some(f32::from_bits(slot[8 + index])));
+    }
+    Some(table)
+}
+
+fn read_attribute(description: &[u8]) -> Option<Attribute> {
+    let (name, floats) = description.split_last_chunk()?;
+    let name = str::from_utf8(name).ok()?.trim_end_matches('\0').to_owned().into();
+    let floats = u16::try_from(u32::from_le_bytes(*floats)).ok()?.into();
+    Some(Attribute { name, floats }).filter(|attribute| !attribute.is_built_in())
 }

@@ -3,9 +3,10 @@
 use std::io::Write;
 
 use crate::Result;
-use crate::analysis::{STATISTICS, Summary};
+use crate::analysis::{Statistic, Summary};
 use crate::io::Output;
 
+/// A CSV file of statistics that is written one row at a time.
 #[derive(Debug)]
 pub(crate) struct Series {
     output: Output,
@@ -14,13 +15,14 @@ pub(crate) struct Series {
 
 impl Series {
     pub(crate) fn begin(mut output: Output) -> Result<Self> {
-        output.write(|file| writeln!(file, "step,time,{}", STATISTICS.map(|(name, ..)| name).join(",")))?;
+        let names: Vec<_> = Statistic::ALL.iter().map(|statistic| statistic.name()).collect();
+        output.write(|file| writeln!(file, "step,time,{}", names.join(",")))?;
         Ok(Self { output, rows: 0 })
     }
 
     pub(crate) fn add(&mut self, step: u64, time: f64, summary: &Summary) -> Result<()> {
         self.rows += 1;
-        let cells = STATISTICS.map(|(.., read)| cell(read(summary))).join(",");
+        let cells = Statistic::ALL.iter().map(|statistic| cell(statistic.of(summary))).collect::<Vec<_>>().join(",");
         self.output.write(|file| writeln!(file, "{step},{},{cells}", cell(time)))
     }
 
@@ -29,7 +31,7 @@ impl Series {
     }
 }
 
-/// A whole number exactly, any other to the digits of an f32, and NaN as nothing.
+/// Formats a number for a CSV cell. A whole number is exact, NaN is empty, and any other has the precision of an f32.
 pub(crate) fn cell(number: f64) -> String {
     match number {
         _ if number.is_nan() => String::new(),

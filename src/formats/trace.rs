@@ -9,12 +9,13 @@ use crate::Result;
 use crate::gpu::Span;
 use crate::io::Output;
 
-/// A trace that is written as it goes.
+/// A Chrome trace of GPU passes, which Perfetto and `chrome://tracing` open. Each pass is written as it is added.
 #[derive(Debug)]
-pub(crate) struct Trace(Output);
+pub struct Trace(Output);
 
 impl Trace {
-    pub(crate) fn create(path: &Path, adapter: &str) -> Result<Self> {
+    /// Creates a trace. `adapter` is the name that a viewer shows for it.
+    pub fn create(path: &Path, adapter: &str) -> Result<Self> {
         let mut output = Output::create(path)?;
         let name =
             json!({ "name": "process_name", "ph": "M", "pid": 1, "tid": 1, "ts": 0, "args": { "name": adapter } });
@@ -22,14 +23,19 @@ impl Trace {
         Ok(Self(output))
     }
 
-    pub(crate) fn add(&mut self, span: &Span) -> Result<()> {
-        let [start, duration] = [span.start_ms, span.duration_ms].map(|ms| (ms * 1e6).round() / 1e3);
+    /// Adds one pass.
+    pub fn add(&mut self, span: &Span) -> Result<()> {
+        // The format's unit is the microsecond. Times are rounded to whole nanoseconds.
+        let to_microseconds = |ms: f64| (ms * 1e6).round() / 1e3;
+        let start = to_microseconds(span.start_ms);
+        let duration = to_microseconds(span.duration_ms);
         let event =
             json!({ "name": span.name, "cat": "gpu", "ph": "X", "pid": 1, "tid": 1, "ts": start, "dur": duration });
         self.0.write(|file| write!(file, ",\n{event}"))
     }
 
-    pub(crate) fn finish(self) -> Result<()> {
+    /// Completes the file.
+    pub fn finish(self) -> Result<()> {
         self.0.finish_with(b"\n]}\n")
     }
 }

@@ -1,4 +1,4 @@
-//! Device buffers.
+//! Creates and fills device buffers, and tracks the memory that they use.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -8,8 +8,8 @@ use wgpu::BufferUsages;
 use super::{Element, Gpu, Recorder, lock};
 use crate::{Error, Result};
 
-/// WebGPU has no empty bindings, and a binding must hold one element of its array.
-const SMALLEST: u64 = 64;
+/// The minimum size of a buffer. WebGPU has no empty bindings, and a binding must hold at least one array element.
+const MIN_SIZE: u64 = 64;
 const USAGE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::UNIFORM).union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
 
@@ -17,28 +17,29 @@ const USAGE: BufferUsages =
 #[derive(Clone, Debug)]
 pub(crate) struct Buffer {
     raw: wgpu::Buffer,
-    bound: u64,
+    binding_size: u64,
     /// The [signature](super::layout) of the structs that it holds, if the host filled it with structs.
     pub(super) signature: Option<&'static str>,
-    _account: Option<Arc<Account>>,
+    _allocation: Option<Arc<Allocation>>,
 }
 
-/// The buffers of one device.
+/// Tracks the buffers of one device.
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
-    /// Of those that are in use.
+pub(super) struct BufferTracker {
+    /// The total size of the buffers that are in use.
     pub(super) bytes: AtomicU64,
-    /// Those that are no longer in use, but that commands not yet submitted may name. A browser frees
-    /// a buffer only when it is destroyed or collected as garbage, so there they are listed and then
-    /// destroyed. Elsewhere there is no list, since dropping one frees it.
+    /// Buffers that have been dropped, but that unsubmitted commands may still use. A browser only frees a buffer
+    /// when it is destroyed or garbage collected, so there they are collected here and destroyed after the next
+    /// submission. In native code this is `None`, because dropping a buffer frees it.
     retired: Option<Mutex<Vec<wgpu::Buffer>>>,
     /// How many recorders have commands that are not yet submitted.
     recorders: AtomicU32,
 }
 
-impl Ledger {
-    /// For a device on which all work goes through [`Gpu::submit`].
-    pub(super) fn of_own_device() -> Self {
+impl BufferTracker {
+    /// A tracker for a device on which all work goes through [`Gpu::submit`]. Only then is it known when a buffer can
+    /// be destroyed.
+    pub(super) fn for_owned_device() -> Self {
         Self { retired: cfg!(target_family = "wasm").then(Mutex::default), ..Self::default() }
     }
 
@@ -48,12 +49,12 @@ impl Ledger {
         }
     }
 
-    /// Runs `record_and_submit`, and then destroys the retired buffers, unless it is inside another.
+    /// Runs `record_and_submit`, and then destroys the retired buffers, unless another recording is still open.
     pub(super) fn while_recording<T>(&self, record_and_submit: impl FnOnce() -> T) -> T {
         self.recorders.fetch_add(1, Ordering::Relaxed);
         let result = record_and_submit();
-        let was_the_last = self.recorders.fetch_sub(1, Ordering::Relaxed) == 1;
-        if let Some(retired) = self.retired.as_ref().filter(|_| was_the_last) {
+        let is_last_recorder = self.recorders.fetch_sub(1, Ordering::Relaxed) == 1;
+        if let Some(retired) = self.retired.as_ref().filter(|_| is_last_recorder) {
             lock(retired).drain(..).for_each(|buffer| buffer.destroy());
         }
         result
@@ -62,32 +63,35 @@ impl Ledger {
 
 /// Counts a buffer's bytes in [`Gpu::memory`] for as long as it lives.
 #[derive(Debug)]
-struct Account {
-    ledger: Arc<Ledger>,
+struct Allocation {
+    tracker: Arc<BufferTracker>,
     buffer: wgpu::Buffer,
 }
 
-impl Drop for Account {
+impl Drop for Allocation {
     fn drop(&mut self) {
-        self.ledger.bytes.fetch_sub(self.buffer.size(), Ordering::Relaxed);
-        self.ledger.retire(&self.buffer);
+        self.tracker.bytes.fetch_sub(self.buffer.size(), Ordering::Relaxed);
+        self.tracker.retire(&self.buffer);
     }
 }
 
 impl Buffer {
-    /// The first `bytes` of a caller's storage buffer, which errors call `name`.
+    /// Wraps the first `bytes` of a caller's storage buffer. `name` identifies it in errors.
     pub(crate) fn borrowed(raw: &wgpu::Buffer, bytes: u64, name: &str) -> Result<Self> {
-        let bound = bytes.max(4);
+        let binding_size = bytes.max(4);
         if !raw.usage().contains(BufferUsages::STORAGE) {
             return Err(Error::input(name, "the buffer lacks the STORAGE usage"));
         }
-        if raw.size() < bound {
-            return Err(Error::input(name, format!("the buffer has {} bytes, and {bound} are needed", raw.size())));
+        if raw.size() < binding_size {
+            return Err(Error::input(
+                name,
+                format!("the buffer has {} bytes, and {binding_size} are needed", raw.size()),
+            ));
         }
-        Ok(Self { raw: raw.clone(), bound, signature: None, _account: None })
+        Ok(Self { raw: raw.clone(), binding_size, signature: None, _allocation: None })
     }
 
-    /// Says that it holds structs with this [signature](super::layout).
+    /// Marks the buffer as holding structs with this [signature](super::layout).
     pub(crate) fn with_signature(self, signature: Option<&'static str>) -> Self {
         Self { signature, ..self }
     }
@@ -97,47 +101,47 @@ impl Buffer {
     }
 
     pub(crate) fn binding(&self) -> wgpu::BindingResource<'_> {
-        let size = wgpu::BufferSize::new(self.bound);
+        let size = wgpu::BufferSize::new(self.binding_size);
         wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &self.raw, offset: 0, size })
     }
 }
 
 impl Gpu {
-    /// A buffer of zeros.
+    /// Creates a buffer that is filled with zeros.
     pub(crate) fn buffer(&self, label: &str, bytes: u64) -> Buffer {
-        let size = bytes.max(SMALLEST);
+        let size = bytes.max(MIN_SIZE);
         let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage: USAGE, mapped_at_creation: false };
-        self.account_for(self.device().create_buffer(&descriptor))
+        self.track(self.device().create_buffer(&descriptor))
     }
 
-    /// A buffer that starts with `items`.
+    /// Creates a buffer that starts with `items`.
     pub(crate) fn buffer_of<T: Element>(&self, label: &str, items: &[T]) -> Buffer {
         let contents = &*T::encode(items);
         // A uniform's size is a multiple of 16 bytes.
-        let size = (contents.len() as u64).next_multiple_of(16).max(SMALLEST);
-        self.account_for(self.filled(label, contents, size, USAGE)).with_signature(T::signature())
+        let size = (contents.len() as u64).next_multiple_of(16).max(MIN_SIZE);
+        self.track(self.create_filled(label, contents, size, USAGE)).with_signature(T::signature())
     }
 
-    /// A buffer that holds one struct.
+    /// Creates a buffer that holds one struct.
     pub(crate) fn shared<T: Element>(&self, value: T) -> Buffer {
         self.buffer_of(std::any::type_name::<T>(), &[value])
     }
 
-    /// Overwrites the start of `buffer`, in order with the commands recorded around this one.
-    /// (`Queue::write_buffer` would land before all of them.)
+    /// Records a write to the start of `buffer`, which happens in order with the other recorded commands.
+    /// `Queue::write_buffer` would take effect before all of them.
     pub(crate) fn upload<T: Element>(&self, recorder: &mut Recorder<'_>, buffer: &Buffer, items: &[T]) {
         let contents = &*T::encode(items);
         if !contents.is_empty() {
             let usage = BufferUsages::COPY_SRC | BufferUsages::MAP_WRITE;
-            let staging = self.filled("upload", contents, contents.len() as u64, usage);
+            let staging = self.create_filled("upload", contents, contents.len() as u64, usage);
             recorder.commands().copy_buffer_to_buffer(&staging, 0, &buffer.raw, 0, contents.len() as u64);
-            self.0.ledger.retire(&staging);
+            self.0.buffers.retire(&staging);
         }
     }
 
-    /// Unlike `create_buffer_init`, it does not panic on a lost device or a full one. The next poll
-    /// reports those.
-    fn filled(&self, label: &str, contents: &[u8], size: u64, usage: BufferUsages) -> wgpu::Buffer {
+    /// Creates a buffer with these contents. Unlike `create_buffer_init`, this does not panic if the device is lost
+    /// or out of memory. The next poll reports those errors.
+    fn create_filled(&self, label: &str, contents: &[u8], size: u64, usage: BufferUsages) -> wgpu::Buffer {
         let raw = self.device().create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
             size,
@@ -151,10 +155,10 @@ impl Gpu {
         raw
     }
 
-    fn account_for(&self, raw: wgpu::Buffer) -> Buffer {
+    fn track(&self, raw: wgpu::Buffer) -> Buffer {
         let bytes = raw.size();
-        self.0.ledger.bytes.fetch_add(bytes, Ordering::Relaxed);
-        let account = Account { ledger: self.0.ledger.clone(), buffer: raw.clone() };
-        Buffer { raw, bound: bytes, signature: None, _account: Some(Arc::new(account)) }
+        self.0.buffers.bytes.fetch_add(bytes, Ordering::Relaxed);
+        let allocation = Allocation { tracker: self.0.buffers.clone(), buffer: raw.clone() };
+        Buffer { raw, binding_size: bytes, signature: None, _allocation: Some(Arc::new(allocation)) }
     }
 }

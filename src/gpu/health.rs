@@ -1,4 +1,4 @@
-//! What has gone wrong with a device. wgpu's callbacks write it, and each poll reads it.
+//! Remembers the first error or the loss of a device. wgpu's callbacks write this state, and each poll checks it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -13,7 +13,7 @@ pub(super) struct Health {
 }
 
 impl Health {
-    /// Has the device's errors come here, where they would otherwise panic.
+    /// Installs the device's error and loss callbacks. Without them, wgpu panics on an error.
     pub(super) fn watch(self: &Arc<Self>, device: &wgpu::Device) {
         let health = self.clone();
         device.on_uncaptured_error(Arc::new(move |error| {
@@ -24,12 +24,12 @@ impl Health {
         }));
         let health = self.clone();
         device.set_device_lost_callback(move |_, message| {
-            health.lose(format!("the device was lost: {message}").trim_end_matches([':', ' ']).to_owned());
+            health.mark_lost(format!("the device was lost: {message}").trim_end_matches([':', ' ']).to_owned());
         });
     }
 
-    /// Gives the device up. The cause replaces any error before it, which was only a symptom.
-    pub(super) fn lose(&self, cause: String) {
+    /// Marks the device as lost. `cause` replaces any earlier error, which was probably a symptom of the loss.
+    pub(super) fn mark_lost(&self, cause: String) {
         *lock(&self.failure) = Some(cause);
         self.is_lost.store(true, Ordering::Relaxed);
     }
@@ -38,6 +38,7 @@ impl Health {
         self.is_lost.load(Ordering::Relaxed)
     }
 
+    /// Returns the recorded failure, if there is one.
     pub(super) fn check(&self) -> Result<()> {
         lock(&self.failure).clone().map_or(Ok(()), |cause| Err(Error::Device(cause)))
     }

@@ -1,18 +1,17 @@
 //! How Rust values are laid out in buffers, and the check that WGSL expects the same layout.
 //!
-//! A struct that both languages use is declared with [`shared_struct!`]. `encase` lays it out by
-//! WGSL's rules, so it needs no padding. Its *signature* is a string that lists its fields and their
-//! types. A buffer keeps the signature of what it was made from, and binding the buffer compares that
-//! with the signature of the WGSL variable. So a field that is added on one side only is an error at
-//! once, and not a wrong number.
+//! A struct that both languages use is declared with [`shared_struct!`]. `encase` lays it out by WGSL's rules, so it
+//! needs no padding fields. Its *signature* is a string that lists its fields and their types. A buffer remembers the
+//! signature of its contents, and binding the buffer compares that with the signature of the WGSL variable. So adding
+//! a field on one side only gives an error instead of wrong numbers.
 
 use std::borrow::Cow;
 
 use naga::common::wgsl::TypeContext;
 
-/// What a buffer can hold: plain numbers and vectors, or a [`shared_struct!`].
+/// A type that a buffer can hold: a plain number or vector, or a [`shared_struct!`].
 pub(crate) trait Element: Sized {
-    /// The bytes from one element to the next.
+    /// The array stride, in bytes.
     const SIZE: usize;
 
     /// The signature, if this is a struct.
@@ -63,6 +62,7 @@ field_types! {
     glam::Vec4 => "vec4<f32>",
     glam::UVec2 => "vec2<u32>",
     glam::UVec3 => "vec3<u32>",
+    glam::IVec3 => "vec3<i32>",
     glam::Mat2 => "mat2x2<f32>",
 }
 
@@ -109,18 +109,18 @@ pub(crate) use shared_struct;
 
 pub(crate) fn encode_structs<T: Element + encase::ShaderType + encase::internal::WriteInto>(items: &[T]) -> Vec<u8> {
     let mut bytes = vec![0; items.len() * T::SIZE];
-    for (item, place) in items.iter().zip(bytes.chunks_exact_mut(T::SIZE)) {
-        encase::StorageBuffer::new(place).write(item).expect("each place has the size of one struct");
+    for (item, chunk) in items.iter().zip(bytes.chunks_exact_mut(T::SIZE)) {
+        encase::StorageBuffer::new(chunk).write(item).expect("each chunk has the size of one struct");
     }
     bytes
 }
 
 pub(crate) fn decode_structs<T: Element + encase::ShaderType + encase::internal::CreateFrom>(bytes: &[u8]) -> Vec<T> {
-    let decode = |place| encase::StorageBuffer::new(place).create().expect("each place has the size of one struct");
+    let decode = |chunk| encase::StorageBuffer::new(chunk).create().expect("each chunk has the size of one struct");
     bytes.chunks_exact(T::SIZE).map(decode).collect()
 }
 
-/// For example, `{ centre: vec3<f32>, radius: f32 } in 16 bytes`.
+/// Formats a struct's signature, such as `{ centre: vec3<f32>, radius: f32 } in 16 bytes`.
 pub(crate) fn struct_signature<'a>(fields: impl IntoIterator<Item = (&'a str, String)>, size: usize) -> String {
     let fields: Vec<_> = fields.into_iter().map(|(name, field_type)| format!("{name}: {field_type}")).collect();
     format!("{{ {} }} in {size} bytes", fields.join(", "))
@@ -176,7 +176,7 @@ mod tests {
 
     /// Binds an array of `Outer` to a shader in which `Inner` has these fields.
     fn bind(inner_fields: &str) -> crate::Result<()> {
-        let gpu = crate::testing::no_gpu();
+        let gpu = crate::testing::noop_gpu();
         let text = format!(
             "struct Inner {{ {inner_fields} }}
             struct Outer {{ items: array<Inner, 2> }}

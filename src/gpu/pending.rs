@@ -1,4 +1,4 @@
-//! Results that are still on their way from the device.
+//! Results that arrive from the device asynchronously.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use super::readback::Signal;
 use super::{Element, Gpu, Readback};
 use crate::Result;
 
-/// A result that the GPU has been asked for, and that arrives some time after the commands are submitted.
+/// A result that is read back from the GPU. It arrives some time after the commands are submitted.
 ///
 /// A frame loop keeps it, and calls [`take`](Self::take) once it [`is_ready`](Self::is_ready). Async code
 /// awaits [`receive`](Self::receive). Native code can also block with [`wait`](Self::wait).
@@ -20,7 +20,7 @@ pub struct Pending<T> {
     finish: Box<dyn Finish<T>>,
 }
 
-/// Makes the result from the copies, once they have all arrived.
+/// Builds the result from the copies, once they have all arrived.
 trait Finish<T>: FnOnce() -> Result<T> + Shareable {}
 impl<T, F: FnOnce() -> Result<T> + Shareable> Finish<T> for F {}
 
@@ -51,6 +51,13 @@ impl<T> Pending<T> {
     }
 }
 
+impl<T: Shareable + 'static> Pending<Option<T>> {
+    /// Turns an optional pending result into a pending option.
+    pub(crate) fn maybe(gpu: &Gpu, part: Option<Pending<T>>) -> Self {
+        Pending::all(gpu, part).map(|mut parts| parts.pop())
+    }
+}
+
 impl<T: 'static> Pending<T> {
     /// Converts the result when it is taken.
     pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U + Shareable + 'static) -> Pending<U> {
@@ -63,13 +70,13 @@ impl<T: 'static> Pending<T> {
         Pending { gpu, signals, finish: Box::new(move || convert(finish()?)) }
     }
 
-    /// Waits for two results. If both fail, the error is that of the first.
+    /// Combines two results into one. If both fail, the first error is returned.
     pub(crate) fn zip<U: 'static>(mut self, mut other: Pending<U>) -> Pending<(T, U)> {
         self.signals.append(&mut other.signals);
         self.and_then(move |first| Ok((first, other.take()?)))
     }
 
-    /// Waits for any number of results.
+    /// Combines any number of results into one.
     pub(crate) fn all(gpu: &Gpu, parts: impl IntoIterator<Item = Self>) -> Pending<Vec<T>> {
         let parts: Vec<_> = parts.into_iter().collect();
         let signals = parts.iter().flat_map(|part| part.signals.clone()).collect();

@@ -1,14 +1,15 @@
-//! GPU timestamps at the boundaries of passes.
+//! Times compute passes with GPU timestamp queries.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Dispatch, Gpu, Readback, Recorder, tally};
+use super::{Dispatch, Gpu, Readback, Recorder, pass_counter};
 use crate::Result;
 
-const QUERIES: u32 = 2048;
-/// Recordings whose timestamps may be waiting to be collected. Later ones go untimed.
+/// The size of a recording's query set. Each pass uses two queries.
+const MAX_QUERIES: u32 = 2048;
+/// The maximum number of recordings that may wait to be collected. Further recordings are not timed.
 const MAX_WAITING: usize = 16;
 
 /// One timed pass.
@@ -19,15 +20,15 @@ pub struct Span {
     pub name: &'static str,
     /// When it began, in milliseconds after the profiler's first pass.
     pub start_ms: f64,
-    /// How long the GPU took over it.
+    /// How long the pass took on the GPU, in milliseconds.
     pub duration_ms: f64,
 }
 
-/// A pass whose timestamps were asked for.
+/// A pass that writes timestamps.
 #[derive(Clone, Copy, Debug)]
 struct Pass {
     name: &'static str,
-    /// Whether it is the rest of the pass before it, which was split between two submissions.
+    /// Whether it continues the previous pass, which was split between two submissions.
     continues: bool,
 }
 
@@ -38,51 +39,60 @@ struct Recording {
     queries: wgpu::QuerySet,
 }
 
-/// Times the passes that go through a [`Recorder`], up to 1,024 of them in each. The timings come
-/// back late, and never make the CPU wait.
+/// Times the passes that a [`Recorder`] records, up to 1,024 for each recorder. The timings arrive asynchronously, so
+/// the CPU never waits for them.
 #[derive(Debug)]
 pub struct Profiler {
     gpu: Gpu,
     resolved: wgpu::Buffer,
     spare_queries: Vec<wgpu::QuerySet>,
-    open: Option<Recording>,
-    /// Metal mostly gives zeros for timestamps that are resolved in the submission that wrote them.
-    /// There, and in a browser, which may be on Metal, they are resolved after it has completed.
+    current: Option<Recording>,
+    /// Whether timestamps are resolved only after their submission has completed. Metal usually returns zeros for
+    /// timestamps that are resolved in the submission that wrote them, and a browser may be running on Metal.
     resolves_late: bool,
-    /// Recordings that wait for that, each with whether its submission has completed.
+    /// Recordings that wait to be resolved, each with a flag that is set when its submission has completed.
     unresolved: VecDeque<(Recording, Arc<AtomicBool>)>,
-    arriving: VecDeque<(Vec<Pass>, Readback<[u64; 2]>)>,
-    epoch: Option<u64>,
-    /// Once it has drawn to a window, Mesa's software driver holds a timestamp back until the next
-    /// barrier. Two of these at the start of a pass make one.
-    pub(super) nudge: Option<Dispatch>,
+    readbacks: VecDeque<(Vec<Pass>, Readback<[u64; 2]>)>,
+    first_tick: Option<u64>,
+    /// A trivial dispatch, used only on a software adapter. After drawing to a window, Mesa's software driver delays
+    /// a timestamp until the next barrier. Recording this twice at the start of a pass forces a barrier.
+    pub(super) barrier_dispatch: Option<Dispatch>,
 }
 
 impl Profiler {
     /// A profiler, or `None` if the device lacks `TIMESTAMP_QUERY`.
     pub fn new(gpu: &Gpu) -> Option<Self> {
         let device = gpu.device();
-        device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
+        if !device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return None;
+        }
+        let barrier_dispatch = if gpu.is_software() {
+            pass_counter::increment_dispatch(gpu, &gpu.buffer("barrier counter", 4)).ok()
+        } else {
+            None
+        };
+        Some(Self {
             gpu: gpu.clone(),
             resolved: device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some("timestamps"),
-                size: u64::from(QUERIES * wgpu::QUERY_SIZE),
+                size: u64::from(MAX_QUERIES * wgpu::QUERY_SIZE),
                 usage: wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC,
                 mapped_at_creation: false,
             }),
             spare_queries: Vec::new(),
-            open: None,
+            current: None,
             resolves_late: matches!(gpu.backend(), wgpu::Backend::Metal | wgpu::Backend::BrowserWebGpu),
             unresolved: VecDeque::new(),
-            arriving: VecDeque::new(),
-            epoch: None,
-            nudge: gpu.is_software().then(|| tally::increment(gpu, &gpu.buffer("nudge", 4)).ok()).flatten(),
+            readbacks: VecDeque::new(),
+            first_tick: None,
+            barrier_dispatch,
         })
     }
 
-    /// The passes of each recording whose timings have arrived since the last call, oldest first.
+    /// Returns the spans of each recording whose timings have arrived since the last call, oldest first.
     ///
-    /// On Metal and in a browser, timings only start back in the first call after their work has run.
+    /// On Metal and in a browser, the first call after the work has run only starts the readback, and a later call
+    /// returns the timings.
     pub fn collect(&mut self) -> Result<Vec<Vec<Span>>> {
         self.gpu.poll(wgpu::PollType::Poll)?;
         while let Some((recording, _)) = self.unresolved.pop_front_if(|(_, has_run)| has_run.load(Ordering::Relaxed)) {
@@ -92,16 +102,17 @@ impl Profiler {
             })?;
         }
         let mut recordings = Vec::new();
-        while let Some((passes, ticks)) = self.arriving.pop_front_if(|(_, ticks)| ticks.is_ready()) {
+        while let Some((passes, ticks)) = self.readbacks.pop_front_if(|(_, ticks)| ticks.is_ready()) {
             recordings.push(self.spans(&passes, &ticks.take()?));
         }
         Ok(recordings)
     }
 
-    /// As [`collect`](Self::collect), but it first waits for the timings of all that was submitted.
+    /// Like [`collect`](Self::collect), but first waits for the timings of all submitted work.
     pub fn collect_all(&mut self) -> Result<Vec<Vec<Span>>> {
         self.gpu.wait()?;
         let mut recordings = self.collect()?;
+        // Where timestamps are resolved late, the first call only started their readback.
         self.gpu.wait()?;
         recordings.extend(self.collect()?);
         Ok(recordings)
@@ -111,11 +122,11 @@ impl Profiler {
         let ms_per_tick = f64::from(self.gpu.queue().get_timestamp_period()) * 1e-6;
         let mut spans: Vec<Span> = Vec::new();
         for (pass, &[start, end]) in passes.iter().zip(ticks) {
-            // Some drivers give zeros, or pairs that run backwards.
+            // Some drivers return zeros, or an end that is before the start.
             if start == 0 || end < start {
                 continue;
             }
-            let start_ms = start.saturating_sub(*self.epoch.get_or_insert(start)) as f64 * ms_per_tick;
+            let start_ms = start.saturating_sub(*self.first_tick.get_or_insert(start)) as f64 * ms_per_tick;
             let duration_ms = (end - start) as f64 * ms_per_tick;
             match spans.last_mut().filter(|last| pass.continues && last.name == pass.name) {
                 Some(last) => last.duration_ms += duration_ms,
@@ -125,19 +136,22 @@ impl Profiler {
         spans
     }
 
-    /// Where a new pass is to write its timestamps, unless there is no room for them.
+    /// Allocates the timestamp queries for a new pass. Returns `None` if a limit has been reached.
     pub(super) fn time(&mut self, name: &'static str, continues: bool) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
-        if self.unresolved.len() + self.arriving.len() >= MAX_WAITING {
+        if self.unresolved.len() + self.readbacks.len() >= MAX_WAITING {
             return None;
         }
-        let recording = self.open.get_or_insert_with(|| {
-            let descriptor =
-                wgpu::QuerySetDescriptor { label: Some("timestamps"), ty: wgpu::QueryType::Timestamp, count: QUERIES };
+        let recording = self.current.get_or_insert_with(|| {
+            let descriptor = wgpu::QuerySetDescriptor {
+                label: Some("timestamps"),
+                ty: wgpu::QueryType::Timestamp,
+                count: MAX_QUERIES,
+            };
             let queries = self.spare_queries.pop().unwrap_or_else(|| self.gpu.device().create_query_set(&descriptor));
             Recording { passes: Vec::new(), queries }
         });
         let first = 2 * recording.passes.len() as u32;
-        if first >= QUERIES {
+        if first >= MAX_QUERIES {
             return None;
         }
         recording.passes.push(Pass { name, continues });
@@ -149,7 +163,7 @@ impl Profiler {
     }
 
     pub(super) fn end_recording(&mut self, recorder: &mut Recorder<'_>) {
-        let Some(recording) = self.open.take() else { return };
+        let Some(recording) = self.current.take() else { return };
         if !self.resolves_late {
             return self.resolve(recorder, recording);
         }
@@ -161,7 +175,7 @@ impl Profiler {
     fn resolve(&mut self, recorder: &mut Recorder<'_>, Recording { passes, queries }: Recording) {
         recorder.commands().resolve_query_set(&queries, 0..2 * passes.len() as u32, &self.resolved, 0);
         let ticks = Readback::start(&self.gpu, recorder, &self.resolved, passes.len());
-        self.arriving.push_back((passes, ticks));
+        self.readbacks.push_back((passes, ticks));
         self.spare_queries.push(queries);
     }
 }

@@ -1,7 +1,7 @@
-//! Brings buffers back to the host, with or without waiting.
+//! Copies buffers back to the host, with or without blocking.
 //!
-//! Long work that waits on the device is written as `async`. Natively its waits block, so
-//! `pollster` runs it; in a browser, which cannot block, they give way to the page.
+//! Long work that waits for the device is written as `async`. In native code its waits block, and `pollster` runs it.
+//! A browser cannot block, so there the waits yield to the page.
 
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
@@ -10,7 +10,7 @@ use std::task::{Poll, Waker};
 use super::{Buffer, Element, Gpu, Recorder, lock};
 use crate::{Error, Result};
 
-/// A copy of a buffer that is on its way to the host.
+/// A copy of a buffer to the host, which may not have finished yet.
 #[derive(Debug)]
 pub(crate) struct Readback<T> {
     pub(super) gpu: Gpu,
@@ -43,7 +43,7 @@ impl Signal {
     }
 
     pub(super) async fn until_set(&self, gpu: &Gpu) -> Result<()> {
-        // This loops because another thread's poll may still hold our callback after the device is idle.
+        // One wait is not always enough: another thread's poll may have taken our callback and not yet run it.
         while !cfg!(target_family = "wasm") && !self.is_set() {
             gpu.wait()?;
         }
@@ -62,6 +62,7 @@ impl<T: Element> Readback<T> {
         Self::of_range(gpu, recorder, source, 0..count)
     }
 
+    /// Like [`start`](Self::start), for any range of items.
     pub(crate) fn of_range(
         gpu: &Gpu,
         recorder: &mut Recorder<'_>,
@@ -69,8 +70,9 @@ impl<T: Element> Readback<T> {
         items: std::ops::Range<usize>,
     ) -> Self {
         let count = items.len();
-        let [offset, bytes] = [items.start, count].map(|items| (items * T::SIZE) as u64);
-        let staging = gpu.staging_for_reading(bytes.max(wgpu::MAP_ALIGNMENT));
+        let offset = (items.start * T::SIZE) as u64;
+        let bytes = (count * T::SIZE) as u64;
+        let staging = gpu.readback_buffer(bytes.max(wgpu::MAP_ALIGNMENT));
         let signal = Signal::default();
         let shared = signal.clone();
         recorder.commands().copy_buffer_to_buffer(source, offset, &staging, 0, bytes);
@@ -78,12 +80,12 @@ impl<T: Element> Readback<T> {
         Self { gpu: gpu.clone(), staging, count, signal, items: PhantomData }
     }
 
-    /// Whether a poll of the device has seen the copy arrive.
+    /// Whether the copy has finished. This only changes when the device is polled.
     pub(crate) fn is_ready(&self) -> bool {
         self.signal.is_set()
     }
 
-    /// The items, once they have arrived.
+    /// Returns the items without waiting. It is an error if the copy has not finished.
     pub(crate) fn take(self) -> Result<Vec<T>> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
         self.gpu.0.health.check()?;
@@ -92,25 +94,20 @@ impl<T: Element> Readback<T> {
         let view = self.staging.get_mapped_range(..).map_err(|error| failed(&error))?;
         let items = T::decode(&view[..self.count * T::SIZE]);
         drop(view);
-        self.gpu.0.ledger.retire(&self.staging);
+        self.gpu.0.buffers.retire(&self.staging);
         Ok(items)
     }
 
-    /// The items, when they come. The copy must have been submitted.
+    /// Waits for the copy, and returns the items. The copy must have been submitted.
     pub(crate) async fn receive(self, gpu: &Gpu) -> Result<Vec<T>> {
         self.signal.until_set(gpu).await?;
         self.take()
     }
-
-    /// Blocks until the items are here.
-    pub(crate) fn wait(self, gpu: &Gpu) -> Result<Vec<T>> {
-        pollster::block_on(self.receive(gpu))
-    }
 }
 
 impl Gpu {
-    /// A buffer to copy into and then map.
-    pub(super) fn staging_for_reading(&self, size: u64) -> wgpu::Buffer {
+    /// Creates a staging buffer that can be copied into and then mapped for reading.
+    pub(super) fn readback_buffer(&self, size: u64) -> wgpu::Buffer {
         self.device().create_buffer(&wgpu::BufferDescriptor {
             label: Some("readback"),
             size,
@@ -119,20 +116,22 @@ impl Gpu {
         })
     }
 
-    /// The first `count` items of `buffer`, after everything submitted so far.
+    /// Reads the first `count` items of `buffer`, after all work submitted so far.
     pub(crate) async fn fetch<T: Element>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
-        self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?.receive(self).await
+        let readback = self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?;
+        readback.receive(self).await
     }
 
-    /// As [`fetch`](Self::fetch), but it blocks.
+    /// Like [`fetch`](Self::fetch), but blocks.
     pub(crate) fn read<T: Element>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         pollster::block_on(self.fetch(buffer, count))
     }
 
-    /// Lets a browser draw a frame, in the middle of long work on the CPU.
+    /// Lets a browser draw a frame during long work on the CPU, by awaiting a tiny readback. Does nothing in native
+    /// code.
     pub(crate) async fn yield_to_browser(&self) -> Result<()> {
         if cfg!(target_family = "wasm") {
-            self.fetch::<u32>(&self.buffer("breath", 4), 1).await?;
+            self.fetch::<u32>(&self.buffer("yield", 4), 1).await?;
         }
         Ok(())
     }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-/// What one of our names starts with once a guest has taken it.
-pub(super) const DISPLACED: &str = "engine_";
+/// The prefix that one of the engine's names gets when a user's rule declares the same name.
+pub(super) const ENGINE_PREFIX: &str = "engine_";
+const GENERATED_PARAMS: &str = "generated parameters";
 
 /// One piece of WGSL, with the name that errors give it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,35 +19,56 @@ impl Source {
         Self { name: name.into(), text: text.into() }
     }
 
-    /// The names that it declares at the start of a line.
-    pub(crate) fn declared(&self) -> impl Iterator<Item = &str> {
+    /// The struct of a rule's numeric keys. Its fields are never renamed, even if a user declares the same name.
+    pub(crate) fn generated_params(text: String) -> Self {
+        Self { name: GENERATED_PARAMS.into(), text: text.into() }
+    }
+
+    /// The names that are declared at the start of a line. The built-in files declare all module-level names there.
+    fn declared_names(&self) -> impl Iterator<Item = &str> {
         self.text.lines().filter_map(|line| {
-            let plain = || ["fn ", "const ", "struct ", "alias "].iter().find_map(|word| line.strip_prefix(word));
-            let variable =
-                || Some(line.split_once("var<").filter(|_| line.starts_with(['@', 'v']))?.1.split_once('>')?.1);
-            plain().or_else(variable)?.trim_start().split(is_not_in_a_name).next()
+            let keywords = ["fn ", "const ", "struct ", "alias "];
+            let declaration = match keywords.iter().find_map(|keyword| line.strip_prefix(keyword)) {
+                Some(rest) => rest,
+                // A variable's name follows its address space, as in `var<uniform> name`.
+                None if line.starts_with(['@', 'v']) => line.split_once("var<")?.1.split_once('>')?.1,
+                None => return None,
+            };
+            declaration.trim_start().split(is_name_separator).next()
         })
     }
 
-    /// With `prefix` before each of `names`, outside comments.
+    /// Replaces the comment `/* placeholder */` with `code`. The code must have no line break, so that errors still
+    /// give the file's line numbers.
+    pub(crate) fn filled(self, placeholder: &str, code: &str) -> Self {
+        let comment = format!("/* {placeholder} */");
+        debug_assert!(self.text.contains(&comment) && !code.contains('\n'), "{} lacks {comment}", self.name);
+        Self { text: self.text.replace(&comment, code).into(), ..self }
+    }
+
+    /// Adds `prefix` to each occurrence of `names`, except in comments.
     fn renamed(&self, names: &[&str], prefix: &str) -> Self {
         self.with_names(|name| names.contains(&name).then(|| format!("{prefix}{name}")))
     }
 
-    fn with_names(&self, new_name: impl Fn(&str) -> Option<String>) -> Self {
-        let word = |word: &str| {
-            let name = word.trim_end_matches(is_not_in_a_name);
-            new_name(name).map_or(word.to_owned(), |new| new + &word[name.len()..])
+    /// Replaces each name for which `replacement` returns a new one, except in comments.
+    pub(crate) fn with_names(&self, replacement: impl Fn(&str) -> Option<String>) -> Self {
+        // Each word includes the separator that follows it.
+        let replace_word = |word: &str| {
+            let name = word.trim_end_matches(is_name_separator);
+            replacement(name).map_or_else(|| word.to_owned(), |new| new + &word[name.len()..])
         };
-        let line = |line: &str| {
+        let mut text = String::new();
+        for line in self.text.split_inclusive('\n') {
             let (code, comment) = line.split_at(line.find("//").unwrap_or(line.len()));
-            code.split_inclusive(is_not_in_a_name).map(word).collect::<String>() + comment
-        };
-        Self { name: self.name.clone(), text: self.text.split_inclusive('\n').map(line).collect::<String>().into() }
+            text.extend(code.split_inclusive(is_name_separator).map(replace_word));
+            text.push_str(comment);
+        }
+        Self { name: self.name.clone(), text: text.into() }
     }
 
-    /// Writes out each one-line loop that ends in `// unrolled`, given the value of its bound.
-    /// Drivers leave long loops rolled, and an array that a rolled loop indexes leaves the registers.
+    /// Unrolls each one-line loop that ends in `// unrolled`. `bounds` gives the value of each loop bound by name.
+    /// Drivers do not unroll long loops, and an array that is indexed by a loop variable cannot stay in registers.
     pub(crate) fn unrolled(self, bounds: &[(&str, usize)]) -> Self {
         let unroll = |line: &str| {
             let (head, body) = line.strip_suffix("} // unrolled")?.split_once("++) {")?;
@@ -60,7 +82,7 @@ impl Source {
     }
 }
 
-fn is_not_in_a_name(c: char) -> bool {
+fn is_name_separator(c: char) -> bool {
     !c.is_alphanumeric() && c != '_'
 }
 
@@ -75,28 +97,28 @@ macro_rules! wgsl {
 }
 pub(crate) use wgsl;
 
-/// What a user's piece has to keep to.
+/// The requirements for a piece that a user wrote, and the help that its errors give.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct UserContract {
-    /// The names that it cannot take for itself.
+    /// The names that the user may not declare.
     pub(crate) reserved: &'static [&'static str],
-    /// Released names for variables of ours, each with the name that the variable has now.
+    /// Pairs of a released name of an engine variable and its current name.
     pub(crate) aliases: &'static [[&'static str; 2]],
-    /// What it must declare.
+    /// A sentence for error messages that says what the user must declare.
     pub(crate) interface: &'static str,
-    /// Words in an error, words in the line that it is on, and the advice for when both are there.
+    /// Triples of text in the error message, text in the offending line, and the advice to add if both match.
     pub(crate) advice: &'static [[&'static str; 3]],
 }
 
-/// A shader module in pieces.
+/// A shader module, as a list of pieces of WGSL that are concatenated.
 ///
-/// Everything binds in group 0. So that pieces combine, a kernel's own bindings are 0 to 9, the
-/// grid's 10 to 19, the particles' 20 to 29, the rule's 30 to 39 and the prelude's 40.
+/// All bindings are in group 0. To avoid clashes between pieces, a kernel uses bindings 0 to 9, the grid 10 to 19,
+/// the particles 20 to 29, the rule 30 to 39 and the prelude 40.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     pub(super) pieces: Vec<Source>,
-    /// The index of the piece that a user wrote, if there is one.
-    pub(super) user: Option<(usize, &'static UserContract)>,
+    /// Set if a user wrote the last piece.
+    pub(super) user: Option<&'static UserContract>,
 }
 
 impl Shader {
@@ -105,7 +127,7 @@ impl Shader {
         Self::default().with(wgsl!("gpu/prelude.wgsl"))
     }
 
-    /// A shader for a world of 2 or 3 axes, in which `Vector` has as many.
+    /// A shader for a world of 2 or 3 axes. `Vector` is then `vec2f` or `vec3f`.
     pub(crate) fn in_space(axes: usize) -> Self {
         Self::new().with_space(axes)
     }
@@ -120,27 +142,29 @@ impl Shader {
         self
     }
 
-    /// Adds a piece that a user wrote. The whole then keeps its run-time checks, and errors are laid
-    /// at that piece's door. Our names give way to its own, so a name that we add later breaks nobody.
+    /// Adds a piece that a user wrote, which must be the last one. The shader then keeps its run-time
+    /// checks, and errors are reported as the user's.
     pub(crate) fn with_user_source(self, source: Source, contract: &'static UserContract) -> Self {
-        let source = source.with_names(|name| {
-            contract.aliases.iter().find(|[released, _]| *released == name).map(|[_, now]| (*now).to_owned())
-        });
-        let is_ours = |name: &&str| self.pieces.iter().flat_map(Source::declared).any(|own| own == *name);
-        let taken: Vec<_> =
-            source.declared().filter(|name| !contract.reserved.contains(name)).filter(is_ours).collect();
-        let pieces = self.pieces.iter().map(|own| own.renamed(&taken, DISPLACED)).collect();
-        Self { pieces, user: Some((self.pieces.len(), contract)) }.with(source)
+        Self { user: Some(contract), ..self.with(source) }
     }
 
-    pub(super) fn is_ours(&self) -> bool {
+    /// Renames one of the engine's names, because the user's piece declares it too.
+    pub(super) fn rename_engine_name(&mut self, name: &str) {
+        let Some((_, engine_pieces)) = self.pieces.split_last_mut() else { return };
+        for piece in engine_pieces.iter_mut().filter(|piece| piece.name != GENERATED_PARAMS) {
+            *piece = piece.renamed(&[name], ENGINE_PREFIX);
+        }
+    }
+
+    /// Whether the shader has no code from a user.
+    pub(super) fn is_built_in(&self) -> bool {
         self.user.is_none()
     }
 
-    /// Turns on extensions, which must come before all else.
+    /// Adds an `enable` directive, which WGSL requires to come before all declarations.
     pub(crate) fn enabling(mut self, extensions: &str) -> Self {
-        self.pieces
-            .insert(0, Source { name: "generated extensions".into(), text: format!("enable {extensions};").into() });
+        let directive = Source { name: "generated extensions".into(), text: format!("enable {extensions};").into() };
+        self.pieces.insert(0, directive);
         self
     }
 
@@ -152,32 +176,33 @@ impl Shader {
         self.pieces.iter().flat_map(|source| [&*source.text, "\n"]).collect()
     }
 
-    /// What it is for, as part of a file's name: its last piece, such as `rule-boids`.
+    /// A short name for use in file names, such as `rule-boids`. It comes from the last WGSL file in the shader.
     pub(crate) fn subject(&self) -> String {
         let file = self.pieces.iter().rev().find_map(|piece| piece.name.strip_prefix("wgsl/")?.strip_suffix(".wgsl"));
-        file.filter(|_| self.is_ours()).unwrap_or("user-rule").replace('/', "-")
+        file.filter(|_| self.is_built_in()).unwrap_or("user-rule").replace('/', "-")
     }
 
     /// The text for people and tools to read, with a comment that names each piece.
     pub(crate) fn listing(&self) -> String {
-        let checks = if self.is_ours() { "off" } else { "on" };
-        format!("// Run-time checks: {checks}\n{}", self.named_pieces())
+        let checks = if self.is_built_in() { "off" } else { "on" };
+        let resolved = self.parse().map_or_else(|_| self.clone(), |(shader, _)| shader);
+        format!("// Run-time checks: {checks}\n{}", resolved.text_with_piece_names())
     }
 
-    fn named_pieces(&self) -> String {
+    fn text_with_piece_names(&self) -> String {
         self.pieces.iter().map(|piece| format!("// From {}\n{}\n", piece.name, piece.text)).collect()
     }
 
-    /// The text for a caller's own shader, with its bindings in `group`, and with every name that it
-    /// declares starting with `prefix` in some letter case, to keep out of the caller's way.
+    /// The text to include in a caller's shader, with its bindings in `group`. To avoid clashes with the caller's
+    /// names, `prefix` is added to each declared name that does not already start with it in any letter case.
     pub(crate) fn exported(&self, prefix: &str, group: u32) -> String {
         let names: Vec<_> = self
             .pieces
             .iter()
-            .flat_map(Source::declared)
+            .flat_map(Source::declared_names)
             .filter(|name| !name.to_lowercase().starts_with(prefix))
             .collect();
         let pieces = self.pieces.iter().map(|source| source.renamed(&names, &format!("{prefix}_"))).collect();
-        Self { pieces, user: None }.named_pieces().replace("@group(0)", &format!("@group({group})"))
+        Self { pieces, user: None }.text_with_piece_names().replace("@group(0)", &format!("@group({group})"))
     }
 }

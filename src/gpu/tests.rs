@@ -4,24 +4,24 @@ use super::*;
 use crate::sort::{Pairs, Sort};
 use crate::{Renderer, Scene, Simulation};
 
-/// The machine's adapter, opened anew and then changed by `disguise`.
-fn disguised(fast_paths: impl Fn(&wgpu::Adapter) -> FastPaths, disguise: impl Fn(&mut Inner)) -> Gpu {
+/// Opens a new device on the default adapter, and lets `modify` change what it reports about itself.
+fn open_modified(fast_paths: impl Fn(&wgpu::Adapter) -> FastPaths, modify: impl Fn(&mut Inner)) -> Gpu {
     let adapter = block_on(choose_adapter(&instance(), None)).unwrap();
     let mut inner = block_on(Gpu::request_inner(&adapter, fast_paths(&adapter))).unwrap();
-    disguise(&mut inner);
+    modify(&mut inner);
     Gpu(Arc::new(inner))
 }
 
 fn with_speed(speed: f64) -> Gpu {
-    disguised(|_| FastPaths::default(), |inner| inner.speed = speed.into())
+    open_modified(|_| FastPaths::default(), |inner| inner.speed = speed.into())
 }
 
 fn as_metal() -> Gpu {
-    disguised(|_| FastPaths::default(), |inner| inner.info.backend = wgpu::Backend::Metal)
+    open_modified(|_| FastPaths::default(), |inner| inner.info.backend = wgpu::Backend::Metal)
 }
 
-/// A dispatch in which each of `threads` threads adds its index and one to its own word.
-fn numbering(gpu: &Gpu, threads: u32) -> (Dispatch, Buffer) {
+/// A dispatch in which thread `i` adds `i + 1` to word `i` of the returned buffer.
+fn indexing_dispatch(gpu: &Gpu, threads: u32) -> (Dispatch, Buffer) {
     let text = "@group(0) @binding(0) var<storage, read_write> words: array<u32>;
         @compute @workgroup_size(2) fn main(thread: Thread) {
             let index = thread_index(thread, 2u);
@@ -33,7 +33,7 @@ fn numbering(gpu: &Gpu, threads: u32) -> (Dispatch, Buffer) {
 }
 
 /// How many submissions `work` makes.
-fn submissions(gpu: &Gpu, work: impl FnOnce()) -> u64 {
+fn count_submissions(gpu: &Gpu, work: impl FnOnce()) -> u64 {
     let before = *lock(&gpu.0.submissions);
     work();
     *lock(&gpu.0.submissions) - before
@@ -43,7 +43,7 @@ fn submissions(gpu: &Gpu, work: impl FnOnce()) -> u64 {
 fn every_thread_runs_once_in_a_dispatch_of_more_workgroups_than_webgpu_allows() {
     let gpu = crate::testing::gpu();
     for groups in [65_535, 65_536, 140_000] {
-        let (dispatch, words) = numbering(gpu, 2 * groups);
+        let (dispatch, words) = indexing_dispatch(gpu, 2 * groups);
         crate::testing::run(gpu, &dispatch);
         assert!(gpu.read::<u32>(&words, 2 * groups as usize).unwrap().into_iter().eq(1..=2 * groups));
     }
@@ -51,44 +51,45 @@ fn every_thread_runs_once_in_a_dispatch_of_more_workgroups_than_webgpu_allows() 
 
 #[test]
 fn long_work_is_split_by_the_adapters_speed_and_timed_as_one_pass() {
-    // A thousand threads of 10^7 are 10^10 in all, and a submission holds half a second.
+    // 1,000 threads of 10^7 units each make 10^10 units, and a submission holds half a second of work.
     for (speed, expected) in [(1e12, 1), (1e10, 3), (1e9, 21)] {
         let gpu = with_speed(speed);
-        let (dispatch, words) = numbering(&gpu, 1000);
-        let (dispatch, mut profiler) = (dispatch.with_work(1e7), Profiler::new(&gpu).unwrap());
+        let (dispatch, words) = indexing_dispatch(&gpu, 1000);
+        let dispatch = dispatch.with_work(1e7);
+        let mut profiler = Profiler::new(&gpu).unwrap();
         let run = |recorder: &mut Recorder<'_>| {
             recorder.run("long", [&dispatch]);
             Ok(())
         };
-        assert_eq!(submissions(&gpu, || _ = gpu.submit_timed(Some(&mut profiler), run).unwrap()), expected);
+        assert_eq!(count_submissions(&gpu, || gpu.submit_timed(Some(&mut profiler), run).unwrap()), expected);
         assert!(gpu.read::<u32>(&words, 1000).unwrap().into_iter().eq(1..=1000));
         assert_eq!(profiler.collect_all().unwrap().concat().len(), 1);
     }
 }
 
 #[test]
-fn a_callers_own_commands_are_never_parted() {
+fn work_is_not_split_after_the_caller_takes_the_encoder() {
     let gpu = with_speed(1e9);
-    let dispatch = numbering(&gpu, 1000).0.with_work(1e7);
+    let dispatch = indexing_dispatch(&gpu, 1000).0.with_work(1e7);
     let run = |recorder: &mut Recorder<'_>| {
         recorder.encoder().push_debug_group("mine");
         recorder.run("long", [&dispatch]);
         recorder.encoder().pop_debug_group();
         Ok(())
     };
-    assert_eq!(submissions(&gpu, || gpu.submit(run).unwrap()), 1);
+    assert_eq!(count_submissions(&gpu, || gpu.submit(run).unwrap()), 1);
     gpu.wait().unwrap();
 }
 
 #[test]
 fn a_run_has_the_same_bits_and_picture_however_it_is_split() {
-    // A walk could look at all 30,000, so on the slow adapter each pass with one is split.
+    // A neighbour search could test all 30,000 particles, so the slow adapter splits each pass that has one.
     let scene =
         "particles.count = 30000\nrule = { kind = 'life', radius = 0.02 }\nview = { links = 0.01, colour = 'density' }";
     let [whole, split] = [f64::INFINITY, 1e9].map(|speed| {
         let gpu = with_speed(speed);
         let mut simulation = Simulation::new(&gpu, &Scene::parse(scene).unwrap()).unwrap();
-        let count = submissions(&gpu, || gpu.submit(|recorder| simulation.record(recorder, 2)).unwrap());
+        let count = count_submissions(&gpu, || gpu.submit(|recorder| simulation.record(recorder, 2)).unwrap());
         let picture = simulation.picture(&mut Renderer::new(&gpu, [160, 160]).unwrap()).unwrap();
         (count, (simulation.particles().unwrap(), simulation.summary().unwrap(), picture))
     });
@@ -98,14 +99,15 @@ fn a_run_has_the_same_bits_and_picture_however_it_is_split() {
 
 #[test]
 fn a_gpu_is_measured_to_have_a_finite_speed() {
-    let gpu = disguised(|_| FastPaths::default(), |inner| inner.info.device_type = wgpu::DeviceType::IntegratedGpu);
+    let gpu = open_modified(|_| FastPaths::default(), |inner| inner.info.device_type = wgpu::DeviceType::IntegratedGpu);
     assert!((1e8..1e14).contains(&gpu.max_work()), "{}", gpu.max_work());
 }
 
 #[test]
 fn on_metal_timestamps_are_resolved_after_their_submission() {
     let gpu = as_metal();
-    let (dispatch, mut profiler) = (numbering(&gpu, 64).0, Profiler::new(&gpu).unwrap());
+    let dispatch = indexing_dispatch(&gpu, 64).0;
+    let mut profiler = Profiler::new(&gpu).unwrap();
     for name in ["first", "second"] {
         let run = |recorder: &mut Recorder<'_>| {
             recorder.run(name, [&dispatch]);
@@ -115,7 +117,7 @@ fn on_metal_timestamps_are_resolved_after_their_submission() {
     }
     gpu.wait().unwrap();
     let mut recordings = Vec::new();
-    assert_eq!(submissions(&gpu, || recordings = profiler.collect_all().unwrap()), 2);
+    assert_eq!(count_submissions(&gpu, || recordings = profiler.collect_all().unwrap()), 2);
     let spans = recordings.concat();
     assert!(spans.iter().map(|span| span.name).eq(["first", "second"]) && spans[1].start_ms > spans[0].start_ms);
 }
@@ -124,11 +126,11 @@ fn on_metal_timestamps_are_resolved_after_their_submission() {
 fn on_metal_a_pass_that_never_ran_counts_as_a_lost_device() {
     for is_aborted in [false, true] {
         let gpu = as_metal();
-        let (dispatch, words) = numbering(&gpu, 64);
+        let (dispatch, words) = indexing_dispatch(&gpu, 64);
         let run = |recorder: &mut Recorder<'_>| {
             recorder.run("first", [&dispatch]);
             if is_aborted {
-                // As Metal does: these commands are dropped, and those after them run.
+                // Imitate an abort on Metal: the commands so far are dropped, and later ones still run.
                 *recorder.commands() = gpu.device().create_command_encoder(&Default::default());
             }
             recorder.run("second", [&dispatch]);
@@ -143,18 +145,19 @@ fn on_metal_a_pass_that_never_ran_counts_as_a_lost_device() {
     }
 }
 
-/// The adapter's own size, and that size found while the kernel runs. `LP_NATIVE_VECTOR_WIDTH` changes lavapipe's.
+/// Tests both the adapter's reported subgroup sizes, and a wide range that makes the kernel find the size at run
+/// time. `LP_NATIVE_VECTOR_WIDTH` changes lavapipe's subgroup size.
 #[test]
 fn the_sort_in_subgroups_of_this_adapters_size_is_stable() {
     let adapter = block_on(choose_adapter(&instance(), None)).unwrap();
-    // Only such an adapter is given the fast path, and every one that runs Vulkan is such an adapter.
+    // Every Vulkan adapter should have subgroups. Without them, this would only test the plain kernels.
     assert!(
         adapter.features().contains(wgpu::Features::SUBGROUP) || adapter.get_info().backend != wgpu::Backend::Vulkan
     );
-    let own = [adapter.get_info().subgroup_min_size, adapter.get_info().subgroup_max_size];
-    for sizes in [own, [4, 128]] {
+    let adapter_sizes = [adapter.get_info().subgroup_min_size, adapter.get_info().subgroup_max_size];
+    for sizes in [adapter_sizes, [4, 128]] {
         let subgroups = Some(sizes).filter(|_| adapter.features().contains(wgpu::Features::SUBGROUP));
-        let gpu = disguised(|_| FastPaths { subgroups, matrix_units: false }, |_| {});
+        let gpu = open_modified(|_| FastPaths { subgroups, matrix_units: false }, |_| {});
         for (count, mask) in [(1, !0), (2049, !0), (60_000, 0x0301_0703)] {
             let mut random = crate::random::Mulberry32::new(count);
             let keys: Vec<_> = (0..count).map(|_| random.bits() & mask).collect();
@@ -174,8 +177,8 @@ fn the_sort_in_subgroups_of_this_adapters_size_is_stable() {
 
 #[test]
 fn an_adapter_with_no_name_is_described() {
-    let gpu = crate::testing::no_gpu();
-    let unnamed = |backend| name_of(&wgpu::AdapterInfo { name: " ".to_owned(), backend, ..gpu.0.info.clone() });
+    let gpu = crate::testing::noop_gpu();
+    let unnamed = |backend| adapter_name(&wgpu::AdapterInfo { name: " ".to_owned(), backend, ..gpu.0.info.clone() });
     assert_eq!(unnamed(wgpu::Backend::BrowserWebGpu), "this browser's GPU");
     assert_eq!(unnamed(wgpu::Backend::Metal), "an unnamed metal adapter");
 }

@@ -1,20 +1,21 @@
-//! The neighbour grid: an exact search within a radius, over positions in anyone's buffer.
+//! The neighbour grid, which finds exactly the points within a radius. The positions can be in any storage buffer.
 //!
-//! It only reads that buffer. The order that it finds is kept in buffers of its own.
+//! The grid only reads that buffer, and keeps the sorted order in its own buffers.
 
-mod bins;
-mod cells;
+mod counting;
 mod lattice;
+mod radix;
 
-pub(crate) use bins::Bins;
-use cells::{Cells, Placement};
+pub(crate) use counting::CountingOrder;
 pub use lattice::Domain;
 pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice, default_cell};
+use radix::Placement;
+pub(crate) use radix::RadixOrder;
 
 use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::{Error, Result};
 
-/// Where positions lie in a buffer of the caller's: 2 or 3 adjacent `f32` in each record.
+/// Describes the positions in a caller's buffer. Each record has 2 or 3 adjacent `f32` values.
 #[derive(Clone, Copy, Debug)]
 pub struct Points<'a> {
     buffer: &'a wgpu::Buffer,
@@ -24,39 +25,40 @@ pub struct Points<'a> {
 }
 
 impl<'a> Points<'a> {
-    /// `count` records, of which the `i`th has its position at byte `i * stride + offset`. Both are
-    /// multiples of 4, and the buffer has the `STORAGE` usage.
+    /// Describes `count` records, where the position of record `i` is at byte `i * stride + offset`. `stride` and
+    /// `offset` must be multiples of 4, and the buffer must have the `STORAGE` usage.
     pub fn new(buffer: &'a wgpu::Buffer, count: u32, stride: u32, offset: u32) -> Self {
         Self { buffer, count, stride, offset }
     }
 
+    /// Validates the description, and converts it to what the kernels bind.
     fn checked(self, gpu: &Gpu, axes: usize) -> Result<(Buffer, Placement)> {
         let Self { buffer, count, stride, offset } = self;
-        let position = 4 * axes as u32;
-        if !stride.is_multiple_of(4) || stride < position {
-            return Err(Error::input("stride", format!("{stride} is not a multiple of 4 from {position} up")));
+        let position_bytes = 4 * axes as u32;
+        if !stride.is_multiple_of(4) || stride < position_bytes {
+            return Err(Error::input("stride", format!("{stride} is not a multiple of 4 from {position_bytes} up")));
         }
         if !offset.is_multiple_of(4) {
             return Err(Error::input("offset", format!("{offset} is not a multiple of 4")));
         }
         gpu.check_fits(u64::from(count) + u64::from(offset / stride), stride.max(16).into(), "points")?;
         let last = count.checked_sub(1).map(u64::from);
-        let bytes = last.map_or(0, |last| last * u64::from(stride) + u64::from(offset) + u64::from(position));
+        let bytes = last.map_or(0, |last| last * u64::from(stride) + u64::from(offset) + u64::from(position_bytes));
         Ok((Buffer::borrowed(buffer, bytes, "points")?, Placement { stride: stride / 4, offset: offset / 4 }))
     }
 }
 
-/// Finds every point within a radius of any place, from the caller's own shader.
+/// Lets the caller's own shader find every point within a radius of any position.
 ///
-/// [`record`](Self::record) takes in the positions as they are then. A shader that includes
-/// [`wgsl`](Self::wgsl) and binds [`bind_group`](Self::bind_group) can then walk them, even while
-/// it writes to the buffer that they came from:
+/// [`record`](Self::record) rebuilds the grid from a copy of the current positions. A shader that includes
+/// [`wgsl`](Self::wgsl) and binds [`bind_group`](Self::bind_group) can then iterate over them, even while it writes
+/// to the original buffer:
 ///
 /// ```wgsl
 /// var walk = grid_walk(centre);
 /// while grid_next(&walk) {
-///     // walk.index is the point's record, walk.offset the shortest way to it,
-///     // and walk.distance_squared that offset's length, squared.
+///     // walk.index is the point's index, walk.offset is the shortest offset to it,
+///     // and walk.distance_squared is the squared length of that offset.
 /// }
 /// ```
 ///
@@ -69,15 +71,15 @@ impl<'a> Points<'a> {
 pub struct Grid {
     gpu: Gpu,
     domain: Domain,
-    cells: Cells,
+    cells: RadixOrder,
     points: Buffer,
     gather: Dispatch,
 }
 
 impl Grid {
-    /// How many storage buffers [`wgsl`](Self::wgsl) takes of a shader stage's allowance.
+    /// The number of storage buffers that [`wgsl`](Self::wgsl) binds. They count against the shader stage's limit.
     pub const STORAGE_BUFFERS: u32 = 2;
-    /// How many uniform buffers it takes.
+    /// The number of uniform buffers that it binds.
     pub const UNIFORM_BUFFERS: u32 = 1;
 
     /// A grid over `points`, with cells sized for searches of `radius`.
@@ -86,22 +88,21 @@ impl Grid {
     }
 
     pub(crate) fn on(gpu: &Gpu, points: Points<'_>, domain: Domain, lattice: Lattice) -> Result<Self> {
-        let (positions, placement) = points.checked(gpu, domain.axes)?;
-
-        let cells = Cells::new(gpu, domain, lattice, &positions, placement)?;
+        let cells = RadixOrder::new(gpu, domain, lattice, points)?;
         let sorted = gpu.buffer("grid points", 16 * u64::from(points.count));
-        let bindings = [
-            ("grid", &cells.uniform),
-            ("placement", &gpu.shared(placement)),
-            ("positions", &positions),
-            ("order", &cells.order),
-            ("points", &sorted),
-        ];
-        let gather = gpu.dispatch(&cells::build_shader(domain), "points_gather", &bindings, points.count)?;
+        let gather = cells.gather_into(gpu, &sorted)?;
         Ok(Self { gpu: gpu.clone(), domain, cells, points: sorted, gather })
     }
 
-    /// Records a rebuild from the positions that the buffer holds by then.
+    /// Uses only the first `count` points from now on. `count` may not exceed the count that the grid was created
+    /// with. Bind groups stay valid, and no large buffer is allocated.
+    pub fn set_count(&mut self, count: u32) -> Result<()> {
+        self.cells.set_count(&self.gpu, count)?;
+        self.gather = self.cells.gather_into(&self.gpu, &self.points)?;
+        Ok(())
+    }
+
+    /// Records a rebuild from the positions that the buffer has when the commands run.
     pub fn record(&self, recorder: &mut Recorder<'_>) {
         self.record_as(recorder, ["hash", "sort", "ranges"]);
     }
@@ -118,7 +119,7 @@ impl Grid {
         Self::with_walk(shader, self.domain).exported("grid", group)
     }
 
-    /// The layout of the grid's bind group, for a pipeline whose layout is spelled out.
+    /// The layout of the grid's bind group, for a pipeline with an explicit layout.
     pub fn bind_group_layout(&self, visibility: wgpu::ShaderStages) -> wgpu::BindGroupLayout {
         let storage = wgpu::BufferBindingType::Storage { read_only: true };
         let entries = [(10, wgpu::BufferBindingType::Uniform), (11, storage), (12, storage)].map(|(binding, ty)| {
@@ -144,17 +145,17 @@ impl Grid {
         Ok(self.gpu.device().create_bind_group(&descriptor))
     }
 
-    /// The most points that one walk can look at.
+    /// The maximum number of points that one search can test.
     pub(crate) fn max_candidates(&self) -> f64 {
         self.cells.lattice.max_candidates()
     }
 
-    /// Adds the walk to one of our own shaders.
+    /// Adds `grid_walk` and `grid_next` to one of this crate's shaders.
     pub(crate) fn with_walk(shader: Shader, domain: Domain) -> Shader {
         with_spans(shader, domain).with(wgsl!("grid/walk.wgsl"))
     }
 
-    /// What a shader made by [`with_walk`](Self::with_walk) binds.
+    /// The buffers that a shader from [`with_walk`](Self::with_walk) needs.
     pub(crate) fn bindings(&self) -> [(&'static str, &Buffer); 3] {
         [("grid", &self.cells.uniform), ("grid_starts", &self.cells.starts), ("grid_points", &self.points)]
     }
@@ -165,7 +166,7 @@ pub(crate) fn with_lattice(shader: Shader, domain: Domain) -> Shader {
     shader.constant("GRID_WRAPS", domain.wraps).with(wgsl!("grid/lattice.wgsl"))
 }
 
-/// Adds `grid_spans` too.
+/// Adds `grid_key` and `grid_spans` to a shader.
 pub(crate) fn with_spans(shader: Shader, domain: Domain) -> Shader {
     with_lattice(shader, domain).with(wgsl!("grid/spans.wgsl"))
 }

@@ -1,36 +1,35 @@
-//! What a browser has in place of files: those that were dropped on the page, and requests to the
-//! page's script, `web/flockfield.js`.
+//! File access in a browser. Reads come from files that the page has added, and writes become downloads.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 
-use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::js_sys::{Function, Uint8Array};
+/// A callback that receives the name and the contents of a finished file.
+pub type OnDownload = fn(&str, &[u8]);
 
 thread_local! {
-    static DROPPED: RefCell<HashMap<OsString, Vec<u8>>> = RefCell::default();
-    static PAGE: RefCell<Option<Function>> = RefCell::default();
+    static FILES: RefCell<HashMap<OsString, Vec<u8>>> = RefCell::default();
+    static ON_DOWNLOAD: Cell<Option<OnDownload>> = Cell::default();
 }
 
-/// Files are known by their names alone, so a scene finds a file that was dropped with it.
-pub(crate) fn keep(name: &str, bytes: Vec<u8>) {
-    DROPPED.with_borrow_mut(|files| files.insert(name.into(), bytes));
+/// Adds a file, which is then read for any path with this file name. That lets a scene find a file that was dropped
+/// onto the page with it.
+pub fn add_file(name: &str, contents: Vec<u8>) {
+    FILES.with_borrow_mut(|files| files.insert(name.into(), contents));
 }
 
-pub(crate) fn dropped(path: &Path) -> Option<Vec<u8>> {
-    DROPPED.with_borrow(|files| files.get(path.file_name()?).cloned())
+/// Sets the callback that receives each file that is written.
+pub fn on_download(callback: OnDownload) {
+    ON_DOWNLOAD.set(Some(callback));
 }
 
-/// Sets the function that [`ask_page`] calls.
-pub(crate) fn connect(page: Function) {
-    PAGE.set(Some(page));
+pub(super) fn added_file(path: &Path) -> Option<Vec<u8>> {
+    FILES.with_borrow(|files| files.get(path.file_name()?).cloned())
 }
 
-pub(crate) fn ask_page(request: &str, text: &str, bytes: &[u8]) {
-    if let Some(page) = PAGE.with_borrow(Clone::clone) {
-        // What the page does about it is the page's affair.
-        let _ = page.call3(&JsValue::NULL, &request.into(), &text.into(), &Uint8Array::from(bytes));
+pub(super) fn download(name: &str, contents: &[u8]) {
+    if let Some(callback) = ON_DOWNLOAD.get() {
+        callback(name, contents);
     }
 }

@@ -1,4 +1,4 @@
-//! A file that appears whole or not at all.
+//! Writes files atomically. The contents go to a temporary file, the *draft*, which is renamed when it is complete.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -9,59 +9,61 @@ use tempfile::TempPath;
 
 use crate::{Error, Result};
 
-/// The drafts of this process, and some that have gone.
+/// The paths of this process's drafts, for [`Output::remove_temporary_files`]. Some may no longer exist.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// A file being written. It takes its name in [`finish`](Self::finish); dropped before that, it
-/// leaves nothing behind. Create it before the work, so that a bad path is found at once.
+/// A file that is being written. It only appears when it is finished, and leaves nothing behind if it is dropped
+/// before that. Create it before starting long work, so that a bad path is reported at once.
 #[derive(Debug)]
-pub(crate) struct Output {
+pub struct Output {
     path: PathBuf,
     file: BufWriter<File>,
-    /// The draft and the file that it replaces. A pipe or a device is written in place.
+    /// The draft and the path that it will replace. It is `None` for a pipe or a device, which is written directly.
     draft: Option<(TempPath, PathBuf)>,
 }
 
 impl Output {
-    pub(crate) fn create(path: &Path) -> Result<Self> {
-        let refuse =
+    /// Begins a file that will replace `path`.
+    pub fn create(path: &Path) -> Result<Self> {
+        let unwritable =
             |cause: &dyn std::fmt::Display| Error::input(path.display(), format!("cannot be written: {cause}"));
         let existing = path.metadata().ok();
         if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            let file = File::create(path).map_err(|error| refuse(&error))?;
+            let file = File::create(path).map_err(|error| unwritable(&error))?;
             return Ok(Self { path: path.to_owned(), file: BufWriter::new(file), draft: None });
         }
-        // Through a link, it is the link's target that is replaced.
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(|error| refuse(&error))?;
+        // If the path is a symbolic link, replace the link's target and keep the link.
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(|error| unwritable(&error))?;
         let folder =
-            target.parent().filter(|folder| folder.is_dir()).ok_or_else(|| refuse(&"its folder does not exist"))?;
+            target.parent().filter(|folder| folder.is_dir()).ok_or_else(|| unwritable(&"its folder does not exist"))?;
         let (file, draft) = tempfile::Builder::new()
             .prefix(".flockfield-")
             .suffix(".part")
             .make_in(folder, |draft| File::create_new(draft))
-            .map_err(|error| refuse(&error.kind()))?
+            .map_err(|error| unwritable(&error.kind()))?
             .into_parts();
         let mut drafts = DRAFTS.lock().unwrap_or_else(PoisonError::into_inner);
         drafts.retain(|draft| draft.exists());
         drafts.push(draft.to_path_buf());
         if let Some(existing) = existing {
             if existing.permissions().readonly() {
-                return Err(refuse(&"it is read-only"));
+                return Err(unwritable(&"it is read-only"));
             }
-            file.set_permissions(existing.permissions()).map_err(|error| refuse(&error))?;
+            file.set_permissions(existing.permissions()).map_err(|error| unwritable(&error))?;
         }
         Ok(Self { path: path.to_owned(), file: BufWriter::new(file), draft: Some((draft, target)) })
     }
 
-    /// For a program that is about to exit without dropping its outputs.
-    pub(crate) fn discard_drafts() {
+    /// Removes every unfinished file, for a program that is about to exit without dropping its outputs.
+    pub fn remove_temporary_files() {
         for draft in DRAFTS.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
             // Most have been finished or dropped already.
             let _ = std::fs::remove_file(draft);
         }
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    /// The path that the finished file will have.
+    pub fn path(&self) -> &Path {
         &self.path
     }
 
@@ -70,12 +72,13 @@ impl Output {
         self.draft.as_ref().map_or(&self.path, |(draft, _)| draft)
     }
 
-    /// Lets `write` add to the file, and names the file in its error.
+    /// Calls `write` to append to the file, and adds the path to any error.
     pub(crate) fn write<T>(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> std::io::Result<T>) -> Result<T> {
         write(&mut self.file).map_err(|error| Error::io(&self.path, error))
     }
 
-    pub(crate) fn finish_with(mut self, bytes: &[u8]) -> Result<()> {
+    /// Appends `bytes`, and finishes the file.
+    pub fn finish_with(mut self, bytes: &[u8]) -> Result<()> {
         self.write(|file| file.write_all(bytes))?;
         self.finish()
     }
@@ -89,8 +92,8 @@ impl Output {
     }
 }
 
-/// Keeps a finished draft that could not take its name, and says where it is. On Windows that
-/// happens while another program, such as a video player, has the old file open.
+/// Keeps a finished draft that could not be renamed, and returns an error that says where it is. On Windows, renaming
+/// fails while another program, such as a video player, has the old file open.
 fn keep_draft(failure: tempfile::PathPersistError) -> std::io::Error {
     let tempfile::PathPersistError { error, path: mut draft } = failure;
     draft.disable_cleanup(true);
@@ -107,11 +110,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_finished_draft_that_cannot_take_its_name_is_kept_and_named() {
+    fn a_draft_that_cannot_be_renamed_is_kept_and_the_error_gives_its_path() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("film.mp4");
         let output = Output::create(&path).unwrap();
-        // No system lets a file replace a folder that has something in it.
+        // No system lets a file replace a folder that is not empty.
         std::fs::create_dir_all(path.join("inside")).unwrap();
         let error = output.finish_with(b"frames").unwrap_err().to_string();
         let (_, draft) = error.split_once("kept as ").unwrap();

@@ -1,5 +1,8 @@
-//! A learned rule: Deep Sets over a particle's neighbours. This is the twin of
+//! A learned rule: a Deep Sets model over a particle's neighbours. This is the CPU reference for
 //! `wgsl/nn/interaction.wgsl`.
+//!
+//! The network `psi` computes a message for each neighbour. The network `phi` turns the pooled messages into the
+//! output. Below, `d` is the offset to the neighbour, `r` is its length, and `dv` is the relative velocity.
 //!
 //! ```text
 //! psi:  c = radial(r) * gains[type_i][type_j] * gate(...)      four channels
@@ -11,8 +14,8 @@
 //! each of its nine vectors. In the plain form both see Cartesian components, and phi gives the
 //! output itself.
 //!
-//! `radial` is piecewise linear, as a ReLU network of `r` is, and its knots are learned. So it can
-//! follow a jump, and running it as a table loses nothing.
+//! `radial` is a piecewise linear function whose knots are learned, like a ReLU network of `r`. It can therefore
+//! approximate a discontinuity, and a table lookup evaluates it exactly.
 
 use std::ops::Range;
 
@@ -21,32 +24,37 @@ use glam::{Vec3, Vec4};
 use crate::gpu::{Shader, shared_struct, wgsl};
 use crate::random::Mulberry32;
 
+/// The number of knots in the piecewise linear function `radial`.
 pub(crate) const KNOTS: usize = 32;
-/// The most types that a learned rule tells apart. Its gains grow with their square.
+/// The maximum number of particle types. The table of gains grows with the square of this number.
 pub(crate) const MAX_LEARNED_SPECIES: u32 = 16;
-/// Sums are divided by this, to be about as large as means.
+/// Sums of messages are divided by this, so that they are about as large as the means.
 pub(crate) const SUM_SCALE: f32 = 8.0;
 
-/// What a kernel is compiled for.
+/// The architecture of a learned rule. Rules with the same design share a kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Design {
+pub(crate) struct Architecture {
     pub(crate) axes: usize,
     pub(crate) types: u32,
+    /// Whether the networks see Cartesian components. If not, the rule is rotation-equivariant.
     pub(crate) plain: bool,
+    /// Whether psi has a gate: a small network that scales the channels by velocities and angles.
     pub(crate) gated: bool,
 }
 
-/// A matrix among the weights: a row for each input, of `groups` groups of four outputs.
+/// The location of one matrix in the weights. It has a row for each input, and each row has `groups` `Vec4`s.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Block {
     pub(crate) name: &'static str,
+    /// The index of its first `Vec4`.
     pub(crate) first: usize,
     pub(crate) rows: usize,
     pub(crate) groups: usize,
 }
 
 shared_struct! {
-    /// A neighbour as the network sees it: in radii, and in the rule's typical speed.
+    /// A neighbour as the network sees it. The offset is in radii, and the velocity is in units of the typical
+    /// speed.
     pub(crate) struct NeighbourInput {
         offset: Vec3,
         species: u32,
@@ -54,40 +62,43 @@ shared_struct! {
     }
 }
 
+/// A learned rule's weights, and the scales of its inputs and its output.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Interaction {
-    pub(crate) design: Design,
+    pub(crate) design: Architecture,
     pub(crate) radius: f32,
-    /// Velocities are divided by this on the way in,
+    /// The typical speed. Input velocities are divided by it.
     pub(crate) speed: f32,
-    /// and the output is multiplied by this on the way out.
+    /// The factor that the network's output is multiplied by.
     pub(crate) strength: f32,
     pub(crate) sets_velocity: bool,
-    /// The blocks of [`Design::blocks`], end to end.
+    /// The blocks of [`Architecture::blocks`], concatenated.
     pub(crate) weights: Vec<Vec4>,
 }
 
-/// What psi works out for one neighbour.
+/// The result of psi for one neighbour, with the intermediate values that backpropagation needs.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Message {
+    /// The last knot at or before the neighbour's distance.
     pub(crate) knot: usize,
-    /// How far it is toward the next knot.
+    /// The fraction of the way from that knot to the next.
     pub(crate) along: f32,
     pub(crate) radial: Vec4,
+    /// The index in the weights of the gain for this pair of types.
     pub(crate) pair: usize,
     pub(crate) gate_inputs: [Vec4; 2],
     pub(crate) gate_units: [Vec4; 2],
     pub(crate) gate: Vec4,
-    /// For each axis, the four vectors that the channels scale.
-    pub(crate) carriers: [Vec4; 3],
+    /// For each axis, the components of the four vectors that the channels scale: `(d/r, d/r, dv, dv)`.
+    pub(crate) vectors: [Vec4; 3],
 }
 
-/// What phi works out for one particle.
+/// The result of phi for one particle, with the intermediate values that backpropagation needs.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Verdict {
+pub(crate) struct PhiResult {
     pub(crate) sums: [Vec4; 3],
     pub(crate) count: f32,
-    /// The hidden units, then the features: in the plain form, the last layer reads both.
+    /// The hidden units, followed by the input features. In the plain form, the last layer reads both.
     pub(crate) units: [Vec4; 9],
     pub(crate) gains: [Vec4; 3],
     pub(crate) output: Vec3,
@@ -98,22 +109,23 @@ impl Block {
         self.first..self.first + self.rows * self.groups
     }
 
-    /// One group of its outputs. The last row is the biases.
+    /// Computes one group of four outputs. The block's last row holds the biases.
     fn apply(self, weights: &[Vec4], inputs: &[Vec4], group: usize) -> Vec4 {
         let inputs = inputs.iter().flat_map(Vec4::to_array).take(self.rows - 1).chain([1.0]);
         inputs.zip(weights[self.range()].chunks(self.groups)).map(|(input, row)| input * row[group]).sum()
     }
 }
 
-impl Design {
-    /// Groups of four among phi's features.
+impl Architecture {
+    /// The number of phi's input features, in groups of four.
     pub(crate) fn features(self) -> usize {
         if self.plain { 2 * self.axes + 1 } else { 3 }
     }
 
-    /// The knots, the radial table, the gains, the gate's two layers and phi's two.
+    /// Lays out the weights: the knots, the radial table, the gains, the gate's two layers and phi's two layers.
     pub(crate) fn blocks(self) -> [Block; 7] {
-        let (gate, features) = (if self.gated { 9 } else { 0 }, 4 * self.features());
+        let gate = if self.gated { 9 } else { 0 };
+        let features = 4 * self.features();
         let [last_rows, last_groups] = if self.plain { [features + 9, 1] } else { [9, 3] };
         let mut first = 0;
         [
@@ -126,59 +138,68 @@ impl Design {
             ("phi.1", last_rows, last_groups),
         ]
         .map(|(name, rows, groups)| {
-            first += rows * groups;
-            Block { name, first: first - rows * groups, rows, groups }
+            let block = Block { name, first, rows, groups };
+            first = block.range().end;
+            block
         })
     }
 
-    /// Groups of four among all its weights.
+    /// The total number of weights, in groups of four.
     pub(crate) fn length(self) -> usize {
         self.blocks()[6].range().end
     }
 
-    /// Adds `psi` and `phi` to a shader, which read the buffer `model`.
-    pub(crate) fn add_to(self, shader: Shader) -> Shader {
+    /// Adds the functions `psi` and `phi` to a shader. They read their weights from the buffer `model`.
+    pub(crate) fn add_to(self, mut shader: Shader) -> Shader {
         let names = ["KNOTS", "RADIAL", "GAINS", "GATE_IN", "GATE_OUT", "PHI_IN", "PHI_OUT"];
-        let places = names.into_iter().zip(self.blocks().map(|block| block.first));
+        let offsets = names.into_iter().zip(self.blocks().map(|block| block.first));
         let sizes = [("SLOPES", self.length()), ("TYPES", self.types as usize), ("FEATURES", self.features())];
-        let shader =
-            places.chain(sizes).fold(shader, |shader, (name, number)| shader.constant(name, format!("{number}u")));
+        for (name, number) in offsets.chain(sizes) {
+            shader = shader.constant(name, format!("{number}u"));
+        }
         shader.constant("PLAIN", self.plain).constant("GATED", self.gated).with(wgsl!("nn/interaction.wgsl"))
     }
 
-    /// Weights to train from. Both last layers start at their biases, so the rule starts linear.
+    /// Returns initial weights for training. The last layers of the gate and of phi start with no weight on their
+    /// hidden units, so the initial rule is a linear combination of the pooled messages.
     pub(crate) fn seeded(self, seed: u32) -> Vec<Vec4> {
         let mut random = Mulberry32::stream(seed, 0, 0);
         let mut noise = || Vec4::from([(); 4].map(|()| random.signed()));
         let [knots, radial, gains, gate_in, _, phi_in, phi_out] = self.blocks();
         let mut weights = vec![Vec4::ZERO; self.length()];
-        // Even in the root of r, since forces change fastest near by.
-        let place = |knot: usize, jitter: f32| ((knot as f32 + 0.2 * jitter) / (KNOTS - 1) as f32).powi(2);
-        let places: Vec<_> =
-            (0..KNOTS).map(|knot| place(knot, if knot % (KNOTS - 1) == 0 { 0.0 } else { noise().x })).collect();
-        weights[knots.range()].copy_from_slice(&bytemuck::pod_collect_to_vec(&places));
+        // The knots are evenly spaced in sqrt(r), because forces change fastest at short distances.
+        let knot_position = |knot: usize| {
+            let is_end = knot == 0 || knot == KNOTS - 1;
+            let jitter = if is_end { 0.0 } else { noise().x };
+            ((knot as f32 + 0.2 * jitter) / (KNOTS - 1) as f32).powi(2)
+        };
+        let positions: Vec<_> = (0..KNOTS).map(knot_position).collect();
+        weights[knots.range()].copy_from_slice(&bytemuck::pod_collect_to_vec(&positions));
         let sizes = 0.3 + 0.1 * noise();
-        for (value, &q) in weights[radial.range()].iter_mut().zip(&places) {
+        for (value, &q) in weights[radial.range()].iter_mut().zip(&positions) {
             *value = sizes * Vec4::new((1.0 - q).powi(4), q, 1.0, (1.0 - q).powi(2));
         }
         weights[gains.range()].fill(Vec4::ONE);
         for block in [gate_in, phi_in] {
-            weights[block.range()].iter_mut().for_each(|weight| *weight = 1.5 * noise() / (block.rows as f32).sqrt());
+            for weight in &mut weights[block.range()] {
+                *weight = 1.5 * noise() / (block.rows as f32).sqrt();
+            }
         }
-        let [of_sums, of_means] = [Vec4::new(1.0, 0.1, 0.0, 0.1), Vec4::new(0.0, 1.0, 1.0, 0.0)];
+        let sum_gains = Vec4::new(1.0, 0.1, 0.0, 0.1);
+        let mean_gains = Vec4::new(0.0, 1.0, 1.0, 0.0);
         if self.plain {
             for (axis, channel) in (0..self.axes).flat_map(|axis| (0..4).map(move |channel| (axis, channel))) {
-                weights[phi_out.first + 8 + 4 * axis + channel][axis] = of_sums[channel];
-                weights[phi_out.first + 8 + 4 * (self.axes + axis) + channel][axis] = of_means[channel];
+                weights[phi_out.first + 8 + 4 * axis + channel][axis] = sum_gains[channel];
+                weights[phi_out.first + 8 + 4 * (self.axes + axis) + channel][axis] = mean_gains[channel];
             }
         } else {
-            weights[phi_out.range().end - 3..][..2].copy_from_slice(&[of_sums, of_means]);
+            weights[phi_out.range().end - 3..][..2].copy_from_slice(&[sum_gains, mean_gains]);
         }
         weights
     }
 }
 
-/// A smooth step from -1 to 1, cheaper than tanh.
+/// The activation function. It has the same shape as tanh, and is cheaper.
 fn squash(x: Vec4) -> Vec4 {
     x / (1.0 + x * x).map(f32::sqrt)
 }
@@ -188,40 +209,48 @@ impl Interaction {
         bytemuck::cast_slice(&self.weights[..KNOTS / 4])
     }
 
-    /// The slope of the radial table after a knot.
+    /// The slope of the radial function between `knot` and the next knot.
     pub(crate) fn slope(&self, knot: usize) -> Vec4 {
-        let (values, knots) = (&self.weights[KNOTS / 4..], self.knots());
+        let values = &self.weights[KNOTS / 4..];
+        let knots = self.knots();
         (values[knot + 1] - values[knot]) / (knots[knot + 1] - knots[knot])
     }
 
-    /// The WGSL's `model`: the weights, then the slopes.
+    /// Returns the contents of the WGSL buffer `model`: the weights, followed by the radial slope at each knot.
     pub(crate) fn packed(&self) -> Vec<Vec4> {
         self.weights.iter().copied().chain((0..KNOTS).map(|knot| self.slope(knot.min(KNOTS - 2)))).collect()
     }
 
-    /// `blocks` are the design's, and `velocity` is the particle's own, in the typical speed.
+    /// Computes the message from one neighbour.
+    ///
+    /// `blocks` comes from [`Architecture::blocks`]. `velocity` is the receiving particle's, in units of the typical
+    /// speed.
     pub(crate) fn psi(&self, blocks: &[Block; 7], velocity: Vec3, species: u32, other: &NeighbourInput) -> Message {
-        let (weights, knots, [_, radial, gains, gate_in, gate_out, ..]) = (&self.weights, self.knots(), blocks);
-        let (q, dv) = (other.offset.length(), other.relative_velocity);
+        let weights = &self.weights;
+        let knots = self.knots();
+        let [_, radial, gains, gate_in, gate_out, ..] = blocks;
+        let q = other.offset.length();
+        let dv = other.relative_velocity;
         let direction = other.offset / q.max(1e-18);
         let knot = knots[1..KNOTS - 1].partition_point(|&knot| knot <= q);
         let along = (q - knots[knot]) / (knots[knot + 1] - knots[knot]);
+        // With a single type there is a single gain, whatever types the particles have.
+        let pair_index = if self.design.types > 1 { species * self.design.types + other.species } else { 0 };
         let mut message = Message {
             knot,
             along,
             radial: weights[radial.first + knot].lerp(weights[radial.first + knot + 1], along),
-            pair: gains.first
-                + (species * self.design.types + other.species) as usize * usize::from(self.design.types > 1),
+            pair: gains.first + pair_index as usize,
             gate_inputs: [direction.extend(q), dv.extend(0.0)],
             gate_units: [Vec4::ZERO; 2],
             gate: Vec4::ONE,
-            carriers: [0, 1, 2].map(|axis| Vec4::new(direction[axis], direction[axis], dv[axis], dv[axis])),
+            vectors: [0, 1, 2].map(|axis| Vec4::new(direction[axis], direction[axis], dv[axis], dv[axis])),
         };
         if self.design.gated {
             let heading = velocity.normalize_or_zero();
             if !self.design.plain {
-                let between = Vec4::new(q, dv.length(), direction.dot(dv), direction.dot(heading));
-                message.gate_inputs = [between, Vec4::new(velocity.length(), dv.dot(heading), 0.0, 0.0)];
+                let invariants = Vec4::new(q, dv.length(), direction.dot(dv), direction.dot(heading));
+                message.gate_inputs = [invariants, Vec4::new(velocity.length(), dv.dot(heading), 0.0, 0.0)];
             }
             message.gate_units = [0, 1].map(|group| squash(gate_in.apply(weights, &message.gate_inputs, group)));
             message.gate += gate_out.apply(weights, &message.gate_units, 0);
@@ -229,36 +258,44 @@ impl Interaction {
         message
     }
 
-    pub(crate) fn phi(&self, blocks: &[Block; 7], velocity: Vec3, messages: &[Message]) -> Verdict {
-        let (weights, Design { axes, plain, .. }, [.., phi_in, phi_out]) = (&self.weights, self.design, blocks);
+    /// Pools the messages from all of a particle's neighbours, and computes its output.
+    pub(crate) fn phi(&self, blocks: &[Block; 7], velocity: Vec3, messages: &[Message]) -> PhiResult {
+        let weights = &self.weights;
+        let Architecture { axes, plain, .. } = self.design;
+        let [.., phi_in, phi_out] = blocks;
         let mut sums = [Vec4::ZERO; 3];
         for message in messages {
             let channels = message.radial * weights[message.pair] * message.gate;
-            sums.iter_mut().zip(message.carriers).for_each(|(sum, carrier)| *sum += channels * carrier);
+            for (sum, vector) in sums.iter_mut().zip(message.vectors) {
+                *sum += channels * vector;
+            }
         }
-        let (count, crowding) = (messages.len().max(1) as f32, (1.0 + messages.len() as f32).ln() / 4.0);
+        let count = messages.len().max(1) as f32;
+        let crowding = (1.0 + messages.len() as f32).ln() / 4.0;
         let mut units = [Vec4::ZERO; 9];
         if plain {
             for axis in 0..axes {
-                [units[2 + axis], units[2 + axes + axis]] = [SUM_SCALE, count].map(|scale| sums[axis] / scale);
+                units[2 + axis] = sums[axis] / SUM_SCALE;
+                units[2 + axes + axis] = sums[axis] / count;
             }
             units[2 + 2 * axes] = velocity.extend(crowding);
         } else {
             let squares: Vec4 = sums.iter().map(|sum| sum * sum).sum();
-            [units[2], units[3]] = [SUM_SCALE, count].map(|scale| (squares / (scale * scale)).map(f32::ln_1p));
+            units[2] = (squares / (SUM_SCALE * SUM_SCALE)).map(f32::ln_1p);
+            units[3] = (squares / (count * count)).map(f32::ln_1p);
             units[4] = Vec4::new(velocity.length_squared().ln_1p(), crowding, 0.0, 0.0);
         }
         [units[0], units[1]] = [0, 1].map(|group| squash(phi_in.apply(weights, &units[2..], group)));
         let gains = [0, 1, 2].map(|group| phi_out.apply(weights, &units, group.min(phi_out.groups - 1)));
-        let weighed =
+        let weighted_sum =
             Vec3::from(sums.map(|sum| sum.dot(gains[0] / SUM_SCALE + gains[1] / count))) + gains[2].x * velocity;
-        let mut output = if plain { gains[0].truncate() } else { weighed };
+        let mut output = if plain { gains[0].truncate() } else { weighted_sum };
         output.z *= f32::from(axes == 3);
-        Verdict { sums, count, units, gains, output }
+        PhiResult { sums, count, units, gains, output }
     }
 
-    /// The output, before it is multiplied by `strength`.
-    pub(crate) fn answer(&self, velocity: Vec3, species: u32, others: &[NeighbourInput]) -> Vec3 {
+    /// Evaluates the rule for one particle. The result is not yet multiplied by `strength`.
+    pub(crate) fn evaluate(&self, velocity: Vec3, species: u32, others: &[NeighbourInput]) -> Vec3 {
         let blocks = self.design.blocks();
         let messages: Vec<_> = others.iter().map(|other| self.psi(&blocks, velocity, species, other)).collect();
         self.phi(&blocks, velocity, &messages).output

@@ -1,25 +1,26 @@
-//! How a network lies in a buffer, and the WGSL that reads it there.
+//! Packs a network's weights into a GPU buffer, and chooses the WGSL that evaluates them.
 
 use half::f16;
 
 use super::{Activation, Network};
 use crate::gpu::{Gpu, Shader, wgsl};
 
-/// The side of a cooperative matrix.
+/// The number of rows and columns in a cooperative matrix.
 const TILE: usize = 16;
-/// Weights beyond this could overflow f16 in a sum, so they stay on the portable path.
-const LARGEST_HALF_WEIGHT: f32 = 64.0;
+/// Larger weights could make an f16 sum overflow, so a network that has any runs in f32.
+const MAX_F16_WEIGHT: f32 = 64.0;
 
 /// Where the f32 pass reads its weights.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Home {
+pub(super) enum WeightLocation {
     Storage,
-    /// With the number of networks in the buffer.
+    /// A uniform buffer that holds this many networks.
     Uniform(usize),
     Workgroup,
 }
 
-/// What a kernel is compiled for. Every hidden layer is padded with zeros to the widest.
+/// The padded shape of a network, and the options that its kernel is compiled with. Every hidden layer is padded
+/// with zeros to the width of the widest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Layout {
     inputs: usize,
@@ -28,35 +29,47 @@ pub(crate) struct Layout {
     activation: Activation,
     /// Whether it runs in f16 on the device's matrix units.
     pub(crate) cooperative: bool,
-    pub(super) home: Home,
-    /// Whether its inner loops are written out. A software adapter or FXC would take long to compile that.
+    pub(super) weight_location: WeightLocation,
+    /// Whether the inner loops are unrolled. A software adapter or FXC would take too long to compile them
+    /// unrolled.
     pub(super) unrolled: bool,
 }
 
 impl Layout {
-    /// For a network of at most 4 outputs.
+    /// Returns the f32 layout that works on every adapter. The network must have at most 4 outputs.
     pub(crate) fn portable(network: &Network) -> Self {
         let hidden = &network.sizes[1..network.sizes.len() - 1];
         let width = hidden.iter().max().map_or(4, |widest| widest.next_multiple_of(4));
         let inputs = network.sizes[0].next_multiple_of(4);
-        let (depth, activation) = (hidden.len(), network.activation);
-        Self { inputs, width, depth, activation, cooperative: false, home: Home::Storage, unrolled: false }
+        let depth = hidden.len();
+        let activation = network.activation;
+        Self {
+            inputs,
+            width,
+            depth,
+            activation,
+            cooperative: false,
+            weight_location: WeightLocation::Storage,
+            unrolled: false,
+        }
     }
 
-    /// The fastest layout that suits all of `networks`, which have one shape, in a buffer of `slots`.
+    /// Returns the fastest layout for `networks`, which must all have the same shape. `slots` is the number of
+    /// networks that the weight buffer holds.
     pub(crate) fn fastest(gpu: &Gpu, networks: &[&Network], slots: usize) -> Self {
         let portable = Self::portable(networks[0]);
-        let tame =
-            networks.iter().flat_map(|network| &network.parameters).all(|weight| weight.abs() < LARGEST_HALF_WEIGHT);
-        let (bytes, limits) = (4 * portable.floats(), gpu.limits());
-        let home = match gpu.is_software() {
-            true if slots * bytes <= limits.max_uniform_buffer_binding_size as usize => Home::Uniform(slots),
-            false if gpu.may_use_fxc() => Home::Storage,
-            false if bytes <= limits.max_compute_workgroup_storage_size as usize => Home::Workgroup,
-            _ => Home::Storage,
+        let fits_f16 =
+            networks.iter().flat_map(|network| &network.parameters).all(|weight| weight.abs() < MAX_F16_WEIGHT);
+        let bytes = 4 * portable.floats();
+        let limits = gpu.limits();
+        let weight_location = match gpu.is_software() {
+            true if slots * bytes <= limits.max_uniform_buffer_binding_size as usize => WeightLocation::Uniform(slots),
+            false if gpu.may_use_fxc() => WeightLocation::Storage,
+            false if bytes <= limits.max_compute_workgroup_storage_size as usize => WeightLocation::Workgroup,
+            _ => WeightLocation::Storage,
         };
         let unrolled = !gpu.is_software() && !gpu.may_use_fxc();
-        Self { cooperative: tame && gpu.has_matrix_units(), home, unrolled, ..portable }
+        Self { cooperative: fits_f16 && gpu.has_matrix_units(), weight_location, unrolled, ..portable }
     }
 
     /// Adds `network_forward`. The shader must have `network_input(raw: vec4f, group: u32) -> vec4f`.
@@ -70,17 +83,17 @@ impl Layout {
                 .with(wgsl!("nn/cooperative.wgsl").unrolled(&counts));
         }
         let in_place = wgsl!("nn/weights_in_place.wgsl");
-        let shader = match self.home {
-            Home::Storage => shader.with(wgsl!("nn/weights_storage.wgsl")).with(in_place),
-            Home::Uniform(slots) => {
+        let shader = match self.weight_location {
+            WeightLocation::Storage => shader.with(wgsl!("nn/weights_storage.wgsl")).with(in_place),
+            WeightLocation::Uniform(slots) => {
                 shader.constant("NETWORKS", slots).with(wgsl!("nn/weights_uniform.wgsl")).with(in_place)
             }
-            Home::Workgroup => shader.with(wgsl!("nn/weights_workgroup.wgsl")),
+            WeightLocation::Workgroup => shader.with(wgsl!("nn/weights_workgroup.wgsl")),
         };
         shader.with(wgsl!("nn/forward.wgsl").unrolled(if self.unrolled { &counts } else { &[] }))
     }
 
-    /// Adds the sizes, in groups of four units.
+    /// Adds the network's sizes as constants. `INPUTS` and `WIDTH` count groups of four units.
     pub(crate) fn with_sizes(self, shader: Shader) -> Shader {
         let sizes = [("INPUTS", self.inputs / 4), ("WIDTH", self.width / 4), ("DEPTH", self.depth)];
         let shader = sizes.into_iter().fold(shader, |shader, (name, size)| shader.constant(name, format!("{size}u")));
@@ -94,44 +107,53 @@ impl Layout {
         })
     }
 
-    /// Floats in the portable layout.
+    /// The number of floats in one packed network.
     pub(crate) fn floats(self) -> usize {
         self.layers().map(|[inputs, outputs]| outputs * (inputs + 1)).sum()
     }
 
-    /// Where each of a network's parameters goes in the layout of `wgsl/nn/layout.wgsl`.
-    pub(crate) fn places(self, network: &Network) -> Vec<usize> {
-        let (mut places, mut start) = (Vec::with_capacity(network.parameters.len()), 0);
+    /// Returns the index of each parameter in the packed layout, which `wgsl/nn/layout.wgsl` describes.
+    pub(crate) fn offsets(self, network: &Network) -> Vec<usize> {
+        let mut offsets = Vec::with_capacity(network.parameters.len());
+        let mut start = 0;
         for (layer, [inputs, outputs]) in network.layers().into_iter().zip(self.layers()) {
-            let place = |output: usize, input: usize| start + 4 * ((output / 4) * (inputs + 1) + input) + output % 4;
-            places
-                .extend((0..layer.outputs).flat_map(|output| (0..layer.inputs).map(move |input| place(output, input))));
-            places.extend((0..layer.outputs).map(|output| place(output, inputs)));
+            let offset = |output: usize, input: usize| start + 4 * ((output / 4) * (inputs + 1) + input) + output % 4;
+            for output in 0..layer.outputs {
+                offsets.extend((0..layer.inputs).map(|input| offset(output, input)));
+            }
+            // A bias is stored like the weight of one more input.
+            offsets.extend((0..layer.outputs).map(|output| offset(output, inputs)));
             start += outputs * (inputs + 1);
         }
-        places
+        offsets
     }
 
-    /// The WGSL's `weights`.
+    /// Returns the contents of the WGSL buffer `weights`.
     pub(crate) fn pack(self, network: &Network) -> Vec<f32> {
         let mut packed = vec![0.0; self.floats()];
-        self.places(network).into_iter().zip(&network.parameters).for_each(|(place, &value)| packed[place] = value);
+        for (offset, &value) in self.offsets(network).into_iter().zip(&network.parameters) {
+            packed[offset] = value;
+        }
         packed
     }
 
-    /// The WGSL's `tiles`, as `wgsl/nn/cooperative.wgsl` describes them.
+    /// Returns the f16 contents of the WGSL buffer `tiles`, which `wgsl/nn/cooperative.wgsl` describes.
     pub(crate) fn pack_tiles(self, network: &Network) -> Vec<u16> {
         let mut halves = Vec::new();
         for (layer, [inputs, outputs]) in network.layers().into_iter().zip(self.layers()).take(self.depth) {
-            let (weights, biases) = (network.weights(layer), &network.parameters[layer.biases()]);
+            let weights = network.weights(layer);
+            let biases = &network.parameters[layer.biases()];
             for outputs in (0..outputs.div_ceil(TILE)).map(|tile| tile * TILE..(tile + 1) * TILE) {
+                // An index outside the layer is padding, and becomes zero.
                 let mut push =
                     |value: Option<&f32>| halves.push(f16::from_f32(value.copied().unwrap_or_default()).to_bits());
-                (0..TILE).flat_map(|_| outputs.clone()).for_each(|output| push(biases.get(output)));
+                for _row in 0..TILE {
+                    outputs.clone().for_each(|output| push(biases.get(output)));
+                }
                 for first in (0..inputs).step_by(TILE) {
-                    outputs
-                        .clone()
-                        .for_each(|output| (first..first + TILE).for_each(|input| push(weights.get((output, input)))));
+                    for output in outputs.clone() {
+                        (first..first + TILE).for_each(|input| push(weights.get((output, input))));
+                    }
                 }
             }
         }

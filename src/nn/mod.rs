@@ -1,7 +1,8 @@
-//! Networks as data: small multilayer perceptrons, and the fields and rules that are made of them.
+//! Small multilayer perceptrons, and the two models that are built from them: flow fields and learned rules.
 //!
-//! A kernel is compiled for a network's shape and reads its weights from a buffer, so weights of
-//! one shape are swapped or blended by a write. Nothing here trains.
+//! A kernel is compiled for a network's shape and reads the weights from a buffer. A buffer write is therefore
+//! enough to swap or blend networks of the same shape. This module only evaluates networks. Training is in
+//! `crate::train`.
 
 mod field;
 pub(crate) mod interaction;
@@ -10,7 +11,7 @@ mod network;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use field::{Field, Form, MAX_WAVES, RAW_INPUTS, code_of, features};
+pub(crate) use field::{Field, Form, MAX_WAVES, RAW_INPUTS, features, part_code};
 pub(crate) use interaction::Interaction;
 pub(crate) use layout::Layout;
-pub(crate) use network::{Activation, MAX_HIDDEN_LAYERS, Network, WIDEST};
+pub(crate) use network::{Activation, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};

@@ -1,14 +1,14 @@
-//! A multilayer perceptron on the CPU, which is the twin of the kernels in `wgsl/nn`.
+//! A multilayer perceptron on the CPU. It is the reference for the kernels in `wgsl/nn`.
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use crate::random::Mulberry32;
 
-/// The most units in a layer, and the most hidden layers. A thread keeps a layer in its registers.
-pub(crate) const WIDEST: usize = 128;
+/// The maximum number of units in a layer. It is small because a GPU thread keeps a whole layer in its registers.
+pub(crate) const MAX_LAYER_WIDTH: usize = 128;
 pub(crate) const MAX_HIDDEN_LAYERS: usize = 6;
 
-/// What follows every layer but the last.
+/// The activation function, which is applied after every layer but the last.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Activation {
     Relu = 0,
@@ -35,11 +35,12 @@ pub(crate) struct Network {
     /// The units in each layer, from the inputs to the outputs. At least one layer is hidden.
     pub(crate) sizes: Vec<usize>,
     pub(crate) activation: Activation,
-    /// Layer by layer: the weights with a row for each output, as PyTorch has them, then the biases.
+    /// The parameters, layer by layer. Each layer has its weights, with a row for each output as in PyTorch, and
+    /// then its biases.
     pub(crate) parameters: Vec<f32>,
 }
 
-/// Where one layer lies in the parameters.
+/// The location of one layer in [`Network::parameters`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layer {
     pub(crate) inputs: usize,
@@ -58,13 +59,13 @@ impl Layer {
 }
 
 impl Network {
-    /// A ReLU network with weights uniform within `1 / sqrt(inputs)`.
+    /// Creates a ReLU network whose parameters are drawn uniformly from `±1 / sqrt(inputs)`.
     pub(crate) fn seeded(sizes: &[usize], seed: u32) -> Self {
         let mut network = Self { sizes: sizes.to_vec(), activation: Activation::Relu, parameters: Vec::new() };
         let mut random = Mulberry32::new(seed);
         for layer in network.layers() {
-            let reach = (layer.inputs as f32).sqrt().recip();
-            network.parameters.extend((layer.start..layer.biases().end).map(|_| reach * (2.0 * random.unit() - 1.0)));
+            let bound = (layer.inputs as f32).sqrt().recip();
+            network.parameters.extend((layer.start..layer.biases().end).map(|_| bound * (2.0 * random.unit() - 1.0)));
         }
         network
     }
@@ -84,9 +85,11 @@ impl Network {
             .expect("a layer's shape")
     }
 
-    /// The units of every layer, from `inputs` to the outputs, with a row for each sample.
+    /// Runs the forward pass and returns every layer's activations, from `inputs` to the outputs. Each matrix has a
+    /// row for each sample.
     pub(crate) fn units(&self, inputs: Array2<f32>) -> Vec<Array2<f32>> {
-        let (layers, mut units) = (self.layers(), vec![inputs]);
+        let layers = self.layers();
+        let mut units = vec![inputs];
         for (index, &layer) in layers.iter().enumerate() {
             let mut next = Array2::zeros((units[index].nrows(), layer.outputs));
             next.assign(&ArrayView1::from(&self.parameters[layer.biases()]));

@@ -1,6 +1,6 @@
 use ndarray::Array2;
 
-use super::layout::Home;
+use super::layout::WeightLocation;
 use super::{Activation, Layout, Network};
 use crate::gpu::{Gpu, Shader, Source};
 use crate::random::Mulberry32;
@@ -23,7 +23,7 @@ fn shader(layout: Layout) -> Shader {
         fn network_input(raw: vec4f, group: u32) -> vec4f { return inputs[u32(raw.x) * INPUTS + group]; }
         @compute @workgroup_size(NETWORK_LANES) fn main(thread: Thread) {
             let index = 2u * thread_index(thread, NETWORK_LANES);
-            network_choose(thread.lane, 1u);
+            network_select(thread.lane, 1u);
             let both = network_forward(thread.lane, mat2x4f(vec4(f32(index)), vec4(f32(index + 1u))));
             outputs[index] = both[0];
             outputs[index + 1u] = both[1];
@@ -31,9 +31,11 @@ fn shader(layout: Layout) -> Shader {
     layout.add_to(Shader::new().with(Source { name: "test".into(), text: text.into() }))
 }
 
-/// The largest difference from the CPU, over the largest output. The network is the second of two.
-fn error(gpu: &Gpu, layout: Layout, network: &Network) -> f32 {
-    let (width, mut random) = (network.sizes[0], Mulberry32::new(5));
+/// Returns the largest difference between the GPU and the CPU, divided by the largest output. The network is stored
+/// second in the buffer, so that `network_select` is tested too.
+fn relative_error(gpu: &Gpu, layout: Layout, network: &Network) -> f32 {
+    let width = network.sizes[0];
+    let mut random = Mulberry32::new(5);
     let inputs = Array2::from_shape_simple_fn((SAMPLES, width), || 2.0 * random.unit() - 1.0);
     let padded =
         Array2::from_shape_fn((SAMPLES, width.next_multiple_of(4)), |at| inputs.get(at).copied().unwrap_or(0.5));
@@ -46,11 +48,12 @@ fn error(gpu: &Gpu, layout: Layout, network: &Network) -> f32 {
         ("outputs", &outputs),
     ];
     crate::testing::run(gpu, &gpu.dispatch(&shader(layout), "main", &bindings, SAMPLES as u32 / 2).unwrap());
-    let (found, expected) = (gpu.read::<[f32; 4]>(&outputs, SAMPLES).unwrap(), network.forward(inputs));
+    let found = gpu.read::<[f32; 4]>(&outputs, SAMPLES).unwrap();
+    let expected = network.forward(inputs);
     assert!(found.as_flattened().iter().all(|x| x.is_finite()));
     let worst =
         expected.indexed_iter().map(|((sample, output), x)| (found[sample][output] - x).abs()).fold(0.0, f32::max);
-    worst / expected.iter().fold(0.0, |most: f32, x| most.max(x.abs()))
+    worst / expected.iter().fold(0.0, |largest: f32, x| largest.max(x.abs()))
 }
 
 fn networks() -> impl Iterator<Item = Network> {
@@ -59,7 +62,7 @@ fn networks() -> impl Iterator<Item = Network> {
 }
 
 #[test]
-fn the_cpu_pass_is_the_sum_that_it_should_be() {
+fn the_cpu_pass_matches_a_worked_example() {
     let parameters = vec![1.0, 2.0, -3.0, -4.0, 0.5, 0.25, 10.0, 100.0, 7.0];
     let network = Network { sizes: vec![2, 2, 1], activation: Activation::LeakyRelu, parameters };
     assert_eq!(network.forward(ndarray::array![[1.0, 2.0]])[(0, 0)], 10.0 * 5.5 + 100.0 * (0.01 * -10.75) + 7.0);
@@ -68,10 +71,15 @@ fn the_cpu_pass_is_the_sum_that_it_should_be() {
 #[test]
 fn the_f32_pass_matches_the_cpu_in_any_shape() {
     for network in networks() {
-        let (mut layout, small) = (Layout::portable(&network), network.parameters.len() < 2500);
-        for home in [Home::Storage, Home::Uniform(2), Home::Workgroup].into_iter().take(if small { 3 } else { 1 }) {
-            (layout.home, layout.unrolled) = (home, home == Home::Workgroup);
-            let error = error(gpu(), layout, &network);
+        let mut layout = Layout::portable(&network);
+        let small = network.parameters.len() < 2500;
+        for weight_location in [WeightLocation::Storage, WeightLocation::Uniform(2), WeightLocation::Workgroup]
+            .into_iter()
+            .take(if small { 3 } else { 1 })
+        {
+            layout.weight_location = weight_location;
+            layout.unrolled = weight_location == WeightLocation::Workgroup;
+            let error = relative_error(gpu(), layout, &network);
             assert!(error < 1e-5, "{error} in {layout:?}");
         }
     }
@@ -83,9 +91,9 @@ fn the_fastest_pass_matches_the_cpu_and_the_f16_one_is_valid() {
     for network in networks() {
         let mut layout = Layout::fastest(gpu(), &[&network], 2);
         assert_eq!(layout.cooperative, gpu().has_matrix_units());
-        let error = error(gpu(), layout, &network);
+        let error = relative_error(gpu(), layout, &network);
         assert!(error < if layout.cooperative { 5e-3 } else { 1e-5 }, "{error} in {:?}", network.sizes);
         layout.cooperative = true;
-        shader(layout).compile().map_err(|error| error.to_string()).unwrap();
+        shader(layout).compile().map_err(|cause| cause.to_string()).unwrap();
     }
 }

@@ -1,27 +1,28 @@
-//! The buffers of one picture size, and the passes that turn marks into pixels.
+//! The buffers for one picture size, and the passes that turn the accumulated particles into pixels.
 
 use crate::gpu::{Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
 use crate::{Error, Result};
 
-/// The longest side of a picture.
-pub(crate) const LONGEST_SIDE: u32 = 16_384;
+/// The most pixels along one side of a picture.
+pub const MAX_SIDE: u32 = 16_384;
 /// The bloom's coarsest level has about this many rows, so a glow is as wide at any size.
 const COARSEST_ROWS: u32 = 24;
 
-/// For each pixel.
+/// The size of one pixel of the canvas: four `u32` sums.
 const CANVAS_BYTES: u64 = 16;
 
-pub(crate) fn max_pixels(gpu: &Gpu) -> u64 {
-    crate::gpu::largest_binding(gpu.limits()) / CANVAS_BYTES
+/// The most pixels that a picture can have on this device.
+pub fn max_pixels(gpu: &Gpu) -> u64 {
+    crate::gpu::max_binding_size(gpu.limits()) / CANVAS_BYTES
 }
 
-/// `size`, or else the largest size of the same shape that has at most `max_pixels` and can be drawn.
-pub(crate) fn size_within(size: [u32; 2], max_pixels: u64) -> [u32; 2] {
+/// Returns `size` if it has at most `max_pixels` and can be drawn. Otherwise it is scaled down to fit.
+pub fn size_within(size: [u32; 2], max_pixels: u64) -> [u32; 2] {
     let scale = (max_pixels as f64 / (f64::from(size[0]) * f64::from(size[1]))).sqrt().min(1.0);
-    size.map(|side| ((f64::from(side) * scale) as u32).clamp(1, LONGEST_SIDE))
+    size.map(|side| ((f64::from(side) * scale) as u32).clamp(1, MAX_SIDE))
 }
 
-/// The pixels from one row to the next, in a buffer that is copied to or from a texture.
+/// The row pitch in pixels of a buffer that is copied to or from a texture.
 pub(super) fn pitch_of(width: u32) -> u32 {
     width.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT / 4)
 }
@@ -33,7 +34,7 @@ shared_struct! {
     }
 }
 
-/// A picture's worth of light, four halves to a pixel.
+/// An image in linear light, with four `f16` values for each pixel.
 #[derive(Debug)]
 struct Layer {
     size: [u32; 2],
@@ -43,18 +44,22 @@ struct Layer {
 #[derive(Debug)]
 pub(super) struct AccumulationBuffer {
     pub(super) size: [u32; 2],
-    /// Pixels from one row of `pixels` to the next, as a copy to a texture needs them.
+    /// The row pitch of `pixels`, in pixels. It is aligned for a copy to a texture.
     pub(super) pitch: u32,
+    /// The integer sums that the drawing kernels add to.
     pub(super) canvas: Buffer,
+    /// The finished picture, in RGBA8.
     pub(super) pixels: Buffer,
-    /// Frames take turns between two layers, each reading the other's for its trails.
-    turns: [Turn; 2],
-    /// The pyramid below its first level, down and up again.
+    /// Frames alternate between two layers. Each frame reads the other layer for its trails. The current frame's
+    /// passes are first.
+    frame_passes: [FramePasses; 2],
+    /// The passes that downsample the bloom pyramid from its first level, and then upsample it again.
     bloom: Vec<Dispatch>,
 }
 
+/// The passes that depend on which of the two layers a frame writes.
 #[derive(Debug)]
-struct Turn {
+struct FramePasses {
     gather: Dispatch,
     shrink: Dispatch,
     finish: Dispatch,
@@ -63,11 +68,9 @@ struct Turn {
 impl AccumulationBuffer {
     pub(super) fn new(gpu: &Gpu, view: &Buffer, size: [u32; 2]) -> Result<Self> {
         let [width, height] = size;
-        if size.iter().any(|side| !(1..=LONGEST_SIDE).contains(side)) {
-            return Err(Error::input(
-                format!("{width}x{height}"),
-                format!("each side of a picture must be from 1 to {LONGEST_SIDE}"),
-            ));
+        if size.iter().any(|side| !(1..=MAX_SIDE).contains(side)) {
+            let cause = format!("each side of a picture must be from 1 to {MAX_SIDE}");
+            return Err(Error::input(format!("{width}x{height}"), cause));
         }
         let area = |[width, height]: [u32; 2]| u64::from(width) * u64::from(height);
         gpu.check_count(area(size), max_pixels(gpu), "pixels")?;
@@ -89,27 +92,29 @@ impl AccumulationBuffer {
         let down = pyramid.array_windows().map(|[fine, coarse]| pass("bloom_shrink", fine, coarse));
         let up = pyramid.array_windows().rev().map(|[fine, coarse]| pass("bloom_grow", coarse, fine));
         let bloom = down.chain(up).collect::<Result<_>>()?;
-        let turn = |past: &Layer, now: &Layer| {
-            Ok::<_, Error>(Turn {
+        let frame_passes = |past: &Layer, now: &Layer| {
+            Ok::<_, Error>(FramePasses {
                 gather: pass("light_gather", past, now)?,
                 shrink: pass("bloom_shrink", now, &pyramid[0])?,
                 finish: pass("pixels_finish", &pyramid[0], now)?,
             })
         };
-        let (even, odd) = (layer(size), layer(size));
-        let turns = [turn(&even, &odd)?, turn(&odd, &even)?];
-        Ok(Self { size, pitch, canvas, pixels, turns, bloom })
+        let even = layer(size);
+        let odd = layer(size);
+        let frame_passes = [frame_passes(&even, &odd)?, frame_passes(&odd, &even)?];
+        Ok(Self { size, pitch, canvas, pixels, frame_passes, bloom })
     }
 
-    /// Takes a new frame's marks off the canvas, over the trails of the last.
+    /// Starts a new frame. Returns the dispatch that combines the canvas with the last frame's trails, and clears
+    /// the canvas.
     pub(super) fn gather(&mut self) -> &Dispatch {
-        self.turns.swap(0, 1);
-        &self.turns[0].gather
+        self.frame_passes.swap(0, 1);
+        &self.frame_passes[0].gather
     }
 
-    /// Turns the light that was last gathered into pixels.
+    /// The dispatches that add bloom to the current frame, if it `blooms`, and tone map it into `pixels`.
     pub(super) fn tone_map(&self, blooms: bool) -> impl Iterator<Item = &Dispatch> {
-        let Turn { shrink, finish, .. } = &self.turns[0];
+        let FramePasses { shrink, finish, .. } = &self.frame_passes[0];
         [shrink].into_iter().chain(&self.bloom).filter(move |_| blooms).chain([finish])
     }
 }

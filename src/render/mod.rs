@@ -1,7 +1,8 @@
-//! Draws particles where they lie, in compute passes. It only reads them.
+//! Draws particles in compute passes, and never changes them.
 //!
-//! Marks add up as integers on a canvas, which makes a picture as repeatable as a step. The canvas
-//! is then gathered over the last frame's trails, bloomed, and toned into sRGB pixels.
+//! Particles are added to an accumulation buffer, the canvas, as integers. Integer sums do not depend on their
+//! order, so a picture is as deterministic as a step. The canvas is then combined with the last frame's trails,
+//! bloom is added, and the result is tone mapped to sRGB.
 
 mod accumulation;
 mod camera;
@@ -11,18 +12,19 @@ mod picture;
 mod view;
 
 use accumulation::AccumulationBuffer;
-pub(crate) use accumulation::{LONGEST_SIDE, max_pixels, size_within};
-pub(crate) use camera::{Camera, Pose};
-pub(crate) use look::{ColourBy, Look, ZOOM_RANGE};
-pub(crate) use palette::{Palette, Reading};
-pub(crate) use picture::Capture;
+pub use accumulation::{MAX_SIDE, max_pixels, size_within};
+pub use camera::{Camera, Pose};
+pub(crate) use look::Look;
+use palette::Mapping;
+pub use palette::Palette;
 pub use picture::Picture;
 use view::{FULL_LINKS, View};
 
 use crate::analysis::{Comparer, ObserverGrid};
 use crate::engine::{Engine, State};
-use crate::gpu::{Buffer, Gpu, Readback, Recorder, wgsl};
+use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, wgsl};
 use crate::grid::Grid;
+use crate::settings::{ColourBy, PaletteChoice};
 use crate::{Error, Result};
 
 const PASS: &str = "render";
@@ -37,13 +39,14 @@ pub struct Renderer {
     accumulation: AccumulationBuffer,
     view: Buffer,
     palette: Buffer,
+    /// A flag that the kernels set if they could not draw everything.
     cut_short: Buffer,
-    /// For density and links, in each pane.
+    /// The grid of each pane, for colouring by density and for links.
     neighbour_grids: [ObserverGrid; 2],
     comparer: Comparer,
-    /// For the overlay of cells.
+    /// The grid for the overlay of cells.
     cells: ObserverGrid,
-    /// The last frame, and its step.
+    /// The last frame's view, and its step.
     last: Option<(View, u64)>,
 }
 
@@ -69,7 +72,7 @@ impl Renderer {
         self.accumulation.size
     }
 
-    /// Forgets the trails, for a cut to another simulation.
+    /// Clears the trails. Call it before you draw a different simulation.
     pub fn clear(&mut self) {
         self.last = None;
     }
@@ -77,7 +80,8 @@ impl Renderer {
     /// Records a copy of the last frame into the top left of `texture`, which is `Rgba8Unorm` or
     /// `Rgba8UnormSrgb`, at least as large, and has the `COPY_DST` usage.
     pub fn copy_to(&self, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Result<()> {
-        let ([width, height], format) = (self.accumulation.size, texture.format());
+        let [width, height] = self.accumulation.size;
+        let format = texture.format();
         if format.remove_srgb_suffix() != wgpu::TextureFormat::Rgba8Unorm {
             return Err(Error::input("texture", format!("it is {format:?}, and a frame is Rgba8Unorm")));
         }
@@ -85,10 +89,8 @@ impl Renderer {
             || texture.height() < height
             || !texture.usage().contains(wgpu::TextureUsages::COPY_DST)
         {
-            return Err(Error::input(
-                "texture",
-                format!("it must have {width}x{height} pixels, and the COPY_DST usage"),
-            ));
+            let cause = format!("it must have {width}x{height} pixels, and the COPY_DST usage");
+            return Err(Error::input("texture", cause));
         }
         let layout =
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.accumulation.pitch), ..Default::default() };
@@ -98,77 +100,95 @@ impl Renderer {
         Ok(())
     }
 
-    /// Starts the last frame on its way to the host.
-    pub(crate) fn capture(&self, recorder: &mut Recorder<'_>) -> Capture {
-        let AccumulationBuffer { size, pitch, .. } = self.accumulation;
-        let pixels = Readback::start(&self.gpu, recorder, self.accumulation.pixels.raw(), (pitch * size[1]) as usize);
-        Capture { size, pitch, pixels, cut_short: Some(Readback::start(&self.gpu, recorder, self.cut_short.raw(), 1)) }
+    /// Requests a readback of the last frame that was drawn.
+    pub fn request_picture(&self, recorder: &mut Recorder<'_>) -> Pending<Picture> {
+        let AccumulationBuffer { size, pitch, ref pixels, .. } = self.accumulation;
+        let picture = picture::request_pixels(&self.gpu, recorder, pixels, size, pitch);
+        let cut_short = Readback::<u32>::start(&self.gpu, recorder, self.cut_short.raw(), 1).pending();
+        picture.zip(cut_short).and_then(|(picture, cut_short)| {
+            let cause = "part of the picture was left undrawn, since it would have stalled this adapter. Use a \
+                smaller `view.links` or `view.size`";
+            if cut_short == [0] { Ok(picture) } else { Err(Error::Device(cause.to_owned())) }
+        })
     }
 
     /// Records a whole frame. Two `engines` are drawn side by side.
     pub(crate) fn record(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<()> {
-        let (view, engine) = (self.expose(recorder, engines, look)?, engines[0]);
+        let view = self.accumulate(recorder, engines, look)?;
+        let engine = engines[0];
         recorder.run(PASS, self.accumulation.tone_map(view.bloom > 0.0));
-        let (setup, state) = (engine.setup(), engine.state());
-        if let Some(radius) = setup.rule.radius().filter(|_| look.cells && setup.world.axes == 2) {
+        let setup = engine.setup();
+        let state = engine.state();
+        if let Some(radius) = setup.radius().filter(|_| look.cells && setup.world.axes == 2) {
             let grid = self.cells.record(recorder, engine, radius, PASS)?;
-            let shader =
-                Grid::with_walk(State::shader(state.layout).with(wgsl!("render/view.wgsl")), setup.world.domain());
+            let shader = State::shader(&state.layout).with(wgsl!("render/view.wgsl"));
+            let shader = Grid::with_walk(shader, setup.world.domain()).with(wgsl!("render/cells.wgsl"));
             let bindings =
                 [&grid.bindings()[..], &[("view", &self.view), ("pixels", &self.accumulation.pixels)]].concat();
-            let shader = shader.with(wgsl!("render/cells.wgsl"));
             recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "cells_overlay", &bindings, view.size.into())?]);
         }
         Ok(())
     }
 
-    /// Records as much of a frame as later frames' trails need.
+    /// Records only the part of a frame that later frames need for their trails.
     pub(crate) fn record_trails(
         &mut self,
         recorder: &mut Recorder<'_>,
         engines: &[&Engine],
         look: &Look,
     ) -> Result<()> {
-        self.expose(recorder, engines, look).map(drop)
+        self.accumulate(recorder, engines, look).map(drop)
     }
 
-    fn expose(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<View> {
+    /// Draws every pane into the canvas, and combines the canvas with the trails.
+    fn accumulate(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], look: &Look) -> Result<View> {
         let steps = engines[0].progress().steps;
         let mut view =
             View::new(engines[0], look, self.accumulation.size, self.accumulation.pitch, engines.len() as u32);
-        if let Some((last, then)) = self.last.filter(|&(_, then)| then <= steps) {
-            view.follow(&last, steps - then, look.trails);
+        if let Some((last_view, last_step)) = self.last.filter(|&(_, last_step)| last_step <= steps) {
+            view.continue_trails(&last_view, steps - last_step, look.trails);
         }
         self.last = Some((view, steps));
         recorder.commands().clear_buffer(self.cut_short.raw(), 0, None);
+        let drawn = self.draw_panes(recorder, engines, view, look);
+        // This also clears the canvas, so it must run even if a pane has failed.
+        recorder.run(PASS, [self.accumulation.gather()]);
+        drawn.map(|()| view)
+    }
+
+    fn draw_panes(&mut self, recorder: &mut Recorder<'_>, engines: &[&Engine], view: View, look: &Look) -> Result<()> {
         // The first pane is drawn last, so that its view is the one that stays on the device.
         for (pane, engine) in engines.iter().enumerate().take(self.accumulation.size[0] as usize).rev() {
-            let can_err = pane == 1 && engine.setup().rule.radius().is_some();
-            let errors = (look.colour_by == ColourBy::Error && can_err)
-                .then(|| self.comparer.errors(recorder, engine, engines[0].setup()))
-                .transpose()?;
+            // Only a learned rule in the second pane has an error. Other panes are coloured by heading.
+            let has_errors = pane == 1 && engine.setup().radius().is_some();
+            let errors = if look.colour_by == ColourBy::Error && has_errors {
+                Some(self.comparer.errors(recorder, engine, engines[0].setup())?)
+            } else {
+                None
+            };
             let look = &match look.colour_by {
-                ColourBy::Error if errors.is_none() => {
-                    Look { colour_by: ColourBy::Heading, palette: Palette::new(None), ..look.clone() }
-                }
+                ColourBy::Error if errors.is_none() => Look {
+                    colour_by: ColourBy::Heading,
+                    palette: Palette::new(&PaletteChoice::default()),
+                    ..look.clone()
+                },
                 _ => look.clone(),
             };
-            let own = View {
+            let pane_view = View {
                 pane_left: pane as u32 * view.pane_width,
                 count: engine.state().count,
                 colour_by: look.colour_by as u32,
                 fade_in: if engine.rebirth_steps().is_some() { look.fade_in } else { 0.0 },
                 ..view
             };
-            self.gpu.upload(recorder, &self.view, &[own]);
-            self.mark(recorder, (pane, engine), &own, look, errors)?;
+            self.gpu.upload(recorder, &self.view, &[pane_view]);
+            self.draw_pane(recorder, (pane, engine), &pane_view, look, errors)?;
         }
-        recorder.run(PASS, [self.accumulation.gather()]);
-        Ok(view)
+        Ok(())
     }
 
-    /// Puts one engine's particles on the canvas.
-    fn mark(
+    /// Adds one engine's particles to the accumulation buffer.
+    fn draw_pane(
         &mut self,
         recorder: &mut Recorder<'_>,
         (pane, engine): (usize, &Engine),
@@ -176,9 +196,10 @@ impl Renderer {
         look: &Look,
         errors: Option<Buffer>,
     ) -> Result<()> {
-        let (gpu, state) = (&self.gpu, engine.state());
+        let gpu = &self.gpu;
+        let state = engine.state();
         gpu.upload(recorder, &self.palette, &colours(engine, look));
-        let own = [
+        let common = [
             ("view", &self.view),
             ("canvas", &self.accumulation.canvas),
             ("palette", &self.palette),
@@ -187,16 +208,12 @@ impl Renderer {
             ("rebirth_steps", engine.rebirth_steps().unwrap_or(&self.palette)),
             ("errors", errors.as_ref().unwrap_or(&self.palette)),
         ];
-        let mut bindings = [&own[..], &state.to_read()].concat();
-        let mut shader = State::shader(state.layout).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
+        let mut bindings = [&common[..], &state.to_read()].concat();
+        let mut shader = State::shader(&state.layout).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
         let mut candidates = 0.0;
         if look.colour_by == ColourBy::Density || look.links.is_some() {
-            let grid = self.neighbour_grids[pane].record(
-                recorder,
-                engine,
-                look.links.unwrap_or(engine.observation_radius()),
-                PASS,
-            )?;
+            let radius = look.links.unwrap_or(engine.observation_radius());
+            let grid = self.neighbour_grids[pane].record(recorder, engine, radius, PASS)?;
             candidates = grid.max_candidates();
             bindings.extend(grid.bindings());
             shader =
@@ -224,16 +241,18 @@ impl Renderer {
     }
 }
 
-/// The palette's table: linear for light, and sRGB for ink, which must come out as it went in.
+/// The palette's colour table. It is linear for the light blend. For the ink blend it is sRGB, so that colours stay
+/// exact.
 fn colours(engine: &Engine, look: &Look) -> Vec<[f32; 4]> {
-    let reading = match look.colour_by {
-        ColourBy::Type => Reading::Types(engine.setup().rule.species().unwrap_or(1)),
-        ColourBy::Heading | ColourBy::Hue => Reading::Circle,
-        ColourBy::Speed | ColourBy::Density | ColourBy::Life | ColourBy::Error => Reading::Ramp,
+    let mapping = match look.colour_by {
+        ColourBy::Type => Mapping::Types(engine.setup().rule.species().unwrap_or(1)),
+        ColourBy::Heading | ColourBy::Hue => Mapping::Circle,
+        ColourBy::Speed | ColourBy::Density | ColourBy::Life | ColourBy::Error => Mapping::Ramp,
     };
-    let colour = |index| look.palette.entry(reading, index);
-    (0..palette::ENTRIES)
-        .map(colour)
-        .map(|srgb| if look.ink { srgb } else { palette::to_linear(srgb) }.extend(1.0).into())
-        .collect()
+    let colour = |index| {
+        let srgb = look.palette.entry(mapping, index);
+        let rgb = if look.ink { srgb } else { palette::to_linear(srgb) };
+        rgb.extend(1.0).into()
+    };
+    (0..palette::ENTRIES).map(colour).collect()
 }

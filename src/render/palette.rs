@@ -2,66 +2,49 @@
 
 use glam::{Mat3, Vec3};
 
-use crate::settings::{self, Value};
-
-/// Each name with its colours. Those that close on themselves suit headings; those that rise in
-/// lightness suit speed and density.
-const NAMED: &[(&str, &[u32])] = &[
-    ("aurora", &[0x2fe0c0, 0x2f9bff, 0x7a5cff, 0xe257d8, 0xff6f6a, 0xffc552]),
-    ("neon", &[0xff3d6e, 0xffa62b, 0xd8f542, 0x21e6a8, 0x2fa8ff, 0xb36bff]),
-    ("dusk", &[0x3a5bff, 0x55d6f5, 0xf7e8c4, 0xff9f45, 0xf2457e, 0x8a3ff0]),
-    ("ember", &[0x4a1c96, 0xb02a8a, 0xf2503c, 0xffa030, 0xffe9a8]),
-    ("ice", &[0x2a2fb0, 0x1f74e8, 0x22bfe0, 0x8ef0dc, 0xf4fffb]),
-    // Masataka Okabe and Kei Ito's set for colour-blind eyes, without its black.
-    ("okabe-ito", &[0xe69f00, 0x56b4e9, 0x009e73, 0xf0e442, 0x0072b2, 0xd55e00, 0xcc79a7]),
-    // From blue to yellow with a steady rise in lightness, which no colour blindness hides.
-    ("blue-gold", &[0x1d45b5, 0x5a7fc4, 0x9ea7ad, 0xd6c478, 0xffea46]),
-    // Hues at a saturation of 80% and a lightness of 60%, from red.
-    (
-        "wheel",
-        &[
-            0xeb4747, 0xeb9947, 0xebeb47, 0x99eb47, 0x47eb47, 0x47eb99, 0x47ebeb, 0x4799eb, 0x4747eb, 0x9947eb,
-            0xeb47eb, 0xeb4799,
-        ],
-    ),
-    ("flame", &[0x5a0d02, 0xc22805, 0xf2600c, 0xff9a2a, 0xffc860]),
-    ("white", &[0xffffff]),
-];
+use crate::settings::{PaletteChoice, View};
 
 pub(super) const ENTRIES: usize = 256;
 
-pub(super) fn names() -> Vec<&'static str> {
-    NAMED.iter().map(|(name, _)| *name).collect()
-}
-
-/// How a table is read.
+/// How the entries of the table map to the palette's colours.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Reading {
-    /// By type, of which there are this many.
+pub(super) enum Mapping {
+    /// Each entry is one of this many types.
     Types(u32),
-    /// Round a circle.
+    /// The entries form a cycle, whose last colour blends into the first.
     Circle,
-    /// From one end to the other.
+    /// The entries run from the first colour to the last.
     Ramp,
 }
 
-/// Colours in sRGB, from 0 to 1.
+/// The colours that particles are drawn in.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Palette(Vec<Vec3>);
+pub struct Palette(Vec<Vec3>);
 
 impl Palette {
-    /// From a name or a list of colours that has been checked.
-    pub(crate) fn new(value: Option<&Value>) -> Self {
-        if let Some(colours) = value.and_then(Value::as_list) {
-            return Self(colours.iter().filter_map(settings::colour).map(from_bytes).collect());
-        }
-        let named = NAMED.iter().find(|(name, _)| Some(*name) == value.and_then(Value::as_text));
-        let bytes = named.unwrap_or(&NAMED[0]).1.iter().map(|colour| colour.to_be_bytes());
-        Self(bytes.map(|[_, rgb @ ..]| from_bytes(rgb)).collect())
+    /// The palette of a scene's `[view]`, with its shift of hue.
+    pub fn of(view: &View) -> Self {
+        Self::new(&view.palette).hue_rotated((view.hue % 360.0) as f32)
     }
 
-    /// Every colour turned about the line of greys.
-    pub(crate) fn turned(self, degrees: f32) -> Self {
+    /// The sRGB colour of one type among `types`.
+    pub fn type_colour(&self, species: u32, types: u32) -> [u8; 3] {
+        to_bytes(self.entry(Mapping::Types(types), species as usize))
+    }
+
+    /// The sRGB colour at a `position` from 0 to 1, as it is used for speed or density.
+    pub fn ramp_colour(&self, position: f32) -> [u8; 3] {
+        let index = (position.clamp(0.0, 1.0) * (ENTRIES - 1) as f32).round() as usize;
+        to_bytes(self.entry(Mapping::Ramp, index))
+    }
+
+    /// The palette with no shift of hue.
+    pub fn new(choice: &PaletteChoice) -> Self {
+        Self(choice.colours().iter().copied().map(from_bytes).collect())
+    }
+
+    /// Shifts the hue by rotating every colour about the grey axis of the RGB cube.
+    fn hue_rotated(self, degrees: f32) -> Self {
         if degrees == 0.0 {
             return self;
         }
@@ -69,22 +52,29 @@ impl Palette {
         Self(self.0.into_iter().map(|colour| (turn * colour).clamp(Vec3::ZERO, Vec3::ONE)).collect())
     }
 
-    /// Entry `index` of the table. Types take the colours as they are, while those last.
-    pub(crate) fn entry(&self, reading: Reading, index: usize) -> Vec3 {
-        let (stops, share) = (self.0.len(), index as f32 / (ENTRIES - 1) as f32);
-        let along = match reading {
-            Reading::Types(types) if types as usize <= stops => return self.0[index % stops],
-            Reading::Types(types) => (index * stops) as f32 / types as f32,
-            Reading::Circle => share * stops as f32,
-            Reading::Ramp => share * (stops - 1) as f32,
+    /// Entry `index` of the table. If there are enough colours, each type gets one exactly. Otherwise colours are
+    /// interpolated in Oklab.
+    pub(super) fn entry(&self, mapping: Mapping, index: usize) -> Vec3 {
+        let stops = self.0.len();
+        let share = index as f32 / (ENTRIES - 1) as f32;
+        let along = match mapping {
+            Mapping::Types(types) if types as usize <= stops => return self.0[index % stops],
+            Mapping::Types(types) => (index * stops) as f32 / types as f32,
+            Mapping::Circle => share * stops as f32,
+            Mapping::Ramp => share * (stops - 1) as f32,
         };
-        let [from, to] = [0, 1].map(|next| self.0[(along as usize + next) % stops]);
+        let from = self.0[along as usize % stops];
+        let to = self.0[(along as usize + 1) % stops];
         if from == to { from } else { from_oklab(to_oklab(from).lerp(to_oklab(to), along.fract())) }
     }
 }
 
 pub(super) fn from_bytes(rgb: [u8; 3]) -> Vec3 {
     Vec3::from(rgb.map(f32::from)) / 255.0
+}
+
+fn to_bytes(srgb: Vec3) -> [u8; 3] {
+    srgb.to_array().map(|channel| (255.0 * channel).round() as u8)
 }
 
 pub(super) fn to_linear(srgb: Vec3) -> Vec3 {
@@ -95,8 +85,8 @@ fn to_srgb(linear: Vec3) -> Vec3 {
     linear.map(|c| if c <= 0.003_130_8 { c * 12.92 } else { 1.055 * c.powf(1.0 / 2.4) - 0.055 })
 }
 
-/// Björn Ottosson's Oklab is linear in the cube roots of these cone responses, so mixing those
-/// roots mixes in Oklab.
+/// Converts linear RGB to cone responses. Björn Ottosson's Oklab is linear in their cube roots, so interpolating
+/// those roots is the same as interpolating in Oklab.
 const CONES: Mat3 = Mat3::from_cols_array(&[
     0.412_221_46,
     0.211_903_5,

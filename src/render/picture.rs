@@ -1,6 +1,6 @@
-//! Frames on the host.
+//! Frames that have been read back to the CPU.
 
-use crate::gpu::{Gpu, Readback, Recorder};
+use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder};
 use crate::{Error, Result};
 
 /// A finished frame.
@@ -15,6 +15,25 @@ impl Picture {
         Self { size, pixels }
     }
 
+    /// Requests a readback of your own texture. It must be `Rgba8Unorm` or `Rgba8UnormSrgb`, and have the
+    /// `COPY_SRC` usage.
+    pub fn request(gpu: &Gpu, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Result<Pending<Self>> {
+        let is_rgba = texture.format().remove_srgb_suffix() == wgpu::TextureFormat::Rgba8Unorm;
+        if !is_rgba || !texture.usage().contains(wgpu::TextureUsages::COPY_SRC) {
+            return Err(Error::input("texture", "it must be Rgba8Unorm, and have the COPY_SRC usage"));
+        }
+        let size = [texture.width(), texture.height()];
+        let pitch = super::accumulation::pitch_of(size[0]);
+        let count = u64::from(pitch) * u64::from(size[1]);
+        gpu.check_fits(count, 4, "pixels")?;
+        let buffer = gpu.buffer("texture copy", 4 * count);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * pitch), ..Default::default() };
+        let target = wgpu::TexelCopyBufferInfo { buffer: buffer.raw(), layout };
+        let extent = wgpu::Extent3d { depth_or_array_layers: 1, ..texture.size() };
+        recorder.commands().copy_texture_to_buffer(texture.as_image_copy(), target, extent);
+        Ok(request_pixels(gpu, recorder, &buffer, size, pitch))
+    }
+
     /// The width and the height.
     pub fn size(&self) -> [u32; 2] {
         self.size
@@ -26,53 +45,20 @@ impl Picture {
     }
 }
 
-/// A frame on its way to the host.
-#[derive(Debug)]
-pub(crate) struct Capture {
-    pub(super) size: [u32; 2],
-    pub(super) pitch: u32,
-    pub(super) pixels: Readback<[u8; 4]>,
-    /// Whether a renderer left part of it undrawn.
-    pub(super) cut_short: Option<Readback<u32>>,
-}
-
-impl Capture {
-    /// Starts an `Rgba8Unorm` texture with the `COPY_SRC` usage on its way to the host.
-    pub(crate) fn of_texture(gpu: &Gpu, recorder: &mut Recorder<'_>, texture: &wgpu::Texture) -> Self {
-        let size = [texture.width(), texture.height()];
-        let pitch = super::accumulation::pitch_of(size[0]);
-        let count = pitch as usize * size[1] as usize;
-        let buffer = gpu.buffer("texture copy", 4 * count as u64);
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * pitch), ..Default::default() };
-        let target = wgpu::TexelCopyBufferInfo { buffer: buffer.raw(), layout };
-        recorder.commands().copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
-        Self { size, pitch, pixels: Readback::start(gpu, recorder, buffer.raw(), count), cut_short: None }
-    }
-
-    pub(crate) fn is_ready(&self) -> bool {
-        self.pixels.is_ready() && self.cut_short.as_ref().is_none_or(Readback::is_ready)
-    }
-
-    /// The picture. It blocks only if that has not arrived.
-    pub(crate) fn wait(self, gpu: &Gpu) -> Result<Picture> {
-        pollster::block_on(self.receive(gpu))
-    }
-
-    pub(crate) async fn receive(self, gpu: &Gpu) -> Result<Picture> {
-        if let Some(cut_short) = self.cut_short
-            && cut_short.receive(gpu).await? != [0]
-        {
-            return Err(Error::Device(
-                "part of the picture was left undrawn, since it would have stalled this adapter. Use a smaller \
-                 `view.links` or `view.size`"
-                    .to_owned(),
-            ));
+/// Requests a readback of a picture from a buffer whose rows are `pitch` pixels apart.
+pub(super) fn request_pixels(
+    gpu: &Gpu,
+    recorder: &mut Recorder<'_>,
+    buffer: &Buffer,
+    size: [u32; 2],
+    pitch: u32,
+) -> Pending<Picture> {
+    let [width, height] = size.map(|side| side as usize);
+    let pitch = pitch as usize;
+    Readback::<[u8; 4]>::start(gpu, recorder, buffer.raw(), pitch * height).pending().map(move |mut pixels| {
+        if pitch != width {
+            pixels = pixels.chunks(pitch).flat_map(|row| &row[..width]).copied().collect();
         }
-        let mut pixels = self.pixels.receive(gpu).await?;
-        if self.pitch != self.size[0] {
-            pixels =
-                pixels.chunks(self.pitch as usize).flat_map(|row| &row[..self.size[0] as usize]).copied().collect();
-        }
-        Ok(Picture { size: self.size, pixels })
-    }
+        Picture { size, pixels }
+    })
 }

@@ -1,4 +1,4 @@
-//! Works out the numbers that the kernels need for one frame.
+//! Computes the uniform that the kernels need for one frame, and estimates the cost of drawing it.
 
 use std::f32::consts::PI;
 
@@ -8,51 +8,52 @@ use super::{Camera, Look};
 use crate::engine::Engine;
 use crate::gpu::shared_struct;
 
-/// The share of an evenly filled world that particles of size 1 cover, however many they are.
-const COVER: f32 = 0.12;
-/// Unless they are so few that each would be wider than this share of the world.
-const LARGEST_RADIUS: f32 = 0.005;
-/// The integer for a covered pixel is never more than this.
-const FINEST_QUANTUM: u32 = 1 << 14;
-/// These three are also constants of `wgsl/render`, which describes them.
+/// The fraction of an evenly filled world that particles of size 1 cover, however many there are.
+const COVERAGE: f32 = 0.12;
+/// The limit on the radius of a particle of size 1, as a fraction of the world's side. It applies when there are
+/// few particles.
+const MAX_RELATIVE_RADIUS: f32 = 0.005;
+/// The largest integer that stands for a fully covered pixel in the canvas.
+const MAX_QUANTUM: u32 = 1 << 14;
+/// These three must match the constants in `wgsl/render`, which describes them.
 const MAX_PIXEL_RADIUS: f32 = 24.0;
 const DART_REACH: f32 = 2.3;
 const MAX_COPIES: f32 = 32.0;
-/// The links that a particle draws one by one, before it starts to leave some out.
+/// The number of links that a particle draws in full, before it starts to skip some.
 pub(super) const FULL_LINKS: u32 = 128;
-/// The work of adding to one pixel, which takes four atomic operations.
+/// The cost of adding to one pixel, which takes four atomic operations.
 const PIXEL_WORK: f32 = 50.0;
-/// The part of the world that is in the picture is taken to be at most this many times as dense as the whole.
+/// Cost estimates assume that the visible part of the world is at most this many times as dense as the whole.
 const MAX_CROWDING: f32 = 64.0;
 
 shared_struct! {
-/// `View` in `wgsl/render/view.wgsl`, which describes the fields.
-pub(super) struct View {
-    right: Vec3,
-    scale: f32,
-    up: Vec3,
-    distance: f32,
-    forward: Vec3,
-    fog_depth: f32,
-    centre: Vec3,
-    radius: f32,
-    world: Vec3,
-    tiled: u32,
-    background: Vec3,
-    exposure: f32,
-    size: UVec2,
-    speeds: Vec2,
-    past_offset: Vec2,
-    past_scale: f32,
-    fade: f32,
-    count: u32,
-    colour_by: u32,
-    even_neighbours: f32,
-    quantum: f32,
-    darts: u32,
-    ink: u32,
-    transparent: u32,
-    bloom: f32,
+    /// `View` in `wgsl/render/view.wgsl`, which describes the fields.
+    pub(super) struct View {
+        right: Vec3,
+        scale: f32,
+        up: Vec3,
+        distance: f32,
+        forward: Vec3,
+        fog_depth: f32,
+        centre: Vec3,
+        radius: f32,
+        world: Vec3,
+        tiled: u32,
+        background: Vec3,
+        exposure: f32,
+        size: UVec2,
+        speeds: Vec2,
+        past_offset: Vec2,
+        past_scale: f32,
+        fade: f32,
+        count: u32,
+        colour_by: u32,
+        even_neighbours: f32,
+        quantum: f32,
+        darts: u32,
+        ink: u32,
+        transparent: u32,
+        bloom: f32,
         pitch: u32,
         pane_left: u32,
         pane_width: u32,
@@ -62,11 +63,13 @@ pub(super) struct View {
 }
 
 impl View {
-    /// The first of `panes` panes of a frame with no past.
+    /// The view of the first of `panes` panes, without trails.
     pub(super) fn new(engine: &Engine, look: &Look, size: [u32; 2], pitch: u32, panes: u32) -> Self {
-        let (world, step_params, count) = (&engine.setup().world, &engine.setup().step_params, engine.state().count);
+        let world = &engine.setup().world;
+        let step_params = &engine.setup().step_params;
+        let count = engine.state().count;
         let pane_width = (size[0] / panes).max(1);
-        let camera = Camera::new(look.pose, world, glam::uvec2(pane_width, size[1]).as_vec2());
+        let camera = Camera::over(look.pose, world, glam::uvec2(pane_width, size[1]).as_vec2());
         let tiled = look.tile && world.axes == 2 && world.wraps();
         let side = engine.spacing() * engine.nominal_count().powf(1.0 / world.axes as f32);
         let slowest = (step_params.min_speed * step_params.friction).min(0.9 * look.top_speed);
@@ -78,7 +81,7 @@ impl View {
             forward: camera.forward,
             fog_depth: camera.distance.min(world.size.length() / 2.0),
             centre: if tiled { camera.centre.rem_euclid(world.size.with_z(1.0)) } else { camera.centre },
-            radius: look.size * side * (COVER / PI / engine.nominal_count()).sqrt().min(LARGEST_RADIUS),
+            radius: look.size * side * (COVERAGE / PI / engine.nominal_count()).sqrt().min(MAX_RELATIVE_RADIUS),
             world: world.size,
             tiled: tiled.into(),
             background: look.background,
@@ -88,9 +91,9 @@ impl View {
             past_scale: 1.0,
             count,
             colour_by: look.colour_by as u32,
-            even_neighbours: engine.even_count(look.links.unwrap_or(engine.observation_radius())),
-            // Every particle could cover one pixel without overflowing it.
-            quantum: (u32::MAX / count.max(1)).min(FINEST_QUANTUM) as f32,
+            even_neighbours: engine.uniform_neighbour_count(look.links.unwrap_or(engine.observation_radius())),
+            // Small enough that a pixel's sum cannot overflow, even if every particle covers that pixel.
+            quantum: (u32::MAX / count.max(1)).min(MAX_QUANTUM) as f32,
             darts: look.darts.into(),
             ink: look.ink.into(),
             transparent: look.transparent.into(),
@@ -102,14 +105,14 @@ impl View {
         }
     }
 
-    /// The most work that drawing one particle of this `size` can be, over all the particles.
+    /// An upper bound on the average cost of drawing one particle of this `size`.
     pub(super) fn particle_work(&self, size: f32) -> f64 {
         let radius = (self.radius * size * self.scale).min(MAX_PIXEL_RADIUS);
         let reach = radius * if self.darts == 1 { DART_REACH } else { 1.0 } + 1.0;
         f64::from(PIXEL_WORK * (2.0 * reach).powi(2) * self.times_drawn())
     }
 
-    /// The same for one particle's links of this `length`, if it can have `neighbours` of them.
+    /// The same bound for one particle's links of this `length`, if it has up to `neighbours` of them.
     pub(super) fn link_work(&self, length: f32, neighbours: f64) -> f64 {
         let full = f64::from(FULL_LINKS);
         let lines = neighbours.min(full * (1.0 + 0.5 * (neighbours / full).max(1.0).log2().ceil()));
@@ -118,17 +121,17 @@ impl View {
         neighbours + lines * f64::from(PIXEL_WORK * pixels * self.times_drawn())
     }
 
-    /// How often a particle is in the picture. That is more than once where a wrapped world repeats,
-    /// and rarely where the picture shows a small part of the world, even if that part is crowded.
+    /// How many times an average particle appears in the picture. It is more than 1 if a wrapped world repeats, and
+    /// less than 1 if the picture shows only a small part of the world.
     fn times_drawn(&self) -> f32 {
         let seen = glam::uvec2(self.pane_width, self.size[1]).as_vec2() / (self.scale * self.world.truncate());
         let copies = if self.tiled == 1 { seen.min(Vec2::splat(MAX_COPIES)).element_product().max(1.0) } else { 1.0 };
         copies * (MAX_CROWDING * seen.element_product()).min(1.0)
     }
 
-    /// Carries on the trails of `last`, which was drawn `steps` steps ago. In a flat world they
-    /// stay with the world as the camera moves; in 3D they fade faster while it does.
-    pub(super) fn follow(&mut self, last: &Self, steps: u64, half_life: f32) {
+    /// Continues the trails of `last`, which was drawn `steps` steps ago. In 2D, trails stay fixed in the world
+    /// when the camera moves. In 3D they cannot, so they fade faster while it moves.
+    pub(super) fn continue_trails(&mut self, last: &Self, steps: u64, half_life: f32) {
         if half_life == 0.0 || self.ink != last.ink {
             return;
         }

@@ -2,64 +2,57 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Neighbour, NeighbourAttributes, Rule};
+use super::{Neighbour, ReferenceStep, Rule, RuleContext, radius_key};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::settings::{KeyInfo, LARGE, Values};
+use crate::keys::{ANY, number, settings};
 
-/// ```text
-/// a = separation * SUM over r < separation_fraction * radius of -d / max(r, min_distance_fraction * radius)^2
-///   + alignment  * MEAN (v_j - v_i)
-///   + cohesion   * MEAN d
-/// ```
-#[derive(Debug)]
-pub(super) struct Boids;
+settings! {
+    /// Reynolds' boids. With `d` the offset to a neighbour and `r` its length:
+    ///
+    /// ```text
+    /// a = separation * SUM over r < separation_fraction * radius of -d / max(r, min_distance_fraction * radius)^2
+    ///   + alignment  * MEAN (v_j - v_i)
+    ///   + cohesion   * MEAN d
+    /// ```
+    pub struct Boids(keys, scene: &RuleContext) {
+        /// How far a particle sees.
+        pub radius: f64 = radius_key(1.0 / 32.0),
+        /// The strength of the push away from neighbours that are too near.
+        pub separation: f64 = number(ANY).or(0.003125).slider_range(0.0, 0.008),
+        /// How quickly a boid matches its neighbours' mean velocity.
+        pub alignment: f64 = number(ANY).or(12.0).slider_range(0.0, 24.0),
+        /// The pull toward the neighbours' centre.
+        pub cohesion: f64 = number(ANY).or(16.0).slider_range(0.0, 60.0),
+        /// A neighbour is too near within this fraction of the radius.
+        pub separation_fraction: f64 = number([0.0, 1.0]).or(0.25),
+        /// The push stops growing within this fraction of the radius.
+        pub min_distance_fraction: f64 = number([1e-6, 1.0]).or(0.05).slider_range(0.01, 0.5),
+    }
+}
 
 impl Rule for Boids {
-    fn name(&self) -> &'static str {
-        "boids"
-    }
-
-    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
-        let any = [-LARGE, LARGE];
-        vec![
-            super::radius(1.0 / 32.0),
-            KeyInfo::number("rule.separation", 0.003125, any, "The push away from neighbours that are too near.")
-                .useful(0.0, 0.008),
-            KeyInfo::number("rule.alignment", 12.0, any, "How fast a boid takes on its neighbours' mean velocity.")
-                .useful(0.0, 24.0),
-            KeyInfo::number("rule.cohesion", 16.0, any, "The pull toward the neighbours' centre.").useful(0.0, 60.0),
-            KeyInfo::number("rule.separation_fraction", 0.25, [0.0, 1.0], "How near is too near, in radii."),
-            KeyInfo::number(
-                "rule.min_distance_fraction",
-                0.05,
-                [1e-6, 1.0],
-                "The push stops growing this near, in radii.",
-            )
-            .useful(0.01, 0.5),
-        ]
-    }
-
-    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
         shader.with(wgsl!("rule/boids.wgsl"))
     }
 
-    fn neighbour_attributes(&self) -> NeighbourAttributes {
-        NeighbourAttributes::Velocities
+    fn radius(&self) -> Option<f64> {
+        Some(self.radius)
     }
 
-    fn reference(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
-        let radius = values.number("rule.radius");
-        let personal_space = values.number("rule.separation_fraction") * radius;
-        let nearest = values.number("rule.min_distance_fraction") * radius;
+    fn reference(&self, _step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
+        let too_near = self.separation_fraction * self.radius;
+        let min_distance = self.min_distance_fraction * self.radius;
         let own_velocity = Vec3::from(me.velocity).as_dvec3();
-        let pull = |other: &Neighbour| {
-            let r = other.offset.length();
-            let push = if r < personal_space { -other.offset / r.max(nearest).powi(2) } else { DVec3::ZERO };
-            let follow = values.number("rule.alignment") * (other.velocity - own_velocity)
-                + values.number("rule.cohesion") * other.offset;
-            values.number("rule.separation") * push + follow / neighbours.len() as f64
-        };
-        neighbours.iter().map(pull).sum()
+        let mut acceleration = DVec3::ZERO;
+        for other in neighbours {
+            let distance = other.offset.length();
+            if distance < too_near {
+                acceleration -= self.separation * other.offset / distance.max(min_distance).powi(2);
+            }
+            let follow = self.alignment * (other.velocity - own_velocity) + self.cohesion * other.offset;
+            acceleration += follow / neighbours.len() as f64;
+        }
+        Some(acceleration)
     }
 }

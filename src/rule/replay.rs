@@ -1,14 +1,15 @@
-//! Recorded tracks, played over and over as if they were a rule.
+//! Plays recorded tracks in a loop. It implements [`Rule`], so the engine can run it like any other.
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
-use super::{InitialState, NeighbourAttributes, Rule, Table};
+use super::{InitialState, Neighbour, ReferenceStep, Rule, Table};
+use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
-use crate::settings::{KeyInfo, Values};
+use crate::keys::{HasNumbers, Number};
 
-/// Positions, frame by frame. One that is missing is NaN.
+/// Recorded positions, frame by frame. A missing position is NaN.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Recording {
     pub(crate) axes: usize,
@@ -21,7 +22,7 @@ impl Recording {
         self.positions.len() / self.particles
     }
 
-    /// The lowest and the highest corner of all that was seen.
+    /// The minimum and maximum corners of the box around all recorded positions.
     pub(crate) fn bounds(&self) -> [Vec3; 2] {
         let seen = self.positions.iter().filter(|position| position.is_finite());
         seen.fold([Vec3::INFINITY, Vec3::NEG_INFINITY], |[low, high], &position| {
@@ -29,11 +30,12 @@ impl Recording {
         })
     }
 
-    /// How often one crosses most of those bounds from a frame to the next.
-    pub(crate) fn leaps(&self) -> usize {
+    /// Counts how often a track crosses most of the bounds between two frames, as it does at the seam of a wrapped
+    /// world.
+    pub(crate) fn jumps(&self) -> usize {
         let [low, high] = self.bounds();
         let moves = self.positions.iter().zip(&self.positions[self.particles..]).map(|(now, next)| (next - now).abs());
-        moves.filter(|way| way.cmpgt(0.8 * (high - low)).any()).count()
+        moves.filter(|distance| distance.cmpgt(0.8 * (high - low)).any()).count()
     }
 
     pub(crate) fn frame(&self, frame: usize) -> &[Vec3] {
@@ -41,36 +43,46 @@ impl Recording {
     }
 }
 
-/// A step shows the next frame. The opening is the second frame, which is the first with velocities.
+/// Each step shows the next frame. The initial state is the second frame, which is the first that has velocities.
 #[derive(Debug)]
-pub(crate) struct Replay(pub(crate) Arc<Recording>);
+pub(crate) struct Replay {
+    pub(crate) recording: Arc<Recording>,
+    /// The point of the recording that lies at the world's origin.
+    pub(crate) origin: Vec3,
+    /// The number of types in the scene that it runs beside, so that both are coloured alike.
+    pub(crate) species: Option<u32>,
+}
 
-impl Rule for Replay {
-    fn name(&self) -> &'static str {
-        "tracks"
-    }
-
-    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
+impl HasNumbers for Replay {
+    fn numbers(&self) -> Vec<(String, Number)> {
         Vec::new()
     }
+}
 
-    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
-        shader.constant("FRAMES", self.0.frames()).with(wgsl!("rule/replay.wgsl"))
+impl Rule for Replay {
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.constant("FRAMES", self.recording.frames()).with(wgsl!("rule/replay.wgsl"))
     }
 
-    fn neighbour_attributes(&self) -> NeighbourAttributes {
-        NeighbourAttributes::None
+    fn radius(&self) -> Option<f64> {
+        None
+    }
+
+    fn species(&self) -> Option<u32> {
+        self.species
     }
 
     fn initial_state(&self) -> InitialState {
         InitialState::Own
     }
 
-    fn tables(&self, values: &Values, _gpu: &Gpu) -> Vec<Table> {
-        let origin = values.point("beside.origin").unwrap_or_default();
-        vec![Table::new(
-            "positions",
-            &self.0.positions.iter().map(|position| (position - origin).extend(0.0)).collect::<Vec<_>>(),
-        )]
+    fn tables(&self, _gpu: &Gpu) -> Vec<Table> {
+        let in_world = |position: &Vec3| (position - self.origin).extend(0.0);
+        let positions: Vec<_> = self.recording.positions.iter().map(in_world).collect();
+        vec![Table::new("positions", &positions)]
+    }
+
+    fn reference(&self, _step: &ReferenceStep, _me: &Particle, _neighbours: &[Neighbour]) -> Option<DVec3> {
+        None
     }
 }

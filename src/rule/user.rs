@@ -1,11 +1,23 @@
-//! A rule that a user wrote in WGSL. It comes in by the door that the built-in rules use.
+//! A rule that a user wrote in WGSL. It has the same interface as the built-in rules.
 
-use super::{NeighbourAttributes, Rule, RuleOutput};
+use std::path::PathBuf;
+
+use glam::DVec3;
+
+use super::{
+    MAX_BATCH, Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, radius_key,
+    with_interface,
+};
 use crate::gpu::{Gpu, Shader, Source, UserContract};
-use crate::settings::{KeyInfo, KeyKind, LARGE, MAX_SPECIES, SettingsError, Values};
+use crate::keys::{
+    ANY, HasNumbers, MAX_SPECIES, NotAKey, Number, Reader, SettingsError, choice, interval, number, path, settings,
+    text, whole,
+};
+use crate::particle::Attribute;
+use crate::{Particle, Result};
 
-/// The names of its own keys, which no slider may take.
-const TAKEN: [&str; 7] = ["kind", "file", "source", "radius", "types", "output", "unused"];
+/// The names that the rule already uses, which a slider cannot have.
+const RESERVED_NAMES: [&str; 7] = ["kind", "file", "source", "radius", "types", "output", "unused"];
 
 static CONTRACT: UserContract = UserContract {
     reserved: &["Vector", "Particle", "Neighbour", "Params", "particles_move"],
@@ -20,108 +32,156 @@ static CONTRACT: UserContract = UserContract {
     ],
 };
 
-/// A scene names the WGSL, and a simulation reads it and fills in `source`.
-#[derive(Debug, Default)]
-pub(crate) struct UserRule {
-    pub(crate) source: Option<Source>,
+settings! {
+    /// The keys of a rule that a user wrote.
+    pub struct UserSettings(keys, scene: &RuleContext) {
+        /// The file with the rule's WGSL. The viewer reloads it when it is saved.
+        pub file: Option<PathBuf> = path().excludes("source"),
+        /// The WGSL itself, in place of a file.
+        pub source: Option<String> = text().unlisted(),
+        /// How far a particle sees.
+        pub radius: f64 = radius_key(1.0 / 32.0),
+        /// How many types of particle there are.
+        pub types: u32 = whole([1, MAX_SPECIES]).or(1).slider_range(1.0, 12.0),
+        /// Whether the rule returns an acceleration or a velocity.
+        pub output: RuleOutput = choice(RuleOutput::Acceleration),
+        /// The name and the value of each key that the scene declares under `[sliders]`.
+        pub sliders: Vec<(String, f64)> = NotAKey(read_sliders(keys)),
+    }
 }
 
-impl UserRule {
-    pub(crate) const NAME: &str = "wgsl";
+/// Each key of `[sliders]` gives the range of a key with the same name in `[rule]`.
+fn read_sliders(keys: &mut Reader<'_>) -> Vec<(String, f64)> {
+    let mut sliders = Vec::new();
+    for name in keys.names_in("sliders") {
+        let (range, is_pair) = keys.table("sliders", |keys| {
+            let help = "The minimum and the maximum of the rule's key with this name.";
+            let range = keys.read(&name, help.into(), interval(ANY).unlisted());
+            (range, keys.look_ahead::<Vec<f64>>(&name).is_some())
+        });
+        if let Some(cause) = slider_error(&name, is_pair) {
+            keys.note_conflict(Err(SettingsError::new(&format!("sliders.{name}"), cause)));
+        }
+        if let Some([min, max]) = range.filter(|_| is_pair && !RESERVED_NAMES.contains(&name.as_str())) {
+            let help = format!("`params.{name}` in the rule's WGSL.");
+            let value = keys.read(&name, help.into(), number([min, max]).or(min.midpoint(max)));
+            sliders.push((name, value));
+        }
+    }
+    sliders
+}
+
+/// Returns the reason why a slider is invalid, if it is.
+fn slider_error(name: &str, is_pair: bool) -> Option<&'static str> {
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if !is_pair {
+        Some("must be a minimum and a maximum value, such as [0, 10]")
+    } else if !is_identifier {
+        Some("must be named with letters, digits and `_`, and start with a letter")
+    } else if RESERVED_NAMES.contains(&name) {
+        Some("has the name of a key that the rule already has")
+    } else if naga::keywords::wgsl::RESERVED.contains(&name) {
+        Some("has a name that is a reserved word in WGSL")
+    } else {
+        None
+    }
+}
+
+impl RuleKeys for UserSettings {
+    fn reads(&self) -> Option<NeighbourAttributes> {
+        Some(NeighbourAttributes::Velocities)
+    }
+
+    fn stated_radius(&self) -> Option<f64> {
+        Some(self.radius)
+    }
+
+    fn stated_species(&self) -> Option<u32> {
+        Some(self.types)
+    }
+
+    fn check_keys(&self, _scene: &RuleContext) -> Result<(), SettingsError> {
+        let cause = match (&self.file, &self.source) {
+            (Some(_), Some(_)) => "cannot be given with `rule.source`",
+            (None, None) => "must name the rule's WGSL; `flockfield new` writes one to start from",
+            _ => return Ok(()),
+        };
+        Err(SettingsError::new("rule.file", cause))
+    }
+}
+
+/// A user's WGSL, with what the engine must know about it before it can compose a step.
+#[derive(Clone, Debug)]
+pub(crate) struct UserCode {
+    pub(crate) source: Source,
+    sees_neighbours: bool,
+    has_memory: bool,
+}
+
+impl UserCode {
+    /// Compiles `source` after `library`, which has the engine's WGSL apart from the kernel that calls the rule.
+    pub(crate) fn inspect(source: Source, settings: &UserSettings, library: Shader) -> Result<Self> {
+        // This provisional rule is only used to generate `params`. Its two flags are decided below.
+        let code = Self { source, sees_neighbours: true, has_memory: true };
+        let rule = UserRule { settings: settings.clone(), code };
+        let found = with_interface(library, &rule).with_user_source(rule.code.source.clone(), &CONTRACT).inspect()?;
+        // A fold may have a helper that happens to be called `act`.
+        let sees_neighbours = found.defines("visit") || !found.defines("act");
+        // Memory costs time, so only a rule that uses it gets it.
+        let has_memory =
+            found.calls("remember") || found.accesses("Particle", "memory") || found.accesses("Neighbour", "memory");
+        Ok(Self { sees_neighbours, has_memory, ..rule.code })
+    }
+}
+
+/// A user's rule with its WGSL.
+#[derive(Debug)]
+pub(crate) struct UserRule {
+    pub(crate) settings: UserSettings,
+    pub(crate) code: UserCode,
+}
+
+impl HasNumbers for UserRule {
+    fn numbers(&self) -> Vec<(String, Number)> {
+        let sliders = self.settings.sliders.iter().map(|(name, value)| (name.clone(), Number::Float(*value as f32)));
+        self.settings.numbers().into_iter().chain(sliders).collect()
+    }
 }
 
 impl Rule for UserRule {
-    fn name(&self) -> &'static str {
-        Self::NAME
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.with_user_source(self.code.source.clone(), &CONTRACT)
     }
 
-    fn params(&self, given: &Values) -> Vec<KeyInfo> {
-        let mut params = vec![
-            KeyInfo::new("rule.file", KeyKind::Path, "The rule's WGSL. The viewer reloads it when it is saved."),
-            KeyInfo::new("rule.source", KeyKind::Text, "The WGSL itself, in place of a file.").unlisted(),
-            super::radius(1.0 / 32.0),
-            KeyInfo::new("rule.types", KeyKind::Whole([1.0, MAX_SPECIES.into()]), "How many types there are.")
-                .or(1)
-                .useful(1.0, 12.0),
-            KeyInfo::choice("rule.output", &["acceleration", "velocity"], "What the rule gives."),
-        ];
-        let mut sliders = Vec::new();
-        for (name, range) in given.within("sliders").0 {
-            let declaration = KeyInfo::new(
-                "",
-                KeyKind::Range([-LARGE, LARGE]),
-                "The least and the greatest value of the rule's key of this name.",
-            );
-            sliders.push(KeyInfo { key: format!("sliders.{name}").into(), ..declaration.unlisted() });
-            if let [low, high] = range.numbers()[..]
-                && !TAKEN.contains(&name.as_str())
-            {
-                let (key, help) =
-                    (format!("rule.{name}").into(), format!("`params.{name}` in the rule's WGSL.").into());
-                params.push(KeyInfo { key, help, ..KeyInfo::number("", low.midpoint(high), [low, high], "") });
-            }
-        }
-        // Ranges are checked before the values that they bound.
-        [sliders, params].concat()
+    fn radius(&self) -> Option<f64> {
+        self.code.sees_neighbours.then_some(self.settings.radius)
     }
 
-    fn exclusive_keys(&self) -> &'static [[&'static str; 2]] {
-        &[["rule.file", "rule.source"]]
+    fn species(&self) -> Option<u32> {
+        Some(self.settings.types)
     }
 
-    fn complete(&self, values: &mut Values) -> Result<(), SettingsError> {
-        for (name, range) in values.within("sliders").0 {
-            let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            let cause = match () {
-                () if range.numbers().len() != 2 => "must be a least and a greatest value, such as [0, 10]",
-                () if !is_word => "must be named with letters, digits and `_`, and start with a letter",
-                () if TAKEN.contains(&name.as_str()) => "has the name of a key that the rule has already",
-                () if naga::keywords::wgsl::RESERVED.contains(&name.as_str()) => {
-                    "has a name that WGSL keeps for itself"
-                }
-                () => continue,
-            };
-            return Err(SettingsError::new(&format!("sliders.{name}"), cause));
-        }
-        match (values.get("rule.file"), values.get("rule.source")) {
-            (Some(_), Some(_)) => Err(SettingsError::new("rule.file", "cannot be given with `rule.source`")),
-            (None, None) => Err(SettingsError::new(
-                "rule.file",
-                "must name the rule's WGSL; `flockfield new` writes one to start from",
-            )),
-            _ => Ok(()),
-        }
+    fn output(&self) -> RuleOutput {
+        self.settings.output
     }
 
-    fn add_to(&self, shader: Shader, _values: &Values, _gpu: &Gpu) -> Shader {
-        self.source.iter().cloned().fold(shader, |shader, source| shader.with_user_source(source, &CONTRACT))
+    /// The run-time checks add a counter to each loop iteration, so larger batches with fewer iterations are
+    /// faster.
+    fn batch(&self, _axes: usize) -> u32 {
+        MAX_BATCH
     }
 
-    fn neighbour_attributes(&self) -> NeighbourAttributes {
-        let acts = |source: &Source| {
-            source.declared().any(|name| name == "act") && source.declared().all(|name| name != "visit")
-        };
-        if self.source.as_ref().is_some_and(acts) { NeighbourAttributes::None } else { NeighbourAttributes::Velocities }
-    }
-
-    fn output(&self, values: &Values) -> RuleOutput {
-        if values.text("rule.output") == "velocity" { RuleOutput::Velocity } else { RuleOutput::Acceleration }
-    }
-
-    /// The run-time checks count each turn of a loop, so fewer turns pay.
-    fn batch(&self, _values: &Values) -> u32 {
-        super::LARGEST_BATCH
-    }
-
-    /// A guess, with room for a rule several times as long as boids.
+    /// An estimate, which allows for a rule that costs several times as much as boids.
     fn work(&self) -> f64 {
         4.0
     }
 
-    /// A memory costs time, so only a rule that names it has one.
-    fn has_memory(&self) -> bool {
-        let code = self.source.iter().flat_map(|source| source.text.lines()).filter_map(|line| line.split("//").next());
-        code.into_iter().any(|code| code.contains("memory") || code.contains("remember"))
+    fn attributes(&self) -> Vec<Attribute> {
+        self.code.has_memory.then_some(Attribute::MEMORY).into_iter().collect()
+    }
+
+    fn reference(&self, _step: &ReferenceStep, _me: &Particle, _neighbours: &[Neighbour]) -> Option<DVec3> {
+        None
     }
 }

@@ -48,12 +48,12 @@ impl Scene {
     }
 
     /// A small PNG of a built-in scene.
-    pub(crate) fn thumbnail(name: &str) -> Option<&'static [u8]> {
+    pub fn thumbnail(name: &str) -> Option<&'static [u8]> {
         SCENES.iter().find(|scene| scene.name == name).map(|scene| scene.thumbnail)
     }
 
     /// The built-in scenes of each part of the gallery.
-    pub(crate) fn gallery() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+    pub fn gallery() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
         SCENES
             .chunk_by(|a, b| a.group == b.group)
             .map(|group| (group[0].group, group.iter().map(|scene| scene.name).collect()))

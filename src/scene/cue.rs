@@ -1,82 +1,105 @@
-//! Cues: changes to keys at set steps, at once or eased.
+//! Cues change keys at given steps, either at once or gradually with easing.
 //!
-//! A key's value at a step follows from the scene and the step alone, so a resumed run eases as an
-//! unbroken one does.
+//! A key's value depends only on the scene and the step, so a resumed run gets the same values as an uninterrupted
+//! one.
 
-use super::{Change, Settings};
-use crate::settings::{self, KeyInfo, KeyKind, SettingsError, Unit, Value, Values};
+use super::{Change, KeySet};
+use crate::keys::{KeyKind, SettingsError, Unit, Value, Values, choice, choices, key, settings};
+
+const STEP_RANGE: [f64; 2] = [0.0, 1e15];
+
+choices! {
+    /// How a cue's change speeds up and slows down.
+    pub(super) enum Ease {
+        Smooth = "smooth",
+        Linear = "linear",
+        In = "in",
+        Out = "out",
+    }
+}
+
+settings! {
+    /// A cue's own keys, apart from `set`.
+    pub(super) struct Timing(keys) {
+        /// The change begins once this many steps are done.
+        pub(super) step: Option<u64> = key(KeyKind::Whole(STEP_RANGE)),
+        /// The number of steps that it takes.
+        pub(super) over: u64 = key(KeyKind::Whole(STEP_RANGE)).or(0),
+        /// How it speeds up and slows down.
+        pub(super) ease: Ease = choice(Ease::Smooth),
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Cue {
-    /// The change begins once this many steps are done,
-    pub(crate) step: u64,
-    /// and is complete this many steps later.
-    pub(crate) over: u64,
-    pub(crate) ease: String,
-    pub(crate) set: Vec<Change>,
+pub(super) struct Cue {
+    /// The change begins once this many steps are done.
+    pub(super) step: u64,
+    /// The number of steps that the change takes.
+    pub(super) over: u64,
+    pub(super) ease: Ease,
+    pub(super) set: Vec<Change>,
 }
 
 impl Cue {
-    /// A cue's own keys, apart from `set`.
-    pub(super) fn params() -> [KeyInfo; 3] {
-        [
-            KeyInfo::new("step", KeyKind::Whole([0.0, 1e15]), "The change begins once this many steps are done."),
-            KeyInfo::new("over", KeyKind::Whole([0.0, 1e15]), "The steps that it takes.").or(0),
-            KeyInfo::choice("ease", &["smooth", "linear", "in", "out"], "How it gathers and loses pace."),
-        ]
-    }
-
     pub(super) fn value(&self, key: &str) -> Option<&Value> {
-        self.set.iter().find(|(own, _)| own == key).map(|(_, value)| value)
+        self.set.iter().find(|(name, _)| name == key).map(|(_, value)| value)
     }
 
     fn is_active(&self, step: u64) -> bool {
         (self.step..=self.step + self.over).contains(&step)
     }
 
-    fn share_done(&self, step: u64) -> f64 {
+    /// Returns the eased fraction of the change that is complete at `step`.
+    fn eased_fraction(&self, step: u64) -> f64 {
         let t = (step - self.step) as f64 / self.over as f64;
-        match self.ease.as_str() {
-            "linear" => t,
-            "in" => t * t,
-            "out" => t * (2.0 - t),
-            _ => t * t * (3.0 - 2.0 * t),
+        match self.ease {
+            Ease::Linear => t,
+            Ease::In => t * t,
+            Ease::Out => t * (2.0 - t),
+            Ease::Smooth => t * t * (3.0 - 2.0 * t),
         }
     }
 }
 
 /// The changes that are due once `step` steps are done. `cues` are in order of their steps.
-pub(super) fn changes_at(cues: &[Cue], opening: &Settings, step: u64) -> Vec<Change> {
+pub(super) fn changes_at(cues: &[Cue], initial: &KeySet, step: u64) -> Vec<Change> {
     let mut due = Values::default();
     for (key, _) in cues.iter().filter(|cue| cue.is_active(step)).flat_map(|cue| &cue.set) {
-        due.0.extend(value_at(cues, opening, key, step).map(|value| (key.clone(), value)));
+        if let Some(value) = value_at(cues, initial, key, step) {
+            due.0.insert(key.clone(), value);
+        }
     }
     due.0.into_iter().collect()
 }
 
-/// A later cue on a key takes over from an earlier one, from wherever that had got to.
-fn value_at(cues: &[Cue], opening: &Settings, key: &str, mut step: u64) -> Option<Value> {
+/// Returns the value of `key` at `step`. If a cue interrupts an earlier one, it starts from the value that the
+/// earlier one had reached.
+fn value_at(cues: &[Cue], initial: &KeySet, key: &str, mut step: u64) -> Option<Value> {
     let mut easing = Vec::new();
-    let mut value = opening.values.get(key);
+    let mut value = initial.values.get(key);
+    // Go back to the last cue that was complete, and collect the unfinished ones on the way.
     for cue in cues.iter().rev() {
         let Some(goal) = cue.value(key).filter(|_| cue.step <= step) else { continue };
         if step >= cue.step + cue.over {
             value = Some(goal);
             break;
         }
-        easing.push((goal, cue.share_done(step)));
+        easing.push((goal, cue.eased_fraction(step)));
         step = cue.step;
     }
-    let counts =
-        !easing.is_empty() && opening.params().iter().any(|param| param.key == key && param.unit == Unit::Count);
-    easing.into_iter().rev().fold(value.cloned(), |from, (goal, share)| {
-        let between =
-            from.and_then(|from| blend(&from, goal, share, key == "view.zoom")).unwrap_or_else(|| goal.clone());
-        Some(if counts { between.map_numbers(&f64::round) } else { between })
-    })
+    let is_count = !easing.is_empty() && initial.infos.iter().any(|info| info.key == key && info.unit == Unit::Count);
+    let by_ratio = key == "view.zoom";
+    let mut value = value.cloned();
+    for (goal, share) in easing.into_iter().rev() {
+        // A value that cannot be interpolated jumps to its goal.
+        let blended = value.and_then(|from| blend(&from, goal, share, by_ratio)).unwrap_or_else(|| goal.clone());
+        value = Some(if is_count { blended.map_numbers(&f64::round) } else { blended });
+    }
+    value
 }
 
-/// The value `share` of the way along, if there is a way.
+/// Interpolates numbers, lists of equal length, or colours. Returns `None` for other values. With `by_ratio`, the
+/// interpolation is geometric.
 fn blend(from: &Value, to: &Value, share: f64, by_ratio: bool) -> Option<Value> {
     let between = |a: f64, b: f64| {
         let value = if by_ratio { a * (b / a).powf(share) } else { a + (b - a) * share };
@@ -88,27 +111,27 @@ fn blend(from: &Value, to: &Value, share: f64, by_ratio: bool) -> Option<Value> 
             a.iter().zip(b).map(|(a, b)| blend(a, b, share, by_ratio)).collect::<Option<_>>().map(Value::List)
         }
         _ => {
-            let (a, b) = (settings::colour(from)?, settings::colour(to)?);
+            let a = from.as_colour()?;
+            let b = to.as_colour()?;
             let channel = |index: usize| between(a[index].into(), b[index].into()).map(|value| value.round() as u8);
             Some(Value::colour([channel(0)?, channel(1)?, channel(2)?]))
         }
     }
 }
 
-/// Plays the start and the end of every cue. A mistake comes with the index of its cue.
-pub(super) fn check_all(cues: &[Cue], opening: &Settings) -> Result<(), (usize, SettingsError)> {
+/// Checks that the scene is valid at the start and at the end of every cue. An error comes with the index of the
+/// cue that caused it.
+pub(super) fn check_all(cues: &[Cue], initial: &KeySet) -> Result<(), (usize, SettingsError)> {
     let mut steps: Vec<_> = cues.iter().flat_map(|cue| [cue.step, cue.step + cue.over]).collect();
     steps.sort_unstable();
     steps.dedup();
-    let mut keys = opening.clone();
+    let mut keys = initial.clone();
     for step in steps {
-        keys = keys.changed_live(&changes_at(cues, opening, step)).map_err(|error| {
-            let sets_it = cues.iter().rposition(|cue| cue.is_active(step) && cue.value(&error.key).is_some());
-            let index = sets_it.or_else(|| cues.iter().rposition(|cue| cue.is_active(step))).unwrap_or_default();
-            (
-                index,
-                SettingsError { cause: format!("in the cue at step {}, {}", cues[index].step, error.cause), ..error },
-            )
+        keys = keys.changed_live(&changes_at(cues, initial, step)).map_err(|error| {
+            let cue_with_key = cues.iter().rposition(|cue| cue.is_active(step) && cue.value(&error.key).is_some());
+            let index = cue_with_key.or_else(|| cues.iter().rposition(|cue| cue.is_active(step))).unwrap_or_default();
+            let cause = format!("in the cue at step {}, {}", cues[index].step, error.cause);
+            (index, SettingsError { cause, ..error })
         })?;
     }
     Ok(())

@@ -6,13 +6,14 @@ use std::io::{Read, Write};
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::{Scene, Settings};
-use crate::settings::{MAX_SPECIES, Value};
+use super::{KeySet, Scene};
+use crate::keys::{MAX_SPECIES, Value};
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
 const PLACE: &str = "link";
-/// Keys that take one byte. Links hold places in this list, so it may only grow at its end.
+/// The keys that are encoded as one byte. A link stores indices into this list, so new keys may only be added at
+/// the end.
 const KEYS: [&str; 30] = [
     "name",
     "seed",
@@ -45,86 +46,95 @@ const KEYS: [&str; 30] = [
     "view.zoom",
     "view.centre",
 ];
-/// In place of a key's place: one that is spelled out, and the TOML of the cues and buttons.
+/// These tags take the place of a key's index. `SPELLED` starts a key that is written out, and `SCRIPT` starts the
+/// TOML of the cues and buttons.
 const SPELLED: u8 = 254;
 const SCRIPT: u8 = 255;
-/// What a value starts with, after 0 for false and 1 for true.
+/// The tags that start a value. 0 is false and 1 is true.
 const TEXT: u8 = 2;
 const LIST: u8 = 3;
 const FLOAT: u8 = 4;
+/// A square matrix with one signed byte for each entry, in hundredths.
 const HUNDREDTHS: u8 = 5;
-/// Plus the number of decimal places.
+/// The tag of a decimal number is this plus its number of decimal places.
 const DECIMAL: u8 = 16;
 const MAX_PLACES: u8 = 9;
-const LONGEST_BODY: usize = 1 << 21;
-const NOT_A_SCENE: &str = "what it holds is not a scene of its version";
+const MAX_BODY_BYTES: usize = 1 << 21;
+const NOT_A_SCENE: &str = "its contents are not a valid scene for its version";
 
 impl Scene {
-    /// A short line of text that opens as this scene, but for its `about`. A scene that names a file
-    /// or has a user's rule has no link, so that a stranger's link is safe to open.
+    /// Encodes the scene, except for its `about`, as a short line of text.
+    ///
+    /// It fails for a scene that names a file or has a user rule. Links cannot hold those, so that a link from a
+    /// stranger is safe to open.
     pub fn link(&self) -> Result<String> {
-        self.check_is_plain()?;
-        let mut scene = self.clone();
-        scene.keys.given.0.remove("about");
-        scene.keys.values.0.remove("about");
-        let (mut given, mut body) = (scene.keys.given.clone(), Vec::new());
-        for (key, value) in &scene.keys.given.0 {
+        self.check_is_shareable()?;
+        let keys = self.without_keys(|key| key == "about")?.keys;
+        let script = self.script();
+        let mut given = keys.given.clone();
+        let mut body = Vec::new();
+        for (key, value) in &keys.given.0 {
             given.0.remove(key);
-            // A cue could move a default that follows from other keys, so with cues every key stays.
-            let is_default = scene.script().is_empty()
-                && Settings::new(given.clone()).is_ok_and(|keys| keys.values == scene.keys.values);
+            // A key is left out if removing it changes no value. Some defaults depend on other keys, which a cue
+            // could change, so with cues every key is kept.
+            let is_default = script.is_empty()
+                && KeySet::new(given.clone()).is_ok_and(|without_key| without_key.values == keys.values);
             if !is_default {
                 given.set(key, value.clone());
-                match KEYS.iter().position(|own| own == key) {
-                    Some(place) => body.push(place as u8),
+                match KEYS.iter().position(|known| known == key) {
+                    Some(index) => body.push(index as u8),
                     None => put_text(&mut body, SPELLED, key),
                 }
-                put(&mut body, value);
+                put_value(&mut body, value);
             }
         }
-        if !scene.script().is_empty() {
-            put_text(&mut body, SCRIPT, &scene.script());
+        if !script.is_empty() {
+            put_text(&mut body, SCRIPT, &script);
         }
-        if body.len() > LONGEST_BODY {
+        if body.len() > MAX_BODY_BYTES {
             return Err(Error::input(&self.origin, too_long()));
         }
+        // The first byte is 1 if the body is deflated, and 0 if it is stored as it is.
         let mut deflater = flate2::write::DeflateEncoder::new(vec![1], flate2::Compression::best());
         let deflated = deflater.write_all(&body).and_then(|()| deflater.finish()).ok();
-        let mut bytes =
-            deflated.filter(|deflated| deflated.len() <= body.len()).unwrap_or_else(|| [&[0], &body[..]].concat());
+        let mut bytes = match deflated {
+            Some(deflated) if deflated.len() <= body.len() => deflated,
+            _ => [&[0], &body[..]].concat(),
+        };
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         Ok(format!("ff{VERSION}-{}", URL_SAFE_NO_PAD.encode(bytes)))
     }
 
-    /// The scene of a [`link`](Self::link), which may be the fragment of a URL.
+    /// Decodes a [`link`](Self::link). It also accepts a URL that has the link as its fragment.
     pub fn from_link(link: &str) -> Result<Self> {
-        let refuse = |cause: &dyn std::fmt::Display| Error::input(PLACE, cause);
-        let (version, text) =
-            parts(link).ok_or_else(|| refuse(&"a link starts with `ff1-`, by itself or after the `#` of a URL"))?;
+        let input_error = |cause: &dyn std::fmt::Display| Error::input(PLACE, cause);
+        let (version, text) = split_version(link)
+            .ok_or_else(|| input_error(&"a link starts with `ff1-`, by itself or after the `#` of a URL"))?;
         if version != VERSION {
-            return Err(refuse(&format!("it has version {version}, and this flockfield reads up to {VERSION}")));
+            return Err(input_error(&format!("it has version {version}, and this flockfield reads up to {VERSION}")));
         }
-        // Mail breaks long lines.
+        // Whitespace is ignored, because email programs break long lines.
         let text: String = text.split_whitespace().collect();
-        if let Some((index, stray)) =
+        if let Some((index, character)) =
             text.chars().enumerate().find(|&(_, c)| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_'))
         {
-            return Err(refuse(&format!(
-                "it is damaged: character {} after `ff1-` is {stray:?}, which no link has",
+            return Err(input_error(&format!(
+                "it is damaged: character {} after `ff1-` is {character:?}, which no link has",
                 index + 1
             )));
         }
         let bytes = URL_SAFE_NO_PAD.decode(&text).unwrap_or_default();
-        let whole =
+        let checked =
             bytes.split_last_chunk().filter(|(packed, sum)| crc32fast::hash(packed) == u32::from_le_bytes(**sum));
-        let (packed, _) = whole.ok_or_else(|| refuse(&"it is damaged or cut short: its checksum does not match"))?;
-        let body = inflate(packed).map_err(|cause| refuse(&cause))?;
-        let scene = Self::parse_as(&unpack(&body).ok_or_else(|| refuse(&NOT_A_SCENE))?, PLACE)?;
-        scene.check_is_plain().map(|()| scene)
+        let (packed, _) =
+            checked.ok_or_else(|| input_error(&"it is damaged or cut short: its checksum does not match"))?;
+        let body = inflate(packed).map_err(|cause| input_error(&cause))?;
+        let scene = Self::parse_as(&unpack(&body).ok_or_else(|| input_error(&NOT_A_SCENE))?, PLACE)?;
+        scene.check_is_shareable().map(|()| scene)
     }
 
-    /// Refuses what a link may not hold.
-    fn check_is_plain(&self) -> Result<()> {
+    /// Returns an error if the scene has shader code or names a file.
+    fn check_is_shareable(&self) -> Result<()> {
         let cause = if self.all_values().any(|(key, _)| ["rule.source", "rule.file"].contains(&key.as_str())) {
             "a link cannot hold shader code; send the scene with its WGSL, or a snapshot".to_owned()
         } else if let Some(file) = self.files().next() {
@@ -135,48 +145,49 @@ impl Scene {
         Err(Error::input(&self.origin, cause))
     }
 
-    /// Whether some text is meant as a link.
-    pub(crate) fn is_link(text: &str) -> bool {
-        parts(text).is_some() || text.contains("://")
+    /// Whether `text` looks like a link or a URL. It may still be invalid.
+    pub fn is_link(text: &str) -> bool {
+        split_version(text).is_some() || text.contains("://")
     }
 }
 
-/// The version and the rest.
-fn parts(link: &str) -> Option<(u32, &str)> {
+/// Splits a link into its version and its base64 text.
+fn split_version(link: &str) -> Option<(u32, &str)> {
     let (version, text) = link.rsplit('#').next()?.trim().strip_prefix("ff")?.split_once('-')?;
     Some((version.parse().ok()?, text))
 }
 
-/// Seven bits to a byte, the lowest first.
-fn put_whole(body: &mut Vec<u8>, mut whole: u64) {
-    while whole >= 128 {
-        body.push(whole as u8 | 128);
-        whole >>= 7;
+/// Appends an unsigned LEB128 integer: seven bits in each byte, lowest first.
+fn put_varint(body: &mut Vec<u8>, mut integer: u64) {
+    while integer >= 128 {
+        body.push(integer as u8 | 128);
+        integer >>= 7;
     }
-    body.push(whole as u8);
+    body.push(integer as u8);
 }
 
 fn put_text(body: &mut Vec<u8>, tag: u8, text: &str) {
     body.push(tag);
-    put_whole(body, text.len() as u64);
+    put_varint(body, text.len() as u64);
     body.extend(text.as_bytes());
 }
 
-/// The digits of a number that has just `places` decimal places.
+/// Returns `number * 10^places` as an integer, if that represents the number exactly.
 fn digits(number: f64, places: u8) -> Option<i64> {
     let scale = 10_f64.powi(places.into());
     Some((number * scale).round() as i64)
         .filter(|&digits| digits.unsigned_abs() < 1 << 48 && digits as f64 / scale == number)
 }
 
-fn put(body: &mut Vec<u8>, value: &Value) {
+fn put_value(body: &mut Vec<u8>, value: &Value) {
     match value {
         Value::Flag(flag) => body.push((*flag).into()),
         Value::Text(text) => put_text(body, TEXT, text),
         Value::Number(number) => match (0..=MAX_PLACES).find_map(|places| Some((places, digits(*number, places)?))) {
             Some((places, digits)) => {
                 body.push(DECIMAL + places);
-                put_whole(body, digits.unsigned_abs() << 1 | u64::from(digits < 0));
+                // The sign is in the lowest bit.
+                put_varint(body, digits.unsigned_abs() << 1 | u64::from(digits < 0));
             }
             None => body.extend([FLOAT].into_iter().chain(number.to_le_bytes())),
         },
@@ -186,16 +197,16 @@ fn put(body: &mut Vec<u8>, value: &Value) {
             let square: Option<Vec<_>> =
                 value.numbers().into_iter().map(hundredths).collect::<Option<_>>().filter(|_| is_square);
             body.push(if square.is_some() { HUNDREDTHS } else { LIST });
-            put_whole(body, items.len() as u64);
+            put_varint(body, items.len() as u64);
             match square {
                 Some(square) => body.extend(square),
-                None => items.iter().for_each(|item| put(body, item)),
+                None => items.iter().for_each(|item| put_value(body, item)),
             }
         }
     }
 }
 
-/// The body, which follows a byte that says whether it is deflated.
+/// Returns the body. The first byte of `packed` says whether the rest is deflated.
 fn inflate(packed: &[u8]) -> Result<Vec<u8>, String> {
     let source: Box<dyn Read> = match packed.split_first() {
         Some((0, plain)) => Box::new(plain),
@@ -203,29 +214,31 @@ fn inflate(packed: &[u8]) -> Result<Vec<u8>, String> {
         _ => return Err(NOT_A_SCENE.to_owned()),
     };
     let mut body = Vec::new();
-    source.take(LONGEST_BODY as u64 + 1).read_to_end(&mut body).or(Err(NOT_A_SCENE))?;
-    if body.len() > LONGEST_BODY { Err(too_long()) } else { Ok(body) }
+    source.take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut body).or(Err(NOT_A_SCENE))?;
+    if body.len() > MAX_BODY_BYTES { Err(too_long()) } else { Ok(body) }
 }
 
 fn too_long() -> String {
-    format!("a link holds at most {} MiB, unpacked", LONGEST_BODY >> 20)
+    format!("a link holds at most {} MiB, unpacked", MAX_BODY_BYTES >> 20)
 }
 
-/// The scene's TOML.
+/// Decodes a body to the TOML of its scene.
 fn unpack(body: &[u8]) -> Option<String> {
-    let (mut reader, mut lines) = (Reader(body), Vec::new());
+    let mut reader = Reader(body);
+    let mut lines = Vec::new();
     let mut script = "";
-    while let Some(&[place]) = reader.bytes(1) {
-        let key = match place {
+    while let Some(&[tag]) = reader.bytes(1) {
+        let key = match tag {
             SCRIPT => {
                 script = reader.text()?;
                 continue;
             }
             SPELLED => reader.text()?,
-            _ => KEYS.get(usize::from(place))?,
+            _ => KEYS.get(usize::from(tag))?,
         };
         lines.push(format!("{} = {}\n", Value::from(key), reader.value(0)?));
     }
+    // The parser refuses a scene with no keys, so a scene of only defaults gets the default seed.
     Some(if lines.is_empty() { "seed = 1\n".to_owned() } else { lines.concat() } + script)
 }
 
@@ -236,13 +249,13 @@ impl<'a> Reader<'a> {
         self.0.split_off(..count)
     }
 
-    fn whole(&mut self) -> Option<u64> {
+    fn varint(&mut self) -> Option<u64> {
         let length = self.0.iter().take(9).position(|&byte| byte < 128)? + 1;
-        Some(self.bytes(length)?.iter().rev().fold(0, |whole, &byte| whole << 7 | u64::from(byte & 127)))
+        Some(self.bytes(length)?.iter().rev().fold(0, |integer, &byte| integer << 7 | u64::from(byte & 127)))
     }
 
     fn length(&mut self) -> Option<usize> {
-        self.whole()?.try_into().ok().filter(|&length| length <= self.0.len())
+        self.varint()?.try_into().ok().filter(|&length| length <= self.0.len())
     }
 
     fn text(&mut self) -> Option<&'a str> {
@@ -264,8 +277,10 @@ impl<'a> Reader<'a> {
                 self.bytes(side.checked_mul(side)?)?.chunks(side).map(row).collect::<Vec<_>>().into()
             }
             tag => {
-                let (places, whole) = (tag.checked_sub(DECIMAL).filter(|&places| places <= MAX_PLACES)?, self.whole()?);
-                ((whole >> 1) as f64 * if whole & 1 == 1 { -1.0 } else { 1.0 } / 10_f64.powi(places.into())).into()
+                let places = tag.checked_sub(DECIMAL).filter(|&places| places <= MAX_PLACES)?;
+                let integer = self.varint()?;
+                let sign = if integer & 1 == 1 { -1.0 } else { 1.0 };
+                ((integer >> 1) as f64 * sign / 10_f64.powi(places.into())).into()
             }
         })
     }

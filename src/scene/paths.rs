@@ -1,12 +1,14 @@
 //! The files that a scene names.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Scene, keys};
-use crate::settings::{KeyKind, Value};
+use super::{KeySet, Scene, key_set};
+use crate::keys::{KeyKind, Value};
 
 impl Scene {
-    /// The same scene, with its paths rewritten to hold from the file `path`.
+    /// Returns the scene with its paths rewritten for a scene file at `path`. Files under that file's folder get
+    /// relative paths, and others get absolute paths.
     pub(crate) fn moved_to(&self, path: &Path) -> Self {
         let file = absolute(path);
         self.clone().with_paths(|old| {
@@ -15,25 +17,23 @@ impl Scene {
         })
     }
 
-    /// The same scene, with paths that hold from any folder.
-    pub(crate) fn with_absolute_paths(&self) -> Self {
+    /// Returns the scene with all its paths made absolute.
+    pub fn with_absolute_paths(&self) -> Self {
         self.clone().with_paths(absolute)
     }
 
     /// The files that its keys name.
-    pub(crate) fn files(&self) -> impl Iterator<Item = PathBuf> {
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let texts = self.all_values().filter_map(|(key, value)| Some((key, value.as_text()?)));
         texts.filter(|(key, text)| names_a_file(key, text)).map(|(_, path)| path.into())
     }
 
     pub(super) fn with_paths(mut self, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
-        let cued = self
-            .cues
-            .iter_mut()
-            .flat_map(|cue| &mut cue.set)
-            .chain(self.buttons.iter_mut().flat_map(|button| &mut button.set))
-            .map(|(key, value)| (&*key, value));
-        for (key, value) in self.keys.given.0.iter_mut().chain(&mut self.keys.values.0).chain(cued) {
+        let cue_changes = self.cues.iter_mut().flat_map(|cue| &mut cue.set);
+        let button_changes = self.buttons.iter_mut().flat_map(|button| &mut button.set);
+        let changes = cue_changes.chain(button_changes).map(|(key, value)| (&*key, value));
+        let mut given = self.keys.given.clone();
+        for (key, value) in given.0.iter_mut().chain(changes) {
             if let Value::Text(path) = value
                 && names_a_file(key, path)
             {
@@ -41,12 +41,16 @@ impl Scene {
                 *path = rewrite(Path::new(path)).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             }
         }
+        if given != self.keys.given {
+            self.keys = Arc::new(KeySet::new(given).expect("no check depends on what a path says"));
+        }
+        self.files = self.files.renamed(rewrite);
         self
     }
 }
 
-/// A scene's path, as seen from its `folder`. A scene from Windows may have backslashes between the
-/// names. Elsewhere a backslash could also be part of a name, so a file of that very name comes first.
+/// Resolves a scene's path against its `folder`. A scene from Windows may use backslashes as separators. On other
+/// systems a backslash can be part of a name, so the literal path is used if it exists.
 pub(super) fn resolved(folder: &Path, path: &Path) -> PathBuf {
     let literal = folder.join(path);
     if literal.exists() { literal } else { folder.join(path.to_string_lossy().replace('\\', "/")) }
@@ -58,8 +62,8 @@ fn absolute(path: &Path) -> PathBuf {
 
 /// Whether a key's value names a file.
 fn names_a_file(key: &str, value: &str) -> bool {
-    match keys::param_of(key).map(|param| param.kind) {
-        Some(KeyKind::Font) => crate::shape::is_a_font_file(value),
-        kind => kind == Some(KeyKind::Path),
+    match key_set::info_of(key).map(|info| &info.kind) {
+        Some(KeyKind::Font) => crate::shape::is_font_file(value),
+        kind => kind == Some(&KeyKind::Path),
     }
 }

@@ -9,7 +9,7 @@ fn error(text: &str) -> String {
 }
 
 #[test]
-fn mistakes_name_the_place_the_key_and_the_nearest() {
+fn errors_give_the_position_the_key_and_a_suggestion() {
     for (text, message) in [
         ("[rule]\ncohesoin = 1", "s.toml:2:1: `rule.cohesoin` is not a key; did you mean `rule.cohesion`?"),
         ("[rule]\nmax_speed = 1", "did you mean `motion.max_speed`?"),
@@ -39,7 +39,10 @@ fn mistakes_name_the_place_the_key_and_the_nearest() {
         ("seed = 1\n[cue]\nstep = 1", "[[cue]]"),
         ("seed = 1\n[[cue]]\nset.seed = 2", "this cue has no `step`"),
         ("seed = 1\n[[cue]]\nstep = 1\nsett.a = 2", "s.toml:4:6: `sett.a` is not a key of a cue"),
-        ("seed = 1\n[[cue]]\nstep = 9\nset.seed = 2", "s.toml:4:5: in the cue at step 9, `seed` decides the opening"),
+        (
+            "seed = 1\n[[cue]]\nstep = 9\nset.seed = 2",
+            "s.toml:4:5: in the cue at step 9, `seed` decides the initial state",
+        ),
         ("seed = 1\n[[cue]]\nstep = 9\nset = { 'rule.cohesio' = 2 }", "did you mean `rule.cohesion`?"),
         ("seed = 1\n[[cue]]\nstep = 9\nset.world.size = [1, 1, 1]", "must keep its 2 axes"),
         ("seed = 1\n[[cue]]\nstep = 9\nover = 5\nset.motion.friction = 2", "`motion.friction` is 2"),
@@ -49,8 +52,9 @@ fn mistakes_name_the_place_the_key_and_the_nearest() {
 }
 
 #[test]
-fn the_defaults_are_frozen() {
-    let (boids, life) = (Scene::parse("seed = 1").unwrap(), Scene::parse("rule.kind = 'life'").unwrap());
+fn the_defaults_do_not_change() {
+    let boids = Scene::parse("seed = 1").unwrap();
+    let life = Scene::parse("rule.kind = 'life'").unwrap();
     for (scene, key, value) in [
         (&boids, "rule.radius", 0.03125),
         (&boids, "rule.separation", 0.003125),
@@ -89,7 +93,7 @@ fn scaling_down_keeps_the_density_and_moves_the_cues_too() {
 }
 
 #[test]
-fn a_new_key_displaces_those_that_it_contradicts() {
+fn setting_a_key_removes_conflicting_keys() {
     let mut scene =
         Scene::parse("particles.from = 'a.csv'\nrule = { kind = 'life', radius = 2, matrix = [[1]] }").unwrap();
     scene.set("particles.count", 5).unwrap();
@@ -114,7 +118,7 @@ fn typed_values_need_no_quotes_or_brackets() {
         ("a=true", true.into()),
         ("name=12", "12".into()),
     ] {
-        assert_eq!(Scene::typed_change(text).unwrap().1, value, "{text}");
+        assert_eq!(Scene::parse_change(text).unwrap().1, value, "{text}");
     }
 }
 
@@ -127,7 +131,7 @@ fn cues_ease_and_take_over_from_each_other() {
          [[cue]]\nstep = 14\nover = 4\nset.rule.cohesion = 0",
     )
     .unwrap();
-    let at = |step, key: &str| scene.changes_at(step).into_iter().find(|(own, _)| own == key).map(|(_, value)| value);
+    let at = |step, key: &str| scene.changes_at(step).into_iter().find(|(name, _)| name == key).map(|(_, value)| value);
     let cohesion =
         [9, 10, 12, 14, 15, 16, 18, 19].map(|step| at(step, "rule.cohesion").and_then(|value| value.as_number()));
     assert_eq!(cohesion, [None, Some(0.0), Some(20.0), Some(40.0), Some(33.75), Some(20.0), Some(0.0), None]);
@@ -161,23 +165,24 @@ proptest! {
 }
 
 #[test]
-fn a_reduced_scene_moves_across_its_picture_as_the_whole_does() {
-    let reduced = |name, count| Scene::built_in(name).unwrap().reduced(count).unwrap().keys.values;
+fn a_reduced_scene_keeps_its_apparent_motion() {
+    let reduced = |name, count| Scene::built_in(name).unwrap().reduced(count).unwrap().settings().clone();
     let assert_near = |found: f64, expected: f64| assert!((found / expected - 1.0).abs() < 1e-9, "{found} {expected}");
     // The same world and speeds, with as many neighbours.
     let boids = reduced("boids", 40_000);
-    assert_eq!((boids.numbers("world.size"), boids.number("motion.max_speed")), (vec![9.6, 5.4], 0.6));
-    assert_near(boids.number("rule.radius"), 5.0 / 32.0);
-    assert_near(boids.number("rule.cohesion") * boids.number("rule.radius"), 2.0 / 32.0);
-    assert_near(boids.number("rule.separation") / boids.number("rule.radius"), 0.0004 * 32.0);
-    // As much of the world is in view while there is that much, and after that trails are cut.
+    let crate::rule::RuleSettings::Boids(rule) = boids.rule else { panic!("{:?}", boids.rule) };
+    assert_eq!((boids.world.size, boids.motion.max_speed), (vec![9.6, 5.4], 0.6));
+    assert_near(rule.radius, 5.0 / 32.0);
+    assert_near(rule.cohesion * rule.radius, 2.0 / 32.0);
+    assert_near(rule.separation / rule.radius, 0.0004 * 32.0);
+    // The same area stays in view until the whole world is shown. After that, the trails are shortened.
     let [half, ninth] = [50_000, 200_000 / 81].map(|count| reduced("worms", count));
-    assert_near(half.number("view.zoom"), 2.25);
-    assert_near(half.number("view.trails"), 1.0);
-    assert!((ninth.number("view.zoom") - 1.0).abs() < 1e-9 && (0.49..0.51).contains(&ninth.number("view.trails")));
-    assert_eq!(reduced("nebula", 5_000).numbers("world.size"), [9.6, 5.4]);
+    assert_near(half.view.zoom, 2.25);
+    assert_near(half.view.trails, 1.0);
+    assert!((ninth.view.zoom - 1.0).abs() < 1e-9 && (0.49..0.51).contains(&ninth.view.trails));
+    assert_eq!(reduced("nebula", 5_000).world.size, [9.6, 5.4]);
     for name in Scene::built_in_names() {
-        assert!(reduced(name, 2_000).number("particles.count") <= 2_000.0, "{name}");
+        assert!(reduced(name, 2_000).particles.count_or_zero() <= 2_000, "{name}");
     }
 }
 
@@ -193,4 +198,16 @@ fn a_scene_from_windows_finds_its_files_and_is_saved_with_forward_slashes() {
     assert!(scene.title() == "“A” – €" && scene.files().all(|file| file.is_file()), "{scene}");
     scene.save(folder.path().join("new.toml")).unwrap();
     assert!(std::fs::read_to_string(folder.path().join("new.toml")).unwrap().contains(r#"from = "data/start.csv""#));
+}
+
+#[test]
+fn a_key_may_be_written_under_its_former_name() {
+    let former = Scene::parse("grid.most_neighbours = 7\nattractor = [{ least_distance = 0.5 }]").unwrap();
+    assert_eq!(former, Scene::parse("grid.max_neighbours = 7\nattractor = [{ min_distance = 0.5 }]").unwrap());
+    assert_eq!(former.get("attractor.1.least_distance"), Some(&0.5.into()));
+    let mut changed = former.clone();
+    changed.set("grid.most_neighbours", 9).unwrap();
+    assert_eq!(changed.settings().grid.max_neighbours, Some(9));
+    let twice = Scene::parse("grid = { most_neighbours = 7, max_neighbours = 8 }").unwrap_err();
+    assert!(twice.to_string().contains("is given twice"), "{twice}");
 }

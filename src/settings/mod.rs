@@ -1,242 +1,164 @@
-//! Describes the keys of a scene: their kinds, ranges, defaults and help.
+//! A scene's keys as typed fields, with every default filled in.
 //!
-//! Checking, suggestions, a rule's WGSL parameters and the viewer's panels all come from these
-//! descriptions, so a key is written down once.
+//! ```
+//! let scene = flockfield::Scene::parse("motion.max_speed = 0.25")?;
+//! assert_eq!(scene.settings().motion.max_speed, 0.25);
+//! assert_eq!(scene.settings().world.axes(), 2);
+//! # Ok::<(), flockfield::Error>(())
+//! ```
+//!
+//! Settings are read-only. Change a key with [`Scene::set`](crate::Scene::set) or
+//! [`Simulation::set`](crate::Simulation::set), which check it against the others.
 
-mod value;
+mod emitter;
+mod forces;
+mod motion;
+mod observers;
+mod palette;
+mod view;
+mod world;
 
-use std::borrow::Cow;
+pub use emitter::{Emitter, EmitterShape, Follow, MAX_EMITTERS};
+pub use forces::{Attractor, Containment, Driver, Forces, MAX_ATTRACTORS};
+pub use motion::{Motion, Rebirth};
+pub use observers::{Analysis, Beside, BesideKind, LearnedForm};
+pub use palette::PaletteChoice;
+pub use view::{Blend, ColourBy, ParticleShape, View, ZOOM_RANGE};
+pub use world::{Boundary, GridSettings, MAX_PARTICLES, Particles, Pattern, SortMethod, World};
 
-pub use value::Value;
-pub(crate) use value::Values;
+use crate::keys::{Reader, SettingsError, choice, settings, text, whole};
+use crate::rule::{RuleContext, RuleKind, RuleSettings};
 
-use crate::text;
-
-/// The most types of particle.
-pub(crate) const MAX_SPECIES: u32 = 256;
-/// A bound for keys that have no natural one. f32 holds its square.
-pub(crate) const LARGE: f64 = 1e12;
-
-/// What a key may hold.
+/// Every key of a scene. Each table of a scene file is one field.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum KeyKind {
-    Number([f64; 2]),
-    Whole([f64; 2]),
-    /// A number for each axis of the world.
-    Point([f64; 2]),
-    /// A least and a greatest number, or one that is both.
-    Range([f64; 2]),
-    /// A number for each type.
-    Numbers([f64; 2]),
-    Wholes([f64; 2]),
-    /// A row and a column for each type.
-    Matrix([f64; 2]),
-    Choice(Vec<&'static str>),
-    Flag,
-    Text,
-    /// A file, relative to the scene's own.
-    Path,
-    /// A font's name, or a file as for a path.
-    Font,
-    /// `#rrggbb` in sRGB.
-    Colour,
-    /// One of these names, or a list of colours.
-    Palette(Vec<&'static str>),
+#[non_exhaustive]
+pub struct Settings {
+    /// The scene's title.
+    pub name: Option<String>,
+    /// A one-sentence description of the scene.
+    pub about: Option<String>,
+    /// The seed of the initial state and of all random numbers.
+    pub seed: u32,
+    /// `[world]`
+    pub world: World,
+    /// `[particles]`
+    pub particles: Particles,
+    /// `[rule]`
+    pub rule: RuleSettings,
+    /// `[motion]`
+    pub motion: Motion,
+    /// `[rebirth]`
+    pub rebirth: Rebirth,
+    /// `[containment]`
+    pub containment: Containment,
+    /// `[driver]`
+    pub driver: Driver,
+    /// `[forces]`
+    pub forces: Forces,
+    /// Each `[[emitter]]`.
+    pub emitters: Vec<Emitter>,
+    /// Each `[[attractor]]`.
+    pub attractors: Vec<Attractor>,
+    /// `[beside]`
+    pub beside: Beside,
+    /// `[grid]`
+    pub grid: GridSettings,
+    /// `[analysis]`
+    pub analysis: Analysis,
+    /// `[view]`
+    pub view: View,
 }
 
-/// What a number measures, which says how it scales with the scene.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Unit {
-    #[default]
-    Plain,
-    /// A place or a distance on the scale of the world.
-    Extent,
-    /// A distance on the scale of the gap between particles.
-    Gap,
-    /// Steps or particles, which nothing is halfway between.
-    Count,
-    /// In proportion to the number of particles.
-    Births,
-}
-
-/// One key.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct KeyInfo {
-    pub(crate) key: Cow<'static, str>,
-    pub(crate) kind: KeyKind,
-    pub(crate) help: Cow<'static, str>,
-    pub(crate) default: Option<Value>,
-    pub(crate) unit: Unit,
-    /// The part of the range that is worth exploring. For an extent it is in widths of the world,
-    /// and for a gap in mean gaps.
-    pub(crate) useful: Option<[f64; 2]>,
-    /// Whether it can change without a restart.
-    pub(crate) live: bool,
-    /// Whether the viewer gives it a widget.
-    pub(crate) listed: bool,
-}
-
-/// A key whose value cannot be used, and why.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct SettingsError {
-    pub(crate) key: String,
-    pub(crate) cause: String,
-}
-
-impl SettingsError {
-    pub(crate) fn new(key: &str, cause: impl std::fmt::Display) -> Self {
-        Self { key: key.to_owned(), cause: format!("`{key}` {cause}") }
+settings! {
+    /// The keys that are outside any table.
+    struct TopLevel(keys) {
+        /// The scene's title.
+        name: Option<String> = text(),
+        /// A one-sentence description of the scene.
+        about: Option<String> = text(),
+        /// The seed of the initial state and of all random numbers.
+        seed: u32 = whole([0, u32::MAX]).or(1).needs_restart(),
     }
 }
 
-impl KeyInfo {
-    pub(crate) fn new(key: &'static str, kind: KeyKind, help: &'static str) -> Self {
-        let unit = if matches!(kind, KeyKind::Whole(_)) { Unit::Count } else { Unit::Plain };
-        Self { key: key.into(), kind, help: help.into(), default: None, unit, useful: None, live: true, listed: true }
+settings! {
+    /// The key of `[rule]` that decides which other keys that table has.
+    struct RuleChoice(keys) {
+        /// How particles act on their neighbours.
+        kind: RuleKind = choice(RuleKind::Boids),
     }
+}
 
-    pub(crate) fn number(key: &'static str, default: f64, range: [f64; 2], help: &'static str) -> Self {
-        Self::new(key, KeyKind::Number(range), help).or(default)
-    }
+impl Settings {
+    /// Reads every table. A table comes after those that its defaults depend on.
+    pub(crate) fn read(keys: &mut Reader<'_>) -> Self {
+        let TopLevel { name, about, seed } = TopLevel::read(keys);
+        let RuleChoice { kind } = keys.table("rule", RuleChoice::read);
+        let world = keys.table("world", |keys| World::read(keys, kind));
+        keys.set_axes(world.axes());
 
-    /// A choice whose default is the first.
-    pub(crate) fn choice(key: &'static str, choices: &[&'static str], help: &'static str) -> Self {
-        Self::new(key, KeyKind::Choice(choices.to_vec()), help).or(choices[0])
-    }
+        let emitters = keys.numbered("emitter", MAX_EMITTERS, |keys| Emitter::read(keys, &world));
+        let has_emitters = !emitters.is_empty();
+        let particles = keys.table("particles", |keys| Particles::read(keys, has_emitters));
+        let motion = keys.table("motion", Motion::read);
+        let listed_types = particles.counts.as_ref().map(Vec::len).or(motion.frictions.as_ref().map(Vec::len));
+        let context = RuleContext { seed, axes: world.axes(), has_emitters, listed_types };
+        let rule = keys.table("rule", |keys| RuleSettings::read(keys, kind, &context));
 
-    pub(crate) fn or(self, default: impl Into<Value>) -> Self {
-        Self { default: Some(default.into()), ..self }
-    }
-
-    pub(crate) fn useful(self, low: f64, high: f64) -> Self {
-        Self { useful: Some([low, high]), ..self }
-    }
-
-    pub(crate) fn extent(self) -> Self {
-        Self { unit: Unit::Extent, ..self }
-    }
-
-    pub(crate) fn gap(self) -> Self {
-        Self { unit: Unit::Gap, ..self }
-    }
-
-    pub(crate) fn needs_restart(self) -> Self {
-        Self { live: false, ..self }
-    }
-
-    pub(crate) fn unlisted(self) -> Self {
-        Self { listed: false, ..self }
-    }
-
-    /// The key without its table.
-    pub(crate) fn name(&self) -> &str {
-        self.key.rsplit('.').next().unwrap_or_default()
-    }
-
-    /// The value as it is kept, if it is allowed. A choice may be written in any letter case.
-    pub(crate) fn checked(&self, value: &Value) -> Result<Value, SettingsError> {
-        let value = match (&self.kind, value) {
-            (KeyKind::Choice(_) | KeyKind::Palette(_), Value::Text(name)) => Value::Text(name.to_lowercase()),
-            _ => value.clone(),
+        let settings = Self {
+            rebirth: keys.table("rebirth", Rebirth::read),
+            containment: keys.table("containment", |keys| Containment::read(keys, &world)),
+            driver: keys.table("driver", |keys| Driver::read(keys, &world)),
+            forces: keys.table("forces", |keys| Forces::read(keys, &world)),
+            attractors: keys.numbered("attractor", MAX_ATTRACTORS, |keys| Attractor::read(keys, &world)),
+            beside: keys.table("beside", Beside::read),
+            grid: keys.table("grid", GridSettings::read),
+            analysis: keys.table("analysis", Analysis::read),
+            view: keys.table("view", |keys| View::read(keys, &world, &motion, &rule, has_emitters)),
+            name,
+            about,
+            seed,
+            world,
+            particles,
+            rule,
+            motion,
+            emitters,
         };
-        self.kind.check(&value).map(|()| value).map_err(|cause| SettingsError::new(&self.key, cause))
+        keys.note_conflict(settings.check(&context));
+        settings
     }
 
-    /// A value of this key, `factor` times as large. A whole number stays whole, and above zero if it was.
-    pub(crate) fn scaled(&self, value: &Value, factor: f64) -> Value {
-        let is_whole = matches!(self.kind, KeyKind::Whole(_) | KeyKind::Wholes(_));
-        value.map_numbers(&|number| {
-            if is_whole { (number * factor).round().max(number.min(1.0)) } else { number * factor }
-        })
-    }
-}
-
-impl KeyKind {
-    fn check(&self, value: &Value) -> Result<(), String> {
-        let wrong = |wanted: &str| Err(format!("is {}, but must be {wanted}", abridged(value)));
-        match (self, value) {
-            (Self::Number(range), Value::Number(number)) => within(*number, *range),
-            (Self::Number(_), _) => wrong("a number"),
-            (Self::Whole(range), Value::Number(number)) if number.fract() == 0.0 => within(*number, *range),
-            (Self::Whole(_), _) => wrong("a whole number"),
-            (Self::Point(range), Value::List(axes)) if (2..=3).contains(&axes.len()) => {
-                each(axes, &Self::Number(*range), "item")
-            }
-            (Self::Point(_), _) => wrong("a list of 2 or 3 numbers, such as [2, 2]"),
-            (Self::Range(range), Value::Number(number)) => within(*number, *range),
-            (Self::Range(range), Value::List(ends)) if ends.len() == 2 && value.numbers().is_sorted() => {
-                each(ends, &Self::Number(*range), "item")
-            }
-            (Self::Range(_), _) => wrong("a number, or a least and a greatest, such as [1, 2]"),
-            (Self::Numbers(range) | Self::Wholes(range), Value::List(items))
-                if (1..=MAX_SPECIES as usize).contains(&items.len()) =>
-            {
-                each(
-                    items,
-                    &if matches!(self, Self::Wholes(_)) { Self::Whole(*range) } else { Self::Number(*range) },
-                    "item",
-                )
-            }
-            (Self::Numbers(_) | Self::Wholes(_), _) => wrong("a list with a number for each type"),
-            (Self::Matrix(range), Value::List(rows)) if !rows.is_empty() => square(rows, *range),
-            (Self::Matrix(_), _) => wrong("a list of rows, such as [[1, -0.5], [0.5, 1]]"),
-            (Self::Choice(names) | Self::Palette(names), Value::Text(name)) => {
-                if names.contains(&name.as_str()) {
-                    return Ok(());
-                }
-                Err(format!("cannot be `{name}`; {}", text::choices(name, names)))
-            }
-            (Self::Choice(names), _) => wrong(&format!("one of {}", names.join(", "))),
-            (Self::Flag, Value::Flag(_)) | (Self::Text | Self::Path | Self::Font, Value::Text(_)) => Ok(()),
-            (Self::Flag, _) => wrong("true or false"),
-            (Self::Text | Self::Path | Self::Font, _) => wrong("text in quotes"),
-            (Self::Colour, _) if colour(value).is_some() => Ok(()),
-            (Self::Colour, _) => wrong("a colour such as \"#ff8800\""),
-            (Self::Palette(_), Value::List(colours)) if (1..=MAX_SPECIES as usize).contains(&colours.len()) => colours
-                .iter()
-                .try_for_each(|colour| Self::Colour.check(colour).map_err(|cause| format!("has an item that {cause}"))),
-            (Self::Palette(_), _) => wrong("a palette's name, or a list of 1 to 256 colours"),
+    /// Checks the keys against each other.
+    fn check(&self, context: &RuleContext) -> Result<(), SettingsError> {
+        self.particles.check(context.has_emitters)?;
+        self.beside.check(&self.rule, context.has_emitters)?;
+        self.motion.check()?;
+        self.rule.check(context)?;
+        // A learned rule's types are in its weights, so they are checked when those are loaded.
+        if self.rule.kind() != RuleKind::Learned {
+            self.check_types(self.rule.species())?;
         }
+        Ok(())
+    }
+
+    /// Checks that `particles.counts` and `motion.frictions` have one number for each of the rule's types.
+    pub(crate) fn check_types(&self, species: Option<u32>) -> Result<(), SettingsError> {
+        let types = species.unwrap_or(1);
+        let lists = [
+            ("particles.counts", self.particles.counts.as_ref().map(Vec::len)),
+            ("motion.frictions", self.motion.frictions.as_ref().map(Vec::len)),
+        ];
+        for (key, length) in lists {
+            if let Some(length) = length.filter(|&length| length != types as usize) {
+                let cause = format!("has {length} numbers, but the rule has {}", crate::text::counted(types, "type"));
+                return Err(SettingsError::new(key, cause));
+            }
+        }
+        Ok(())
     }
 }
 
-/// The sRGB bytes of `"#rrggbb"` or `"#rgb"`.
-pub(crate) fn colour(value: &Value) -> Option<[u8; 3]> {
-    let digits = value.as_text()?.strip_prefix('#')?;
-    let digits: String = digits.chars().flat_map(|digit| [digit].repeat(1 + usize::from(digits.len() == 3))).collect();
-    let valid = digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let [_, rgb @ ..] = u32::from_str_radix(&digits, 16).ok().filter(|_| valid)?.to_be_bytes();
-    Some(rgb)
-}
-
-fn within(number: f64, [least, most]: [f64; 2]) -> Result<(), String> {
-    if (least..=most).contains(&number) {
-        return Ok(());
-    }
-    let nearest = if number > most { most } else { least };
-    let [number, least, most, nearest] = [number, least, most, nearest].map(Value::Number);
-    Err(format!("is {number}, but must be from {least} to {most}; the nearest allowed is {nearest}"))
-}
-
-fn each(items: &[Value], kind: &KeyKind, noun: &str) -> Result<(), String> {
-    items
-        .iter()
-        .zip(1..)
-        .try_for_each(|(item, place)| kind.check(item).map_err(|cause| format!("{noun} {place} {cause}")))
-}
-
-fn square(rows: &[Value], range: [f64; 2]) -> Result<(), String> {
-    let side = rows.len();
-    if side > MAX_SPECIES as usize {
-        return Err(format!("has {side} rows, and the most is {MAX_SPECIES}"));
-    }
-    rows.iter().zip(1..).try_for_each(|(row, place)| match row.as_list() {
-        Some(row) if row.len() == side => each(row, &KeyKind::Number(range), &format!("row {place}, column")),
-        _ => Err(format!("row {place} is {}, but must be a list of {side} numbers, one for each row", abridged(row))),
-    })
-}
-
-fn abridged(value: &Value) -> String {
-    let text = value.to_string();
-    text.char_indices().nth(60).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
+/// Converts a point to the `f32` precision that shaders use.
+pub(crate) fn to_vec3(point: [f64; 3]) -> glam::Vec3 {
+    glam::DVec3::from(point).as_vec3()
 }

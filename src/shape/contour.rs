@@ -1,11 +1,11 @@
-//! Outlines as straight segments, and walking along them by length.
+//! Outlines made of straight segments, and their parameterisation by arc length.
 
 use glam::Vec2;
 
 /// A straight piece of outline. A lone point is a segment with both ends the same.
 pub(super) type Segment = [Vec2; 2];
 
-/// Which windings are inside.
+/// Decides which winding numbers count as inside.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum FillRule {
     NonZero,
@@ -13,7 +13,7 @@ pub(super) enum FillRule {
 }
 
 impl FillRule {
-    pub(super) fn holds(self, winding: i32) -> bool {
+    pub(super) fn is_inside(self, winding: i32) -> bool {
         match self {
             Self::NonZero => winding != 0,
             Self::EvenOdd => winding % 2 != 0,
@@ -25,7 +25,7 @@ impl FillRule {
 #[derive(Clone, Debug)]
 pub(super) struct Figure {
     pub(super) contours: Vec<Contour>,
-    /// None if it is only stroked.
+    /// `None` if the figure is only stroked.
     pub(super) fill: Option<FillRule>,
 }
 
@@ -47,39 +47,41 @@ impl Contour {
         self.segments().chain((!self.is_closed()).then(|| [self.0[self.0.len() - 1], self.0[0]]))
     }
 
-    /// Once round. An open path goes there and back, since its source is a loop that cannot be cut.
-    pub(super) fn lap(&self) -> Walk {
+    /// Returns one full loop around the contour. An open path is followed to its end and back, because its source
+    /// is a closed ellipse, which a flow cannot cut.
+    pub(super) fn round_trip(&self) -> Walk {
         let back = self.segments().rev().map(|[from, to]| [to, from]).take_while(|_| !self.is_closed());
         Walk::new(self.segments().chain(back))
     }
 }
 
-/// Segments laid end to end. There must be at least one.
+/// A non-empty sequence of segments, parameterised by arc length.
 pub(super) struct Walk {
     segments: Vec<Segment>,
-    /// The length up to the start of each segment, and then the whole length.
-    marks: Vec<f64>,
+    /// The arc length at the start of each segment, followed by the total length.
+    arc_lengths: Vec<f64>,
 }
 
 impl Walk {
     pub(super) fn new(segments: impl Iterator<Item = Segment>) -> Self {
         let segments: Vec<_> = segments.collect();
-        let mut marks = vec![0.0];
+        let mut arc_lengths = vec![0.0];
         for (index, [from, to]) in segments.iter().enumerate() {
-            marks.push(marks[index] + from.as_dvec2().distance(to.as_dvec2()));
+            arc_lengths.push(arc_lengths[index] + from.as_dvec2().distance(to.as_dvec2()));
         }
-        Self { segments, marks }
+        Self { segments, arc_lengths }
     }
 
     pub(super) fn length(&self) -> f64 {
-        self.marks[self.segments.len()]
+        self.arc_lengths[self.segments.len()]
     }
 
-    /// The point at this share of the length.
+    /// Returns the point at the fraction `share` of the total length.
     pub(super) fn at(&self, share: f64) -> Vec2 {
         let distance = share * self.length();
-        let index = self.marks[1..self.segments.len()].partition_point(|&mark| mark <= distance);
-        let (start, end) = (self.marks[index], self.marks[index + 1]);
+        let index = self.arc_lengths[1..self.segments.len()].partition_point(|&mark| mark <= distance);
+        let start = self.arc_lengths[index];
+        let end = self.arc_lengths[index + 1];
         let [from, to] = self.segments[index];
         from + (to - from) * ((distance - start) / (end - start).max(f64::MIN_POSITIVE)) as f32
     }

@@ -1,4 +1,4 @@
-//! Finding a font: the bundled one, a file, or an installed family.
+//! Loads a font: the bundled one, a file, or an installed family.
 
 use std::fmt::Display;
 
@@ -13,27 +13,28 @@ const MAX_MEBIBYTES: u32 = 512;
 
 type Bytes = Arc<dyn AsRef<[u8]> + Send + Sync>;
 
-/// One face, and what errors call it.
+/// One font face, with the name that error messages use for it.
 pub(super) struct Font {
     pub(super) name: String,
     pub(super) bytes: Bytes,
-    /// Which face of a collection.
+    /// The index of the face within a font collection.
     pub(super) index: u32,
     pub(super) face: harfrust::Font,
 }
 
-/// Whether a font is named by its file, and not by its family.
-pub(crate) fn is_a_font_file(name: &str) -> bool {
+/// Whether `name` is the path of a font file. If not, it is the name of a family.
+pub(crate) fn is_font_file(name: &str) -> bool {
     name.contains(['/', '\\'])
         || ["ttf", "otf", "ttc", "otc", "woff", "woff2"].contains(&&*io::extension(name.as_ref()))
 }
 
 impl Font {
-    /// Installed fonts are scanned only for a family's name, since that is slow and differs by machine.
-    pub(super) fn find(name: Option<&str>) -> Result<Self> {
+    /// Loads the font called `name`, or the bundled font for `None`. Installed fonts are only scanned for a family
+    /// name, because the scan is slow and its result differs between machines.
+    pub(super) fn find(name: Option<&str>, files: &io::Files) -> Result<Self> {
         let Some(name) = name else { return Self::bundled() };
-        if is_a_font_file(name) {
-            return Self::parse(name, io::read_within(name.as_ref(), MAX_MEBIBYTES)?, 0);
+        if is_font_file(name) {
+            return files.parse(name.as_ref(), MAX_MEBIBYTES, |_, bytes| Self::parse(name, bytes.to_vec(), 0));
         }
         let mut installed = Database::new();
         installed.load_system_fonts();
@@ -44,7 +45,7 @@ impl Font {
         Self::parse(BUNDLED, dejavu::sans::regular(), 0)
     }
 
-    /// The face at `index` in a file's contents.
+    /// Parses the face at `index` in the contents of a font file.
     pub(super) fn parse(name: &str, bytes: impl AsRef<[u8]> + Send + Sync + 'static, index: u32) -> Result<Self> {
         if bytes.as_ref().starts_with(b"wOF") {
             return Err(Error::input(name, "WOFF fonts cannot be read: convert it to TTF or OTF"));
@@ -59,7 +60,7 @@ impl Font {
         Error::input(&self.name, format!("the font is damaged: {cause}"))
     }
 
-    /// The regular face of a family, or the nearest that it has.
+    /// Loads the regular face of a family, or the closest face that the family has.
     pub(super) fn of_family(name: &str, installed: &Database) -> Result<Self> {
         let mut families: Vec<_> =
             installed.faces().flat_map(|face| &face.families).map(|(family, _)| family.as_str()).collect();
@@ -67,11 +68,13 @@ impl Font {
         families.sort_unstable();
         families.dedup();
         let lowered: Vec<_> = families.iter().map(|family| family.to_lowercase()).collect();
-        let spelt = |lower: &str| lowered.iter().position(|family| family == lower).map(|index| families[index]);
+        let original_spelling =
+            |lower: &str| lowered.iter().position(|family| family == lower).map(|index| families[index]);
 
         let place = format!("font `{name}`");
-        let Some(family) = spelt(&name.trim().to_lowercase()) else {
-            let guess = text::nearest(name, lowered.iter().map(String::as_str)).and_then(spelt).unwrap_or(BUNDLED);
+        let Some(family) = original_spelling(&name.trim().to_lowercase()) else {
+            let guess =
+                text::nearest(name, lowered.iter().map(String::as_str)).and_then(original_spelling).unwrap_or(BUNDLED);
             return Err(Error::input(place, format!("no such family is installed: did you mean `{guess}`?")));
         };
         let id = installed.query(&Query { families: &[Family::Name(family)], ..Query::default() });

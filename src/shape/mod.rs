@@ -1,7 +1,9 @@
-//! Targets for flow matching: text, SVG, images and point lists become outlines or clouds, which are
-//! paired point for point with ellipses, and against which landed particles are scored.
+//! Target shapes for flow matching, made from text, SVG, images or lists of points.
 //!
-//! All of it runs on the CPU and gives the same result every time. It knows nothing of networks.
+//! A shape is a set of outlines or a point cloud. For training, its points are paired with points on source
+//! ellipses. After training, the shape measures how closely the particles land on it.
+//!
+//! Everything here runs on the CPU and is deterministic. It does not depend on the networks.
 
 mod cluster;
 mod contour;
@@ -21,40 +23,52 @@ mod tests;
 mod text;
 mod transport;
 
+use std::path::Path;
+
 use glam::{DVec2, Vec2};
 
 use contour::{Contour, Figure, Walk};
 pub(crate) use ellipse::Ellipse;
-pub(crate) use font::is_a_font_file;
-pub(crate) use landing::Landing;
-pub(crate) use pairing::{Coupling, MAX_ELLIPSES, Pair, Pairing, Sampling};
-pub(crate) use silhouette::IMAGE_MEBIBYTES;
-pub(crate) use svg::SVG_MEBIBYTES;
+pub(crate) use font::is_font_file;
+pub use landing::Landing;
+pub use pairing::Coupling;
+pub(crate) use pairing::{MAX_ELLIPSES, Pair, Pairing, Sampling};
 
-use crate::{Error, Result};
+use crate::{Error, Result, io};
 
 /// Something for particles to land on, with y up and its bounding box centred on the origin.
 ///
 /// The unit of text is the font's cap height. Anything else is scaled so that its bounding box has an
 /// area of 4 and no side over 8, which gives its details about the size of a letter's.
 #[derive(Clone, Debug)]
-pub(crate) struct Shape {
-    /// What errors call it.
+pub struct Shape {
+    /// The name that error messages use for the shape.
     place: String,
     half_size: Vec2,
-    body: Body,
+    geometry: Geometry,
 }
 
-/// Neither kind is ever empty.
+/// A shape's geometry. The list in either variant is never empty.
 #[derive(Clone, Debug)]
-enum Body {
+enum Geometry {
     Figures(Vec<Figure>),
     Cloud(Vec<Vec2>),
 }
 
 impl Shape {
-    /// A bare cloud of points, which has no outline.
-    pub(crate) fn points(place: &str, points: &[Vec2]) -> Result<Self> {
+    /// The paths of an SVG file.
+    pub fn open_svg(path: impl AsRef<Path>) -> Result<Self> {
+        Self::svg(&path, &io::read_within(path.as_ref(), svg::SVG_MEBIBYTES)?)
+    }
+
+    /// The silhouette in a PNG or JPEG file.
+    pub fn open_image(path: impl AsRef<Path>) -> Result<Self> {
+        Self::image(&path, &io::read_within(path.as_ref(), silhouette::IMAGE_MEBIBYTES)?)
+    }
+
+    /// A point cloud, which has no outline. `place` is its name in error messages.
+    pub fn points(place: &str, points: &[[f32; 2]]) -> Result<Self> {
+        let points: &[Vec2] = bytemuck::cast_slice(points);
         if points.is_empty() {
             return Err(Error::input(place, "there are no points"));
         }
@@ -65,10 +79,11 @@ impl Shape {
         if low == high {
             return Err(Error::input(place, "all the points are in the same place"));
         }
-        let (size, centre) = (high.as_dvec2() - low.as_dvec2(), low.as_dvec2().midpoint(high.as_dvec2()));
+        let size = high.as_dvec2() - low.as_dvec2();
+        let centre = low.as_dvec2().midpoint(high.as_dvec2());
         let unit = unit_for(size);
         let cloud = points.iter().map(|point| ((point.as_dvec2() - centre) / unit).as_vec2()).collect();
-        Ok(Self { place: place.to_owned(), half_size: (size / unit / 2.0).as_vec2(), body: Body::Cloud(cloud) })
+        Ok(Self { place: place.to_owned(), half_size: (size / unit / 2.0).as_vec2(), geometry: Geometry::Cloud(cloud) })
     }
 
     /// Half the width and half the height of the bounding box.
@@ -79,12 +94,12 @@ impl Shape {
     /// `count` points spread evenly along the outline, or through a cloud's list.
     fn outline_points(&self, count: usize) -> Vec<Vec2> {
         let shares = (0..count).map(|index| (index as f64 + 0.5) / count as f64);
-        match &self.body {
-            Body::Figures(figures) => {
+        match &self.geometry {
+            Geometry::Figures(figures) => {
                 let walk = Walk::new(contours(figures).flat_map(Contour::segments));
                 shares.map(|share| walk.at(share)).collect()
             }
-            Body::Cloud(cloud) => shares.map(|share| cloud[(share * cloud.len() as f64) as usize]).collect(),
+            Geometry::Cloud(cloud) => shares.map(|share| cloud[(share * cloud.len() as f64) as usize]).collect(),
         }
     }
 }
@@ -93,12 +108,12 @@ fn contours(figures: &[Figure]) -> impl Iterator<Item = &Contour> {
     figures.iter().flat_map(|figure| &figure.contours)
 }
 
-/// The length that becomes 1 in a target of this size that is not text.
+/// Returns the length that is scaled to 1, for a shape of this size. Text uses the cap height instead.
 fn unit_for(size: DVec2) -> f64 {
     ((size.x * size.y).sqrt() / 2.0).max(size.max_element() / 8.0)
 }
 
-/// The lowest and the highest corner of the box around `points`.
+/// Returns the minimum and maximum corners of the bounding box of `points`.
 fn bounds(points: impl IntoIterator<Item = Vec2>) -> (Vec2, Vec2) {
     let empty = (Vec2::INFINITY, Vec2::NEG_INFINITY);
     points.into_iter().fold(empty, |(low, high), point| (low.min(point), high.max(point)))

@@ -1,11 +1,11 @@
-//! Disjoint sets, for finding which things touch.
+//! Disjoint sets (union-find), for finding connected components.
 
 use std::collections::BTreeMap;
 
-/// The numbers below a count, each at first in a set of its own.
-pub(super) struct Sets(Vec<usize>);
+/// A partition of `0..count`, stored as each member's parent. Each member starts in its own set.
+pub(super) struct DisjointSets(Vec<usize>);
 
-impl Sets {
+impl DisjointSets {
     pub(super) fn new(count: usize) -> Self {
         Self((0..count).collect())
     }
@@ -20,11 +20,12 @@ impl Sets {
     }
 
     pub(super) fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
+        let a = self.root(a);
+        let b = self.root(b);
         self.0[a.max(b)] = a.min(b);
     }
 
-    /// Items, each tagged with a member, gathered by set. No group is empty.
+    /// Groups items by the set of the member that each is tagged with. No group is empty.
     pub(super) fn group<T>(mut self, items: impl IntoIterator<Item = (usize, T)>) -> Vec<Vec<T>> {
         let mut groups = BTreeMap::<_, Vec<T>>::new();
         for (member, item) in items {

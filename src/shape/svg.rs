@@ -1,4 +1,4 @@
-//! The paths that an SVG paints. Colours, stroke widths, clips, masks and pictures play no part.
+//! Extracts the visible paths from an SVG. Colours, stroke widths, clips, masks and embedded images are ignored.
 
 use std::io::Read;
 use std::path::Path;
@@ -10,17 +10,19 @@ use usvg::{Group, ImageHrefResolver, Node, Options, Resolvers, Tree, roxmltree};
 use super::Shape;
 use super::contour::FillRule;
 use super::draw::Drawing;
-use crate::stack::with_deep_stack;
+use crate::stack::with_large_stack;
 use crate::{Error, Result, io};
 
 pub(crate) const SVG_MEBIBYTES: u32 = 32;
-/// An arc is cut into more curves the larger it is, so an absurd one would fill the memory.
-const LARGEST_NUMBER: f64 = 1e12;
+/// The limit on coordinates and sizes. A larger arc is split into more curves, so a huge one would exhaust the
+/// memory.
+const MAX_NUMBER: f64 = 1e12;
 
 impl Shape {
-    /// An SVG file, plain or compressed. `path` is only for errors: no file is ever opened.
-    pub(crate) fn svg(path: &Path, bytes: &[u8]) -> Result<Self> {
-        with_deep_stack(|| Self::read_svg(path, bytes))
+    /// Reads the paths in the contents of an SVG file. `name` is the file's name in error messages.
+    pub fn svg(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
+        let path = name.as_ref();
+        with_large_stack(|| Self::read_svg(path, bytes))
     }
 
     fn read_svg(path: &Path, bytes: &[u8]) -> Result<Self> {
@@ -29,21 +31,22 @@ impl Shape {
         collect(tree.root(), Affine::FLIP_Y, &mut drawings);
         let page = Rect::new(0.0, -f64::from(tree.size().height()), f64::from(tree.size().width()), 0.0);
         let backdrops = usize::from(drawings.len() > 1 && is_backdrop(&drawings[0], page));
-        Self::drawn(path.display().to_string(), &drawings[backdrops..], None)
+        Self::from_drawings(path.display().to_string(), &drawings[backdrops..], None)
     }
 }
 
+/// Decodes the file's text. A gzipped file (`.svgz`) is decompressed first.
 fn source(path: &Path, bytes: &[u8]) -> Result<String> {
-    let most = (SVG_MEBIBYTES as usize) << 20;
+    let max_bytes = (SVG_MEBIBYTES as usize) << 20;
     let mut unpacked = Vec::new();
     let bytes = if bytes.starts_with(&[0x1f, 0x8b]) {
-        let read = flate2::read::GzDecoder::new(bytes).take(most as u64 + 1).read_to_end(&mut unpacked);
+        let read = flate2::read::GzDecoder::new(bytes).take(max_bytes as u64 + 1).read_to_end(&mut unpacked);
         read.map_err(|error| Error::input(path.display(), format!("cannot be unpacked: {error}")))?;
         &unpacked
     } else {
         bytes
     };
-    if bytes.len() > most {
+    if bytes.len() > max_bytes {
         return Err(Error::input(path.display(), format!("it is over the limit of {SVG_MEBIBYTES} MiB of SVG")));
     }
     io::decode(path, bytes)
@@ -59,8 +62,8 @@ pub(super) fn parse(path: &Path, source: &str) -> Result<Tree> {
         let cause = "a <text> element cannot be drawn: convert text to paths (outlines) in the editor";
         return Err(Error::input(place(text), cause));
     }
-    if let Some(node) = document.descendants().find(is_vast) {
-        return Err(Error::input(place(node), format!("a number here is over the limit of {LARGEST_NUMBER:e}")));
+    if let Some(node) = document.descendants().find(has_oversized_number) {
+        return Err(Error::input(place(node), format!("a number here is over the limit of {MAX_NUMBER:e}")));
     }
     // The default resolver would open whatever file an <image> names.
     let image_href =
@@ -69,14 +72,15 @@ pub(super) fn parse(path: &Path, source: &str) -> Result<Tree> {
         .map_err(|error| invalid(error.to_string()))
 }
 
-fn is_vast(node: &roxmltree::Node) -> bool {
+fn has_oversized_number(node: &roxmltree::Node) -> bool {
     let names = ["d", "x", "y", "cx", "cy", "r", "rx", "ry", "width", "height", "viewBox", "font-size"];
     let values = names.into_iter().filter_map(|name| node.attribute(name));
     let lists = values.flat_map(|value| value.split(|c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E')));
-    lists.flat_map(|list| svgtypes::NumberListParser::from(list).flatten()).any(|number| number.abs() > LARGEST_NUMBER)
+    lists.flat_map(|list| svgtypes::NumberListParser::from(list).flatten()).any(|number| number.abs() > MAX_NUMBER)
 }
 
-/// Editors leave empty text boxes and hidden layers behind, and those are no reason to refuse a file.
+/// Whether this node is visible text. Editors leave empty text boxes and hidden layers in files, and those should
+/// not cause an error.
 fn shows_text(node: &roxmltree::Node) -> bool {
     let hidden = |node: roxmltree::Node| {
         node.attribute("display") == Some("none")
@@ -126,8 +130,8 @@ fn curves(path: &usvg::Path) -> BezPath {
     curves
 }
 
-/// Whether this is a rectangle of colour over the whole page. Exports put one behind the artwork, and
-/// filled it would swallow everything else.
+/// Whether this is a filled rectangle that covers the whole page. Exporters put one behind the artwork, and in a
+/// filled shape it would hide everything else.
 fn is_backdrop(drawing: &Drawing, page: Rect) -> bool {
     let bounds = drawing.path.bounding_box();
     !drawing.stroked

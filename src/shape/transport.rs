@@ -1,7 +1,7 @@
-//! Dealing targets out among sources so that the threads between them are short, by their squared length.
+//! Optimal transport between point sets: matches sources to targets so that the total squared distance is small.
 //!
-//! The shortest threads never cross at the same moment, which is what lets a flow follow them. A matching
-//! takes as many targets as sources, and gives the index of each source's target.
+//! In the optimal matching, no two straight paths reach the same point at the same time, so a velocity field can
+//! follow them all. Each function takes as many targets as sources, and returns the index of each source's target.
 
 use std::f32::consts::TAU;
 
@@ -12,8 +12,9 @@ use crate::random::Mulberry32;
 
 /// Up to this many points, the exact matching is quick enough.
 const MAX_EXACT: usize = 256;
-/// How many neighbouring threads are matched exactly at a time, and how many times over.
-const PATCH: usize = 48;
+/// The maximum number of nearby pairs that one refinement matches exactly.
+const MAX_PATCH: usize = 48;
+/// The number of times that all pairs are refined.
 const ROUNDS: usize = 5;
 
 pub(super) fn shuffle<T>(items: &mut [T], random: &mut Mulberry32) {
@@ -22,96 +23,112 @@ pub(super) fn shuffle<T>(items: &mut [T], random: &mut Mulberry32) {
     }
 }
 
-/// The best matching, by shortest augmenting paths (Jonker and Volgenant), in cubic time at worst.
+/// Finds the optimal matching by shortest augmenting paths (Jonker and Volgenant). The worst case takes cubic time.
 pub(super) fn match_exactly(sources: &[Vec2], targets: &[Vec2]) -> Vec<usize> {
     let count = sources.len();
-    // Moving either set as a whole changes every matching's cost alike, and centred sets are solved sooner.
+    // Translating a set adds the same amount to every matching's cost, and centred sets are faster to solve.
     let [sources, targets] = [sources, targets].map(|points| {
         let centre = points.iter().sum::<Vec2>() / count as f32;
         points.iter().map(|&point| (point - centre).as_dvec2()).collect::<Vec<_>>()
     });
     let cost = |source: usize, target: usize| sources[source].distance_squared(targets[target]);
 
-    let (mut prices, mut owners, mut held) = (vec![0.0; count], vec![None; count], vec![0; count]);
-    let mut reached = Vec::with_capacity(count);
-    for newcomer in 0..count {
-        // Dijkstra's search over the targets. Those before `open` are still to be settled.
-        reached.clear();
-        reached.extend((0..count).map(|target| Reach { target, distance: f64::INFINITY, from: newcomer }));
-        let (mut open, mut source, mut base) = (count, newcomer, 0.0);
+    // The dual variable of each target.
+    let mut prices = vec![0.0; count];
+    let mut source_of_target = vec![None; count];
+    let mut target_of_source = vec![0; count];
+    let mut paths = Vec::with_capacity(count);
+    for new_source in 0..count {
+        // Dijkstra's search for the nearest unmatched target. The entries before `open` are not settled yet.
+        paths.clear();
+        paths.extend((0..count).map(|target| PathEnd { target, distance: f64::INFINITY, from: new_source }));
+        let mut open = count;
+        let mut source = new_source;
+        let mut base = 0.0;
         let end = loop {
-            let (mut best, mut least) = (0, f64::INFINITY);
-            for (index, reach) in reached[..open].iter_mut().enumerate() {
-                let distance = base + cost(source, reach.target) + prices[reach.target];
-                if distance < reach.distance {
-                    (reach.distance, reach.from) = (distance, source);
+            let mut best = 0;
+            let mut min_distance = f64::INFINITY;
+            for (index, path) in paths[..open].iter_mut().enumerate() {
+                let distance = base + cost(source, path.target) + prices[path.target];
+                if distance < path.distance {
+                    path.distance = distance;
+                    path.from = source;
                 }
-                if reach.distance < least {
-                    (best, least) = (index, reach.distance);
+                if path.distance < min_distance {
+                    best = index;
+                    min_distance = path.distance;
                 }
             }
             open -= 1;
-            reached.swap(best, open);
-            let target = reached[open].target;
-            let Some(owner) = owners[target] else { break reached[open] };
-            (source, base) = (owner, least - cost(owner, target) - prices[target]);
+            paths.swap(best, open);
+            let target = paths[open].target;
+            let Some(owner) = source_of_target[target] else { break paths[open] };
+            source = owner;
+            base = min_distance - cost(owner, target) - prices[target];
         };
-        // A target is settled after the one that led to it, so one pass back along them follows the path.
-        let mut wanted = Some(end.target);
-        for reach in &reached[open..] {
-            prices[reach.target] += end.distance - reach.distance;
-            if wanted == Some(reach.target) {
-                wanted = (reach.from != newcomer).then_some(held[reach.from]);
-                (owners[reach.target], held[reach.from]) = (Some(reach.from), reach.target);
+        // Update the prices and augment along the path. A target is always settled after its predecessor, so one
+        // pass in reverse order of settling visits the whole path.
+        let mut next_on_path = Some(end.target);
+        for path in &paths[open..] {
+            prices[path.target] += end.distance - path.distance;
+            if next_on_path == Some(path.target) {
+                next_on_path = (path.from != new_source).then_some(target_of_source[path.from]);
+                source_of_target[path.target] = Some(path.from);
+                target_of_source[path.from] = path.target;
             }
         }
     }
-    held
+    target_of_source
 }
 
-/// The cheapest known way to free a target for the source being placed.
+/// The shortest known augmenting path to a target. `from` is the last source on that path.
 #[derive(Clone, Copy)]
-struct Reach {
+struct PathEnd {
     target: usize,
     distance: f64,
     from: usize,
 }
 
-/// A matching near the best, in time near linear, that sends neighbours to neighbours.
+/// Finds a nearly optimal matching in nearly linear time. Nearby sources get nearby targets.
 ///
-/// Each set is merged into couples, and that problem of half the size is solved first. Its answer is the
-/// broad plan, and matching small patches exactly, cut differently each round, settles the detail.
+/// It works from coarse to fine. Neighbouring points of each set are merged in twos, and that problem of half the
+/// size is solved first. Its solution is then refined by matching small patches exactly, with different patches in
+/// each round.
 pub(super) fn match_smoothly(sources: &[Vec2], targets: &[Vec2], random: &mut Mulberry32) -> Vec<usize> {
     if sources.len() <= MAX_EXACT {
         return match_exactly(sources, targets);
     }
-    let ((source_order, coarse_sources), (target_order, coarse_targets)) = (coupled(sources), coupled(targets));
-    let plan = match_smoothly(&coarse_sources, &coarse_targets, random);
-    let mut threads = Vec::with_capacity(sources.len());
+    let (source_order, coarse_sources) = coarsen(sources);
+    let (target_order, coarse_targets) = coarsen(targets);
+    let coarse_matching = match_smoothly(&coarse_sources, &coarse_targets, random);
+    let mut matches = Vec::with_capacity(sources.len());
     for (rank, &source) in source_order.iter().enumerate() {
-        // With an odd count, the two that are left over go together.
-        let target = target_order[plan.get(rank / 2).map_or(rank, |couple| 2 * couple + rank % 2)];
-        threads.push(Thread { source, target, middle: sources[source].midpoint(targets[target]) });
+        // With an odd count, the leftover source is matched to the leftover target.
+        let target =
+            target_order[coarse_matching.get(rank / 2).map_or(rank, |coarse_target| 2 * coarse_target + rank % 2)];
+        matches.push(Match { source, target, middle: sources[source].midpoint(targets[target]) });
     }
     for _ in 0..ROUNDS {
-        settle(&mut threads, sources, targets, random);
+        refine(&mut matches, sources, targets, random);
     }
-    threads.sort_unstable_by_key(|thread| thread.source);
-    threads.iter().map(|thread| thread.target).collect()
+    matches.sort_unstable_by_key(|entry| entry.source);
+    matches.iter().map(|entry| entry.target).collect()
 }
 
-struct Thread {
+struct Match {
     source: usize,
     target: usize,
     middle: Vec2,
 }
 
-/// An order in which points 0 and 1, 2 and 3 and so on are neighbours, and the middle of each couple.
-fn coupled(points: &[Vec2]) -> (Vec<usize>, Vec<Vec2>) {
+/// Orders the points so that 0 and 1, 2 and 3, and so on are neighbours. Returns that order and the midpoint of
+/// each two.
+fn coarsen(points: &[Vec2]) -> (Vec<usize>, Vec<Vec2>) {
     fn arrange(order: &mut [usize], points: &[Vec2]) {
         if order.len() > 2 {
             let (low, high) = bounds(order.iter().map(|&index| points[index]));
-            let (axis, cut) = ((high - low).max_position(), (order.len() / 2).next_multiple_of(2));
+            let axis = (high - low).max_position();
+            let cut = (order.len() / 2).next_multiple_of(2);
             order.select_nth_unstable_by(cut, |&a, &b| points[a][axis].total_cmp(&points[b][axis]));
             arrange(&mut order[..cut], points);
             arrange(&mut order[cut..], points);
@@ -123,18 +140,20 @@ fn coupled(points: &[Vec2]) -> (Vec<usize>, Vec<Vec2>) {
     (order, middles)
 }
 
-fn settle(threads: &mut [Thread], sources: &[Vec2], targets: &[Vec2], random: &mut Mulberry32) {
-    if threads.len() > PATCH {
-        let across = Vec2::from_angle(TAU * random.unit());
-        let cut = (threads.len() as f32 * (0.35 + 0.3 * random.unit())) as usize;
-        threads.select_nth_unstable_by(cut, |a, b| across.dot(a.middle).total_cmp(&across.dot(b.middle)));
-        settle(&mut threads[..cut], sources, targets, random);
-        return settle(&mut threads[cut..], sources, targets, random);
+/// Splits the matches along random directions into small patches, and matches each patch exactly.
+fn refine(matches: &mut [Match], sources: &[Vec2], targets: &[Vec2], random: &mut Mulberry32) {
+    if matches.len() > MAX_PATCH {
+        let direction = Vec2::from_angle(TAU * random.unit());
+        let cut = (matches.len() as f32 * (0.35 + 0.3 * random.unit())) as usize;
+        matches.select_nth_unstable_by(cut, |a, b| direction.dot(a.middle).total_cmp(&direction.dot(b.middle)));
+        refine(&mut matches[..cut], sources, targets, random);
+        return refine(&mut matches[cut..], sources, targets, random);
     }
     let (starts, ends): (Vec<_>, Vec<_>) =
-        threads.iter().map(|thread| (sources[thread.source], targets[thread.target])).unzip();
-    let dealt: Vec<_> = match_exactly(&starts, &ends).into_iter().map(|index| threads[index].target).collect();
-    for (thread, target) in threads.iter_mut().zip(dealt) {
-        (thread.target, thread.middle) = (target, sources[thread.source].midpoint(targets[target]));
+        matches.iter().map(|entry| (sources[entry.source], targets[entry.target])).unzip();
+    let new_targets: Vec<_> = match_exactly(&starts, &ends).into_iter().map(|index| matches[index].target).collect();
+    for (entry, target) in matches.iter_mut().zip(new_targets) {
+        entry.target = target;
+        entry.middle = sources[entry.source].midpoint(targets[target]);
     }
 }

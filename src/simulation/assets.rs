@@ -1,32 +1,33 @@
-//! What a scene's keys name and a run needs in hand: weights, a user's rule, a recording.
+//! The data that a scene refers to and that a run holds in memory: weights, a user's WGSL, and recordings.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::engine::Setup;
+use crate::engine::{Setup, World, rule_library};
 use crate::formats::snapshot::Tag;
 use crate::formats::{tracks, weights};
 use crate::gpu::Source;
+use crate::keys::SettingsError;
 use crate::nn::Interaction;
 use crate::rule::field::{FieldPair, FieldRule};
 use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
-use crate::rule::{Rule, UserRule};
-use crate::scene::Settings;
-use crate::settings::SettingsError;
-use crate::{Error, Result};
+use crate::rule::user::{UserCode, UserRule};
+use crate::rule::{Rule, RuleSettings, UserSettings};
+use crate::settings::{BesideKind, Settings, to_vec3};
+use crate::{Error, Result, Scene};
 
-/// What the scene's own rule has loaded.
+/// The data that the scene's own rule has loaded.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Loaded {
     #[default]
     Nothing,
     Fields(FieldPair),
     Learned(Arc<Interaction>),
-    Wgsl(Source),
+    Wgsl(UserCode),
 }
 
-/// What runs beside it.
+/// The learned rule or the recording that runs beside the scene.
 #[derive(Clone, Debug)]
 pub(crate) enum Beside {
     Learned(Arc<Interaction>),
@@ -40,30 +41,63 @@ pub(crate) struct Assets {
 }
 
 impl Loaded {
-    /// The rule of `keys`, with this in it.
-    pub(crate) fn rule(&self, keys: &Settings) -> Arc<dyn Rule> {
-        match self {
-            Self::Nothing => keys.rule.clone(),
-            Self::Fields(pair) => FieldRule::of(pair.clone()),
-            Self::Learned(rule) => Arc::new(Learned(Some(rule.clone()))),
-            Self::Wgsl(source) => Arc::new(UserRule { source: Some(source.clone()) }),
-        }
+    /// Compiles a user's WGSL far enough to know what kind of rule it is.
+    pub(super) fn wgsl(text: String, rule: &UserSettings, settings: &Settings) -> Result<Self> {
+        let name = rule.file.as_ref().map_or("rule.source".into(), |file| file.display().to_string());
+        let source = Source { name: name.into(), text: text.into() };
+        UserCode::inspect(source, rule, rule_library(&World::new(&settings.world))).map(Self::Wgsl)
     }
 
+    /// Builds the rule that `settings` name. `self` must have been loaded for the same kind of rule.
+    pub(crate) fn rule(&self, settings: &Settings) -> Result<Arc<dyn Rule>, SettingsError> {
+        let rule: Arc<dyn Rule> = match (&settings.rule, self) {
+            (RuleSettings::Field(field), Self::Fields(pair)) => {
+                Arc::new(FieldRule::new(field, pair.clone(), &settings.world.size))
+            }
+            (RuleSettings::Learned(learned), Self::Learned(network)) => {
+                Arc::new(Learned::new(network.clone(), learned.radius, settings.world.axes())?)
+            }
+            (RuleSettings::Wgsl(user), Self::Wgsl(code)) => {
+                Arc::new(UserRule { settings: user.clone(), code: code.clone() })
+            }
+            (other, _) => other.to_rule().ok_or_else(|| SettingsError::new("rule.kind", "has not been loaded"))?,
+        };
+        settings.check_types(rule.species())?;
+        Ok(rule)
+    }
+
+    /// The loaded data as chunks of a snapshot.
     pub(super) fn chunks(&self) -> Vec<(Tag, Vec<u8>)> {
         match self {
             Self::Nothing => Vec::new(),
             Self::Fields(pair) => pair.fields().map(|field| (*b"WGHT", weights::field::to_bytes(field))).collect(),
             Self::Learned(rule) => vec![(*b"WGHT", weights::rule::to_bytes(rule))],
-            Self::Wgsl(source) => vec![(*b"WGSL", source.text.as_bytes().to_vec())],
+            Self::Wgsl(code) => vec![(*b"WGSL", code.source.text.as_bytes().to_vec())],
         }
     }
 }
 
-/// A user's WGSL, under the name that its errors go by.
-pub(super) fn user_source(keys: &Settings, text: String) -> Source {
-    let name = keys.values.get("rule.file").and_then(crate::Value::as_text).unwrap_or("rule.source");
-    Source { name: name.to_owned().into(), text: text.into() }
+impl Beside {
+    /// The rule that runs beside a scene whose own setup is `primary`.
+    fn rule(&self, primary: &Setup) -> Result<Arc<dyn Rule>, SettingsError> {
+        let axes = primary.world.axes;
+        match self {
+            Self::Learned(network) if network.design.types != primary.rule.species().unwrap_or(1) => {
+                let cause = format!("was learned with {} types, which the scene no longer has", network.design.types);
+                Err(SettingsError::new("beside.kind", cause))
+            }
+            Self::Learned(network) => Ok(Arc::new(Learned::new(network.clone(), None, axes)?)),
+            Self::Tracks(recording) if recording.axes != axes => {
+                let cause = format!("has {} axes, and the world has {axes}", recording.axes);
+                Err(SettingsError::new("beside.tracks", cause))
+            }
+            Self::Tracks(recording) => Ok(Arc::new(Replay {
+                recording: recording.clone(),
+                origin: to_vec3(primary.settings.beside.origin.unwrap_or_default()),
+                species: primary.settings.rule.species(),
+            })),
+        }
+    }
 }
 
 impl Assets {
@@ -77,31 +111,16 @@ impl Assets {
     }
 
     /// The scene's own setup, and that of what runs beside it.
-    pub(super) fn setups(&self, keys: &Settings) -> Result<(Setup, Option<Setup>), SettingsError> {
-        let own = keys.setup_with(self.own.rule(keys))?;
-        let mut keys = keys.clone();
-        keys.values.0.remove("rule.radius");
-        let beside = match &self.beside {
-            None => return Ok((own, None)),
-            Some(Beside::Learned(rule)) if rule.design.types != own.rule.species().unwrap_or(1) => {
-                return Err(SettingsError::new(
-                    "beside.kind",
-                    format!("was learned with {} types, which the scene no longer has", rule.design.types),
-                ));
-            }
-            Some(Beside::Learned(rule)) => keys.setup_with(Arc::new(Learned(Some(rule.clone()))))?,
-            Some(Beside::Tracks(recording)) if recording.axes != keys.axes() => {
-                return Err(SettingsError::new(
-                    "beside.tracks",
-                    format!("has {} axes, and the world has {}", recording.axes, keys.axes()),
-                ));
-            }
-            Some(Beside::Tracks(recording)) => keys.setup_with(Arc::new(Replay(recording.clone())))?,
-        };
-        Ok((own, Some(beside)))
+    pub(crate) fn setups(&self, scene: &Scene) -> Result<(Setup, Option<Setup>)> {
+        let rule = self.own.rule(scene.settings()).map_err(|error| scene.error(error))?;
+        let primary = Setup::new(scene.shared_settings(), rule);
+        let beside_rule = self.beside.as_ref().map(|beside| beside.rule(&primary)).transpose();
+        let beside_rule = beside_rule.map_err(|error| scene.error(error))?;
+        let beside = beside_rule.map(|rule| primary.with_rule(rule));
+        Ok((primary, beside))
     }
 
-    /// For a snapshot.
+    /// All the assets as chunks of a snapshot.
     pub(super) fn chunks(&self) -> Vec<(Tag, Vec<u8>)> {
         let beside = self.beside.iter().map(|beside| match beside {
             Beside::Learned(rule) => (*b"SIDE", weights::rule::to_bytes(rule)),
@@ -110,33 +129,38 @@ impl Assets {
         self.own.chunks().into_iter().chain(beside).collect()
     }
 
-    pub(super) fn from_chunks(path: &Path, keys: &Settings, chunks: &[(Tag, Vec<u8>)]) -> Result<Self> {
+    /// The inverse of [`chunks`](Self::chunks). `path` names the snapshot in errors.
+    pub(super) fn from_chunks(path: &Path, settings: &Settings, chunks: &[(Tag, Vec<u8>)]) -> Result<Self> {
         let unsuited = || Error::input(path.display(), "what this snapshot holds does not suit its rule");
         let chunks: Vec<_> = chunks.iter().map(|(tag, bytes)| (tag, &bytes[..])).collect();
-        let (own, beside) = match (keys.values.text("beside.kind"), &chunks[..]) {
-            ("nothing", own) => (own, None),
-            ("learned", [own @ .., (b"SIDE", bytes)]) => {
+        let (own, beside) = match (settings.beside.kind, &chunks[..]) {
+            (BesideKind::Nothing, own) => (own, None),
+            (BesideKind::Learned, [own @ .., (b"SIDE", bytes)]) => {
                 (own, Some(Beside::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?))))
             }
-            ("tracks", [own @ .., (b"TRAK", bytes)]) => {
+            (BesideKind::Tracks, [own @ .., (b"TRAK", bytes)]) => {
                 (own, Some(Beside::Tracks(Arc::new(tracks::from_bytes(path, bytes)?))))
             }
             _ => return Err(unsuited()),
         };
         let field = |bytes| weights::field::from_bytes(path, bytes).map(Arc::new);
-        let own = match (keys.rule.name(), own) {
-            (FieldRule::NAME, [(b"WGHT", first)]) => Loaded::Fields(FieldPair::new(field(first)?, None)),
-            (FieldRule::NAME, [(b"WGHT", first), (b"WGHT", second)]) => {
-                let (first, second) = (field(first)?, field(second)?);
-                first
-                    .mismatch(&second)
-                    .map_or(Ok(Loaded::Fields(FieldPair::new(first, Some(second)))), |_| Err(unsuited()))?
+        let own = match (&settings.rule, own) {
+            (RuleSettings::Field(_), [(b"WGHT", first)]) => Loaded::Fields(FieldPair::new(field(first)?, None)),
+            (RuleSettings::Field(_), [(b"WGHT", first), (b"WGHT", second)]) => {
+                let first = field(first)?;
+                let second = field(second)?;
+                if first.blend_error(&second).is_some() {
+                    return Err(unsuited());
+                }
+                Loaded::Fields(FieldPair::new(first, Some(second)))
             }
-            (Learned::NAME, [(b"WGHT", bytes)]) => Loaded::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?)),
-            (UserRule::NAME, [(b"WGSL", bytes)]) => {
-                Loaded::Wgsl(user_source(keys, String::from_utf8_lossy(bytes).into_owned()))
+            (RuleSettings::Learned(_), [(b"WGHT", bytes)]) => {
+                Loaded::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?))
             }
-            (name, []) if ![FieldRule::NAME, Learned::NAME, UserRule::NAME].contains(&name) => Loaded::Nothing,
+            (RuleSettings::Wgsl(rule), [(b"WGSL", bytes)]) => {
+                Loaded::wgsl(String::from_utf8_lossy(bytes).into_owned(), rule, settings)?
+            }
+            (rule, []) if rule.to_rule().is_some() => Loaded::Nothing,
             _ => return Err(unsuited()),
         };
         Ok(Self { own, beside })

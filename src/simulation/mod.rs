@@ -1,93 +1,107 @@
 //! A scene that is running: the engine, its cues, and the operations that change it.
 //!
-//! The viewer, the command line and cues all change a run through [`Simulation::record_changes`].
+//! A caller and the scene's cues both change a run through [`Simulation::record_changes`].
 
 mod asset_cache;
 mod assets;
-mod blocking;
 mod budget;
+mod changes;
 mod checkpoint;
 mod initial_state;
 mod interaction;
+mod loading;
+mod monitor;
+mod pacer;
 mod readings;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use asset_cache::AssetCache;
-use assets::{Assets, Beside};
-pub(crate) use blocking::Pacer;
+pub use asset_cache::AssetCache;
+pub(crate) use assets::{Assets, Beside, Loaded};
 pub use budget::{Fit, FrameBudget};
-pub(crate) use budget::{MIN_PARTICLES, round_down};
-pub(crate) use checkpoint::Checkpoint;
-#[allow(unused_imports, unreachable_pub)]
-pub use {blocking::*, checkpoint::*, interaction::*, readings::*};
+pub use monitor::{Detail, Monitor, Reading};
+pub(crate) use pacer::Pacer;
+pub use readings::GridShape;
 
-use crate::engine::{Engine, Setup};
+use crate::engine::Engine;
 use crate::gpu::{Gpu, Pending, Recorder};
 use crate::render::{Look, Renderer};
-use crate::rule::field::FieldPair;
-use crate::scene::{Change, Scene, Settings, may_load};
-use crate::settings::Value;
-use crate::{Error, Particle, Result};
+use crate::{Error, Particle, Result, Scene, Settings, Value};
 
 /// A [`Scene`] running on a device.
 ///
-/// Methods that take a [`Recorder`] only record, unless a change has them read a file or train, and
-/// suit a frame loop or a browser. The others submit for themselves, and those that return particles
+/// Methods that take a [`Recorder`] only record commands, unless a change needs to read a file or train a network.
+/// Use them in a frame loop or a browser. The other methods submit their own work, and those that return particles
 /// or numbers wait for the device.
 ///
-/// On one adapter, driver and build, a scene gives the same bits however its steps are batched.
+/// With the same adapter, driver and build, a scene gives bit-identical results however its steps are batched.
 #[derive(Debug)]
 pub struct Simulation {
+    /// The scene that a restart would run.
     scene: Scene,
-    /// The scene's keys as the cues have left them.
-    now: Settings,
+    /// The current keys, after the cues so far. This scene has no cues of its own.
+    now: Scene,
     engine: Engine,
     /// A learned flock or a recording, which is stepped and drawn beside the scene's own particles.
     beside: Option<Engine>,
     assets: Assets,
     cache: AssetCache,
     warnings: Vec<Error>,
-    /// A look at whether any step went wrong, on its way to the host.
+    /// A pending check of whether any step had a fault.
     faults: Option<Pending<()>>,
+    /// Whether nothing has changed since [`Simulation::new`]. If so, the scene alone can recreate this state.
+    is_pristine: bool,
+    /// Whether the cues after the latest step failed, and so are still due.
+    has_pending_cues: bool,
 }
 
 impl Simulation {
-    /// The scene's opening. Any network that the scene or its cues call for is trained here.
+    /// Starts the scene in its initial state. Any network that the scene or its cues need is trained here.
     pub fn new(gpu: &Gpu, scene: &Scene) -> Result<Self> {
-        Self::with_cache(gpu, scene, None, &AssetCache::default())
+        Self::with_cache(gpu, scene, &AssetCache::default())
     }
 
-    /// The scene with these particles in place of its own. Their ids must differ.
+    /// Starts the scene with these particles in place of its own. The ids must be unique.
     pub fn with_particles(gpu: &Gpu, scene: &Scene, particles: &[Particle]) -> Result<Self> {
         let mut scene = scene.clone();
-        if scene.settings().values.tables("emitter").is_empty() {
+        if scene.settings().emitters.is_empty() {
             scene.set("particles.count", particles.len() as f64)?;
         }
-        Self::with_cache(gpu, &scene, Some(particles), &AssetCache::default())
+        Self::start(gpu, &scene, Some(particles), &AssetCache::default())
     }
 
-    /// As [`new`](Self::new), with the trained networks of `cache`.
-    pub(crate) fn with_cache(
-        gpu: &Gpu,
-        scene: &Scene,
-        particles: Option<&[Particle]>,
-        cache: &AssetCache,
-    ) -> Result<Self> {
-        let now = scene.settings().clone();
+    /// Like [`new`](Self::new), but it takes networks from `cache`, and adds those that it trains.
+    pub fn with_cache(gpu: &Gpu, scene: &Scene, cache: &AssetCache) -> Result<Self> {
+        Self::start(gpu, scene, None, cache)
+    }
+
+    fn start(gpu: &Gpu, scene: &Scene, particles: Option<&[Particle]>, cache: &AssetCache) -> Result<Self> {
+        let now = scene.without_cues_and_buttons();
         let assets = cache.assets(gpu, &now)?;
-        // A cue's weight file may not exist yet, and its cue will say so if it still does not.
-        for keys in scene.stages().iter().skip(1).filter(|keys| cache.lacks(keys)) {
-            cache.assets(gpu, keys)?;
+        // Train the cues' networks now. Their weight files may not exist yet, so a missing file is only reported at
+        // its cue.
+        for stage in scene.stages().iter().skip(1).filter(|stage| cache.needs_training(stage)) {
+            cache.assets(gpu, stage)?;
         }
-        let (setup, beside) = assets.setups(&now).map_err(|error| scene.error(error))?;
+        let (setup, beside) = assets.setups(&now)?;
         let mut warnings = Vec::new();
-        let engine = initial_state::engine(gpu, setup, particles, &mut warnings)?;
-        let beside =
-            beside.map(|setup| gpu.submit(|recorder| companion(recorder, &engine, setup, &assets))).transpose()?;
-        let mut simulation =
-            Self { scene: scene.clone(), now, engine, beside, assets, cache: cache.clone(), warnings, faults: None };
+        let engine = initial_state::engine(gpu, setup, particles, scene.file_source(), &mut warnings)?;
+        let fork = beside.map(|setup| changes::prepare_beside(&engine, None, setup, &assets)).transpose()?;
+        let beside = fork.map(|fork| gpu.submit(|recorder| Ok(fork.commit(recorder)))).transpose()?;
+        let mut simulation = Self {
+            scene: scene.clone(),
+            now,
+            engine,
+            beside,
+            assets,
+            cache: cache.clone(),
+            warnings,
+            faults: None,
+            is_pristine: false,
+            has_pending_cues: false,
+        };
         gpu.submit(|recorder| simulation.record_cues(recorder))?;
+        simulation.is_pristine = particles.is_none();
         Ok(simulation)
     }
 
@@ -98,7 +112,17 @@ impl Simulation {
 
     /// The value that a key has now, after the cues so far.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.now.values.get(key)
+        self.now.get(key)
+    }
+
+    /// The keys as they are now, after the cues so far, as a scene with no cues of its own.
+    pub fn current(&self) -> &Scene {
+        &self.now
+    }
+
+    /// The same keys as typed fields.
+    pub fn settings(&self) -> &Settings {
+        self.now.settings()
     }
 
     /// The steps recorded so far.
@@ -111,77 +135,59 @@ impl Simulation {
         self.engine.progress().elapsed
     }
 
-    /// Records `steps` steps, and the cues that fall due. It does not wait for them, so a step that goes
-    /// wrong is the error of a call a frame or two later, which then records nothing.
+    /// Records `steps` steps, and the cues that are due. It does not wait for them. If a step has a fault, a call
+    /// one or two frames later returns the error, and that call records nothing.
     pub fn record(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
         if let Some(faults) = self.faults.take_if(|faults| faults.is_ready()) {
             faults.take()?;
         }
-        self.record_steps(recorder, steps)?;
+        self.record_unchecked(recorder, steps)?;
         if self.faults.is_none() {
             self.faults = Some(self.request_check(recorder));
         }
         Ok(())
     }
 
-    /// Asks whether any step recorded so far went wrong, in the scene's own particles or in those
-    /// beside them. If one did, the result is an [`Error::Step`].
+    /// Requests a check of whether any step so far had a fault, in the scene's own particles or in those beside
+    /// them. If one did, the result is an [`Error::Step`].
     pub fn request_check(&self, recorder: &mut Recorder<'_>) -> Pending<()> {
         let checks = self.engines().into_iter().map(|engine| engine.request_check(recorder));
         Pending::all(self.gpu(), checks).map(drop)
     }
 
-    /// As [`record`](Self::record), for a caller that looks for faults itself.
-    pub(crate) fn record_steps(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
-        for _ in 0..steps {
-            self.engine.record_step(recorder);
-            self.beside.iter_mut().for_each(|beside| beside.record_step_as(recorder, Some("beside")));
+    /// Like [`record`](Self::record), for a caller that uses [`request_check`](Self::request_check) itself.
+    pub fn record_unchecked(&mut self, recorder: &mut Recorder<'_>, steps: u32) -> Result<()> {
+        // Cues that failed are tried again, because a run that went on without them would not be the scene's.
+        if self.has_pending_cues {
             self.record_cues(recorder)?;
+            self.has_pending_cues = false;
+        }
+        for _ in 0..steps {
+            self.is_pristine = false;
+            self.engine.record_step(recorder);
+            if let Some(beside) = &mut self.beside {
+                beside.record_step_as(recorder, Some("beside"));
+            }
+            self.record_cues(recorder).inspect_err(|_| self.has_pending_cues = true)?;
         }
         Ok(())
     }
 
-    /// Changes keys from the next step on, without a restart. After an error, nothing has changed.
-    ///
-    /// A larger `particles.count` adds the particles that the opening would have had, and a smaller
-    /// one removes the highest ids. A new `world.size` wraps every particle into the world, unless
-    /// that is open. A new number of types deals the types as the opening would.
-    ///
-    /// Setting `rule.weights` or `rule.file` reads the file, even if it is the same one; weights of
-    /// the same shape are a write to a buffer. A new `rule.text` is trained first, which waits.
-    pub fn record_changes<'a>(
-        &mut self,
-        recorder: &mut Recorder<'_>,
-        changes: impl IntoIterator<Item = (&'a str, Value)>,
-    ) -> Result<()> {
-        let changes: Vec<_> = changes.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
-        self.apply(recorder, &changes)?;
-        // After a cue has switched the rule, a key may not suit the opening. It then lasts for this run.
-        if let Ok(scene) = self.scene.changed(&changes) {
-            self.scene = scene;
-        }
-        Ok(())
-    }
-
-    /// Changes one key, as [`record_changes`](Self::record_changes) does, and submits the change.
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
-        self.gpu().clone().submit(|recorder| self.record_changes(recorder, [(key, value.into())]))
-    }
-
-    /// What has been passed over since this was last asked: a state file's doubtful columns, or a cue's
+    /// Returns and clears the warnings so far. A warning is about a state file with doubtful columns, or a cue's
     /// weight file that was missing, half written or of the wrong kind.
     pub fn take_warnings(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.warnings)
     }
 
-    /// How many slots there are. Each holds a particle, unless it is a free one in the pool of a scene with emitters.
+    /// The number of slots. Each holds a particle, unless it was erased or is free in the pool of a scene with
+    /// emitters.
     pub fn slot_count(&self) -> u32 {
         self.engine.state().count
     }
 
-    /// Records a copy of every slot into the start of `buffer`, which has the `STORAGE` usage, for a
-    /// shader or a [`Grid`](crate::Grid) of the caller's. Their order changes from step to step. An
-    /// empty slot has an infinite x, and in 2D each z is zero.
+    /// Records a copy of every slot into the start of `buffer`, for use by your own shader or
+    /// [`Grid`](crate::Grid). The buffer must have the `STORAGE` usage. The order of the slots changes from step to
+    /// step. An empty slot has an infinite x, and in 2D each z is zero.
     ///
     /// ```wgsl
     /// struct Slot { position: vec3f, species: u32, velocity: vec3f, id: u32 }
@@ -190,7 +196,16 @@ impl Simulation {
         self.engine.state().export(self.gpu(), recorder, buffer)
     }
 
-    /// Records a frame of the particles as they are, in the look that the scene's `view` keys give.
+    /// Runs `steps` steps and waits for them. It is an error if a particle stops being finite.
+    pub fn run(&mut self, mut steps: u64) -> Result<()> {
+        let mut pacer = Pacer::new();
+        while steps > 0 {
+            steps -= pacer.submit(self, steps, None)?;
+        }
+        pacer.finish(self.gpu())
+    }
+
+    /// Records a frame of the current particles, drawn as the scene's `view` keys say.
     pub fn draw(&self, recorder: &mut Recorder<'_>, renderer: &mut Renderer) -> Result<()> {
         renderer.record(recorder, &self.engines(), &self.look())
     }
@@ -198,6 +213,10 @@ impl Simulation {
     /// The device that it runs on.
     pub fn gpu(&self) -> &Gpu {
         self.engine.gpu()
+    }
+
+    pub(crate) fn is_pristine(&self) -> bool {
+        self.is_pristine
     }
 
     pub(crate) fn engine(&self) -> &Engine {
@@ -210,112 +229,35 @@ impl Simulation {
     }
 
     /// The learned flock beside the scene's own, if there is one.
-    pub(crate) fn student(&self) -> Option<&Engine> {
+    pub(crate) fn learned_engine(&self) -> Option<&Engine> {
         self.beside.as_ref().filter(|_| matches!(self.assets.beside, Some(Beside::Learned(_))))
     }
 
-    /// The weight file of the network that was trained for this scene, or else of the one that it runs.
-    pub(crate) fn weights(&self) -> Option<Vec<u8>> {
-        let mut chunks = self.assets.chunks().into_iter();
-        chunks
-            .clone()
-            .find(|(tag, _)| tag == b"SIDE")
-            .or_else(|| chunks.find(|(tag, _)| tag == b"WGHT"))
-            .map(|(_, bytes)| bytes)
+    /// The contents of a weight file: that of the learned rule beside the scene, or else that of the scene's own
+    /// rule. It is `None` if there is no network.
+    pub fn weights(&self) -> Option<Vec<u8>> {
+        let chunks = self.assets.chunks();
+        let find = |wanted: &[u8; 4]| chunks.iter().find(|(tag, _)| tag == wanted);
+        let (_, bytes) = find(b"SIDE").or_else(|| find(b"WGHT"))?;
+        Some(bytes.clone())
     }
 
-    /// For the brush, which changes particles and no keys.
-    pub(crate) fn engine_mut(&mut self) -> &mut Engine {
-        &mut self.engine
-    }
-
-    /// Keeps what it trains on `cache` from now on.
-    pub(crate) fn share_cache(&mut self, cache: &AssetCache) {
+    /// Uses `cache` for the networks that it trains from now on.
+    pub fn share_cache(&mut self, cache: &AssetCache) {
         self.cache = cache.clone();
     }
 
-    /// A sentence on each network in use that was trained here.
-    pub(crate) fn training_notes(&self) -> Vec<String> {
-        self.cache.notes_on(&self.assets)
+    /// Describes the training result of each network in use that was trained for this scene, in one line each.
+    pub fn training_notes(&self) -> Vec<String> {
+        self.cache.training_notes(&self.assets)
     }
 
     #[cfg(test)]
-    pub(crate) fn field_pair(&self) -> Option<&FieldPair> {
+    pub(crate) fn field_pair(&self) -> Option<&crate::rule::field::FieldPair> {
         self.assets.field_pair()
     }
 
-    pub(crate) fn settings(&self) -> &Settings {
-        &self.now
-    }
-
     pub(crate) fn look(&self) -> Look {
-        Look::new(&self.now.values)
+        Look::new(&self.settings().view)
     }
-
-    fn record_cues(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
-        let mut changes = self.scene.changes_at(self.steps());
-        let sweep = self.now.values.number("rule.sweep");
-        if sweep > 0.0 && changes.iter().all(|(key, _)| key != "rule.kind") {
-            let turn = std::f64::consts::TAU * self.steps() as f64 / sweep;
-            changes.push(("rule.blend".to_owned(), (0.5 - 0.5 * turn.cos()).into()));
-        }
-        match self.apply(recorder, &changes) {
-            Err(error)
-                if changes.iter().all(|(key, _)| key != "rule.kind")
-                    && changes.iter().any(|(key, _)| may_load(key)) =>
-            {
-                changes.retain(|(key, _)| !may_load(key));
-                self.apply(recorder, &changes)?;
-                let cue = format!("the cue at step {}", self.steps());
-                self.warnings.push(Error::input(cue, format!("{error}; what was loaded before it runs on")));
-                Ok(())
-            }
-            outcome => outcome,
-        }
-    }
-
-    fn apply(&mut self, recorder: &mut Recorder<'_>, changes: &[Change]) -> Result<()> {
-        if changes.is_empty() {
-            return Ok(());
-        }
-        let changed =
-            |keys: &Settings, changes: &[Change]| keys.changed_live(changes).map_err(|error| self.scene.error(error));
-        let mut next = changed(&self.now, changes)?;
-        if changes.iter().any(|(key, _)| !key.starts_with("view.")) {
-            let reloads = changes.iter().any(|(key, _)| may_load(key));
-            let assets = if reloads { self.cache.assets(self.gpu(), &next)? } else { self.assets.clone() };
-            // Particles on their way from one source would land anywhere under another's field.
-            let stage = |pair: Option<&FieldPair>, keys: &Settings| {
-                Some((pair?.first.source.clone(), keys.values.text("rule.show").to_owned()))
-            };
-            if assets.field_pair().is_some()
-                && stage(assets.field_pair(), &next) != stage(self.assets.field_pair(), &self.now)
-            {
-                let start = self.steps().wrapping_add(next.values.number("rule.return_steps") as u64) as u32;
-                next = changed(&next, &[("rule.start_step".to_owned(), start.into())])?;
-            }
-            let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
-            let count = if recounts { next.values.number("particles.count") as u32 } else { self.engine.state().count };
-            let (own, beside) = assets.setups(&next).map_err(|error| self.scene.error(error))?;
-            self.engine.change(recorder, own, count)?;
-            let goes_on = assets.recorded_count() == self.assets.recorded_count();
-            self.beside = match (self.beside.take().filter(|_| goes_on), beside) {
-                (Some(mut engine), Some(setup)) => {
-                    Some(engine.change(recorder, setup, assets.recorded_count().unwrap_or(count)).map(|()| engine)?)
-                }
-                (_, setup) => setup.map(|setup| companion(recorder, &self.engine, setup, &assets)).transpose()?,
-            };
-            self.assets = assets;
-        }
-        self.now = next;
-        Ok(())
-    }
-}
-
-/// What runs beside `engine`: a copy of its particles, or a recording at the same step.
-fn companion(recorder: &mut Recorder<'_>, engine: &Engine, setup: Setup, assets: &Assets) -> Result<Engine> {
-    if let Some(Beside::Tracks(recording)) = &assets.beside {
-        engine.gpu().check_fits(recording.positions.len() as u64, 16, "recorded positions")?;
-    }
-    engine.fork(recorder, setup, assets.recorded_count().unwrap_or(engine.state().count))
 }

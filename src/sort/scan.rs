@@ -4,12 +4,13 @@ use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
 
 const LANES: u32 = 256;
-/// Each tile adds up all the tiles before it, so they grow rather than multiply.
+/// Each tile sums all the tiles before it, which is quadratic. So a larger input gets larger tiles, not more.
 const MAX_TILES: u32 = 2048;
-/// Up to this many tiles, adding up the counts themselves costs less than a dispatch.
+/// With up to this many tiles, `tiles_sum` is skipped and each tile sums the earlier counts itself, which is cheaper.
 const MAX_DIRECT_TILES: u32 = 16;
 
 shared_struct! {
+    /// `Scan` in `wgsl/sort/scan.wgsl`, which describes the fields.
     struct Sizes {
         length: u32,
         rounds: u32,
@@ -17,7 +18,8 @@ shared_struct! {
     }
 }
 
-/// Counts, and the dispatches that find the sum before each of them and after the last.
+/// A buffer of counts, and the dispatches that write their exclusive prefix sum to `starts`. The entry after the last
+/// count gets the total.
 #[derive(Debug)]
 pub(crate) struct Scan {
     pub(crate) counts: Buffer,
@@ -26,13 +28,15 @@ pub(crate) struct Scan {
 }
 
 impl Scan {
-    /// Room for `count` counts, all zero.
+    /// Creates a scan of `count` counts, which start at zero.
     pub(crate) fn new(gpu: &Gpu, count: u32) -> Result<Self> {
+        // The kernels work on vectors of four counts. The extra entry is for the total.
         let length = (count + 1).div_ceil(4);
         let rounds = length.div_ceil(LANES * MAX_TILES);
         let tiles = length.div_ceil(LANES * rounds);
         let direct = tiles <= MAX_DIRECT_TILES;
-        let [counts, starts] = ["counts", "starts"].map(|name| gpu.buffer(name, 16 * u64::from(length)));
+        let counts = gpu.buffer("counts", 16 * u64::from(length));
+        let starts = gpu.buffer("starts", 16 * u64::from(length));
         let bindings = [
             ("scan", &gpu.shared(Sizes { length, rounds, direct: direct.into() })),
             ("tile_sums", &gpu.buffer("tile sums", 4 * u64::from(tiles))),
@@ -54,9 +58,10 @@ mod tests {
     use crate::testing::gpu;
 
     #[test]
-    fn it_matches_a_running_sum_on_each_side_of_every_boundary() {
+    fn the_scan_matches_a_running_sum_around_each_size_threshold() {
         for count in [0, 1, 1022, 1023, 1024, 16_383, 16_384, 300_000, 2_097_151, 2_097_152] {
-            let (scan, mut random) = (Scan::new(gpu(), count).unwrap(), crate::random::Mulberry32::new(count));
+            let scan = Scan::new(gpu(), count).unwrap();
+            let mut random = crate::random::Mulberry32::new(count);
             let counts: Vec<_> = (0..count).map(|_| random.bits() % 7).collect();
             let work = gpu().submit(|recorder| {
                 gpu().upload(recorder, &scan.counts, &counts);

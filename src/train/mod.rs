@@ -1,10 +1,24 @@
-//! Trains networks: fields on shapes, and rules on other rules or on recordings.
+//! Trains networks. A field learns to move particles onto a shape. A rule learns from another rule, or from
+//! recorded tracks.
 //!
-//! Training runs on the GPU, or on a CPU twin if the adapter is software. It is seeded, and the
-//! same request gives the same weights on one adapter.
+//! ```no_run
+//! use flockfield::shape::Shape;
+//! use flockfield::train::{FieldOptions, train_field};
+//!
+//! let gpu = flockfield::Gpu::open()?;
+//! let shape = Shape::open_svg("logo.svg")?;
+//! let mut options = FieldOptions::default();
+//! options.fill = true;
+//! let trained = flockfield::block_on(train_field(&gpu, &shape, &options, &mut |_| true))?;
+//! trained.weights.save("logo.safetensors")?;
+//! # Ok::<(), flockfield::Error>(())
+//! ```
+//!
+//! Training runs on the GPU, or on the CPU if the adapter is software. It is seeded, so the same
+//! options give the same weights on one adapter.
 
 pub(crate) mod field;
 pub(crate) mod rule;
 
-pub use field::NeuralField;
-pub use rule::{Examples, LearnedRule};
+pub use field::{FieldOptions, FieldWeights, NeuralField, TrainedField, train_field};
+pub use rule::{BestBoids, Examples, LearnedRule, RuleOptions, RuleWeights, TrackOptions, TrackedFlock, Tracks};

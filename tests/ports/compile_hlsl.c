@@ -3,7 +3,7 @@
 //     compile_hlsl.exe fxc|dxc LIBRARY
 //
 // Each line of input is "ENTRY PATH". The answer is one line: "ok CPU_SECONDS", or the compiler's message.
-// One process takes many kernels, because starting one under Wine takes longer than most compiles.
+// One process compiles many kernels, because starting one under Wine takes longer than most compiles.
 
 #define COBJMACROS
 #include <d3dcompiler.h>
@@ -80,7 +80,7 @@ static void print_on_one_line(ID3DBlob *errors) {
 static double cpu_seconds(void) {
     FILETIME created, exited, kernel, user;
     GetProcessTimes(GetCurrentProcess(), &created, &exited, &kernel, &user);
-    // It counts in units of 100 ns.
+    // A FILETIME counts in units of 100 ns.
     return 1e-7 * (((ULONGLONG)user.dwHighDateTime << 32) | user.dwLowDateTime);
 }
 

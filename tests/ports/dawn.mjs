@@ -11,7 +11,7 @@ const { create } = await import(pathToFileURL(join(library, "index.js")).href);
 // The null back end validates everything and needs no GPU.
 const gpu = create(["backend=null"]);
 
-// It has the default limits, which are the least that a page can get.
+// The device has the default limits, which are the minimum that a page can get.
 const device = await (await gpu.requestAdapter()).requestDevice({ requiredFeatures: ["subgroups"] });
 
 /** @param {string} text @returns {Promise<string[]>} */

@@ -22,8 +22,9 @@ SCENES = {
     "word": "--set particles.count=3000 --set rule.weights=field-1.safetensors --steps 100",
 }
 STATISTICS = ["particles", "mean_speed", "neighbours", "nearest", "clusters"]
-# Two compilers may round differently. The second is the mean difference of the pixels, out of 255.
+# Two compilers may round differently, so the statistics may differ by this relative error.
 TOLERANCE = 1e-3
+# The largest allowed mean difference of the pixels, out of 255.
 PIXEL_TOLERANCE = 0.1
 
 
@@ -42,13 +43,15 @@ def main() -> None:
     folder = Path(sys.argv[1])
     has_failed = False
     for name in SCENES:
-        (found, drawn), (expected, reference) = (run(folder, name, backend) for backend in ("dx12", "vulkan"))
-        # A statistic that could not be found is null.
+        found, drawn = run(folder, name, "dx12")
+        expected, reference = run(folder, name, "vulkan")
+        # A statistic that could not be computed is null.
         errors = [
             math.inf if found[key] is None else abs(found[key] - expected[key]) / (abs(expected[key]) or 1)
             for key in STATISTICS
         ]
         pixels = max(ImageStat.Stat(ImageChops.difference(drawn, reference)).mean)
+        # The count of colours makes sure that two blank pictures do not pass.
         agrees = max(errors) <= TOLERANCE and pixels <= PIXEL_TOLERANCE and len(reference.getcolors(1 << 24) or []) > 50
         verdict = "ok" if agrees else "FAILED"
         print(f"{verdict}: {name}: statistics differ by {max(errors):.1e}, and pixels by {pixels:.4f}", flush=True)

@@ -22,10 +22,10 @@ from typing import Any
 
 from PIL import Image
 
-# Only so that a page that has hung does not hang the check.
-SECONDS = 300
+# This limit only keeps a hung page from hanging the check.
+TIMEOUT_SECONDS = 300
 # The part of the canvas that the panels leave for the particles.
-STAGE = (360, 130, 900, 460)
+PARTICLE_AREA = (360, 130, 900, 460)
 
 reports: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
 
@@ -64,7 +64,7 @@ def preferences(port: int) -> str:
 
 
 def scenes(program: str) -> list[dict[str, Any]]:
-    """A built-in scene, which is timed first, and links to one with rebirth in 3D and to one with emitters."""
+    """A built-in scene that is fitted to the GPU, a link to a 3D scene with rebirth, and a link with emitters."""
 
     def link(arguments: str) -> str:
         command = [program, "share", *arguments.split()]
@@ -83,7 +83,7 @@ def check(report: dict[str, Any], title: str, pictures: Path | None) -> None:
     picture = Image.open(io.BytesIO(b64decode(report["picture"].split(",")[1])))
     if pictures:
         picture.save(pictures / f"firefox-{title}.png")
-    lit = sum(picture.crop(STAGE).convert("L").histogram()[60:])
+    lit = sum(picture.crop(PARTICLE_AREA).convert("L").histogram()[60:])
     assert lit > 300, f"only {lit} pixels of {title} are lit"
     print(f"ok: Firefox runs and draws {title}, with {report['status']['particles']} particles", flush=True)
 
@@ -104,7 +104,7 @@ def main() -> None:
         )
         try:
             for scene in wanted:
-                check(reports.get(timeout=SECONDS), scene["title"], pictures)
+                check(reports.get(timeout=TIMEOUT_SECONDS), scene["title"], pictures)
         finally:
             os.killpg(browser.pid, signal.SIGKILL)
             browser.wait()

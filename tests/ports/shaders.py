@@ -18,10 +18,10 @@ from typing import Any
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 LIBRARIES = {"dxc": "dxcompiler.dll", "fxc": "d3dcompiler_47.dll"}
-# The most CPU time that a compiler may take over one kernel. A user waits this long for a scene to open.
-SECONDS = 45
-# On a busy machine the same work takes longer by the wall. After this long, the compiler counts as hung.
-WALL_SECONDS = 5 * SECONDS
+# The maximum CPU time for compiling one kernel. A user waits this long for a scene to open.
+MAX_CPU_SECONDS = 45
+# On a busy machine the wall-clock time is longer. After this long, the compiler counts as hung.
+TIMEOUT_SECONDS = 5 * MAX_CPU_SECONDS
 MAX_FAULTS_SHOWN = 20
 
 
@@ -61,16 +61,16 @@ def faults_in(rows: list[dict[str, Any]]) -> list[str]:
 
 
 def check_coverage(shaders: Path) -> bool:
-    """A file that no composed shader holds would escape every other check."""
+    """A file that no composed shader includes would escape every other check."""
     lines = {line for path in shaders.iterdir() for line in path.read_text().splitlines()}
     names = sorted(path.relative_to(ROOT).as_posix() for path in (ROOT / "wgsl").rglob("*.wgsl"))
     missing = [name for name in names if f"// From {name}" not in lines]
-    advice = "is in no composed shader; have src/cli/shaders.rs run the code that uses it"
+    advice = "is in no composed shader; make src/shaders.rs run the code that uses it"
     return report(f"all {len(names)} files under wgsl/ are composed", [f"{name} {advice}" for name in missing])
 
 
 class Compiler:
-    """One of Microsoft's compilers, in a process under Wine that takes one kernel after another."""
+    """One of Microsoft's compilers, in a process under Wine that compiles one kernel after another."""
 
     def __init__(self, name: str, tools: Tools) -> None:
         library = tools.webgpu / "dist/win32-x64" / LIBRARIES[name]
@@ -78,19 +78,21 @@ class Compiler:
         self.process: subprocess.Popen[str] | None = None
 
     def compile(self, kernel: Kernel) -> float | str:
-        """The CPU seconds that it took, or what went wrong."""
+        """Returns the CPU time in seconds, or an error message."""
         if self.process is None:
             self.process = subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         assert self.process.stdin and self.process.stdout
         print(kernel.entry, f"Z:{kernel.hlsl.resolve()}", file=self.process.stdin, flush=True)
-        has_answered, _, _ = select.select([self.process.stdout], [], [], WALL_SECONDS)
+        has_answered, _, _ = select.select([self.process.stdout], [], [], TIMEOUT_SECONDS)
         answer = self.process.stdout.readline().strip() if has_answered else ""
         if not answer:
             self.close()
-            return "the compiler crashed" if has_answered else f"it did not end in {WALL_SECONDS} s"
+            return "the compiler crashed" if has_answered else f"it did not end in {TIMEOUT_SECONDS} s"
         if answer.startswith("ok "):
             seconds = float(answer.removeprefix("ok "))
-            return seconds if seconds <= SECONDS else f"it took {seconds:.0f} s, and the limit is {SECONDS} s"
+            if seconds <= MAX_CPU_SECONDS:
+                return seconds
+            return f"it took {seconds:.0f} s, and the limit is {MAX_CPU_SECONDS} s"
         errors = [part for part in answer.split("\t") if "error" in part]
         return "; ".join(errors[:2]) or answer
 
@@ -107,6 +109,7 @@ def check_hlsl(name: str, kernels: list[Kernel], tools: Tools) -> bool:
     passed.mkdir(exist_ok=True)
     waiting: queue.SimpleQueue[Kernel | None] = queue.SimpleQueue()
     workers = os.cpu_count() or 1
+    # Each worker stops when it takes a `None`.
     for kernel in [*kernels, *[None] * workers]:
         waiting.put(kernel)
     faults: list[str] = []
@@ -135,8 +138,8 @@ def check_hlsl(name: str, kernels: list[Kernel], tools: Tools) -> bool:
     return report(check, sorted(faults))
 
 
-def covering(kernels: list[Kernel]) -> list[Kernel]:
-    """A few kernels that together hold every line of all of them, apart from the numbers in naga's names."""
+def covering_subset(kernels: list[Kernel]) -> list[Kernel]:
+    """Greedily picks kernels until they cover every line of HLSL, ignoring the numbers in naga's names."""
     unseen = {kernel: set(re.sub(r"_e?\d+", "", kernel.hlsl.read_text()).splitlines()) for kernel in kernels}
     chosen = []
     while any(unseen.values()):
@@ -150,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shaders", type=Path, help="what `flockfield info --shaders` wrote")
     parser.add_argument("tools", type=Path, help="the folder with node_modules and compile_hlsl.exe")
-    parser.add_argument("translate", type=Path, help="the program of translate.rs")
+    parser.add_argument("translate", type=Path, help="the program built from translate.rs")
     arguments = parser.parse_args()
     tools = Tools(arguments.tools)
 
@@ -169,8 +172,8 @@ def main() -> None:
     outcomes.append(check_hlsl("dxc", kernels, tools))
     # Under FXC the engine composes no fast path, and no unrolled network.
     for_fxc = [kernel for kernel in kernels if kernel.needs_fxc]
-    # FXC takes a quarter of an hour of CPU time over all of them, and most differ by a few lines.
-    outcomes.append(check_hlsl("fxc", for_fxc if os.environ.get("FULL_SIZE") else covering(for_fxc), tools))
+    # FXC needs a quarter of an hour of CPU time for all kernels, and most differ by only a few lines.
+    outcomes.append(check_hlsl("fxc", for_fxc if os.environ.get("FULL_SIZE") else covering_subset(for_fxc), tools))
     sys.exit(0 if kernels and all(outcomes) else 1)
 
 

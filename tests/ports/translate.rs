@@ -34,12 +34,12 @@ fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<(String, bool)>) ->
     let text = std::fs::read_to_string(path)?;
     let whole = naga::front::wgsl::parse_str(&text).map_err(|error| error.emit_to_string(&text))?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&whole)?;
-    // The engine only asks for the 16x16 matrices that Vulkan drivers offer.
+    // The engine only uses the 16x16 cooperative matrices of Vulkan drivers, so these need no translation.
     if text.contains("wgpu_cooperative_matrix") {
         return Ok(());
     }
     let is_checked = !text.starts_with("// Run-time checks: off");
-    // DirectX 12 has a software adapter too.
+    // DirectX 12 has a software adapter too, so FXC may also get the kernels for software adapters.
     let adapters = text.lines().find_map(|line| line.strip_prefix("// Adapters:"));
     let needs_fxc = adapters.is_none_or(|kinds| kinds.contains("fxc") || kinds.contains("software"));
     for entry in &whole.entry_points {
@@ -64,7 +64,7 @@ fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<(String, bool)>) ->
     Ok(())
 }
 
-/// The HLSL, and the name that the entry point has there.
+/// Returns the HLSL, and the name that the entry point has there.
 fn to_hlsl(module: &Module, info: &ModuleInfo, entry: &str, is_checked: bool) -> Result<(String, String)> {
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V5_1,
@@ -85,7 +85,7 @@ fn to_hlsl(module: &Module, info: &ModuleInfo, entry: &str, is_checked: bool) ->
 fn to_msl(module: &Module, info: &ModuleInfo, entry: &str, is_checked: bool) -> Result<String> {
     let policy = if is_checked { BoundsCheckPolicy::Restrict } else { BoundsCheckPolicy::Unchecked };
     let options = msl::Options {
-        // macOS 11, the first for Apple's own chips.
+        // This is the MSL of macOS 11, the first release for Apple silicon.
         lang_version: (2, 3),
         fake_missing_bindings: true,
         bounds_check_policies: BoundsCheckPolicies { index: policy, buffer: policy, ..Default::default() },
@@ -107,10 +107,11 @@ fn group_count_in_a_struct(module: &Module) -> Option<&'static str> {
         naga::TypeInner::Struct { members, .. } => members.iter().any(|member| member.binding == builtin),
         _ => false,
     };
-    let is_found = module.types.iter().any(|(_, own)| holds_it(&own.inner));
+    let is_found = module.types.iter().any(|(_, ty)| holds_it(&ty.inner));
     is_found.then_some("`num_workgroups` is in a struct, where on DirectX 12 it holds the workgroup's id")
 }
 
+/// FXC needs minutes to compile a workgroup array of matrices.
 fn workgroup_matrices(module: &Module) -> Option<&'static str> {
     let is_matrix = |base: naga::Handle<naga::Type>| matches!(module.types[base].inner, naga::TypeInner::Matrix { .. });
     let holds_matrices = |variable: &naga::GlobalVariable| {

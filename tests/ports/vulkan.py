@@ -10,7 +10,7 @@ from pathlib import Path
 LAYER = "VK_LAYER_KHRONOS_validation"
 # Naga gives every array and struct an explicit layout, which SPIR-V forbids outside buffers. Any
 # workgroup array has this fault, so no WGSL can avoid it, and drivers accept it.
-NAGAS_OWN = {"VUID-StandaloneSpirv-None-10684"}
+IGNORED_ERRORS = {"VUID-StandaloneSpirv-None-10684"}
 SMALL = "--set particles.count=600 --steps 3 --size 96x54 --png out.png --json"
 WEIGHTS = Path(__file__).resolve().parent.parent / "formats"
 COMMANDS = [
@@ -27,20 +27,20 @@ def faults_of(program: Path, command: str, folder: str) -> list[str]:
     environment = os.environ | {
         "VK_INSTANCE_LAYERS": LAYER,
         "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
-        # The loader then says which layers it has found. It passes over a missing one in silence.
+        # This makes the loader list its layers. Otherwise it would silently skip a missing layer.
         "VK_LOADER_DEBUG": "layer",
         "WGPU_BACKEND": "vulkan",
     }
     result = subprocess.run(
         [program, *command.split()], cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
-    said = result.stdout + result.stderr
+    output = result.stdout + result.stderr
     if result.returncode != 0:
-        return [f"it ended with the status {result.returncode}: {said[-500:]}"]
-    if not re.search(f'Insert instance layer "?{LAYER}', said):
+        return [f"it ended with the status {result.returncode}: {output[-500:]}"]
+    if not re.search(f'Insert instance layer "?{LAYER}', output):
         return [f"{LAYER} was not loaded"]
-    errors = re.findall(r"Validation Error: \[ (\S+) \](.*\n?.*)", said)
-    return list({name: f"{name}{message[:400]}" for name, message in errors if name not in NAGAS_OWN}.values())
+    errors = re.findall(r"Validation Error: \[ (\S+) \](.*\n?.*)", output)
+    return list({name: f"{name}{message[:400]}" for name, message in errors if name not in IGNORED_ERRORS}.values())
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-//! The library inside a frame loop of the caller's.
+//! Tests of the library inside a caller's particle frame loop.
 
 use flockfield::{Error, Renderer, wgpu};
 
@@ -11,23 +11,26 @@ fn slots_are_copied_to_the_callers_buffer_in_one_layout() {
         let buffer = upload(&vec![0; 8 * flock.slot_count() as usize]);
         gpu().submit(|recorder| flock.record(recorder, 3).and_then(|()| flock.copy_slots(recorder, &buffer))).unwrap();
         let mut found = download(&buffer).as_chunks::<8>().0.to_vec();
+        // An empty slot has an infinite x, and the last word of a slot is its id.
         found.retain(|slot| f32::from_bits(slot[0]) != f32::INFINITY);
         found.sort_by_key(|slot| slot[7]);
-        let expected = flock.particles().unwrap().into_iter().map(|own| {
-            let ([x, y, z], [vx, vy, vz]) = (own.position.map(f32::to_bits), own.velocity.map(f32::to_bits));
-            [x, y, z, own.species, vx, vy, vz, own.id]
+        let expected = flock.particles().unwrap().into_iter().map(|particle| {
+            let [x, y, z] = particle.position.map(f32::to_bits);
+            let [vx, vy, vz] = particle.velocity.map(f32::to_bits);
+            [x, y, z, particle.species, vx, vy, vz, particle.id]
         });
-        assert!(found.len() >= 70 && expected.eq(found), "{keys}");
+        assert!(found.len() >= 70, "{keys}");
+        assert!(expected.eq(found), "{keys}");
         let error = gpu().submit(|recorder| flock.copy_slots(recorder, &upload(&[0; 8]))).unwrap_err();
         assert!(error.to_string().contains("9600 are needed"), "{error}");
     }
 }
 
 #[test]
-fn a_loop_that_never_reads_back_still_hears_of_a_step_that_went_wrong() {
-    let mut wild =
+fn a_failed_step_is_reported_even_if_the_loop_never_reads_back() {
+    let mut unstable =
         simulation("particles.count = 9\nrule.kind = 'none'\nmotion = { min_speed = 1, dt = 1e6 }\nforces.drag = 1");
-    let mut frame = || gpu().submit(|recorder| wild.record(recorder, 1)).and_then(|()| gpu().wait()).err();
+    let mut frame = || gpu().submit(|recorder| unstable.record(recorder, 1)).and_then(|()| gpu().wait()).err();
     assert!(matches!((0..1000).find_map(|_| frame()), Some(Error::Step { .. })));
 }
 
@@ -39,7 +42,8 @@ fn steps_that_were_recorded_before_an_error_are_run() {
         broken.record_changes(recorder, [("rule.nonsense", 1.into())])
     });
     plain.run(5).unwrap();
-    assert!(failed.is_err() && broken.particles().unwrap() == plain.particles().unwrap());
+    assert!(failed.is_err());
+    assert!(broken.particles().unwrap() == plain.particles().unwrap());
 }
 
 #[test]

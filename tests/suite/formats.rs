@@ -1,11 +1,12 @@
-//! What a release wrote must open in every later one. The samples in `tests/formats` never change.
+//! Files that one release wrote must open in every later release.
+//! The samples in `tests/formats` never change.
 
 use flockfield::{NeuralField, Scene, Simulation, Value};
 
-use crate::common::{Folder, gpu, own, table};
+use crate::common::{Folder, gpu, parse_csv, repo_path};
 
 fn sample(name: &str) -> std::path::PathBuf {
-    own("tests/formats").join(name)
+    repo_path("tests/formats").join(name)
 }
 
 #[test]
@@ -24,11 +25,12 @@ fn the_scene_opens_from_its_file_its_picture_and_its_link() {
 }
 
 #[test]
-fn every_kind_of_snapshot_goes_on() {
+fn every_kind_of_snapshot_resumes() {
     for (kind, count) in [("life", 30), ("field", 20), ("beside", 20), ("tracks", 20), ("wgsl", 20)] {
         let mut simulation = Simulation::resume(gpu(), sample(&format!("{kind}-1.flock"))).unwrap();
         let before = simulation.particles().unwrap();
-        assert_eq!((simulation.steps(), before.len()), (4, count), "{kind}");
+        assert_eq!(simulation.steps(), 4, "{kind}");
+        assert_eq!(before.len(), count, "{kind}");
         simulation.run(1).unwrap();
         assert_ne!(simulation.particles().unwrap(), before, "{kind}");
     }
@@ -38,7 +40,7 @@ fn every_kind_of_snapshot_goes_on() {
 #[test]
 fn the_states_hold_the_particles_of_the_snapshot() {
     let particles = Simulation::resume(gpu(), sample("life-1.flock")).unwrap().particles().unwrap();
-    assert_eq!(table(&std::fs::read(sample("state.csv")).unwrap()).1[29][1] as f32, particles[29].position[0]);
+    assert_eq!(parse_csv(&std::fs::read(sample("state.csv")).unwrap()).1[29][1] as f32, particles[29].position[0]);
     for name in ["state.csv", "state.npy"] {
         let mut scene = Scene::open(sample("scene-1.toml")).unwrap();
         scene.set("particles.from", sample(name).to_str().unwrap()).unwrap();
@@ -54,7 +56,7 @@ fn the_weights_still_do_what_they_were_trained_to() {
             let [vx, vy] = field.velocity([x, y], f32::from(step) / 50.0);
             [x + vx / 50.0, y + vy / 50.0]
         };
-        // The outline of an I.
+        // The field was trained on the outline of an I, which is a rectangle.
         let [x, y] = (0..50).fold(start, fly);
         assert!((x.abs() - 0.0677).max(y.abs() - 0.5).abs() < 0.02, "{x} {y}");
     }
@@ -69,20 +71,20 @@ fn the_weights_still_do_what_they_were_trained_to() {
 
 #[test]
 fn the_shard_merges() {
-    let report = Folder::with(&[]).and(&["tests/formats/shard-0-of-1.json"]).json("sweep --merge . -o out");
-    assert_eq!((&report["key"], &report["points"][1]["value"]), (&"rule.core".into(), &0.4.into()));
+    let report =
+        Folder::empty().copy_from_repo(&["tests/formats/shard-0-of-1.json"]).run_json("sweep --merge . -o out");
+    assert_eq!(report["key"], "rule.core");
+    assert_eq!(report["points"][1]["value"], 0.4);
 }
 
-/// Scenes and links leave defaults out, so a default that moved would change what they mean.
+/// Scenes and links leave defaults out, so a changed default would change what they mean.
 #[test]
 fn the_defaults_are_frozen() {
     let frozen: serde_json::Value = serde_json::from_slice(&std::fs::read(sample("defaults-1.json")).unwrap()).unwrap();
     for (scene, defaults) in frozen.as_object().unwrap() {
-        let now = Folder::with(&[("scene.toml", scene)]).json("info scene.toml");
-        defaults
-            .as_object()
-            .unwrap()
-            .iter()
-            .for_each(|(key, value)| assert_eq!(now.get(key), Some(value), "{key} in {scene}"));
+        let now = Folder::with_files(&[("scene.toml", scene)]).run_json("info scene.toml");
+        for (key, value) in defaults.as_object().unwrap() {
+            assert_eq!(now.get(key), Some(value), "{key} in {scene}");
+        }
     }
 }

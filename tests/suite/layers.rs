@@ -1,9 +1,10 @@
-//! Holds the source to the order of the modules in `docs/architecture.md`.
+//! Checks the source against the order of the modules in `docs/architecture.md`.
 
 use std::path::{Path, PathBuf};
 
-use crate::common::own;
+use crate::common::repo_path;
 
+/// The files under `path`, except for tests.
 fn sources(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
         _ if path.file_stem().unwrap() == "tests" => Vec::new(),
@@ -12,13 +13,15 @@ fn sources(path: &Path) -> Vec<PathBuf> {
     }
 }
 
+/// The identifiers in `text`.
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
 #[test]
 fn each_module_uses_only_those_listed_before_it() {
-    let [page, root] = ["docs/architecture.md", "src/lib.rs"].map(|path| std::fs::read_to_string(own(path)).unwrap());
+    let [page, root] =
+        ["docs/architecture.md", "src/lib.rs"].map(|path| std::fs::read_to_string(repo_path(path)).unwrap());
     let table = page.split("## ").find(|section| section.starts_with("Modules")).unwrap();
     let order: Vec<_> =
         table.lines().filter_map(|line| line.strip_prefix("| `")?.split('|').next()).flat_map(words).collect();
@@ -26,17 +29,20 @@ fn each_module_uses_only_those_listed_before_it() {
     let rank = |name: &str| {
         let mut exports = root.lines().filter_map(|line| line.strip_prefix("pub use "));
         let module = exports.find(|line| words(line).any(|word| word == name)).and_then(|line| words(line).next());
-        order.iter().position(|own| *own == module.unwrap_or(name))
+        order.iter().position(|listed| *listed == module.unwrap_or(name))
     };
     let mut uses = 0;
-    for path in sources(&own("src")) {
-        let module = Path::new(path.strip_prefix(own("src")).unwrap().iter().next().unwrap()).with_extension("");
-        let (module, text) = (module.to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
-        if ["lib", "main", "fuzz", "testing"].contains(&module) {
+    for path in sources(&repo_path("src")) {
+        let relative = path.strip_prefix(repo_path("src")).unwrap();
+        let top_level = Path::new(relative.iter().next().unwrap()).with_extension("");
+        let module = top_level.to_str().unwrap();
+        let text = std::fs::read_to_string(&path).unwrap();
+        if ["lib", "bin", "fuzz", "testing"].contains(&module) {
             continue;
         }
-        let code: String =
-            text.split("mod tests {").next().unwrap().lines().flat_map(|line| line.split("//").next()).collect();
+        // Unit tests and comments may name any module.
+        let before_tests = text.split("mod tests {").next().unwrap();
+        let code: String = before_tests.lines().flat_map(|line| line.split("//").next()).collect();
         for rest in code.split("crate::").skip(1) {
             let names = rest.strip_prefix('{').map_or(words(rest).next(), |list| list.split('}').next());
             for name in words(names.unwrap()) {

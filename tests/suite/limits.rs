@@ -1,4 +1,4 @@
-//! Inputs beyond the limits that `docs/limits.md` states, and large ones within them.
+//! Tests of inputs that exceed the limits in `docs/limits.md`, and of large inputs that stay within them.
 
 use std::fmt::Write as _;
 use std::io::Write;
@@ -6,8 +6,8 @@ use std::io::Write;
 use crate::common::Folder;
 
 #[test]
-fn a_huge_file_is_refused_unread() {
-    let folder = Folder::with(&[]);
+fn a_huge_file_is_refused_without_being_read() {
+    let folder = Folder::empty();
     for name in ["huge.toml", "huge.wgsl", "huge.safetensors", "huge.svg", "huge.jpg", "huge.ttf"] {
         std::fs::File::create(folder.path(name)).unwrap().set_len(1 << 30).unwrap();
     }
@@ -19,13 +19,13 @@ fn a_huge_file_is_refused_unread() {
         ("train field --image huge.jpg -o w", "huge.jpg: it is over the limit of 512 MiB"),
         ("train field --text a --font huge.ttf -o w", "huge.ttf: it is over the limit of 512 MiB"),
     ] {
-        folder.fails(arguments, 2, message);
+        folder.assert_fails(arguments, 2, message);
     }
 }
 
 #[test]
-fn deep_nesting_and_endless_cues_are_refused() {
-    let folder = Folder::with(&[
+fn deep_nesting_and_too_many_cues_are_refused() {
+    let folder = Folder::with_files(&[
         ("deep.toml", &format!("seed = {}", "[".repeat(100_000))),
         ("cues.toml", &format!("seed = 1\n{}", "[[cue]]\nstep = 1\nset = { view.zoom = 2 }\n".repeat(5000))),
         ("deep.wgsl", &format!("fn act(me: Particle) -> Vector {{ return {}; }}", "(".repeat(100_000))),
@@ -34,39 +34,41 @@ fn deep_nesting_and_endless_cues_are_refused() {
             &format!("<svg xmlns='http://www.w3.org/2000/svg'>{}{}</svg>", "<g>".repeat(9999), "</g>".repeat(9999)),
         ),
     ]);
-    folder.fails("info deep.toml", 2, "deep.toml:1:");
-    folder.fails("info cues.toml", 2, "cues.toml:12290:1: a scene has at most 4096 cues");
-    folder.fails("run flocks --set rule.kind=wgsl --set rule.file=deep.wgsl", 2, "deep.wgsl");
-    folder.fails("train field --svg deep.svg -o w", 2, "deep.svg");
+    folder.assert_fails("info deep.toml", 2, "deep.toml:1:");
+    folder.assert_fails("info cues.toml", 2, "cues.toml:12290:1: a scene has at most 4096 cues");
+    folder.assert_fails("run flocks --set rule.kind=wgsl --set rule.file=deep.wgsl", 2, "deep.wgsl");
+    folder.assert_fails("train field --svg deep.svg -o w", 2, "deep.svg");
 }
 
 #[test]
-fn a_zip_is_held_to_the_size_that_it_states() {
+fn a_zip_that_states_a_huge_or_wrong_size_is_refused() {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     zip.start_file("matrix.tsv", zip::write::SimpleFileOptions::default()).unwrap();
     zip.write_all(&[b'0'; 0x1234]).unwrap();
-    let (bytes, folder) = (zip.finish().unwrap().into_inner(), Folder::with(&[]));
+    let bytes = zip.finish().unwrap().into_inner();
+    let folder = Folder::empty();
     for (stated, message) in [(0x7000_0000_u32, "over the limit of 1 GiB"), (9, "this zip cannot be read")] {
+        // Overwrite the size of the entry wherever the zip states it.
         let mut forged = bytes.clone();
         for at in (0..bytes.len() - 4).filter(|&at| bytes[at..].starts_with(&0x1234_u32.to_le_bytes())) {
             forged[at..at + 4].copy_from_slice(&stated.to_le_bytes());
         }
         std::fs::write(folder.path("save.zip"), forged).unwrap();
-        folder.fails("info save.zip", 2, message);
+        folder.assert_fails("info save.zip", 2, message);
     }
 }
 
 #[test]
-fn tracks_whose_ids_come_and_go_share_columns_and_those_with_vast_gaps_are_refused() {
+fn short_lived_tracks_share_columns_and_huge_gaps_are_refused() {
     let mut table = "frame,id,x,y\n".to_owned();
     for (frame, lane) in (0..10_000).flat_map(|frame| [(frame, 0), (frame, 1)]) {
         writeln!(table, "{frame},{},{},{lane}.5", frame / 5 * 2 + lane, f64::from(frame % 5) / 4.0).unwrap();
     }
     let scene = "particles.count = 1\nbeside = { kind = 'tracks', tracks = 'tracks.csv' }";
-    let folder = Folder::with(&[("tracks.csv", &table), ("replay.toml", scene)]);
-    folder.succeeds("run replay.toml --steps 1 --save run.flock");
-    // Four columns of two floats, where a column for each id would take 320 MB.
+    let folder = Folder::with_files(&[("tracks.csv", &table), ("replay.toml", scene)]);
+    folder.run("run replay.toml --steps 1 --save run.flock");
+    // Each frame takes four columns of two floats. A column for each id would take 320 MB in all.
     assert!((320_000..330_000).contains(&folder.read("run.flock").len()));
     std::fs::write(folder.path("tracks.csv"), "frame,id,x,y\n0,0,1,1\n1,0,1,1\n100000000,0,1,1").unwrap();
-    folder.fails("run replay.toml", 2, "more than the limit of 4194304 positions");
+    folder.assert_fails("run replay.toml", 2, "more than the limit of 4194304 positions");
 }

@@ -1,9 +1,9 @@
-//! Runs the manual's commands and scenes, made small.
+//! Runs the manual's commands at small sizes, and checks its scenes and links.
 
-use crate::common::{Folder, own};
+use crate::common::{Folder, repo_path};
 
-/// Each flag that sets a size, and the size that it gets here.
-const SMALL: [(&str, &str); 10] = [
+/// Each flag that sets a size, and the small value that the tests give it.
+const SMALL_SIZES: [(&str, &str); 10] = [
     ("--frames", "2"),
     ("--steps", "2"),
     ("--burn-in", "2"),
@@ -18,40 +18,48 @@ const SMALL: [(&str, &str); 10] = [
 const COMMANDS: [&str; 11] =
     ["run", "record-viewer", "train", "compare", "discover", "sweep", "share", "new", "bench", "info", "completions"];
 
-/// The command's words, with small sizes. One that would open a window is run without it.
-fn shrunk(line: &str) -> Vec<String> {
-    let pieces =
-        line.split(" #").next().unwrap().split(" >").next().unwrap().split('"').zip([false, true].into_iter().cycle());
+/// The arguments of a command from the manual, with small sizes. A command that would open a window becomes `run`.
+fn small_arguments(line: &str) -> Vec<String> {
+    let without_comment = line.split(" #").next().unwrap();
+    let without_redirect = without_comment.split(" >").next().unwrap();
+    // Every second piece lies between quotes, and is one argument.
+    let pieces = without_redirect.split('"').zip([false, true].into_iter().cycle());
     let mut words: Vec<_> = pieces
         .flat_map(|(piece, is_quoted)| if is_quoted { vec![piece] } else { piece.split_whitespace().collect() })
         .skip(1)
         .map(str::to_owned)
         .collect();
     if !words.first().is_some_and(|first| COMMANDS.contains(&&**first)) {
-        words.splice(..0, ["run", "boids"][..1 + usize::from(words.is_empty())].iter().map(|word| word.to_string()));
+        if words.is_empty() {
+            words.push("boids".to_owned());
+        }
+        words.insert(0, "run".to_owned());
     }
-    let also = match (&*words[0], words.get(1).map(String::as_str)) {
-        ("run", _) => &["--steps", "--size"][..],
-        ("record-viewer", _) => &["--frames", "--size"],
-        ("train", _) => &["--steps"],
-        ("bench" | "compare", _) => &["--steps", "--particles"],
-        ("discover", _) => &["--steps", "--particles", "--keep"],
+    // These flags are added if they are missing, because their defaults are too large.
+    let required = match &*words[0] {
+        "run" => &["--steps", "--size"][..],
+        "record-viewer" => &["--frames", "--size"],
+        "train" => &["--steps"],
+        "bench" | "compare" => &["--steps", "--particles"],
+        "discover" => &["--steps", "--particles", "--keep"],
         _ => &[],
     };
-    for (flag, size) in SMALL {
+    for (flag, size) in SMALL_SIZES {
         match words.iter().position(|word| word == flag) {
             Some(place) => words[place + 1] = size.to_owned(),
-            None if also.contains(&flag) => words.extend([flag, size].map(str::to_owned)),
+            None if required.contains(&flag) => words.extend([flag, size].map(str::to_owned)),
             None => {}
         }
     }
     words
 }
 
-/// A block of TOML or WGSL whose first line is a comment with its name is a file. Gives how many
-/// commands there were.
-fn follow(page: &str) -> usize {
-    let (folder, mut commands) = (Folder::with(&[]).and(&["tests/formats/mohr.zip"]), 0);
+/// Runs the commands of one page in order, and returns how many there were.
+///
+/// A TOML or WGSL block whose first line is a comment with a file name is first written to that file.
+fn run_page(page: &str) -> usize {
+    let folder = Folder::empty().copy_from_repo(&["tests/formats/mohr.zip"]);
+    let mut commands = 0;
     for block in page.split("```").skip(1).step_by(2) {
         let (language, text) = block.split_once('\n').unwrap();
         let name = text.lines().next().unwrap_or_default().trim_start_matches(['#', '/', ' ']);
@@ -62,7 +70,7 @@ fn follow(page: &str) -> usize {
             flockfield::Scene::parse(text).unwrap_or_else(|error| panic!("{error} in\n{text}"));
         }
         for line in text.replace("\\\n", "").lines().filter(|line| language == "sh" && line.starts_with("flockfield")) {
-            let output = folder.command("").args(shrunk(line)).output().unwrap();
+            let output = folder.command("").args(small_arguments(line)).output().unwrap();
             assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
             commands += 1;
         }
@@ -70,18 +78,21 @@ fn follow(page: &str) -> usize {
     commands
 }
 
+/// The path and the text of the README and of each page in `docs/`.
 fn pages() -> Vec<(std::path::PathBuf, String)> {
-    let paths = own("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).chain([own("README.md")]);
+    let paths =
+        repo_path("docs").read_dir().unwrap().map(|entry| entry.unwrap().path()).chain([repo_path("README.md")]);
     paths.filter(|path| path.is_file()).map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 #[test]
-fn its_commands_and_scenes_run() {
-    assert!(pages().iter().map(|(_, page)| follow(page)).sum::<usize>() > 30);
+fn every_command_runs_and_every_scene_parses() {
+    let commands: usize = pages().iter().map(|(_, page)| run_page(page)).sum();
+    assert!(commands > 30);
 }
 
 #[test]
-fn its_links_lead_somewhere_and_it_names_every_key_and_scene() {
+fn every_link_resolves_and_every_key_and_scene_is_named() {
     let pages = pages();
     for (path, page) in &pages {
         let targets = page
@@ -89,17 +100,18 @@ fn its_links_lead_somewhere_and_it_names_every_key_and_scene() {
             .skip(1)
             .map(|rest| rest.split([')', '#']).next().unwrap())
             .filter(|target| !target.contains("://"));
-        targets.for_each(|target| assert!(path.with_file_name(target).exists(), "{target} in {}", path.display()));
+        for target in targets {
+            assert!(path.with_file_name(target).exists(), "{target} in {}", path.display());
+        }
     }
     let all: String = pages.into_iter().map(|(_, page)| page).collect();
-    let folder = Folder::with(&[]);
+    let is_named = |name: &str| all.contains(&format!("`{name}`"));
+    let folder = Folder::empty();
     for name in flockfield::Scene::built_in_names() {
-        assert!(all.contains(&format!("`{name}`")), "{name}");
-        for key in folder.json(&format!("info {name}")).as_object().unwrap().keys() {
-            assert!(
-                [key, key.rsplit('.').next().unwrap()].iter().any(|name| all.contains(&format!("`{name}`"))),
-                "{key}"
-            );
+        assert!(is_named(name), "{name}");
+        for key in folder.run_json(&format!("info {name}")).as_object().unwrap().keys() {
+            let without_table = key.rsplit('.').next().unwrap();
+            assert!(is_named(key) || is_named(without_table), "{key}");
         }
     }
 }

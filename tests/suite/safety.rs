@@ -1,11 +1,11 @@
-//! No experiment is lost: to a save, a kill, a full disk or a lost device.
+//! Checks that results survive a save and resume, a killed process, a full disk and a lost device.
 
 use std::process::Stdio;
 use std::time::Duration;
 
 use flockfield::{Renderer, Scene, Simulation};
 
-use crate::common::{Folder, Random, Running, eventually, gpu};
+use crate::common::{ChildGuard, Folder, Random, gpu, wait_for};
 
 const FLOCK: &str = "world.size = [0.3, 0.2]\nparticles.count = 400\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
 
@@ -31,13 +31,14 @@ fn every_kind_of_scene_resumes_to_the_same_bits_without_its_files() {
             "tests/formats/tracks.npy",
             "examples/rules/predator.wgsl",
         ];
-        let (folder, elsewhere) =
-            (Folder::with(&[("scene.toml", &format!("{FLOCK}\n{keys}"))]).and(&files), Folder::with(&[]));
-        let mut unbroken = Simulation::new(gpu(), &Scene::open(folder.path("scene.toml")).unwrap()).unwrap();
-        unbroken.run(7).and_then(|()| unbroken.save(elsewhere.path("half"))).unwrap();
+        let folder = Folder::with_files(&[("scene.toml", &format!("{FLOCK}\n{keys}"))]).copy_from_repo(&files);
+        let elsewhere = Folder::empty();
+        let mut uninterrupted = Simulation::new(gpu(), &Scene::open(folder.path("scene.toml")).unwrap()).unwrap();
+        uninterrupted.run(7).and_then(|()| uninterrupted.save(elsewhere.path("half"))).unwrap();
+        // Delete the files of the scene, so that the snapshot must hold everything.
         drop(folder);
         let mut resumed = Simulation::resume(gpu(), elsewhere.path("half")).unwrap();
-        let endings = [(&mut unbroken, "unbroken"), (&mut resumed, "resumed")].map(|(simulation, name)| {
+        let endings = [(&mut uninterrupted, "uninterrupted"), (&mut resumed, "resumed")].map(|(simulation, name)| {
             simulation.run(7).and_then(|()| simulation.save(elsewhere.path(name))).unwrap();
             (elsewhere.read(name), simulation.picture(&mut Renderer::new(gpu(), [48, 32]).unwrap()).unwrap())
         });
@@ -46,11 +47,10 @@ fn every_kind_of_scene_resumes_to_the_same_bits_without_its_files() {
 }
 
 fn assert_kills_leave_whole_files(kills: u32) {
-    let (folder, mut random) = (
-        Folder::with(&[("dust.toml", "particles.count = 30000\nrule.kind = 'none'\nmotion.min_speed = 0.1")]),
-        Random(1),
-    );
-    folder.succeeds("run dust.toml --steps 1 --save run.flock --state-out state.npy");
+    let folder =
+        Folder::with_files(&[("dust.toml", "particles.count = 30000\nrule.kind = 'none'\nmotion.min_speed = 0.1")]);
+    let mut random = Random(1);
+    folder.run("run dust.toml --steps 1 --save run.flock --state-out state.npy");
     let state = folder.read("state.npy");
     for _ in 0..kills {
         let before = folder.read("run.flock");
@@ -59,9 +59,10 @@ fn assert_kills_leave_whole_files(kills: u32) {
                 "run --resume run.flock --steps 1e9 --checkpoint run.flock --checkpoint-every 1 --state-out state.npy",
             )
             .spawn();
-        let running = Running(run.unwrap());
-        eventually(|| (folder.read("run.flock") != before).then_some(()));
+        let running = ChildGuard(run.unwrap());
+        wait_for(|| (folder.read("run.flock") != before).then_some(()));
         std::thread::sleep(Duration::from_secs_f32(0.03 * random.unit()));
+        // Dropping the guard kills the process.
         drop(running);
         assert_eq!(Simulation::resume(gpu(), folder.path("run.flock")).unwrap().particles().unwrap().len(), 30_000);
         assert!(folder.read("state.npy") == state);
@@ -79,11 +80,11 @@ fn fifty_kills_leave_no_damaged_file() {
     assert_kills_leave_whole_files(50);
 }
 
-/// A limit on the size of files stands in for the disk.
+/// A limit on the size of files simulates the full disk.
 #[cfg(unix)]
 #[test]
 fn a_full_disk_leaves_the_files_that_were_there() {
-    let folder = Folder::with(&[
+    let folder = Folder::with_files(&[
         ("dust.toml", "particles.count = 90000\nrule.kind = 'none'"),
         ("run.flock", "old"),
         ("state.csv", "old"),
@@ -93,72 +94,69 @@ fn a_full_disk_leaves_the_files_that_were_there() {
         env!("CARGO_BIN_EXE_flockfield")
     );
     let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path("")).output().unwrap();
-    assert!(
-        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("error: run.flock: "),
-        "{output:?}"
-    );
-    assert!(
-        folder.names() == ["dust.toml", "run.flock", "state.csv"]
-            && folder.read("run.flock") == b"old"
-            && folder.read("state.csv") == b"old"
-    );
+    assert!(output.status.code() == Some(1), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("error: run.flock: "), "{output:?}");
+    assert!(folder.file_names() == ["dust.toml", "run.flock", "state.csv"]);
+    assert!(folder.read("run.flock") == b"old");
+    assert!(folder.read("state.csv") == b"old");
 }
 
 #[test]
-fn a_headless_run_outlives_its_device_and_ends_on_the_same_bits() {
-    let outputs = ["end.flock", "end.png", "tracks.npy", "stats.csv", "film.gif"];
+fn a_headless_run_recovers_from_a_lost_device_with_the_same_bits() {
+    let outputs = ["end.flock", "end.png", "tracks.npy", "stats.csv", "video.gif"];
     let run = |lost_at: &str| {
-        let folder = Folder::with(&[("flock.toml", FLOCK)]);
+        let folder = Folder::with_files(&[("flock.toml", FLOCK)]);
         let arguments = "run flock.toml --steps 30 --checkpoint-every 10 --every 3 --stats-every 4 --size 48x32 \
-            --save end.flock --png end.png --tracks-out tracks.npy --stats-out stats.csv --video film.gif --json";
+            --save end.flock --png end.png --tracks-out tracks.npy --stats-out stats.csv --video video.gif --json";
         let output =
             folder.command(arguments).env("FLOCKFIELD_LOSE_DEVICE", lost_at).stdout(Stdio::null()).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         (outputs.map(|name| folder.read(name)), String::from_utf8(output.stderr).unwrap())
     };
-    let ((unbroken, _), (broken, said)) = (run(""), run("4,17,30"));
-    assert!(
-        ["Going on from step 0, ", "from step 10, ", "from step 20, 10 steps back"]
-            .iter()
-            .all(|words| said.contains(words)),
-        "{said}"
-    );
-    (0..outputs.len()).for_each(|index| assert!(unbroken[index] == broken[index], "{}", outputs[index]));
+    let (uninterrupted, _) = run("");
+    let (interrupted, stderr) = run("4,17,30");
+    for message in ["Going on from step 0, ", "from step 10, ", "from step 20, 10 steps back"] {
+        assert!(stderr.contains(message), "{stderr}");
+    }
+    for (index, name) in outputs.iter().enumerate() {
+        assert!(uninterrupted[index] == interrupted[index], "{name}");
+    }
 }
 
 #[test]
 fn a_particle_that_overflows_is_named_and_the_rows_before_it_are_kept() {
-    let folder = Folder::with(&[(
+    let folder = Folder::with_files(&[(
         "wild.toml",
         "world.boundary = 'open'\nparticles.count = 9\nrule.kind = 'none'\nmotion = { min_speed = 1, dt = 1e6 }\nforces.drag = 1",
     )]);
-    folder.fails(
+    folder.assert_fails(
         "run wild.toml --steps 50 --stats-out stats.csv --stats-every 1 --save end.flock",
         1,
         "particle 0 is no longer finite",
     );
-    assert_eq!(folder.names(), ["stats.csv", "wild.toml"]);
+    assert_eq!(folder.file_names(), ["stats.csv", "wild.toml"]);
 }
 
 #[cfg(unix)]
 #[test]
-fn an_interrupted_training_leaves_the_old_weights_and_no_draft() {
-    let folder = Folder::with(&[("w.safetensors", "old")]);
+fn interrupted_training_keeps_the_old_weights_and_leaves_no_temporary_file() {
+    let folder = Folder::with_files(&[("w.safetensors", "old")]);
     let mut command = folder.command("train field --text A --steps 1M -o w.safetensors");
-    let mut training = Running(command.stderr(Stdio::null()).spawn().unwrap());
-    eventually(|| (folder.names().len() == 2).then_some(()));
+    let mut training = ChildGuard(command.stderr(Stdio::null()).spawn().unwrap());
+    wait_for(|| (folder.file_names().len() == 2).then_some(()));
     training.interrupt();
-    assert_eq!(eventually(|| training.0.try_wait().unwrap()).code(), Some(1));
-    assert!(folder.names() == ["w.safetensors"] && folder.read("w.safetensors") == b"old");
+    assert_eq!(wait_for(|| training.0.try_wait().unwrap()).code(), Some(1));
+    assert!(folder.file_names() == ["w.safetensors"]);
+    assert!(folder.read("w.safetensors") == b"old");
 }
 
 #[test]
 fn no_output_replaces_an_input_or_a_file_of_another_kind() {
     let folder =
-        Folder::with(&[("flock.toml", FLOCK), ("find-01.toml", "rule.kind = 'life'"), ("dots", "x,y\n1,2\n3,4")]);
-    folder.succeeds("run flock.toml --steps 3 --checkpoint run.flock --tracks-out t.npy");
-    assert_eq!(folder.json("run --resume run.flock --steps 0")["steps"], 3);
-    let contents = || folder.names().iter().map(|name| folder.read(name)).collect::<Vec<_>>();
+        Folder::with_files(&[("flock.toml", FLOCK), ("find-01.toml", "rule.kind = 'life'"), ("dots", "x,y\n1,2\n3,4")]);
+    folder.run("run flock.toml --steps 3 --checkpoint run.flock --tracks-out t.npy");
+    assert_eq!(folder.run_json("run --resume run.flock --steps 0")["steps"], 3);
+    let contents = || folder.file_names().iter().map(|name| folder.read(name)).collect::<Vec<_>>();
     let before = contents();
     for (arguments, message) in [
         ("train rule --tracks t.npy --radius 1 --fps 1 -o t.npy", "t.npy: the command reads this file"),
@@ -169,77 +167,78 @@ fn no_output_replaces_an_input_or_a_file_of_another_kind() {
         ("run flocks --save flock.toml", "give it a name that ends in .flock"),
         ("discover find-01.toml --candidates 2 -o .", "find-01.toml: the command reads this file"),
     ] {
-        folder.fails(arguments, 2, message);
+        folder.assert_fails(arguments, 2, message);
     }
     assert!(contents() == before);
 }
 
 #[test]
 fn a_resumed_run_keeps_the_series_of_the_steps_before_it() {
-    let [broken, whole] = [(); 2].map(|()| Folder::with(&[("flock.toml", FLOCK)]));
+    let [interrupted, whole] = [(); 2].map(|()| Folder::with_files(&[("flock.toml", FLOCK)]));
     let outputs = "--stats-out s.csv --stats-every 2 --tracks-out t.v2.npy --video f.png --size 32x24 --save run.flock";
-    broken.succeeds(&format!("run flock.toml --steps 2 {outputs}"));
+    interrupted.run(&format!("run flock.toml --steps 2 {outputs}"));
     for part in 1..=2 {
-        let earlier = ["s.csv", "t.v2.npy"].map(|name| broken.read(name));
-        broken.succeeds(&format!("run --resume run.flock --steps 2 {outputs}"));
+        let earlier = ["s.csv", "t.v2.npy"].map(|name| interrupted.read(name));
+        interrupted.run(&format!("run --resume run.flock --steps 2 {outputs}"));
         assert!(
-            [format!("s-part{part}.csv"), format!("t.v2-part{part}.npy")].map(|name| broken.read(&name)) == earlier
+            [format!("s-part{part}.csv"), format!("t.v2-part{part}.npy")].map(|name| interrupted.read(&name))
+                == earlier
         );
-        assert!(broken.read("s.csv") != earlier[0]);
+        assert!(interrupted.read("s.csv") != earlier[0]);
     }
-    whole.succeeds(&format!("run flock.toml --steps 6 {outputs}"));
+    whole.run(&format!("run flock.toml --steps 6 {outputs}"));
     let pixels = |folder: &Folder, frame| image::load_from_memory(&folder.read(&format!("f-0000{frame}.png"))).unwrap();
-    assert!((0..6).all(|frame| pixels(&broken, frame) == pixels(&whole, frame)));
-    let said = whole.succeeds(&format!("run flock.toml --steps 4 {outputs}")).stderr;
-    assert!(String::from_utf8(said).unwrap().contains("f-00004.png and those after it are from an earlier run"));
+    assert!((0..6).all(|frame| pixels(&interrupted, frame) == pixels(&whole, frame)));
+    let stderr = whole.run(&format!("run flock.toml --steps 4 {outputs}")).stderr;
+    assert!(String::from_utf8(stderr).unwrap().contains("f-00004.png and those after it are from an earlier run"));
 }
 
 #[test]
-fn what_was_probably_not_meant_is_pointed_out() {
-    let folder =
-        Folder::with(&[("flock.toml", FLOCK), ("a.csv", "x,y,vx,yv,type\n100,200,1,1,0"), ("b.csv", "x,y\n0.1,0.1")]);
-    let said = |arguments: &str| String::from_utf8(folder.succeeds(arguments).stderr).unwrap();
-    let doubts = said("run flock.toml --set particles.from=a.csv --steps 0");
-    assert!(doubts.contains("a.csv: no column is called vy, so that is zero; passed over: yv"), "{doubts}");
-    assert!(doubts.contains("most of its positions lie outside"), "{doubts}");
-    assert_eq!(said("run flock.toml --set particles.from=b.csv --steps 0"), "");
+fn likely_mistakes_get_a_warning_or_a_hint() {
+    let folder = Folder::with_files(&[
+        ("flock.toml", FLOCK),
+        ("a.csv", "x,y,vx,yv,type\n100,200,1,1,0"),
+        ("b.csv", "x,y\n0.1,0.1"),
+    ]);
+    let stderr_of = |arguments: &str| String::from_utf8(folder.run(arguments).stderr).unwrap();
+    let warnings = stderr_of("run flock.toml --set particles.from=a.csv --steps 0");
+    assert!(warnings.contains("a.csv: no column is called vy, so that is zero; passed over: yv"), "{warnings}");
+    assert!(warnings.contains("most of its positions lie outside"), "{warnings}");
+    assert_eq!(stderr_of("run flock.toml --set particles.from=b.csv --steps 0"), "");
 
-    folder.succeeds("run flock.toml --steps 6 --tracks-out t.npy");
+    folder.run("run flock.toml --steps 6 --tracks-out t.npy");
     let train = "train rule --tracks t.npy --radius 0.03 --fps 60 --steps 1 --gate off -o w.safetensors";
-    assert!(said(train).contains("If the world wraps, give --wrap"));
-    assert!(said(&format!("{train} --wrap 0.3x0.2")).starts_with("read 7 frames of 400 tracks in 2D\nwrote"));
-    folder.fails("rnu flock.toml", 2, "did you mean `run`?");
-    folder.fails("flock.toml --steps 5", 2, "`flockfield run flock.toml`");
-    folder.fails("sweep flock.toml --key seed --values 1,2 -o out", 2, "every sweep varies the seed");
+    assert!(stderr_of(train).contains("If the world wraps, give --wrap"));
+    assert!(stderr_of(&format!("{train} --wrap 0.3x0.2")).starts_with("read 7 frames of 400 tracks in 2D\nwrote"));
+    folder.assert_fails("rnu flock.toml", 2, "did you mean `run`?");
+    folder.assert_fails("flock.toml --steps 5", 2, "`flockfield run flock.toml`");
+    folder.assert_fails("sweep flock.toml --key seed --values 1,2 -o out", 2, "every sweep varies the seed");
 }
 
-/// Resident bytes, where the system says.
-fn resident() -> Option<u64> {
-    Some(4096 * std::fs::read_to_string("/proc/self/statm").ok()?.split(' ').nth(1)?.parse::<u64>().ok()?)
+/// The process's resident memory in bytes, if the system reports it.
+fn resident_bytes() -> Option<u64> {
+    let statm = std::fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: u64 = statm.split(' ').nth(1)?.parse().ok()?;
+    Some(4096 * pages)
 }
 
 #[test]
 #[ignore = "full size: scripts/check-full-size runs it, by itself"]
-fn soak_of_half_a_million_steps() {
+fn soak_memory_stays_flat_for_half_a_million_steps() {
     let gpu = flockfield::Gpu::open().unwrap();
-    let mut flock = Simulation::new(
-        &gpu,
-        &Scene::parse(
-            "world.size = [7.336, 7.336]\nparticles.count = 1e6\nmotion = { min_speed = 0.1, max_speed = 0.25 }",
-        )
-        .unwrap(),
-    )
-    .unwrap();
-    let stretch = |_| {
+    let scene = "world.size = [7.336, 7.336]\nparticles.count = 1e6\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
+    let mut flock = Simulation::new(&gpu, &Scene::parse(scene).unwrap()).unwrap();
+    let run_and_measure = |_| {
         flock.run(100_000).unwrap();
-        let memory = (gpu.memory(), resident().unwrap());
+        let memory = (gpu.memory(), resident_bytes().unwrap());
         println!("step {}: device and host bytes {memory:?}", flock.steps());
         memory
     };
-    let memory = [(); 5].map(stretch);
-    // Only now, so that this test's own copies are not in what it measures.
+    let memory = [(); 5].map(run_and_measure);
+    // The particles are read last, so that this copy does not count in the measured memory.
     let particles = flock.particles().unwrap();
-    assert!(particles.iter().map(|own| own.id).eq(0..1_000_000));
-    assert!(particles.iter().flat_map(|own| own.velocity).all(f32::is_finite));
-    assert!(memory[4].0 == memory[0].0 && memory[4].1 < memory[1].1 + (16 << 20));
+    assert!(particles.iter().map(|particle| particle.id).eq(0..1_000_000));
+    assert!(particles.iter().flat_map(|particle| particle.velocity).all(f32::is_finite));
+    assert!(memory[4].0 == memory[0].0);
+    assert!(memory[4].1 < memory[1].1 + (16 << 20));
 }

@@ -1,4 +1,4 @@
-//! Pictures and videos from the command line, read back with ffmpeg.
+//! Writes pictures and videos through the command line, and reads them back with ffmpeg.
 
 use std::process::Command;
 
@@ -9,19 +9,19 @@ const TITLE: &str = "world.size = [1, 1]\nparticles.from = 'one.csv'\nrule.kind 
     view = { blend = 'ink', size = 30, palette = ['#e8431f'], background = '#204060' }
     cue = [{ step = 0, over = 12, ease = 'linear', set.view.centre = [0.75, 0.5] }]";
 
-fn title() -> Folder {
-    Folder::with(&[("title.toml", TITLE), ("one.csv", "x,y\n0.5,0.5")])
+fn title_folder() -> Folder {
+    Folder::with_files(&[("title.toml", TITLE), ("one.csv", "x,y\n0.5,0.5")])
 }
 
-/// Every frame of a video as RGBA.
-fn frames(folder: &Folder, name: &str, [width, height]: [usize; 2]) -> Vec<Vec<[u8; 4]>> {
+/// Decodes every frame of a video as RGBA.
+fn decode_frames(folder: &Folder, name: &str, [width, height]: [usize; 2]) -> Vec<Vec<[u8; 4]>> {
     let mut ffmpeg = Command::new("ffmpeg");
     // Only this decoder reads WebM's alpha.
     ffmpeg
         .args(if name.ends_with("webm") { &["-c:v", "libvpx-vp9"][..] } else { &[] })
         .arg("-i")
         .arg(folder.path(name));
-    // One frame a second, in and out, so that none is dropped or repeated in any version of ffmpeg.
+    // The input and the output both get one frame a second, so that no frame is dropped or repeated in any version of ffmpeg.
     let output = ffmpeg
         .args(
             "-vf settb=1,setpts=N -r 1 -sws_flags accurate_rnd+full_chroma_int -f rawvideo -pix_fmt rgba -".split(' '),
@@ -40,11 +40,11 @@ fn assert_near(found: [u8; 4], expected: [u8; 4], tolerance: u8) {
 
 #[test]
 fn every_format_has_a_frame_for_each_k_steps_in_the_right_colours_at_any_size() {
-    let folder = title();
+    let folder = title_folder();
     for (name, tolerance) in [("a.mp4", 4), ("a.webm", 4), ("a.mov", 2), ("a.gif", 1), ("a%02d.png", 0)] {
         for [width, height] in [[96, 96], [97, 95]] {
-            folder.succeeds(&format!("run title.toml --steps 12 --every 3 --size {width}x{height} --video {name}"));
-            let frames = frames(&folder, name, [width, height]);
+            folder.run(&format!("run title.toml --steps 12 --every 3 --size {width}x{height} --video {name}"));
+            let frames = decode_frames(&folder, name, [width, height]);
             assert_eq!(frames.len(), 4, "{name}");
             for (frame, x) in frames.iter().zip([42, 36, 30, 24]) {
                 assert_near(frame[48 * width + x], [0xe8, 0x43, 0x1f, 255], tolerance);
@@ -56,21 +56,22 @@ fn every_format_has_a_frame_for_each_k_steps_in_the_right_colours_at_any_size() 
 
 #[test]
 fn prores_webm_and_png_keep_alpha_and_the_others_refuse_it() {
-    let (folder, run) = (title(), "run title.toml --steps 1 --size 96x96 --set view.transparent=true --video");
+    let folder = title_folder();
+    let run = "run title.toml --steps 1 --size 96x96 --set view.transparent=true --video";
     for name in ["a.mov", "a.webm", "a%d.png"] {
-        folder.succeeds(&format!("{run} {name}"));
-        let frame = &frames(&folder, name, [96, 96])[0];
+        folder.run(&format!("{run} {name}"));
+        let frame = &decode_frames(&folder, name, [96, 96])[0];
         assert_near(frame[48 * 96 + 46], [0xe8, 0x43, 0x1f, 255], 4);
         assert!(frame[0][3] <= 1, "{name}");
     }
-    folder.fails(&format!("{run} a.mp4"), 2, "has no alpha");
+    folder.assert_fails(&format!("{run} a.mp4"), 2, "has no alpha");
 }
 
 #[test]
-fn a_video_says_that_its_colours_are_srgb() {
-    let folder = title();
+fn a_video_is_tagged_as_srgb() {
+    let folder = title_folder();
     for name in ["a.mp4", "a.webm", "a.mov"] {
-        folder.succeeds(&format!("run title.toml --steps 2 --size 32x32 --video {name}"));
+        folder.run(&format!("run title.toml --steps 2 --size 32x32 --video {name}"));
         let described = Command::new("ffmpeg").arg("-i").arg(folder.path(name)).output().unwrap().stderr;
         let described = String::from_utf8_lossy(&described);
         assert!(described.contains("bt709/bt709/iec61966-2-1"), "{name}: {described}");
@@ -79,58 +80,59 @@ fn a_video_says_that_its_colours_are_srgb() {
 
 #[test]
 fn the_frame_rate_is_kept() {
-    let folder = title();
+    let folder = title_folder();
     for name in ["a.mp4", "a.gif"] {
-        folder.succeeds(&format!("run title.toml --steps 48 --size 32x32 --fps 24 --video {name}"));
+        folder.run(&format!("run title.toml --steps 48 --size 32x32 --fps 24 --video {name}"));
         let described = Command::new("ffmpeg").arg("-i").arg(folder.path(name)).output().unwrap().stderr;
         assert!(String::from_utf8_lossy(&described).contains("Duration: 00:00:02.00"), "{name}");
     }
-    folder.fails("run title.toml --fps 60 --video b.gif", 2, "at most 50 frames a second");
-    folder.fails("run title.toml --video b.avi", 2, "a video must end in");
+    folder.assert_fails("run title.toml --fps 60 --video b.gif", 2, "at most 50 frames a second");
+    folder.assert_fails("run title.toml --video b.avi", 2, "a video must end in");
 }
 
 #[test]
 fn without_ffmpeg_it_says_what_to_install_before_any_work() {
-    let folder = title();
+    let folder = title_folder();
     let output =
         folder.command("run title.toml --steps 1e9 --size 32x32 --video a.mp4").env("PATH", "").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("a.mp4: this format needs ffmpeg"));
-    assert_eq!(folder.names(), ["one.csv", "title.toml"]);
+    assert_eq!(folder.file_names(), ["one.csv", "title.toml"]);
 }
 
 #[test]
-fn a_png_opens_as_its_scene_and_draws_itself_again() {
-    let folder = Folder::with(&[("text.png", "not a picture")]);
+fn a_png_opens_as_a_scene_that_draws_the_same_picture() {
+    let folder = Folder::with_files(&[("text.png", "not a picture")]);
     let run = "--steps 15 --size 120x80 --png";
-    folder.succeeds(&format!("run life --set particles.count=900 --set world.size=0.5,0.3 {run} first.png"));
-    folder.succeeds(&format!("run first.png {run} second.png"));
+    folder.run(&format!("run life --set particles.count=900 --set world.size=0.5,0.3 {run} first.png"));
+    folder.run(&format!("run first.png {run} second.png"));
     assert!(folder.read("first.png") == folder.read("second.png"));
     std::fs::write(folder.path("cut.png"), &folder.read("first.png")[..2000]).unwrap();
-    folder.fails("run cut.png", 2, "cut.png: this PNG is damaged");
-    folder.fails("run text.png", 2, "text.png:1:");
+    folder.assert_fails("run cut.png", 2, "cut.png: this PNG is damaged");
+    folder.assert_fails("run text.png", 2, "text.png:1:");
 }
 
 #[test]
 fn the_frame_benchmark_times_the_render_pass() {
-    let report = Folder::with(&[]).json("bench frame --particles 300 --steps 1");
+    let report = Folder::empty().run_json("bench frame --particles 300 --steps 1");
     assert!(report["passes_ms"]["render"].as_f64().unwrap() > 0.0, "{report}");
 }
 
 #[test]
 #[cfg(feature = "viewer")]
 fn the_viewer_is_recorded_with_its_panels_and_no_display() {
-    let folder = title();
+    let folder = title_folder();
     let mut command = folder.command("record-viewer title.toml --frames 4 --every 2 --size 800x450 -o a%d.png --json");
     let output = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-    assert!(report["frames"] == 4 && report["frame_ms"]["median"].as_f64().unwrap() > 0.0, "{report}");
-    let frames = frames(&folder, "a%d.png", [800, 450]);
+    assert!(report["frames"] == 4, "{report}");
+    assert!(report["frame_ms"]["median"].as_f64().unwrap() > 0.0, "{report}");
+    let frames = decode_frames(&folder, "a%d.png", [800, 450]);
     assert_eq!(frames.len(), 2);
-    // The panel's edge, and the scene's own background beside it.
+    // The left edge shows a panel, and the right edge shows the scene's background.
     assert_near(frames[1][300 * 800 + 3], [13, 15, 23, 255], 0);
     assert_near(frames[1][300 * 800 + 790], [0x20, 0x40, 0x60, 255], 0);
 
     std::fs::write(folder.path("bad.safetensors"), "no weights").unwrap();
-    folder.fails("record-viewer bad.safetensors -o b.gif --every 2", 2, "bad.safetensors");
+    folder.assert_fails("record-viewer bad.safetensors -o b.gif --every 2", 2, "bad.safetensors");
 }

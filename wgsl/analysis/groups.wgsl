@@ -1,11 +1,11 @@
-// Connected groups, by union-find without locks. A group's root is always its lowest member, so the
-// result does not depend on who wins a race. Particles are numbered by their slots in the grid.
+// Finds connected groups with a lock-free union-find. A group's root is always its lowest member, so the result
+// does not depend on the order in which threads run. Particles are numbered by their slots in the grid.
 
 struct Linking {
     // Particles nearer than this are linked.
     distance: f32,
-    // The fewest members of a cluster.
-    least: u32,
+    // The minimum number of members in a cluster.
+    min_members: u32,
     // The time for which a stable link would last.
     horizon: f32,
 }
@@ -15,11 +15,11 @@ struct Linking {
 
 struct Group {
     parent: atomic<u32>,
-    // At a root: its members, counted only until there are enough.
+    // At a root, the number of members. Counting stops once there are enough for a cluster.
     members: atomic<u32>,
 }
 
-// It shortens the path as it goes.
+// Finds a slot's root. On the way it points each node at its grandparent (path splitting).
 fn root_of(slot: u32) -> u32 {
     var here = slot;
     var parent = atomicLoad(&groups[here].parent);
@@ -34,7 +34,7 @@ fn root_of(slot: u32) -> u32 {
     return here;
 }
 
-// Joins two groups, and gives their root.
+// Joins two groups, and returns their root. It tries again if another thread has changed the higher root first.
 fn unite(first: u32, second: u32) -> u32 {
     var a = first;
     var b = root_of(second);
@@ -65,7 +65,7 @@ fn members_count(thread: Thread) {
     let slot = thread_index(thread, 256u);
     if is_in_grid(slot) {
         let root = root_of(slot);
-        if atomicLoad(&groups[root].members) < linking.least {
+        if atomicLoad(&groups[root].members) < linking.min_members {
             atomicAdd(&groups[root].members, 1u);
         }
     }

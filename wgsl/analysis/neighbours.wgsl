@@ -1,4 +1,4 @@
-// The neighbours of a particle that is in the grid.
+// Counts the neighbours of a particle that is in the grid.
 
 fn count_neighbours(position: Vector) -> u32 {
     var count = 0u;
@@ -9,6 +9,6 @@ fn count_neighbours(position: Vector) -> u32 {
             count += u32(dot(offset, offset) < grid.radius * grid.radius);
         }
     }
-    // It has found itself too.
+    // Subtract the particle itself.
     return max(count, 1u) - 1u;
 }

@@ -1,4 +1,4 @@
-// Under a rule that sees nobody, nobody is a neighbour.
+// Replaces `neighbours.wgsl` when drawing needs no grid.
 
 fn count_neighbours(position: Vector) -> u32 {
     return 0u;

@@ -1,4 +1,7 @@
-// Gives the particles that are born in a step the first free slots of the pool.
+// Puts the particles that are born in a step into the first free slots of the pool.
+//
+// `free_count` counts the free slots of each workgroup, and the host runs a prefix sum over those counts.
+// `particles_spawn` then knows the rank of each free slot, and gives the k-th free slot to the k-th birth.
 
 const LANES = 256u;
 
@@ -14,13 +17,13 @@ struct Emitter {
     // In radians.
     direction: f32,
     spread: f32,
-    // Each is the least and the greatest.
+    // Each of these is a range: the minimum and the maximum.
     speed: vec2f,
     size: vec2f,
     hue: vec2f,
     life: vec2f,
     species: vec2f,
-    // Births in each step: a whole number, and a fraction of 2^32.
+    // The births per step in fixed point: the whole part, and the fraction times 2^32.
     whole: u32,
     fraction: u32,
     burst: u32,
@@ -33,7 +36,7 @@ struct Emitter {
 }
 
 struct Pool {
-    // Ids count the births: of the first in this step, and of the first in the next.
+    // Particles get consecutive ids as they are born. These are the first id of this step and of the next.
     first_id: u32,
     next_id: u32,
     // The births that found no slot, with the low word first.
@@ -44,7 +47,7 @@ struct Pool {
 @group(0) @binding(0) var<uniform> step_state: StepState;
 @group(0) @binding(1) var<storage, read> emitters: array<Emitter>;
 @group(0) @binding(2) var<storage, read_write> pool: Pool;
-// For each workgroup's slots: how many are free, and how many were before them.
+// For each workgroup: the number of its slots that are free, and the number of free slots before them.
 @group(0) @binding(3) var<storage, read_write> free: array<u32>;
 @group(0) @binding(4) var<storage, read> free_before: array<u32>;
 
@@ -78,7 +81,8 @@ fn free_count(thread: Thread) {
     }
 }
 
-// It follows from the step alone: the fraction gives a birth whenever its running sum carries.
+// The number of an emitter's births in this step. The fractional rate adds one birth whenever its running sum
+// overflows, so no state has to be stored.
 fn births_of(emitter: Emitter) -> u32 {
     if step_state.step <= emitter.start || (emitter.follows == WHILE_PRESSED && step_state.is_pressed == 0u) {
         return 0u;
@@ -88,19 +92,20 @@ fn births_of(emitter: Emitter) -> u32 {
     return emitter.whole + u32((age + 1u) * emitter.fraction < emitter.fraction) + select(0u, emitter.burst, bursts);
 }
 
+// A random number, uniform in `range`.
 fn between(range: vec2f, random: ptr<function, u32>) -> f32 {
     return range.x + (range.y - range.x) * random_unit(random);
 }
 
-fn within_ball(radius: f32, random: ptr<function, u32>) -> Vector {
+fn random_in_ball(radius: f32, random: ptr<function, u32>) -> Vector {
     return radius * pow(random_unit(random) + 1e-9, 1.0 / f32(AXES)) * random_direction(random);
 }
 
-// A point of the world's boundary, uniform over its length or its area.
-fn on_the_edge(random: ptr<function, u32>) -> Vector {
+// A random point on the world's boundary, uniform over its length or its area.
+fn random_on_boundary(random: ptr<function, u32>) -> Vector {
     let size = narrow(step_params.size);
     let inside = random_point(random);
-    // A face's area is in proportion to one over the side across it.
+    // A face's area is proportional to one over the length of the side that is perpendicular to it.
     let shares = widen(1.0 / size);
     let choice = random_unit(random) * (shares.x + shares.y + shares.z);
     let axis = min(i32(choice >= shares.x) + i32(choice >= shares.x + shares.y), AXES - 1);
@@ -108,7 +113,7 @@ fn on_the_edge(random: ptr<function, u32>) -> Vector {
     return narrow(select(widen(inside), vec3(side), only_axis(u32(axis)))) * size;
 }
 
-// Uniform over an arc, or in space over a cap.
+// A random direction within the emitter's spread: uniform over an arc in 2D, or over a spherical cap in 3D.
 fn heading_of(emitter: Emitter, random: ptr<function, u32>) -> Vector {
     var local = vec3(0.0);
     if AXES == 2 {
@@ -123,24 +128,24 @@ fn heading_of(emitter: Emitter, random: ptr<function, u32>) -> Vector {
     return narrow(vec3(mat2x2(cos(turn), sin(turn), -sin(turn), cos(turn)) * local.xy, local.z));
 }
 
-fn newborn(index: u32, id: u32) -> Particle {
+fn emitted_particle(index: u32, id: u32) -> Particle {
     let emitter = emitters[index];
     var random = random_stream(step_params.seed, id, 0u);
-    // What all the particles of one burst have in common.
+    // This stream gives the values that all the particles of one burst share.
     var burst = random_stream(~step_params.seed, index, (step_state.step - 1u - emitter.start) / max(emitter.every, 1u));
     // Births are spread through the step, so that a stream shows no bands.
     let age = random_unit(&random) * step_params.dt * f32(emitter.burst == 0u);
     let carried = select(Vector(), narrow(step_state.pointer_velocity), emitter.follows != 0u);
 
     var position = narrow(select(emitter.position, step_state.pointer, emitter.follows != 0u)) - carried * age;
-    position += within_ball(emitter.scatter, &burst);
+    position += random_in_ball(emitter.scatter, &burst);
     if emitter.shape == LINE {
         position += narrow(emitter.span) * (random_unit(&random) - 0.5);
     } else if emitter.shape == EDGES {
-        position = on_the_edge(&random);
+        position = random_on_boundary(&random);
     }
     if emitter.shape != 0u {
-        position += within_ball(emitter.radius, &random);
+        position += random_in_ball(emitter.radius, &random);
     }
     let velocity = between(emitter.speed, &random) * heading_of(emitter, &random) + emitter.inherit * carried;
     position += velocity * age;
@@ -158,7 +163,7 @@ fn newborn(index: u32, id: u32) -> Particle {
 }
 
 @compute @workgroup_size(LANES)
-fn particles_bear(thread: Thread) {
+fn particles_spawn(thread: Thread) {
     let slot = thread_index(thread, LANES);
     var wanted = 0u;
     for (var index = 0u; index < step_params.emitters; index++) {
@@ -173,7 +178,8 @@ fn particles_bear(thread: Thread) {
         pool.alive = step_params.count - all_free + born;
     }
     let before = free_before[min(group_index(thread), last_group() + 1u)];
-    // Every lane agrees on this. FXC only allows the barriers below if it comes through one itself.
+    // `before < born` is the same in every lane, but FXC cannot tell. It only allows the barriers below if the
+    // condition is loaded through a barrier too.
     if thread.lane == 0u {
         has_births = u32(before < born);
     }
@@ -181,15 +187,15 @@ fn particles_bear(thread: Thread) {
         return;
     }
     let is_mine = is_free(slot);
-    let birth = before + sum_before(thread.lane, vec2(u32(is_mine))).x;
+    let birth = before + workgroup_exclusive_sum(thread.lane, vec2(u32(is_mine))).x;
     if is_mine && birth < born {
-        // If the pool is short, every emitter loses the same share.
+        // If there are too few free slots, every emitter loses the same fraction of its births.
         var place = select(min(u32((f32(birth) + 0.5) / f32(born) * f32(wanted)), wanted - 1u), birth, born == wanted);
         var index = 0u;
         while index + 1u < step_params.emitters && place >= births_of(emitters[index]) {
             place -= births_of(emitters[index]);
             index++;
         }
-        store_particle(slot, newborn(index, pool.first_id + birth));
+        store_particle(slot, emitted_particle(index, pool.first_id + birth));
     }
 }

@@ -1,8 +1,8 @@
-// Changes to the particles that are not steps.
+// Kernels that change the particles outside a step: the initial state, a new count or world, and the brush.
 
 const LANES = 256u;
 
-// What an opening draws after a position.
+// Values of `initial_state`: what is drawn at random after the position.
 const HEADING = 1u;
 const SPECIES = 2u;
 
@@ -15,26 +15,29 @@ struct Edit {
     initial_state: u32,
     speed: f32,
     pattern: u32,
-    // Ids begin again after this many slots, so that separate worlds open alike.
+    // Ids restart after this many slots, so that separate worlds have the same initial state.
     per_world: u32,
     // The type to paint.
     paint: u32,
-    // Pairs of words in each tail that is copied from.
+    // The length of a tail in the state that is copied from, in pairs of words.
     old_pairs: u32,
-    // How many entries `ends` has. With none, types are drawn.
-    counted: u32,
-    // 1 if a rule whose opening draws no type has several all the same.
-    deals: u32,
+    // The number of entries in `ends`. If it is 0, types are drawn at random.
+    type_count: u32,
+    // 1 if the rule has types. They are then assigned even if `initial_state` is not SPECIES.
+    has_types: u32,
 }
 
 @group(0) @binding(0) var<uniform> edit: Edit;
 @group(0) @binding(1) var<storage, read_write> keys: array<u32>;
 @group(0) @binding(2) var<storage, read_write> indices: array<u32>;
 @group(0) @binding(3) var<storage, read> order: array<u32>;
-// For each type, the id after its last.
+// For each type, the id after its last particle.
 @group(0) @binding(4) var<storage, read> ends: array<u32>;
+// For each word of a new tail, the word of the old tail that it is copied from, or NO_SOURCE.
+@group(0) @binding(5) var<storage, read> sources: array<u32>;
+const NO_SOURCE = 0xffffffffu;
 
-// The particle that the seed gives to an id. The order of the draws is part of the scene format.
+// Generates the particle with this id from the seed. The order of the random draws is part of the scene format.
 fn initial_particle(id: u32) -> Particle {
     var draws = u32(AXES);
     if edit.initial_state == HEADING {
@@ -51,32 +54,32 @@ fn initial_particle(id: u32) -> Particle {
     if edit.initial_state != SPECIES {
         random = random_stream(step_params.seed, id, 0u);
     }
-    if edit.counted > 0u {
-        while particle.species + 1u < edit.counted && id >= ends[particle.species] {
+    if edit.type_count > 0u {
+        while particle.species + 1u < edit.type_count && id >= ends[particle.species] {
             particle.species++;
         }
-    } else if edit.initial_state == SPECIES || edit.deals == 1u {
+    } else if edit.initial_state == SPECIES || edit.has_types == 1u {
         particle.species = ((random_bits(&random) >> 8u) * step_params.species) >> 24u;
     }
     particle.position = place * narrow(step_params.size);
     if edit.pattern != UNIFORM {
-        let types = select(1u, step_params.species, edit.initial_state == SPECIES || edit.deals == 1u);
-        particle.position = wrap_into(patterned(edit.pattern, place, particle.species, types), narrow(step_params.size));
+        let types = select(1u, step_params.species, edit.initial_state == SPECIES || edit.has_types == 1u);
+        particle.position = wrap_into(pattern_position(edit.pattern, place, particle.species, types), narrow(step_params.size));
     }
-    // The pool of a scene with emitters opens empty.
-    particle.life = f32(!MORTAL);
+    // The pool of a scene with emitters starts empty.
+    particle.life = f32(!HAS_LIFETIME);
     return particle;
 }
 
 @compute @workgroup_size(LANES)
-fn particles_open(thread: Thread) {
+fn particles_initialise(thread: Thread) {
     let slot = edit.first + thread_index(thread, LANES);
     if slot < edit.end {
         store_particle(slot, initial_particle(slot % edit.per_world + edit.id_gap));
     }
 }
 
-// Brings particles into a world that has changed.
+// Wraps the particles into a world whose size or boundary has changed.
 @compute @workgroup_size(LANES)
 fn particles_fit(thread: Thread) {
     let slot = thread_index(thread, LANES);
@@ -90,9 +93,9 @@ fn particles_fit(thread: Thread) {
     store_particle(slot, particle);
 }
 
-// Gives each particle the type that the opening would have.
+// Gives each particle the type that it would have in the initial state.
 @compute @workgroup_size(LANES)
-fn particles_deal(thread: Thread) {
+fn particles_assign_types(thread: Thread) {
     let slot = thread_index(thread, LANES);
     if slot < edit.end {
         var particle = stored_particle(slot);
@@ -141,22 +144,30 @@ fn particles_paint(thread: Thread) {
     }
 }
 
-// Empty slots come last.
+// Writes each slot's id as a sort key. Empty slots get the largest key, so they sort last.
 @compute @workgroup_size(LANES)
 fn ids_list(thread: Thread) {
     let slot = thread_index(thread, LANES);
     if slot < edit.end {
-        let id = tails[slot * edit.old_pairs + VITALS_PAIR - 1u].y;
+        let id = tails[slot * edit.old_pairs + ID_PAIR].y;
         keys[slot] = select(~0u, id, is_finite(narrow(bitcast<vec3f>(heads[slot].xyz))));
         indices[slot] = slot;
     }
 }
 
-// The two states may differ in whether they have a memory, which comes last in a tail.
+fn old_word(old: u32, word: u32) -> u32 {
+    let source = sources[word];
+    if source == NO_SOURCE {
+        return 0u;
+    }
+    return tails[old * edit.old_pairs + source / 2u][source % 2u];
+}
+
+// The two states may have different attributes. An attribute that the old state lacks starts at zero.
 fn copy_particle(old: u32, slot: u32) {
     new_heads[slot] = heads[old];
-    for (var pair = 0u; pair < min(TAIL_PAIRS, edit.old_pairs); pair++) {
-        new_tails[slot * TAIL_PAIRS + pair] = tails[old * edit.old_pairs + pair];
+    for (var pair = 0u; pair < TAIL_PAIRS; pair++) {
+        new_tails[slot * TAIL_PAIRS + pair] = vec2(old_word(old, 2u * pair), old_word(old, 2u * pair + 1u));
     }
 }
 
@@ -168,6 +179,7 @@ fn particles_copy(thread: Thread) {
     }
 }
 
+// Copies the first particles in `order`, which lists the old slots by ascending id.
 @compute @workgroup_size(LANES)
 fn particles_keep(thread: Thread) {
     let slot = thread_index(thread, LANES);

@@ -1,4 +1,4 @@
-// Copies the particles out for a caller. This layout is public, and the state's own is not.
+// Copies the particles into a caller's buffer. This layout is public, unlike the engine's internal one.
 
 const LANES = 256u;
 

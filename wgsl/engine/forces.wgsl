@@ -3,15 +3,15 @@
 struct Attractor {
     position: vec3f,
     strength: f32,
-    least_distance: f32,
+    min_distance: f32,
     follows: u32,
 }
 
-// A plane wave that pushes across its own direction, and so has no divergence.
+// A plane wave that pushes at right angles to its own direction, and so has no divergence.
 struct Eddy {
-    // Turns for each unit of distance.
+    // The wave vector, in turns per unit of distance.
     wave: vec3f,
-    // This and the rate are in turns of 2^32, so that time wraps exactly.
+    // The phase and the rate are in fixed point, with 2^32 to a turn, so that they wrap exactly.
     phase: u32,
     push: vec3f,
     rate: u32,
@@ -25,7 +25,7 @@ struct Forces {
     wind_phase: u32,
     attractor_count: u32,
     eddy_count: u32,
-    // 0 if there is nothing here to work out.
+    // 0 if all of these forces are zero, so that they can be skipped.
     is_active: u32,
     attractors: array<Attractor, 8>,
     eddies: array<Eddy, 16>,
@@ -33,19 +33,20 @@ struct Forces {
 
 @group(0) @binding(26) var<uniform> forces: Forces;
 
-// The sine of a phase that gains `rate` in each step, and is `turns` further on.
+// The sine of a phase that advances by `rate` in each step, plus an offset of `turns`.
 fn oscillation(phase: u32, rate: u32, turns: f32) -> f32 {
     let all_turns = f32((phase + (step_state.step - 1u) * rate) >> 8u) * 0x1p-24f + turns;
     return sin(TAU * (all_turns - round(all_turns)));
 }
 
-fn weather(me: Particle) -> Vector {
+// The acceleration from gravity, wind, drag, attractors and curl noise.
+fn environment_forces(me: Particle) -> Vector {
     var acceleration = narrow(forces.gravity + forces.wind * oscillation(forces.wind_phase, forces.wind_rate, 0.0));
     acceleration -= forces.drag * me.velocity;
     for (var index = 0u; index < forces.attractor_count; index++) {
         let attractor = forces.attractors[index];
         let offset = toward(me.position, select(attractor.position, step_state.pointer, attractor.follows == 1u));
-        let inverse = 1.0 / max(length(offset), attractor.least_distance);
+        let inverse = 1.0 / max(length(offset), attractor.min_distance);
         acceleration += offset * inverse * (attractor.strength * inverse * inverse);
     }
     for (var index = 0u; index < forces.eddy_count; index++) {
@@ -61,11 +62,12 @@ fn soft_pull(offset: Vector, strength: f32, radius: f32) -> Vector {
     return offset * inverseSqrt(max(squared, 1e-37)) * strength * (radius * radius / (squared + radius * radius));
 }
 
+// The total acceleration from everything except the rule.
 fn outside_forces(me: Particle) -> Vector {
     let position = me.position;
     var acceleration = Vector();
     if forces.is_active == 1u {
-        acceleration = weather(me);
+        acceleration = environment_forces(me);
     }
     if step_params.containment_strength != 0.0 {
         let offset = toward(position, step_params.containment_centre);

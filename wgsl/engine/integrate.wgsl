@@ -1,6 +1,6 @@
-// From a rule's output to a particle's next state. The host gives SETS_VELOCITY.
+// Computes a particle's next state from the rule's output. The host defines SETS_VELOCITY.
 
-// The first step that went wrong in each way, or all ones.
+// The first step in which each kind of fault happened, or 0xffffffff if it has not happened.
 struct Faults {
     overflow_step: atomic<u32>,
     overflow_id: atomic<u32>,
@@ -13,7 +13,7 @@ struct Faults {
 @group(0) @binding(27) var<uniform> frictions: array<vec4f, 64>;
 
 fn limit_speed(velocity: Vector) -> Vector {
-    // Scaled by its largest component first, so that the square neither overflows nor vanishes.
+    // Divide by the largest component first, so that the squared length neither overflows nor underflows.
     let size = abs(widen(velocity));
     let largest = max(size.x, max(size.y, size.z));
     if largest < 1e-37 {
@@ -28,7 +28,7 @@ fn limit_speed(velocity: Vector) -> Vector {
     return scaled * (clamp(speed, step_params.min_speed, step_params.max_speed) / scaled_speed);
 }
 
-fn meet_boundary(particle: ptr<function, Particle>) {
+fn apply_boundary(particle: ptr<function, Particle>) {
     let size = narrow(step_params.size);
     var position = (*particle).position;
     if step_params.boundary == OPEN || all((position >= Vector()) & (position < size)) {
@@ -39,16 +39,18 @@ fn meet_boundary(particle: ptr<function, Particle>) {
         return;
     }
     if step_params.boundary == BOUNCE {
-        // Any number of bounces: the world and its mirror image repeat along each axis.
+        // The world and its mirror image repeat along each axis. This handles any number of bounces in one step.
         let unfolded = wrap_into(abs(position), 2.0 * size);
         let flips = (position < Vector()) != (unfolded >= size);
         position = select(unfolded, 2.0 * size - unfolded, unfolded >= size);
         (*particle).velocity = select((*particle).velocity, -(*particle).velocity, flips);
     }
+    // The largest floats below `size`, because the world does not include its upper edges.
     let just_inside = narrow(bitcast<vec3f>(bitcast<vec3u>(step_params.size) - 1u));
     (*particle).position = clamp(position, Vector(), just_inside);
 }
 
+// One semi-implicit Euler step: update the velocity, and then move by the new velocity.
 fn integrate(me: Particle, output: Vector) -> Particle {
     var next = me;
     if step_params.probing == 1u {
@@ -61,6 +63,7 @@ fn integrate(me: Particle, output: Vector) -> Particle {
     } else {
         next.velocity += (output + outside) * step_params.dt;
     }
+    // Test this now, because the speed limit could hide an overflow.
     let was_finite = is_finite(next.velocity);
     var friction = step_params.friction;
     if step_params.has_frictions == 1u {
@@ -70,7 +73,7 @@ fn integrate(me: Particle, output: Vector) -> Particle {
     next.life -= me.decay * step_params.dt;
     next.position += next.velocity * step_params.dt;
     if was_finite && is_finite(next.position) {
-        meet_boundary(&next);
+        apply_boundary(&next);
     } else if atomicMin(&faults.overflow_step, step_state.step) >= step_state.step {
         atomicMin(&faults.overflow_id, me.id);
     }

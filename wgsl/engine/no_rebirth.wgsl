@@ -1,4 +1,4 @@
-// Stands in for `rebirth.wgsl` in a scene without rebirth, which then pays nothing for it.
+// Replaces `rebirth.wgsl` in a scene without rebirth, so that rebirth costs nothing there.
 
 fn maybe_reborn(me: Particle, crowding: f32) -> Particle {
     return me;

@@ -1,4 +1,5 @@
-// Opening patterns. Each moves a uniform draw, so the order of the draws stays as it is.
+// The patterns of the initial state. Each transforms a uniform random point, so a pattern does not change the
+// sequence of random draws.
 
 // In the order of `particles.pattern`.
 const UNIFORM = 0u;
@@ -10,13 +11,14 @@ const BULLSEYE = 5u;
 const CLUMPS = 6u;
 const SPIRAL = 7u;
 
+// The point on the unit circle at this angle, in turns.
 fn around(turns: f32) -> vec2f {
     let angle = TAU * (turns - round(turns));
     return vec2(cos(angle), sin(angle));
 }
 
 // `draw` is uniform in the unit square or cube.
-fn patterned(pattern: u32, draw: Vector, species: u32, types: u32) -> Vector {
+fn pattern_position(pattern: u32, draw: Vector, species: u32, types: u32) -> Vector {
     let size = narrow(step_params.size);
     let u = widen(draw);
     // Uniform over the type's own part of [0, 1).

@@ -1,4 +1,4 @@
-// Everything about a step that is not the rule's.
+// The parameters and the state of a step, apart from those of the rule.
 
 const WRAP = 0u;
 const OPEN = 1u;
@@ -22,7 +22,7 @@ struct StepParams {
     driver_period: u32,
     seed: u32,
     boundary: u32,
-    // 1 if a step only leaves the rule's output in place of each velocity.
+    // 1 in a probe, which only writes the rule's output in place of each velocity.
     probing: u32,
     // 1 if each type has a friction of its own.
     has_frictions: u32,
@@ -44,7 +44,7 @@ struct StepState {
 
 @group(0) @binding(24) var<uniform> step_params: StepParams;
 
-// The shortest way from a position to a goal.
+// The shortest offset from a position to a goal, which may cross the seam of a wrapped world.
 fn toward(position: Vector, goal: vec3f) -> Vector {
     if step_params.boundary == WRAP {
         return shortest_offset(position, narrow(goal), narrow(step_params.size));

@@ -1,4 +1,4 @@
-// The particles that a kernel writes.
+// Writes particles to the head and tail buffers.
 
 @group(0) @binding(22) var<storage, read_write> new_heads: array<vec4u>;
 @group(0) @binding(23) var<storage, read_write> new_tails: array<vec2u>;
@@ -9,30 +9,18 @@ fn store_packed(slot: u32, packed: Packed) {
     if AXES == 3 {
         new_tails[tail] = packed.first;
     }
-    new_tails[tail + VITALS_PAIR - 1u] = packed.last;
-    if MORTAL {
-        new_tails[tail + VITALS_PAIR] = packed.vitals.xy;
-        new_tails[tail + VITALS_PAIR + 1u] = packed.vitals.zw;
-    }
-    if REMEMBERS {
-        new_tails[tail + MEMORY_PAIR] = packed.memory.xy;
-        new_tails[tail + MEMORY_PAIR + 1u] = packed.memory.zw;
-    }
+    new_tails[tail + ID_PAIR] = packed.last;
+    for (var k = 0u; k < ATTRIBUTE_PAIRS; k++) { new_tails[tail + ID_PAIR + 1u + k] = packed.attributes[k]; } // unrolled
 }
 
 fn store_particle(slot: u32, particle: Particle) {
     store_packed(slot, pack_particle(particle, false));
 }
 
-// For a kernel that changes particles where they lie.
+// Reads from the output buffers, for a kernel that updates particles in place.
 fn stored_particle(slot: u32) -> Particle {
     let tail = slot * TAIL_PAIRS;
-    var packed = Packed(new_heads[slot], new_tails[tail], new_tails[tail + VITALS_PAIR - 1u], vec4(0u), vec4(0u));
-    if MORTAL {
-        packed.vitals = vec4(new_tails[tail + VITALS_PAIR], new_tails[tail + VITALS_PAIR + 1u]);
-    }
-    if REMEMBERS {
-        packed.memory = vec4(new_tails[tail + MEMORY_PAIR], new_tails[tail + MEMORY_PAIR + 1u]);
-    }
+    var packed = Packed(new_heads[slot], new_tails[tail], new_tails[tail + ID_PAIR], AttributePairs());
+    for (var k = 0u; k < ATTRIBUTE_PAIRS; k++) { packed.attributes[k] = new_tails[tail + ID_PAIR + 1u + k]; } // unrolled
     return unpack_particle(packed, false);
 }

@@ -1,4 +1,4 @@
-// The step of a rule that sees nobody. Particles move where they lie.
+// The step of a rule without neighbours. It needs no sort, so particles are updated in place.
 
 const LANES = 256u;
 

@@ -1,4 +1,4 @@
-// Counts the times that it is dispatched.
+// Adds one to a counter each time that it is dispatched.
 
 @group(0) @binding(0) var<storage, read_write> counter: u32;
 

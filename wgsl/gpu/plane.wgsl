@@ -1,4 +1,5 @@
-// A world of two axes.
+// The vector type of a 2D world. `narrow` and `widen` convert from and to `vec3f`, so that one shader can serve both
+// 2D and 3D.
 
 const AXES = 2;
 alias Vector = vec2f;

@@ -1,11 +1,11 @@
-// Helpers that every kernel has.
+// Helpers that are included in every kernel.
 
 const PI = 3.14159265358979;
 const TAU = 2.0 * PI;
 
-// A large or long dispatch is recorded in several parts, each with one of these.
+// A large or slow dispatch is recorded in several parts. This uniform describes the current part.
 struct DispatchPart {
-    // The workgroups in the parts before this one.
+    // The number of workgroups in the earlier parts.
     first_group: u32,
     // Always 0x7f800000. See `is_finite`.
     exponent_bits: u32,
@@ -19,14 +19,15 @@ fn float_exponent_mask() -> u32 {
     return dispatch_part.exponent_bits;
 }
 
-// Where a thread is in its part of a dispatch. `num_workgroups` must not be added here: on DirectX 12
-// it is only right where an entry point reads it directly.
+// A thread's position in its part of a dispatch. Do not add `num_workgroups` here: on DirectX 12, its value is only
+// correct when it is a direct parameter of the entry point.
 struct Thread {
     @builtin(workgroup_id) group: vec3u,
     @builtin(local_invocation_index) lane: u32,
 }
 
-// For a return before a barrier. A browser takes all of a `Thread` to differ from lane to lane.
+// The workgroup's index in the whole dispatch. Use this in place of `group_index` to decide on a return before a
+// barrier, because a browser's uniformity analysis treats every field of a `Thread` as non-uniform.
 fn common_group_index(group: vec3u) -> u32 {
     return dispatch_part.first_group + group.x;
 }
@@ -35,20 +36,21 @@ fn group_index(thread: Thread) -> u32 {
     return common_group_index(thread.group);
 }
 
+// The thread's index in the whole dispatch, including the earlier parts.
 fn thread_index(thread: Thread, workgroup_size: u32) -> u32 {
     return group_index(thread) * workgroup_size + thread.lane;
 }
 
-// Mesa's software driver silently ends every loop once an invocation has made 65,535 iterations
-// in all. After that, a loop of two iterations makes only one.
+// Mesa's software driver silently ends every loop once an invocation has made 65,535 iterations in total. This
+// detects that by running a loop of two iterations, which then makes only one.
 fn loops_were_cut_short() -> bool {
     if dispatch_part.is_software == 0u {
         return false;
     }
-    var made = 0u;
+    var iterations = 0u;
     // The bound is 1, but the compiler cannot know that and remove the loop.
-    while made <= dispatch_part.is_software {
-        made++;
+    while iterations <= dispatch_part.is_software {
+        iterations++;
     }
-    return made < 2u;
+    return iterations < 2u;
 }

@@ -1,4 +1,4 @@
-// A world of three axes.
+// The vector type of a 3D world. It declares the same names as `plane.wgsl`.
 
 const AXES = 3;
 alias Vector = vec3f;

@@ -1,4 +1,4 @@
-// Work like a neighbour search, which is timed to find how fast the adapter is.
+// Imitates a neighbour search. The host times it to measure the adapter's speed.
 
 const LANES = 128u;
 

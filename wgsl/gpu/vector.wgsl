@@ -1,29 +1,29 @@
-// What WGSL lacks for a `Vector`: a test of finiteness, a write to one axis, and the geometry of a wrapped box.
+// Helpers for `Vector`: a test for finite values, a mask for one axis, and geometry in a periodic box.
 
-// Tests whether the exponent's bits are all ones. Metal compiles with fast math, which assumes that
-// they never are, and may remove a test that it can recognise. So the mask is read from a buffer.
+// A float is infinite or NaN if all its exponent bits are set. Metal compiles with fast math, which assumes that this
+// never happens and may remove a test that it recognises. So the mask is read from a buffer.
 fn is_finite(v: Vector) -> bool {
     let mask = vec3(float_exponent_mask());
     return all((bitcast<vec3u>(widen(v)) & mask) != mask);
 }
 
-// True on one axis alone. With `select` it stands in for `v[axis] = x`, which FXC cannot compile.
+// A mask that is true only for `axis`. Use it with `select` in place of `v[axis] = x`, which FXC cannot compile.
 fn only_axis(axis: u32) -> vec3<bool> {
     return vec3(axis) == vec3(0u, 1u, 2u);
 }
 
-// The point of [0, size) that is a whole number of sizes from `x`.
+// Wraps `x` into [0, size). A coordinate that is already in that range is returned unchanged.
 fn wrap_into(x: Vector, size: Vector) -> Vector {
     let zero = Vector();
-    // The quotient may be off by one, and the sum may round up to `size`.
+    // Rounding can make the quotient off by one, and can make the corrected sum equal to `size`.
     var wrapped = x - size * floor(x / size);
     wrapped = select(wrapped, wrapped + size, wrapped < zero);
     wrapped = select(wrapped, zero, (wrapped < zero) | (wrapped >= size));
     return select(x, wrapped, (x < zero) | (x >= size));
 }
 
-// The shortest way between two points of a wrapped box. The size is taken from the larger
-// coordinate, which loses no bits, so the seam is as exact as the middle.
+// The shortest offset from `here` to `there` in a periodic box. Across the boundary, the size is subtracted from the
+// larger coordinate first. That loses no bits, so the result is as precise as in the middle of the box.
 fn shortest_offset(here: Vector, there: Vector, size: Vector) -> Vector {
     let direct = there - here;
     return select(there, there - size, direct > 0.5 * size) - select(here, here - size, direct < -0.5 * size);

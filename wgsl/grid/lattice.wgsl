@@ -1,5 +1,5 @@
-// Which cell a point is in. The table of cells repeats through all of space, so a cell may also
-// hold points that are far away; the test of distance drops them. The host gives GRID_WRAPS.
+// Maps positions to cells. The table of cells repeats through all of space, so a cell may also hold points that are
+// far away. The distance test rejects those. The host defines GRID_WRAPS, which is true for a periodic domain.
 
 struct GridLattice {
     origin: vec3f,
@@ -7,82 +7,88 @@ struct GridLattice {
     size: vec3f,
     // How many points were sorted.
     count: u32,
-    // A cell's width, and its inverse. Both are zero on an axis that is too short to divide.
+    // A cell's width. It is zero on a periodic axis that is too short to divide into cells.
     width: vec3f,
-    // 1 if there is such an axis, so that any pair may be nearer across the seam.
+    // 1 if there is such an axis. Any two points may then be nearer across the boundary.
     undivided: u32,
+    // The reciprocal of `width`, or zero where `width` is zero.
     per_width: vec3f,
-    // Cells in the table.
+    // The total number of cells in the table.
     total: u32,
+    // The number of cells in one world's table, on each axis.
     cells: vec3i,
-    // The points of each world. Worlds lie one after another, in the points and in the table.
+    // The number of points in each world. Worlds are stored one after another, in the points and in the table.
     per_world: u32,
-    // Cells across a wrapped world: a multiple of `cells`.
+    // The number of cells across a periodic domain, which is a multiple of `cells`.
     period: vec3f,
-    // A walk gives up rather than look at more points than this.
-    allowance: u32,
+    // The maximum number of points that one search may test. A search that needs more stops early.
+    candidate_limit: u32,
     // Always 0x7f800000. See `is_finite`.
     exponent_bits: u32,
 }
 
 @group(0) @binding(10) var<uniform> grid: GridLattice;
 
-// The world that this thread looks in.
+// The index of the world that this thread searches.
 var<private> grid_world: i32;
 
-fn grid_enter(index: u32) {
+// Selects the world that contains the point with this index.
+fn grid_select_world(index: u32) {
     grid_world = i32(index / grid.per_world);
 }
 
-// Beyond this many cells from the origin, f32 cannot tell a cell from the next but one.
+// Cell coordinates are clamped to this. Further out, the rounding error of an f32 can span whole cells.
 const GRID_FARTHEST = 0x1p20f;
 
 struct GridPlace {
-    // The cell of the table.
+    // The cell's coordinates in the table.
     cell: vec3i,
-    // How far through that cell, from 0 to 1.
+    // The position within that cell, from 0 to 1.
     fraction: vec3f,
-    // The most that rounding can have moved this point against another, in cells.
+    // An upper bound on the rounding error between this point and another, in cells.
     slack: vec3f,
 }
 
-// Under GRID_WRAPS, `position` must be in the domain.
+// Finds the cell of a position. If GRID_WRAPS is true, the position must be inside the domain.
 fn grid_place(position: Vector) -> GridPlace {
     let scaled = widen((position - narrow(grid.origin)) * narrow(grid.per_width));
-    let held = clamp(scaled, vec3(-GRID_FARTHEST), vec3(GRID_FARTHEST));
-    var whole = floor(held);
+    let clamped = clamp(scaled, vec3(-GRID_FARTHEST), vec3(GRID_FARTHEST));
+    var floored = floor(clamped);
     if GRID_WRAPS {
-        whole = max(min(whole, grid.period - 1.0), vec3(0.0));
+        floored = max(min(floored, grid.period - 1.0), vec3(0.0));
     }
-    var cell = vec3i(whole);
+    var cell = vec3i(floored);
+    // Wrap a cell that is outside the table into it. A negative coordinate is large as a u32, so it is caught too.
     if any(vec3u(cell) >= vec3u(grid.cells)) {
         let cells = vec3u(grid.cells);
-        let below = cell < vec3(0);
-        let remainder = vec3u(select(cell, -1 - cell, below)) % cells;
-        cell = vec3i(select(remainder, cells - 1u - remainder, below));
+        let is_negative = cell < vec3(0);
+        let remainder = vec3u(select(cell, -1 - cell, is_negative)) % cells;
+        cell = vec3i(select(remainder, cells - 1u - remainder, is_negative));
     }
-    return GridPlace(cell, held - whole, (abs(held) + grid.period + grid.radius * grid.per_width) * 0x1p-21f);
+    return GridPlace(cell, clamped - floored, (abs(clamped) + grid.period + grid.radius * grid.per_width) * 0x1p-21f);
 }
 
+// The index of the first cell in a row of the current world.
 fn grid_row(y: i32, z: i32) -> i32 {
     return ((grid_world * grid.cells.z + z) * grid.cells.y + y) * grid.cells.x;
 }
 
-// The copy of `position` that is in the domain, if the domain wraps.
-fn grid_home(position: Vector) -> Vector {
+// Wraps `position` into a periodic domain. Otherwise, returns it unchanged.
+fn grid_wrap(position: Vector) -> Vector {
     let local = position - narrow(grid.origin);
     if !GRID_WRAPS {
         return position;
     }
     let wrapped = wrap_into(local, narrow(grid.size));
+    // Adding the origin back could round, so a coordinate that did not wrap keeps its exact value.
     return select(wrapped + narrow(grid.origin), position, wrapped == local);
 }
 
-// A point's cell. One that is not finite gets the key after the last cell's, where no walk finds it.
+// Returns a point's cell index. A point that is not finite gets the index after the last cell, which no search reads.
 fn grid_key(position: Vector) -> u32 {
     if !is_finite(position) {
         return grid.total;
     }
-    let cell = grid_place(grid_home(position)).cell;
+    let cell = grid_place(grid_wrap(position)).cell;
     return min(u32(grid_row(cell.y, cell.z) + cell.x), grid.total - 1u);
 }

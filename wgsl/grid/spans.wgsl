@@ -1,25 +1,26 @@
-// The spans of sorted slots that hold every point within the radius of a centre, each point once.
-// A row of cells is contiguous, so it is one span, cut to the chord that the sphere makes on it.
+// Iterates over the spans of sorted slots that contain every point within the radius of a centre, each point once.
+// The cells of a row are contiguous in memory, so a row is one span. Each span is trimmed to the chord that the
+// search sphere cuts through its row. A chord that runs off the end of the table continues in a second span.
 
-// The first slot of each cell, and after the last cell, the number of finite points.
+// The first slot of each cell. One extra entry at the end holds the number of finite points.
 @group(0) @binding(11) var<storage, read> grid_starts: array<u32>;
 
 struct GridSpans {
     // The current span.
     first: u32,
     end: u32,
-    // Whether its points may be nearer across the seam.
+    // Whether its points may be nearer to the centre across a periodic boundary.
     crosses: bool,
 
     place: GridPlace,
     radius: f32,
-    // The next row, the first and the last, as (y, z) from the centre's own.
+    // The next, the first and the last row, as (y, z) offsets from the centre's row.
     row: vec2i,
     low: vec2i,
     high: vec2i,
-    // The part of the current row that ran off one end of the table, as a range of cells.
+    // The range of cells for the part of the current row that wrapped around the table. It is the next span.
     spill: vec2i,
-    // The slots in the spans so far.
+    // The total number of slots in the spans so far.
     seen: u32,
 }
 
@@ -27,7 +28,7 @@ fn grid_spans(centre: Vector) -> GridSpans {
     return grid_spans_within(centre, grid.radius);
 }
 
-// `radius` is at most the grid's own.
+// Starts a search with a given radius, which must not be larger than the grid's radius.
 fn grid_spans_within(centre: Vector, radius: f32) -> GridSpans {
     var spans: GridSpans;
     spans.radius = radius;
@@ -43,6 +44,7 @@ fn grid_spans_within(centre: Vector, radius: f32) -> GridSpans {
     return spans;
 }
 
+// Advances to the next span. Returns false if there are no more, or if the search has exceeded `grid.candidate_limit`.
 fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
     var cells = (*spans).spill;
     (*spans).spill = vec2(0);
@@ -57,29 +59,32 @@ fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
             (*spans).row = vec2((*spans).low.x, row.y + 1);
         }
 
+        // Find the distance from the centre to this row, and from that the chord's range of cells along x.
         let place = (*spans).place;
         let to_near_side = abs(vec2f(row) + 0.5 - place.fraction.yz) - 0.5 - place.slack.yz;
         var gap = max(to_near_side, vec2(0.0)) * grid.width.yz;
         if AXES == 2 {
             gap.y = 0.0;
         }
-        // The margin on the radius covers the rounding of this root and of the test of distance.
-        let squared = (*spans).radius * (*spans).radius * 1.00001 - dot(gap, gap);
-        let half_chord = sqrt(max(squared, 0.0)) * grid.per_width.x + place.slack.x;
-        let along = vec2i(floor(place.fraction.x + vec2(-half_chord, half_chord))) + place.cell.x + vec2(0, 1);
+        // The radius has a small margin, to cover rounding in this square root and in the distance test.
+        let half_chord_squared = (*spans).radius * (*spans).radius * 1.00001 - dot(gap, gap);
+        let half_chord = sqrt(max(half_chord_squared, 0.0)) * grid.per_width.x + place.slack.x;
+        let x_range = vec2i(floor(place.fraction.x + vec2(-half_chord, half_chord))) + place.cell.x + vec2(0, 1);
 
-        let unfolded = place.cell.yz + row;
-        let laps = select(vec2(0), grid.cells.yz, unfolded < vec2(0))
-            - select(vec2(0), grid.cells.yz, unfolded >= grid.cells.yz);
-        let base = grid_row(unfolded.x + laps.x, select(unfolded.y + laps.y, 0, AXES == 2));
-        (*spans).crosses = GRID_WRAPS && (grid.undivided == 1u || laps.x != 0 || (AXES == 3 && laps.y != 0));
-        cells = base + vec2(max(along.x, 0), min(along.y, grid.cells.x));
-        if along.x < 0 {
-            (*spans).spill = base + vec2(along.x + grid.cells.x, grid.cells.x);
-        } else if along.y > grid.cells.x {
-            (*spans).spill = base + vec2(0, along.y - grid.cells.x);
+        // Wrap the row into the table.
+        let unwrapped = place.cell.yz + row;
+        let shift = select(vec2(0), grid.cells.yz, unwrapped < vec2(0))
+            - select(vec2(0), grid.cells.yz, unwrapped >= grid.cells.yz);
+        let base = grid_row(unwrapped.x + shift.x, select(unwrapped.y + shift.y, 0, AXES == 2));
+        (*spans).crosses = GRID_WRAPS && (grid.undivided == 1u || shift.x != 0 || (AXES == 3 && shift.y != 0));
+        cells = base + vec2(max(x_range.x, 0), min(x_range.y, grid.cells.x));
+        if x_range.x < 0 {
+            (*spans).spill = base + vec2(x_range.x + grid.cells.x, grid.cells.x);
+        } else if x_range.y > grid.cells.x {
+            (*spans).spill = base + vec2(0, x_range.y - grid.cells.x);
         }
-        if AXES == 3 && squared < 0.0 {
+        // The sphere misses this row, which can happen at the corners of the block of rows.
+        if AXES == 3 && half_chord_squared < 0.0 {
             cells.y = cells.x;
             (*spans).spill = vec2(0);
         }
@@ -87,9 +92,10 @@ fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
     (*spans).first = grid_starts[cells.x];
     (*spans).end = grid_starts[cells.y];
     (*spans).seen += (*spans).end - (*spans).first;
-    return !grid_gave_up(*spans);
+    return !grid_exceeded_limit(*spans);
 }
 
-fn grid_gave_up(spans: GridSpans) -> bool {
-    return spans.seen > grid.allowance;
+// Whether the search stopped early because it had too many points to test.
+fn grid_exceeded_limit(spans: GridSpans) -> bool {
+    return spans.seen > grid.candidate_limit;
 }

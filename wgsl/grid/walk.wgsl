@@ -7,7 +7,7 @@
 @group(0) @binding(12) var<storage, read> grid_points: array<vec4u>;
 
 struct GridWalk {
-    // The point that was found: its index in the caller's buffer, and the shortest way to it.
+    // The point that was found: its index in the caller's buffer, and the shortest offset from the centre to it.
     index: u32,
     offset: Vector,
     distance_squared: f32,
@@ -19,9 +19,10 @@ struct GridWalk {
 fn grid_walk(centre: Vector) -> GridWalk {
     var walk: GridWalk;
     if is_finite(centre) {
-        walk.centre = grid_home(centre);
+        walk.centre = grid_wrap(centre);
         walk.spans = grid_spans(walk.centre);
     } else {
+        // The last row is before the first, so the search finds nothing.
         walk.spans.high = vec2(-1);
     }
     return walk;
@@ -35,6 +36,7 @@ fn grid_offset(centre: Vector, point: vec4u, crosses: bool) -> Vector {
     return position - centre;
 }
 
+// Advances to the next point within the radius. Returns false if there are no more.
 fn grid_next(walk: ptr<function, GridWalk>) -> bool {
     var spans = (*walk).spans;
     var found = false;

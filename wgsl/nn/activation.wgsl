@@ -1,4 +1,4 @@
-// What follows a hidden layer. The host gives ACTIVATION.
+// The activation function of the hidden layers. The host defines ACTIVATION.
 
 const RELU = 0;
 const LEAKY_RELU = 1;
@@ -10,6 +10,7 @@ fn activate(x: vec4f) -> vec4f {
     if ACTIVATION == LEAKY_RELU {
         return max(x, 0.01 * x);
     }
-    // Through `exp`, since `tanh` itself may be coarse, and on Metal is NaN for large arguments.
+    // This is tanh, computed with `exp`. The built-in `tanh` may be imprecise, and on Metal it returns NaN for
+    // large arguments.
     return 1.0 - 2.0 / (exp(2.0 * clamp(x, vec4(-15.0), vec4(15.0))) + 1.0);
 }

@@ -1,4 +1,5 @@
-// A field, for a shader of the caller's. Its waves lie after its weights.
+// The entry point of a field that is exported to a caller's shader. The buffer holds the weights, followed by the
+// frequencies of the Fourier features.
 
 const TAU = 6.283185307179586;
 

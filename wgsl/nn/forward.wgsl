@@ -1,9 +1,10 @@
-// The forward pass in f32. A thread takes two samples, the columns of a `Units`, since loading a
-// weight costs more than using it. The host adds a file that has `weight` and `network_choose`, which
-// picks one of several networks that lie end to end. A whole workgroup calls that first, together.
+// The forward pass in f32. Each thread evaluates two samples, because loading a weight costs more than using it.
 //
-// Only one hidden layer is held at a time, in registers: the inputs are made as the first layer
-// takes them, and the output takes the last layer's units as they are made.
+// The host adds a file that defines `weight` and `network_select`. The latter selects one of the networks in the
+// buffer, and all threads of a workgroup must call it together before the forward pass.
+//
+// To save registers, only one hidden layer is held at a time. Each group of inputs is computed when the first layer
+// needs it, and each group of the last hidden layer is added to the output as soon as it is computed.
 
 const NETWORK_LANES = 128u;
 // Whether all the threads of a workgroup must call `network_forward` together.
@@ -16,7 +17,7 @@ fn biases(index: u32) -> Units {
     return Units(weight(index), weight(index));
 }
 
-// `sum + block * x`, as one chain of multiply-adds.
+// Computes `sum + block * x` as one chain of fused multiply-adds.
 fn add_product(sum: vec4f, block: mat4x4f, x: vec4f) -> vec4f {
     return fma(block[3], x.wwww, fma(block[2], x.zzzz, fma(block[1], x.yyyy, fma(block[0], x.xxxx, sum))));
 }
@@ -30,6 +31,7 @@ fn activate_both(x: Units) -> Units {
     return Units(activate(x[0]), activate(x[1]));
 }
 
+// Computes the pre-activations of one group of four units, from the hidden layer before it.
 fn hidden_group(row: u32, hidden: ptr<function, array<Units, WIDTH>>) -> Units {
     var sum = biases(row + 4u * WIDTH);
     for (var k = 0u; k < WIDTH; k++) { sum = add_block(sum, row + 4u * k, (*hidden)[k]); } // unrolled

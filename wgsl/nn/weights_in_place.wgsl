@@ -1,8 +1,8 @@
-// Weights that are read where they lie. The host declares `weights`.
+// Reads weights directly from the buffer `weights`, which weights_storage.wgsl or weights_uniform.wgsl declares.
 
 var<private> first_weight: u32;
 
-fn network_choose(lane: u32, network: u32) {
+fn network_select(lane: u32, network: u32) {
     first_weight = network * NETWORK_LENGTH;
 }
 

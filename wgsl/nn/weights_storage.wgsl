@@ -1,3 +1,3 @@
-// Weights that are read from a storage buffer, which holds any number of them.
+// Declares the weights as a storage buffer, which has room for a network of any size.
 
 @group(0) @binding(32) var<storage, read> weights: array<vec4f>;

@@ -1,3 +1,3 @@
-// Weights that are read from a uniform buffer, which a software adapter does five times as fast.
+// Declares the weights as a uniform buffer, which a software adapter reads five times as fast as a storage buffer.
 
 @group(0) @binding(32) var<uniform> weights: array<vec4f, NETWORKS * NETWORK_LENGTH>;

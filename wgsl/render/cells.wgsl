@@ -1,4 +1,4 @@
-// Lays the grid of a flat world over the finished picture, each cell tinted by what it holds.
+// Draws the grid of a 2D world over the finished picture. Each cell is tinted by its number of particles.
 
 @group(0) @binding(5) var<storage, read_write> pixels: array<u32>;
 
@@ -10,7 +10,7 @@ fn cells_overlay(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= pane_size()) || !(inside || view.tiled == 1u) {
         return;
     }
-    let place = grid_place(grid_home(position));
+    let place = grid_place(grid_wrap(position));
     let cell = grid_row(place.cell.y, 0) + place.cell.x;
     let held = f32(grid_starts[cell + 1] - grid_starts[cell]);
     let mean = max(f32(view.count) / f32(grid.total), 0.5);
@@ -18,7 +18,7 @@ fn cells_overlay(@builtin(global_invocation_id) id: vec3u) {
     let heat = saturate(log2(1.0 + held / mean) / 4.0);
     let tint = vec4(mix(vec3(0.1, 0.35, 0.9), vec3(1.0, 0.55, 0.15), heat), select(0.0, 0.2 + 0.35 * heat, held > 0.0));
 
-    // Walls appear once they are far enough apart to be told from each other.
+    // Cell borders fade in once they are far enough apart to be told from each other.
     let side = grid.width.xy * view.scale;
     let to_wall = min(place.fraction.xy, 1.0 - place.fraction.xy) * side;
     let walls = saturate(1.0 - to_wall) * smoothstep(vec2(3.0), vec2(12.0), side);

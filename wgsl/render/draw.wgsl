@@ -1,4 +1,4 @@
-// Puts marks on the canvas. They add up as integers, so the picture is the same in any order.
+// Helpers that draw points and lines into the canvas. They add integers, so the order of drawing does not matter.
 
 const LANES = 64u;
 const BY_TYPE = 0u;
@@ -13,11 +13,11 @@ const MAX_COPIES = 32.0;
 // Red, green, blue and weight for each pixel.
 @group(0) @binding(1) var<storage, read_write> canvas: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> palette: array<vec4f, 256>;
-// Becomes 1 if a software adapter left marks undrawn.
+// Set to 1 if part of the picture could not be drawn.
 @group(0) @binding(3) var<storage, read_write> cut_short: atomic<u32>;
 // For each slot, how far a learned rule is from the written one.
 @group(0) @binding(4) var<storage, read> errors: array<f32>;
-// As `wgsl/engine/rebirth.wgsl` wrote it.
+// The step in which each particle was last reborn. `wgsl/engine/rebirth.wgsl` writes it.
 @group(0) @binding(5) var<storage, read> rebirth_steps: array<u32>;
 
 // From 0 to 1. A particle fades out as it ages, and fades in after it is reborn.
@@ -31,26 +31,26 @@ fn visibility(particle: Particle) -> f32 {
     return shown;
 }
 
-// A point of the world, seen.
-struct Seen {
+// A point of the world, projected into the picture.
+struct Projected {
     pixel: vec2f,
-    // Pixels to a unit of the world there. It is zero behind the eye.
+    // Pixels per world unit at that point. It is zero behind the eye.
     scale: f32,
-    // What fog leaves of its light.
+    // The fraction of its light that passes through the fog.
     clarity: f32,
 }
 
 // `offset` is from the camera's centre.
-fn project(offset: vec3f) -> Seen {
-    var seen = Seen(vec2(dot(offset, view.right), -dot(offset, view.up)), view.scale, 1.0);
+fn project(offset: vec3f) -> Projected {
+    var projected = Projected(vec2(dot(offset, view.right), -dot(offset, view.up)), view.scale, 1.0);
     if AXES == 3 {
         let depth = dot(offset, view.forward);
         let range = 1.0 + depth / view.distance;
-        seen.scale = select(0.0, view.scale / range, range > 0.05);
-        seen.clarity = min(exp2(-2.0 * depth / view.fog_depth), 2.0) * smoothstep(0.05, 0.3, range);
+        projected.scale = select(0.0, view.scale / range, range > 0.05);
+        projected.clarity = min(exp2(-2.0 * depth / view.fog_depth), 2.0) * smoothstep(0.05, 0.3, range);
     }
-    seen.pixel = seen.pixel * seen.scale + 0.5 * vec2f(pane_size());
-    return seen;
+    projected.pixel = projected.pixel * projected.scale + 0.5 * vec2f(pane_size());
+    return projected;
 }
 
 fn from_centre(position: Vector) -> vec3f {
@@ -60,37 +60,38 @@ fn from_centre(position: Vector) -> vec3f {
     return widen(position) - view.centre;
 }
 
-// The copies of a point that come within a margin of the picture.
+// A tiled world repeats each point. These are the copies that lie within a margin of the picture.
 struct Copies {
     first: vec2f,
     stride: vec2f,
     count: vec2u,
 }
 
-fn copies_of(seen: Seen, margin: f32) -> Copies {
-    let low = -margin - seen.pixel;
-    let high = vec2f(pane_size()) + margin - seen.pixel;
+fn copies_of(projected: Projected, margin: f32) -> Copies {
+    let low = -margin - projected.pixel;
+    let high = vec2f(pane_size()) + margin - projected.pixel;
     if view.tiled == 0u {
-        let visible = seen.scale > 0.0 && all((low <= vec2(0.0)) & (high >= vec2(0.0)));
-        return Copies(seen.pixel, vec2(0.0), vec2(u32(visible)));
+        let visible = projected.scale > 0.0 && all((low <= vec2(0.0)) & (high >= vec2(0.0)));
+        return Copies(projected.pixel, vec2(0.0), vec2(u32(visible)));
     }
     let stride = view.world.xy * view.scale;
     let first = max(ceil(low / stride), vec2(-MAX_COPIES / 2.0));
     let last = min(floor(high / stride), vec2(MAX_COPIES / 2.0));
-    return Copies(seen.pixel + first * stride, stride, vec2u(clamp(last - first + 1.0, vec2(0.0), vec2(MAX_COPIES))));
+    return Copies(projected.pixel + first * stride, stride, vec2u(clamp(last - first + 1.0, vec2(0.0), vec2(MAX_COPIES))));
 }
 
 fn copy_at(copies: Copies, index: u32) -> vec2f {
     return copies.first + vec2f(vec2(index % copies.count.x, index / copies.count.x)) * copies.stride;
 }
 
-struct Brush {
+struct Paint {
     colour: vec3f,
-    // Added before rounding down, and different for each particle, so faint marks add up fairly.
+    // Added before rounding down. It differs for each particle, so that faint contributions add up correctly on
+    // average.
     dither: f32,
 }
 
-fn brush_of(particle: Particle, slot: u32) -> Brush {
+fn paint_of(particle: Particle, slot: u32) -> Paint {
     var shade = 0.0;
     if view.colour_by == BY_TYPE {
         shade = f32(particle.species) / 255.0;
@@ -112,7 +113,7 @@ fn brush_of(particle: Particle, slot: u32) -> Brush {
     }
     let colour = palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb;
     let is_white = view.colour_by == BY_HUE && particle.hue < 0.0;
-    return Brush(select(colour, vec3(1.0), is_white), f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.ffp-24f);
+    return Paint(select(colour, vec3(1.0), is_white), f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.ffp-24f);
 }
 
 // The direction of a velocity in the picture. One at rest points right.
@@ -122,8 +123,9 @@ fn on_screen(velocity: Vector) -> vec2f {
     return select(vec2(1.0, 0.0), flat * inverseSqrt(squared), squared > 1e-30);
 }
 
-fn mark(pixel: vec2i, brush: Brush, weight: f32) {
-    let amount = vec4u(vec4(brush.colour, 1.0) * (weight * view.quantum) + brush.dither);
+// Adds a weighted colour to one pixel of the canvas, if it is inside the pane.
+fn splat(pixel: vec2i, paint: Paint, weight: f32) {
+    let amount = vec4u(vec4(paint.colour, 1.0) * (weight * view.quantum) + paint.dither);
     if all(vec2u(pixel) < pane_size()) && amount.a > 0u {
         let first = 4u * (u32(pixel.y) * view.size.x + view.pane_left + u32(pixel.x));
         atomicAdd(&canvas[first], amount.r);
@@ -133,20 +135,20 @@ fn mark(pixel: vec2i, brush: Brush, weight: f32) {
     }
 }
 
-// Shares a weight among the four pixels around a point.
-fn mark_between(point: vec2f, brush: Brush, weight: f32) {
+// Splits a weight bilinearly among the four pixels around a point.
+fn splat_bilinear(point: vec2f, paint: Paint, weight: f32) {
     let corner = floor(point - 0.5);
     let far = point - 0.5 - corner;
     let near = 1.0 - far;
     let pixel = vec2i(corner);
-    mark(pixel, brush, weight * near.x * near.y);
-    mark(pixel + vec2(1, 0), brush, weight * far.x * near.y);
-    mark(pixel + vec2(0, 1), brush, weight * near.x * far.y);
-    mark(pixel + vec2(1, 1), brush, weight * far.x * far.y);
+    splat(pixel, paint, weight * near.x * near.y);
+    splat(pixel + vec2(1, 0), paint, weight * far.x * near.y);
+    splat(pixel + vec2(0, 1), paint, weight * near.x * far.y);
+    splat(pixel + vec2(1, 1), paint, weight * far.x * far.y);
 }
 
-// An anti-aliased line, with `weight` for each pixel of its length. It is cut to the picture.
-fn mark_line(start: vec2f, end: vec2f, brush: Brush, weight: f32) {
+// Draws an anti-aliased line, with `weight` for each pixel of its length. It is clipped to the picture.
+fn splat_line(start: vec2f, end: vec2f, paint: Paint, weight: f32) {
     let steep = abs(end.y - start.y) > abs(end.x - start.x);
     let a = select(start, start.yx, steep);
     let b = select(end, end.yx, steep);
@@ -163,8 +165,8 @@ fn mark_line(start: vec2f, end: vec2f, brush: Brush, weight: f32) {
         let across = clamp(a.y + slope * (0.5 * (left + right) - a.x) - 0.5, -2.0, 1e6);
         let share = weight * (right - left) * sqrt(1.0 + slope * slope);
         let pixel = vec2(column, i32(floor(across)));
-        mark(select(pixel, pixel.yx, steep), brush, share * (1.0 - fract(across)));
-        mark(select(pixel + vec2(0, 1), pixel.yx + vec2(1, 0), steep), brush, share * fract(across));
+        splat(select(pixel, pixel.yx, steep), paint, share * (1.0 - fract(across)));
+        splat(select(pixel + vec2(0, 1), pixel.yx + vec2(1, 0), steep), paint, share * fract(across));
     }
 }
 

@@ -1,9 +1,9 @@
-// Draws each particle as a disc or a dart. One that is smaller than a pixel gives light in
-// proportion to its area, so the picture is as bright at any size and any zoom.
+// Draws each particle as a disc or a dart. A particle that is smaller than a pixel adds light in proportion to its
+// area, so the picture has the same brightness at any size and zoom.
 
-// In pixels. Below the first, a particle has no shape; the second bounds one thread's work.
-const SMALLEST_RADIUS = 0.8;
-const LARGEST_RADIUS = 24.0;
+// Radii in pixels. A particle below the minimum is drawn as a point. The maximum bounds one thread's work.
+const MIN_PIXEL_RADIUS = 0.8;
+const MAX_PIXEL_RADIUS = 24.0;
 // From a dart's centre to its tip, in radii.
 const DART_REACH = 2.3;
 
@@ -15,7 +15,8 @@ fn dart_distance(point: vec2f) -> f32 {
     return max(flank, notch);
 }
 
-fn mark_shape(centre: vec2f, radius: f32, reach: f32, heading: vec2f, brush: Brush, weight: f32) {
+// Fills a disc or a dart. Each pixel's coverage comes from its signed distance to the edge.
+fn splat_shape(centre: vec2f, radius: f32, reach: f32, heading: vec2f, paint: Paint, weight: f32) {
     let low = max(vec2i(floor(centre - reach)), vec2(0));
     let high = min(vec2i(ceil(centre + reach)), vec2i(pane_size()));
     for (var y = low.y; y < high.y; y++) {
@@ -26,7 +27,7 @@ fn mark_shape(centre: vec2f, radius: f32, reach: f32, heading: vec2f, brush: Bru
                 let turned = vec2(dot(offset, heading), offset.x * heading.y - offset.y * heading.x);
                 outside = radius * dart_distance(turned / radius);
             }
-            mark(vec2(x, y), brush, weight * saturate(0.5 - outside));
+            splat(vec2(x, y), paint, weight * saturate(0.5 - outside));
         }
     }
 }
@@ -41,29 +42,29 @@ fn particles_draw(thread: Thread) {
     if !is_alive(me) {
         return;
     }
-    let seen = project(from_centre(me.position));
-    let radius = min(view.radius * me.size * me.life * seen.scale, LARGEST_RADIUS);
+    let projected = project(from_centre(me.position));
+    let radius = min(view.radius * me.size * me.life * projected.scale, MAX_PIXEL_RADIUS);
     let reach = radius * select(1.0, DART_REACH, view.darts == 1u) + 1.0;
-    let copies = copies_of(seen, reach);
+    let copies = copies_of(projected, reach);
     let count = copies.count.x * copies.count.y;
     if count == 0u {
         return;
     }
-    let brush = brush_of(me, slot);
-    let strength = visibility(me) * seen.clarity;
+    let paint = paint_of(me, slot);
+    let strength = visibility(me) * projected.clarity;
     for (var copy = 0u; copy < count; copy++) {
-        if radius < SMALLEST_RADIUS {
-            mark_between(copy_at(copies, copy), brush, strength * PI * radius * radius);
+        if radius < MIN_PIXEL_RADIUS {
+            splat_bilinear(copy_at(copies, copy), paint, strength * PI * radius * radius);
         } else {
-            // A soft edge adds to a small shape's area.
+            // Anti-aliasing adds to a small dart's area, so its weight is reduced to match.
             let weight = select(radius / (radius + 0.3 * f32(view.darts)), 1.0, view.ink == 1u);
-            mark_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), brush, strength * weight);
+            splat_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), paint, strength * weight);
         }
     }
     report_cut_loops();
 }
 
-// The edges of the world are drawn in pieces, so that fog and the eye can cut them.
+// The edges of the world are drawn in pieces, so that each piece gets its own fog and can be culled behind the eye.
 const EDGE_PIECES = 64u;
 
 @compute @workgroup_size(LANES)
@@ -79,6 +80,6 @@ fn outline_draw(thread: Thread) {
     let a = project(start * view.world - view.centre);
     let b = project(end * view.world - view.centre);
     if a.scale > 0.0 && b.scale > 0.0 && (AXES == 3 || end.z == 0.0) {
-        mark_line(a.pixel, b.pixel, Brush(vec3(0.5, 0.55, 0.65), 0.5), select(0.06, 0.5, view.ink == 1u) * a.clarity);
+        splat_line(a.pixel, b.pixel, Paint(vec3(0.5, 0.55, 0.65), 0.5), select(0.06, 0.5, view.ink == 1u) * a.clarity);
     }
 }

@@ -1,4 +1,4 @@
-// From marks to a picture: trails, bloom, then tone and background.
+// Turns the canvas into a picture: adds trails and bloom, then tone maps and adds the background.
 
 // One level of the bloom's pyramid, and the level that it is made from.
 struct Level {
@@ -17,7 +17,7 @@ fn source_at(pixel: vec2i) -> vec4f {
     return unpack_light(source[held.y * level.source_size.x + held.x]);
 }
 
-// The last frame's light at a point of this one.
+// Samples the last frame's light at a point of this frame, allowing for the camera's movement.
 fn past_light(point: vec2f) -> vec4f {
     let left = vec2(f32(u32(point.x) / view.pane_width * view.pane_width), 0.0);
     let within = (point - left) * view.past_scale + view.past_offset;
@@ -34,8 +34,8 @@ fn past_light(point: vec2f) -> vec4f {
     return mix(top, mix(source_at(corner + vec2(0, 1)), source_at(corner + vec2(1, 1)), far.x), far.y);
 }
 
-// Takes the marks off the canvas. Trails only fill in where the last frame was the brighter, so
-// they never add to a particle, and a frame drawn twice is the same.
+// Moves the canvas into `light`, and clears it. Trails only fill in where the last frame was brighter. They
+// therefore never brighten a particle, and drawing a frame twice gives the same result.
 @compute @workgroup_size(32, 8)
 fn light_gather(@builtin(global_invocation_id) id: vec3u) {
     if any(id.xy >= view.size) {
@@ -49,38 +49,39 @@ fn light_gather(@builtin(global_invocation_id) id: vec3u) {
     light[index] = pack_light(fresh + past * select(0.0, shortfall / past.a, shortfall > 1e-4));
 }
 
-fn shrunk_row(first: vec2i) -> vec4f {
+fn downsampled_row(first: vec2i) -> vec4f {
     let outer = source_at(first) + source_at(first + vec2(3, 0));
     return outer + 3.0 * (source_at(first + vec2(1, 0)) + source_at(first + vec2(2, 0)));
 }
 
+// Downsamples by two, with the weights 1, 3, 3, 1 along each axis.
 @compute @workgroup_size(32, 8)
 fn bloom_shrink(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < level.size) {
         let first = 2 * vec2i(id.xy) - 1;
-        let outer = shrunk_row(first) + shrunk_row(first + vec2(0, 3));
-        let sum = outer + 3.0 * (shrunk_row(first + vec2(0, 1)) + shrunk_row(first + vec2(0, 2)));
+        let outer = downsampled_row(first) + downsampled_row(first + vec2(0, 3));
+        let sum = outer + 3.0 * (downsampled_row(first + vec2(0, 1)) + downsampled_row(first + vec2(0, 2)));
         light[id.y * level.size.x + id.x] = pack_light(sum / 64.0);
     }
 }
 
-fn grown_row(nearest: vec2i, toward: i32) -> vec4f {
+fn upsampled_row(nearest: vec2i, toward: i32) -> vec4f {
     return 22.0 * source_at(nearest) + 9.0 * source_at(nearest + vec2(toward, 0)) + source_at(nearest - vec2(toward, 0));
 }
 
-// The coarser level at a pixel of this one, through a quadratic B-spline.
-fn grown(pixel: vec2u) -> vec4f {
+// Samples the coarser level at a pixel of this level, with a quadratic B-spline filter.
+fn upsampled(pixel: vec2u) -> vec4f {
     let nearest = vec2i(pixel / 2u);
     let toward = 2 * vec2i(pixel % 2u) - 1;
     let step = vec2(0, toward.y);
-    return (22.0 * grown_row(nearest, toward.x) + 9.0 * grown_row(nearest + step, toward.x) + grown_row(nearest - step, toward.x)) / 1024.0;
+    return (22.0 * upsampled_row(nearest, toward.x) + 9.0 * upsampled_row(nearest + step, toward.x) + upsampled_row(nearest - step, toward.x)) / 1024.0;
 }
 
 @compute @workgroup_size(32, 8)
 fn bloom_grow(@builtin(global_invocation_id) id: vec3u) {
     if all(id.xy < level.size) {
         let index = id.y * level.size.x + id.x;
-        light[index] = pack_light(mix(unpack_light(light[index]), grown(id.xy), 0.6));
+        light[index] = pack_light(mix(unpack_light(light[index]), upsampled(id.xy), 0.6));
     }
 }
 
@@ -88,10 +89,10 @@ fn to_srgb(linear: vec3f) -> vec3f {
     return select(1.055 * pow(max(linear, vec3(1e-6)), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < vec3(0.0031308));
 }
 
-// Light of any strength to sRGB. It keeps its hue as it nears full brightness, then pales.
+// Tone maps linear light to sRGB. A colour keeps its hue as it nears full brightness, and then fades to white.
 fn tone(light: vec3f) -> vec3f {
     let peak = max(light.r, max(light.g, light.b));
-    // The toe keeps thin haze dark, so that what is dense stands out.
+    // The toe of the curve keeps faint areas dark, so that dense areas stand out.
     let toed = peak * (peak + 0.02) / (peak + 0.16);
     let pale = peak * peak / (peak * peak + 8.0 * peak + 30.0);
     return to_srgb(mix(light / max(peak, 1e-9), vec3(1.0), 0.9 * pale) * (1.0 - exp(-1.5 * toed)));
@@ -104,9 +105,9 @@ fn pixels_finish(@builtin(global_invocation_id) id: vec3u) {
     }
     var sum = unpack_light(light[id.y * view.size.x + id.x]);
     if view.bloom > 0.0 {
-        sum += view.bloom * grown(id.xy);
+        sum += view.bloom * upsampled(id.xy);
     }
-    // The particles' colour times their opacity, and that opacity.
+    // The particles' premultiplied colour, and their opacity.
     var layer = vec4(sum.rgb / max(sum.a, 1e-9), 1.0) * min(sum.a * view.exposure, 1.0);
     if view.ink == 0u {
         let toned = tone(sum.rgb * view.exposure);

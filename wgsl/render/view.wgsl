@@ -2,13 +2,13 @@
 
 struct View {
     right: vec3f,
-    // Pixels to a unit of the world, at the camera's centre.
+    // Pixels per world unit, at the camera's centre.
     scale: f32,
     up: vec3f,
     // From the eye to that centre, in 3D.
     distance: f32,
     forward: vec3f,
-    // The depth over which fog takes hold, in 3D.
+    // The depth over which fog dims a particle to a quarter, in 3D.
     fog_depth: f32,
     centre: vec3f,
     // A particle's radius, in the world's units.
@@ -25,13 +25,13 @@ struct View {
     // A pixel of this frame lay at `pixel * past_scale + past_offset` in the last one.
     past_offset: vec2f,
     past_scale: f32,
-    // The share of the last frame's light that is left.
+    // The fraction of the last frame's light that remains as trails.
     fade: f32,
     count: u32,
     colour_by: u32,
     // The neighbours that a particle would have if all were spread evenly.
     even_neighbours: f32,
-    // The integer that stands for a covered pixel.
+    // The integer that stands for a fully covered pixel in the canvas.
     quantum: f32,
     darts: u32,
     // 1 to mix colours as ink does, 0 to add them as light.
@@ -43,7 +43,8 @@ struct View {
     // The first column and the width of the part of the picture that is being drawn.
     pane_left: u32,
     pane_width: u32,
-    // The steps so far, and those in which a reborn particle fades in. The second is 0 without rebirth.
+    // The current step, and the number of steps in which a reborn particle fades in. The latter is 0 without
+    // rebirth.
     step: u32,
     fade_in: f32,
 }
@@ -54,7 +55,8 @@ fn pane_size() -> vec2u {
     return vec2(view.pane_width, view.size.y);
 }
 
-// Light is a colour times its weight, and that weight. It is stored as four halves.
+// Light is a premultiplied colour and its weight, stored as four f16 values. It is scaled down if it would
+// overflow.
 fn pack_light(light: vec4f) -> vec2u {
     let held = light * min(1.0, 60000.0 / max(light.a, 1.0));
     return vec2(pack2x16float(held.rg), pack2x16float(held.ba));

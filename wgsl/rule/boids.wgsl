@@ -5,7 +5,7 @@ struct Fold {
     offsets: Vector,
     velocities: Vector,
     crowding: Vector,
-    // Squared distances, worked out once.
+    // Squared distances, computed once in `start`.
     too_near: f32,
     nearest: f32,
 }
@@ -20,7 +20,7 @@ fn start(me: Particle) -> Fold {
 }
 
 fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
-    // A root and a product take fewer instructions than a division.
+    // An inverse square root and a multiplication take fewer instructions than a division.
     let root = inverseSqrt(max(other.distance_squared, (*fold).nearest));
     let push = root * root;
     (*fold).count += 1.0;

@@ -16,7 +16,7 @@ fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
     // sin(-a) = sin(a - pi), which keeps the angle where `sin` is accurate.
     let force = sin(distance * (*fold).frequency - PI);
     (*fold).sum += other.offset * (force * inverse);
-    // 1, or 0 for a neighbour in the same place.
+    // This adds 1, or 0 for a neighbour at the same position.
     (*fold).count += distance * inverse;
 }
 

@@ -1,4 +1,4 @@
-// A learned rule, as a fold like any other.
+// A learned rule. The formula is in src/nn/interaction.rs.
 
 struct Scales {
     per_radius: f32,

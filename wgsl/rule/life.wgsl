@@ -1,12 +1,13 @@
 // Particle Life. The formula is in src/rule/life.
 
-// Row by row, and world by world.
+// The attractions in row-major order, with one matrix for each world.
 @group(0) @binding(31) var<storage, read> matrix: array<f32>;
 
 struct Fold {
     sum: Vector,
     row: u32,
-    // The profile's two parts as lines in the distance, worked out once.
+    // The coefficients of the force profile's two parts, the repulsive core and the tent. `start` computes them
+    // once.
     core: f32,
     per_core: f32,
     middle: f32,

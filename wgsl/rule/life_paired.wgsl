@@ -1,6 +1,7 @@
 // Particle Life with a radius and a core for each pair of types. The formula is in src/rule/life.
 
-// Where the core ends and where sight does, then the profile's slope within the core and beyond it.
+// For each pair of types: the core's radius, the pair's radius, the slope inside the core, and the slope outside
+// it.
 @group(0) @binding(31) var<storage, read> profiles: array<vec4f>;
 
 struct Fold {

@@ -1,8 +1,8 @@
-// Puts each particle where a recording has it. The host gives FRAMES.
+// Puts each particle at its recorded position. The host defines FRAMES.
 
 const LANES = 256u;
 
-// Frame by frame. One that is missing is not finite, and so leaves its slot empty.
+// The positions, frame by frame. A missing position is not finite, which marks its slot as empty.
 @group(0) @binding(31) var<storage, read> positions: array<vec4f>;
 
 fn show_frame(slot: u32) {

@@ -1,27 +1,29 @@
-// A prefix sum across a workgroup of 256. A second call needs a barrier before it.
+// An exclusive prefix sum across a workgroup of 256 lanes. Put a barrier between two calls of `workgroup_exclusive_sum`, because
+// they share workgroup memory.
 
 var<workgroup> scan_lanes: array<vec2u, 17 * 16>;
-var<workgroup> scan_teams: array<vec2u, 16>;
+var<workgroup> scan_block_sums: array<vec2u, 16>;
 
-// The sum of `value` over the lanes before this one, in 16 teams of 16.
-fn sum_before(lane: u32, value: vec2u) -> vec2u {
-    // A team's row is 17 long, so that the teams' leaders use different banks.
-    let own = lane + lane / 16u;
-    scan_lanes[own] = value;
+// Returns the sum of `value` over all lanes before this one. The lanes form 16 blocks of 16. One lane scans each
+// block serially, and then every lane adds the totals of the blocks before its own.
+fn workgroup_exclusive_sum(lane: u32, value: vec2u) -> vec2u {
+    // Each block is padded to 17 entries, so that the lanes that scan them use different memory banks.
+    let padded_index = lane + lane / 16u;
+    scan_lanes[padded_index] = value;
     workgroupBarrier();
     if lane < 16u {
         var sum = vec2(0u);
-        for (var member = 17u * lane; member < 17u * lane + 16u; member++) {
+        for (var entry = 17u * lane; entry < 17u * lane + 16u; entry++) {
             let before = sum;
-            sum += scan_lanes[member];
-            scan_lanes[member] = before;
+            sum += scan_lanes[entry];
+            scan_lanes[entry] = before;
         }
-        scan_teams[lane] = sum;
+        scan_block_sums[lane] = sum;
     }
     workgroupBarrier();
-    var sum = scan_lanes[own];
-    for (var team = 0u; team < lane / 16u; team++) {
-        sum += scan_teams[team];
+    var sum = scan_lanes[padded_index];
+    for (var block = 0u; block < lane / 16u; block++) {
+        sum += scan_block_sums[block];
     }
     return sum;
 }

@@ -1,13 +1,22 @@
-// One pass of a stable radix sort: count each tile's digits, scan the counts, then scatter.
-// No workgroup ever waits for another. The host gives ROUNDS and MOST_UNSCANNED_TILES, and adds
-// `sum_before` and the kernel `pairs_scatter`. That gives each tile a workgroup, which finds each key's
-// rank among its equals, leaves their counts in `per_digit`, and calls `scatter_tile`.
+// One pass of a stable radix sort, which orders the pairs by one digit of their keys. The input is divided into
+// tiles, and the pass has three kernels:
+//
+// 1. `digits_count` makes a histogram of the digits in each tile.
+// 2. `digits_scan` turns each digit's counts into a prefix sum over the tiles.
+// 3. `pairs_scatter` moves each pair to its sorted position.
+//
+// No workgroup ever waits for another. The host defines ROUNDS (the keys per lane) and MAX_UNSCANNED_TILES.
+// `pairs_scatter`, `index_in_tile` and `workgroup_exclusive_sum` come from `subgroups.wgsl`, or from `rank.wgsl` and `lanes.wgsl`.
+// `pairs_scatter` runs one workgroup per tile. It finds each key's rank among the tile's keys with the same digit,
+// leaves the count of each digit in `per_digit`, and calls `scatter_tile`.
 
 const LANES = 256u;
 const DIGITS = 256u;
+// The number of 32-bit words in a mask with one bit for each lane.
 const WORDS = LANES / 32u;
 const TILE = LANES * ROUNDS;
 
+// The parameters of this pass: the number of pairs and of tiles, and which bits of a key are the digit.
 struct Digit {
     count: u32,
     tiles: u32,
@@ -20,16 +29,16 @@ struct Digit {
 @group(0) @binding(2) var<storage, read> values_in: array<u32>;
 @group(0) @binding(3) var<storage, read_write> keys_out: array<u32>;
 @group(0) @binding(4) var<storage, read_write> values_out: array<u32>;
-// Each digit's total, then a row for each digit with an entry for each tile.
+// The first DIGITS entries are each digit's total. Then each digit has a row with one entry for each tile.
 @group(0) @binding(5) var<storage, read_write> counts: array<u32>;
 
 var<workgroup> histogram: array<atomic<u32>, DIGITS>;
-// Room for the ranking, which finds it zeroed. Later, the tile in order.
-var<workgroup> holders: array<atomic<u32>, max(DIGITS * WORDS, TILE)>;
-// For each digit, its keys in the rounds so far. Later, where they start in the tile.
+// Scratch memory. The ranking uses it first, and needs it zeroed. `scatter_tile` then sorts the tile in it.
+var<workgroup> scratch: array<atomic<u32>, max(DIGITS * WORDS, TILE)>;
+// For each digit, the number of keys ranked so far. `scatter_tile` replaces that with the digit's start in the tile.
 var<workgroup> per_digit: array<u32, DIGITS>;
-// For each digit, what to add to a place in the tile to get its slot in the whole.
-var<workgroup> tile_to_whole: array<u32, DIGITS>;
+// For each digit, the offset from a position in the sorted tile to its slot in the output.
+var<workgroup> output_offsets: array<u32, DIGITS>;
 
 fn digit_of(key: u32) -> u32 {
     return (key >> digit.shift) & digit.mask;
@@ -39,7 +48,7 @@ fn count_index(value: u32, tile: u32) -> u32 {
     return DIGITS + value * digit.tiles + tile;
 }
 
-// A workgroup to a tile.
+// Counts the keys with each digit. It runs one workgroup per tile.
 @compute @workgroup_size(LANES)
 fn digits_count(thread: Thread) {
     let tile = group_index(thread);
@@ -60,18 +69,19 @@ fn digits_count(thread: Thread) {
     }
 }
 
-// A workgroup to a digit. Turns its row into the number of its keys in earlier tiles.
+// Replaces each count in a digit's row with the sum over the earlier tiles, and stores the digit's total. It runs one
+// workgroup per digit, and each lane handles a run of consecutive tiles.
 @compute @workgroup_size(LANES)
 fn digits_scan(thread: Thread) {
     let value = group_index(thread);
-    let share = (digit.tiles + LANES - 1u) / LANES;
-    let first = count_index(value, min(thread.lane * share, digit.tiles));
-    let end = count_index(value, min((thread.lane + 1u) * share, digit.tiles));
+    let tiles_per_lane = (digit.tiles + LANES - 1u) / LANES;
+    let first = count_index(value, min(thread.lane * tiles_per_lane, digit.tiles));
+    let end = count_index(value, min((thread.lane + 1u) * tiles_per_lane, digit.tiles));
     var sum = 0u;
     for (var index = first; index < end; index++) {
         sum += counts[index];
     }
-    var before = sum_before(thread.lane, vec2(sum)).x;
+    var before = workgroup_exclusive_sum(thread.lane, vec2(sum)).x;
     for (var index = first; index < end; index++) {
         let count = counts[index];
         counts[index] = before;
@@ -82,7 +92,7 @@ fn digits_scan(thread: Thread) {
     }
 }
 
-// How many keys have a digit: in all the tiles, and in those before this one.
+// Returns the number of keys with the digit `value`: x counts all tiles, and y the tiles before `tile`.
 fn counts_of(value: u32, tile: u32) -> vec2u {
     if value > digit.mask || tile >= digit.tiles {
         return vec2(0u);
@@ -90,6 +100,7 @@ fn counts_of(value: u32, tile: u32) -> vec2u {
     if digit.tiles > MAX_UNSCANNED_TILES {
         return vec2(counts[value], counts[count_index(value, tile)]);
     }
+    // With so few tiles, the host skipped `digits_scan`, so the counts are summed here.
     var sums = vec2(0u);
     for (var other = 0u; other < digit.tiles; other++) {
         sums += counts[count_index(value, other)] * vec2(1u, u32(other < tile));
@@ -97,13 +108,13 @@ fn counts_of(value: u32, tile: u32) -> vec2u {
     return sums;
 }
 
-// This lane's pairs. The last tile is filled out with keys that sort to its end, and are not written.
+// Loads this lane's pairs. The last tile is padded with keys of all ones, which sort to its end and are not written.
 fn load_tile(thread: Thread) -> array<vec2u, ROUNDS> {
     var pairs: array<vec2u, ROUNDS>;
     for (var round = 0u; round < ROUNDS; round++) {
         let index = group_index(thread) * TILE + index_in_tile(thread.lane, round);
-        let held = min(index, digit.count - 1u);
-        pairs[round] = vec2(select(~0u, keys_in[held], index == held), values_in[held]);
+        let clamped = min(index, digit.count - 1u);
+        pairs[round] = vec2(select(~0u, keys_in[clamped], index == clamped), values_in[clamped]);
     }
     return pairs;
 }
@@ -111,42 +122,44 @@ fn load_tile(thread: Thread) -> array<vec2u, ROUNDS> {
 fn clear_ranking(lane: u32) {
     per_digit[lane] = 0u;
     for (var word = 0u; word < WORDS; word++) {
-        atomicStore(&holders[word * DIGITS + lane], 0u);
+        atomicStore(&scratch[word * DIGITS + lane], 0u);
     }
     workgroupBarrier();
 }
 
-// Sorts the tile in workgroup memory, so that it is written in runs. `outside` is `counts_of` this lane's digit.
-fn scatter_tile(thread: Thread, loaded: array<vec2u, ROUNDS>, ranks: array<u32, ROUNDS>, outside: vec2u) {
+// Writes a tile's pairs to the output. It first sorts them in workgroup memory, so that neighbouring lanes write to
+// neighbouring addresses. `global_counts` is the result of `counts_of` for the digit that equals this lane.
+fn scatter_tile(thread: Thread, loaded: array<vec2u, ROUNDS>, ranks: array<u32, ROUNDS>, global_counts: vec2u) {
     let tile = group_index(thread);
     let lane = thread.lane;
     var pairs = loaded;
-    var places = ranks;
+    var positions = ranks;
 
-    // Where this lane's digit starts, in the tile and in the whole.
-    let starts = sum_before(lane, vec2(per_digit[lane], outside.x));
+    // Where this lane's digit starts in the sorted tile (x) and in the whole output (y).
+    let starts = workgroup_exclusive_sum(lane, vec2(per_digit[lane], global_counts.x));
     per_digit[lane] = starts.x;
-    tile_to_whole[lane] = starts.y + outside.y - starts.x;
+    output_offsets[lane] = starts.y + global_counts.y - starts.x;
     workgroupBarrier();
+    // `scratch` holds one word per pair, so the keys are sorted through it first, and then the values.
     for (var round = 0u; round < ROUNDS; round++) {
-        places[round] += per_digit[digit_of(pairs[round].x)];
-        atomicStore(&holders[places[round]], pairs[round].x);
+        positions[round] += per_digit[digit_of(pairs[round].x)];
+        atomicStore(&scratch[positions[round]], pairs[round].x);
     }
     workgroupBarrier();
     for (var round = 0u; round < ROUNDS; round++) {
-        pairs[round].x = atomicLoad(&holders[round * LANES + lane]);
+        pairs[round].x = atomicLoad(&scratch[round * LANES + lane]);
     }
     workgroupBarrier();
     for (var round = 0u; round < ROUNDS; round++) {
-        atomicStore(&holders[places[round]], pairs[round].y);
+        atomicStore(&scratch[positions[round]], pairs[round].y);
     }
     workgroupBarrier();
     for (var round = 0u; round < ROUNDS; round++) {
-        let place = round * LANES + lane;
-        if tile * TILE + place < digit.count {
-            let slot = tile_to_whole[digit_of(pairs[round].x)] + place;
+        let position = round * LANES + lane;
+        if tile * TILE + position < digit.count {
+            let slot = output_offsets[digit_of(pairs[round].x)] + position;
             keys_out[slot] = pairs[round].x;
-            values_out[slot] = atomicLoad(&holders[place]);
+            values_out[slot] = atomicLoad(&scratch[position]);
         }
     }
 }

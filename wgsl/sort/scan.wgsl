@@ -1,14 +1,14 @@
-// An exclusive prefix sum, in tiles: each is summed, then each adds up those before it and scans
-// itself. No workgroup waits for another.
+// An exclusive prefix sum in two kernels. `tiles_sum` sums each tile. In `tiles_scan`, each workgroup adds up the
+// sums of the earlier tiles, and then scans its own tile. No workgroup ever waits for another.
 
 const LANES = 256u;
 
 struct Scan {
-    // In groups of four counts.
+    // The length of the input, in vectors of four counts.
     length: u32,
-    // A tile is this many rounds of a group to each lane.
+    // The number of vectors that each lane handles in a tile.
     rounds: u32,
-    // 1 if the tiles are not summed first, and each adds up all the counts before it.
+    // 1 if `tiles_sum` is skipped. Each workgroup then adds up all the counts before its tile directly.
     direct: u32,
 }
 
@@ -17,15 +17,15 @@ struct Scan {
 @group(0) @binding(2) var<storage, read_write> tile_sums: array<u32>;
 @group(0) @binding(3) var<storage, read_write> starts: array<vec4u>;
 
-var<workgroup> carried: u32;
+var<workgroup> earlier_tiles_sum: u32;
 var<workgroup> round_sum: u32;
 
 fn counts_at(index: u32) -> vec4u {
     return select(vec4(0u), counts[min(index, scan.length - 1u)], index < scan.length);
 }
 
-// This lane's share of the counts in a range of groups.
-fn share_of(first: u32, end: u32, lane: u32) -> u32 {
+// This lane's part of the sum of the vectors from `first` up to `end`.
+fn partial_sum(first: u32, end: u32, lane: u32) -> u32 {
     var sum = vec4(0u);
     for (var index = first + lane; index < end; index += LANES) {
         sum += counts_at(index);
@@ -36,10 +36,10 @@ fn share_of(first: u32, end: u32, lane: u32) -> u32 {
 @compute @workgroup_size(LANES)
 fn tiles_sum(thread: Thread) {
     let tile = group_index(thread);
-    let own = share_of(tile * scan.rounds * LANES, (tile + 1u) * scan.rounds * LANES, thread.lane);
-    let before = sum_before(thread.lane, vec2(own)).x;
+    let lane_sum = partial_sum(tile * scan.rounds * LANES, (tile + 1u) * scan.rounds * LANES, thread.lane);
+    let before = workgroup_exclusive_sum(thread.lane, vec2(lane_sum)).x;
     if thread.lane == LANES - 1u {
-        tile_sums[tile] = before + own;
+        tile_sums[tile] = before + lane_sum;
     }
 }
 
@@ -47,29 +47,31 @@ fn tiles_sum(thread: Thread) {
 fn tiles_scan(thread: Thread) {
     let tile = group_index(thread);
     let first = tile * scan.rounds * LANES;
+    // This lane's part of the sum of all earlier tiles.
     var earlier = 0u;
     if scan.direct == 1u {
-        earlier = share_of(0u, first, thread.lane);
+        earlier = partial_sum(0u, first, thread.lane);
     } else {
         for (var other = thread.lane; other < tile; other += LANES) {
             earlier += tile_sums[other];
         }
     }
-    // The sum of all that came before this round. `earlier` joins it in the first.
+    // `base` is the sum of all counts before the current round. The first round also adds up `earlier` across the
+    // lanes, in the second component of the same workgroup scan.
     var base = 0u;
     for (var round = 0u; round < scan.rounds; round++) {
         let index = first + round * LANES + thread.lane;
-        let own = counts_at(index);
-        let sum = dot(own, vec4(1u));
-        let before = sum_before(thread.lane, vec2(sum, earlier));
+        let loaded = counts_at(index);
+        let sum = dot(loaded, vec4(1u));
+        let before = workgroup_exclusive_sum(thread.lane, vec2(sum, earlier));
         if thread.lane == LANES - 1u {
-            carried = before.y + earlier;
+            earlier_tiles_sum = before.y + earlier;
             round_sum = before.x + sum;
         }
         workgroupBarrier();
-        base += carried;
+        base += earlier_tiles_sum;
         if index < scan.length {
-            starts[index] = base + before.x + vec4(0u, own.x, own.x + own.y, sum - own.w);
+            starts[index] = base + before.x + vec4(0u, loaded.x, loaded.x + loaded.y, sum - loaded.w);
         }
         base += round_sum;
         earlier = 0u;

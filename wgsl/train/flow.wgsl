@@ -1,12 +1,15 @@
-// One step of flow matching on a ReLU network, in two dispatches: the gradient of each 16 samples,
-// then Adam over their sum. Every sum has a fixed order, so training repeats bit for bit.
+// One training step of flow matching on a ReLU network, in two dispatches. In `gradients_find`, each workgroup
+// computes the gradient of 16 samples. `weights_adam` then sums those gradients and applies Adam. Every sum has a
+// fixed order, so training repeats bit for bit. `src/train/field/cpu.rs` is the CPU reference.
 
 const LANES = 256u;
 const SAMPLES = 16u;
-// A workgroup's threads are 16 teams, each with a thread for every sample.
+// A workgroup is split into 16 teams. Each team has one thread for each sample, and the teams divide a layer's
+// groups of units among them.
 const TEAMS = LANES / SAMPLES;
 
-struct Course {
+// `Schedule` in `src/train/field/dataset.rs` describes the fields.
+struct Schedule {
     steps: u32,
     batch: u32,
     seed: u32,
@@ -25,18 +28,19 @@ struct Example {
     code: f32,
 }
 
-// Each dispatch reads the count that the other wrote.
+// The step number. Each dispatch reads the copy that the other one wrote, so none reads a value while changing it.
 struct Clock {
     for_gradient: u32,
     for_adam: u32,
 }
 
+// Adam's moving averages of the gradient and of its square.
 struct Moments {
     mean: vec4f,
     square: vec4f,
 }
 
-@group(0) @binding(0) var<uniform> course: Course;
+@group(0) @binding(0) var<uniform> schedule: Schedule;
 @group(0) @binding(1) var<storage, read> examples: array<Example>;
 @group(0) @binding(2) var<storage, read> waves: array<vec4f>;
 @group(0) @binding(3) var<storage, read> weights: array<vec4f>;
@@ -47,13 +51,13 @@ struct Moments {
 @group(0) @binding(7) var<storage, read_write> clock: Clock;
 @group(0) @binding(8) var<storage, read_write> losses: array<f32>;
 
-// Every layer's groups, each with an entry for every sample. On the way back, a layer's units give
-// way to the gradients of their sums.
+// The activations of every layer. Each group of four units has an entry for every sample. The backward pass
+// overwrites a layer's activations with the gradients of its pre-activations.
 var<workgroup> units: array<vec4f, (INPUTS + DEPTH * WIDTH + 1u) * SAMPLES>;
-var<workgroup> partial: array<vec4f, LANES>;
+var<workgroup> team_sums: array<vec4f, LANES>;
 
 struct Layer {
-    // In groups.
+    // The numbers of inputs and outputs, in groups of four.
     inputs: u32,
     outputs: u32,
     // Where its inputs start in `units`; its outputs follow them.
@@ -85,22 +89,22 @@ struct Sample {
     velocity: vec2f,
 }
 
-// A point on the straight path of a random pair. In a field it is nudged off the path, and the
-// velocity leads back.
+// Draws a point on the straight path of a random pair. For a field, the point is moved off the path by noise, and
+// the target velocity includes a term that leads back to the path.
 fn draw_sample(index: u32) -> Sample {
-    var random = random_after(course.seed, 4u * index);
-    let example = examples[random_bits(&random) % course.examples];
+    var random = random_after(schedule.seed, 4u * index);
+    let example = examples[random_bits(&random) % schedule.examples];
     let t = random_unit(&random);
     let x = random_unit(&random);
-    let nudge = course.noise * (2.0 * vec2(x, random_unit(&random)) - 1.0);
-    let way = example.goal - example.source;
-    if course.is_map == 1u {
-        return Sample(vec4(example.source, 0.0, example.code), way);
+    let jitter = schedule.noise * (2.0 * vec2(x, random_unit(&random)) - 1.0);
+    let displacement = example.goal - example.source;
+    if schedule.is_map == 1u {
+        return Sample(vec4(example.source, 0.0, example.code), displacement);
     }
-    return Sample(vec4(example.source + t * way + nudge, t, 0.0), way - course.pull * nudge);
+    return Sample(vec4(example.source + t * displacement + jitter, t, 0.0), displacement - schedule.pull * jitter);
 }
 
-fn pass_forward(layer: Layer, team: u32, sample: u32) {
+fn forward_layer(layer: Layer, team: u32, sample: u32) {
     for (var g = team; g < layer.outputs; g += TEAMS) {
         let row = row_of(layer, g);
         var sum = weights[row + 4u * layer.inputs];
@@ -112,20 +116,21 @@ fn pass_forward(layer: Layer, team: u32, sample: u32) {
     }
 }
 
-// A thread to a block of weights, and to each group of biases.
+// Stores a layer's gradient, summed over the workgroup's samples. Each thread handles one 4x4 block of weights. The
+// thread with the last block of a row also stores that row's biases.
 fn store_gradient(layer: Layer, lane: u32, base: u32) {
     for (var index = lane; index < layer.inputs * layer.outputs; index += LANES) {
         let g = index / layer.inputs;
         let k = index % layer.inputs;
         var sum = mat4x4f();
         var bias = vec4(0.0);
-        for (var turn = 0u; turn < SAMPLES; turn++) {
-            // Each group starts at another sample, and so in another bank.
-            let sample = (turn + k) % SAMPLES;
-            let slope = units[(layer.first_unit + layer.inputs + g) * SAMPLES + sample];
+        for (var i = 0u; i < SAMPLES; i++) {
+            // Each input group starts at a different sample, so that the threads read different memory banks.
+            let sample = (i + k) % SAMPLES;
+            let delta = units[(layer.first_unit + layer.inputs + g) * SAMPLES + sample];
             let x = units[(layer.first_unit + k) * SAMPLES + sample];
-            sum += mat4x4f(slope * x.x, slope * x.y, slope * x.z, slope * x.w);
-            bias += slope;
+            sum += mat4x4f(delta * x.x, delta * x.y, delta * x.z, delta * x.w);
+            bias += delta;
         }
         let first = base + row_of(layer, g) + 4u * k;
         gradients[first] = sum[0];
@@ -138,14 +143,15 @@ fn store_gradient(layer: Layer, lane: u32, base: u32) {
     }
 }
 
-fn pass_back(layer: Layer, team: u32, sample: u32) {
+// Backpropagates through one layer and the ReLU before it.
+fn backward_layer(layer: Layer, team: u32, sample: u32) {
     for (var k = team; k < layer.inputs; k += TEAMS) {
         var sum = vec4(0.0);
         for (var g = 0u; g < layer.outputs; g++) {
             sum += units[(layer.first_unit + layer.inputs + g) * SAMPLES + sample] * block(row_of(layer, g) + 4u * k);
         }
-        let own = (layer.first_unit + k) * SAMPLES + sample;
-        units[own] = select(vec4(0.0), sum, units[own] > vec4(0.0));
+        let slot = (layer.first_unit + k) * SAMPLES + sample;
+        units[slot] = select(vec4(0.0), sum, units[slot] > vec4(0.0));
     }
 }
 
@@ -154,22 +160,23 @@ fn gradients_find(thread: Thread) {
     let team = thread.lane / SAMPLES;
     let sample = thread.lane % SAMPLES;
     let step = clock.for_gradient;
-    let drawn = draw_sample(step * course.batch + group_index(thread) * SAMPLES + sample);
+    let drawn = draw_sample(step * schedule.batch + group_index(thread) * SAMPLES + sample);
     for (var k = team; k < INPUTS; k += TEAMS) {
         units[k * SAMPLES + sample] = network_input(drawn.raw, k);
     }
     for (var index = 0u; index <= DEPTH; index++) {
         workgroupBarrier();
-        pass_forward(layer_at(index), team, sample);
+        forward_layer(layer_at(index), team, sample);
     }
 
     let base = group_index(thread) * (NETWORK_LENGTH + 1u);
     let output = (INPUTS + DEPTH * WIDTH) * SAMPLES;
     if team == 0u {
-        // The loss is sqrt(1 + error^2 / softness^2). The unused third output carries error^2.
+        // The loss is the pseudo-Huber loss, softness^2 * (sqrt(1 + error^2 / softness^2) - 1). The network has
+        // only two outputs, so the third component is free to carry the squared error to lane 0.
         let error = units[output + sample].xy - drawn.velocity;
-        let slope = error * inverseSqrt(1.0 + dot(error, error) / (course.softness * course.softness));
-        units[output + sample] = vec4(slope, dot(error, error), 0.0) / f32(course.batch);
+        let delta = error * inverseSqrt(1.0 + dot(error, error) / (schedule.softness * schedule.softness));
+        units[output + sample] = vec4(delta, dot(error, error), 0.0) / f32(schedule.batch);
     }
     workgroupBarrier();
     if thread.lane == 0u {
@@ -188,40 +195,43 @@ fn gradients_find(thread: Thread) {
         store_gradient(layer_at(above - 1u), thread.lane, base);
         workgroupBarrier();
         if above > 1u {
-            pass_back(layer_at(above - 1u), team, sample);
+            backward_layer(layer_at(above - 1u), team, sample);
         }
     }
 }
 
-// A workgroup to 16 groups of weights. Each team sums a sixteenth of the gradients.
+// Each workgroup updates 16 vec4f of weights. Each team sums a sixteenth of the partial gradients, and then the
+// first team adds up those sums and applies Adam.
 @compute @workgroup_size(LANES)
 fn weights_adam(thread: Thread) {
     let team = thread.lane / SAMPLES;
     let index = min(group_index(thread) * SAMPLES + thread.lane % SAMPLES, NETWORK_LENGTH + 1u);
     var gradient = vec4(0.0);
-    for (var part = team; part < course.batch / SAMPLES && index <= NETWORK_LENGTH; part += TEAMS) {
+    for (var part = team; part < schedule.batch / SAMPLES && index <= NETWORK_LENGTH; part += TEAMS) {
         gradient += gradients[part * (NETWORK_LENGTH + 1u) + index];
     }
-    partial[thread.lane] = gradient;
+    team_sums[thread.lane] = gradient;
     workgroupBarrier();
     if team != 0u || index > NETWORK_LENGTH {
         return;
     }
     for (var other = 1u; other < TEAMS; other++) {
-        gradient += partial[other * SAMPLES + thread.lane];
+        gradient += team_sums[other * SAMPLES + thread.lane];
     }
     let step = clock.for_adam;
+    // The entry after the weights is the squared error.
     if index == NETWORK_LENGTH {
-        losses[min(step, course.steps - 1u)] = gradient.x;
+        losses[min(step, schedule.steps - 1u)] = gradient.x;
         clock.for_gradient = step + 1u;
         return;
     }
 
     let done = f32(step + 1u);
-    let rate = course.rate * min(done / f32(course.warm_up), 1.0) * (0.5 + 0.5 * cos(PI * f32(step) / f32(course.steps)));
+    // The learning rate has a linear warm-up and a cosine decay.
+    let rate = schedule.rate * min(done / f32(schedule.warm_up), 1.0) * (0.5 + 0.5 * cos(PI * f32(step) / f32(schedule.steps)));
     let old = moments[index];
     let next = Moments(mix(gradient, old.mean, 0.9), mix(gradient * gradient, old.square, 0.99));
     moments[index] = next;
-    let spread = sqrt(next.square / (1.0 - pow(0.99, done)));
-    new_weights[index] -= rate * next.mean / (1.0 - pow(0.9, done)) / (spread + 1e-10);
+    let rms = sqrt(next.square / (1.0 - pow(0.99, done)));
+    new_weights[index] -= rate * next.mean / (1.0 - pow(0.9, done)) / (rms + 1e-10);
 }

@@ -1,7 +1,7 @@
-//! Searches for Particle Life matrices that are worth a look.
+//! Searches for Particle Life matrices that give interesting worlds.
 //!
-//! Candidates run side by side as separate worlds in one grid, from one opening. Each gives the
-//! bits that it would give alone, so a search may be split anywhere, and a find replays exactly.
+//! Candidates run at the same time as separate worlds in one grid, all from the same initial state. Each gives bit
+//! for bit the same result as it would alone. So a search can be split in any way, and a find replays exactly.
 
 #[cfg(test)]
 mod tests;
@@ -10,52 +10,78 @@ mod traits;
 use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
-pub(crate) use traits::Traits;
+pub use traits::Traits;
 
+use super::shard::{Described, Experiment, Results, Shard};
 use crate::analysis::Summariser;
 use crate::engine::{Engine, Setup};
 use crate::random::Mulberry32;
 use crate::render::{Look, Picture, Renderer};
-use crate::rule::life::{GENERATORS, Life, Matrix};
-use crate::{Error, Gpu, Result, Scene};
+use crate::rule::{Generator, Life, Matrix, RuleSettings};
+use crate::{Error, Gpu, OnProgress, Progress, Result, Scene};
 
-/// The particles of all the worlds that run at once, on a GPU and on a software adapter.
-const AT_ONCE: [u32; 2] = [2_000_000, 16_000];
+/// The total number of particles in one batch of worlds, on a GPU and on a software adapter.
+const PARTICLES_PER_BATCH: [u32; 2] = [2_000_000, 16_000];
 /// How far the entries of a child may lie from its parent's, in each round of refinement.
-const MUTATIONS: [f64; 2] = [0.3, 0.15];
-/// The first this many candidates in each ten are random. The others come from the generators.
+const MUTATION_SIZES: [f64; 2] = [0.3, 0.15];
+/// This many of every ten candidates are uniformly random. The others come from the structured generators.
 const RANDOM_IN_TEN: usize = 7;
 
-/// The finalists run this many times as long as the other candidates, which by default is two minutes.
-const LONG_RUN: u64 = 12;
-/// There are this many of them for each find.
+/// The finalists run this many times as long as the other candidates. By default that is two minutes of simulated
+/// time.
+const LONG_RUN_FACTOR: u64 = 12;
+/// The number of finalists for each find that is requested.
 const FINALISTS_PER_FIND: usize = 3;
 
+const MAX_CANDIDATES: usize = 10_000_000;
+
 /// The scene that is searched if none is named.
-pub(crate) const BASE: &str = "world.size = [0.8, 0.45]
+const DEFAULT_SCENE: &str = "world.size = [0.8, 0.45]
 particles.count = 2000
 rule = { kind = 'life', radius = 0.05, strength = 7 }
 motion = { max_speed = 0.5, friction = 0.85 }
 rebirth.chance = 0.0002
 view = { palette = 'neon', size = 0.55, exposure = 1.6, trails = 1, bloom = 0.5 }";
 
+/// The size and the seed of a search.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SearchOptions {
+    /// How many matrices to try. By default, 1,000.
+    pub candidates: usize,
+    /// The particles in each world, at the scene's density. By default, 2,000.
+    pub particles: u32,
+    /// The steps that each candidate runs for. By default, 600.
+    pub steps: u64,
+    /// Decides the matrices. The scene's own seed decides the initial state.
+    pub seed: u32,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        Self { candidates: 1000, particles: 2000, steps: 600, seed: 1 }
+    }
+}
+
+/// A search for Particle Life matrices. [`evaluate`](Self::evaluate) tries the candidates, and
+/// [`refine`](Self::refine) refines the best of them.
 #[derive(Clone, Debug)]
-pub(crate) struct Search {
-    /// What every candidate runs, but for the matrix.
-    pub(crate) scene: Scene,
-    pub(crate) candidates: usize,
-    pub(crate) steps: u64,
-    /// Decides the matrices. The scene's own seed decides the opening.
-    pub(crate) seed: u32,
+pub struct Search {
+    /// The scene that every candidate runs, each with its own matrix.
+    scene: Scene,
+    life: Life,
+    candidates: usize,
+    steps: u64,
+    seed: u32,
 }
 
 #[derive(Clone, Debug)]
 struct Candidate {
-    /// The number of the first candidate that it comes from.
+    /// The index of the surveyed candidate that it descends from.
     family: usize,
     matrix: Matrix,
     traits: Traits,
-    /// That of its traits, until a long run has lowered it.
+    /// The score of its traits. A long run may lower it.
     score: f64,
 }
 
@@ -65,192 +91,245 @@ impl Candidate {
     }
 }
 
+/// An interesting world that a search found.
 #[derive(Clone, Debug)]
-pub(crate) struct Find {
-    pub(crate) scene: Scene,
-    pub(crate) score: f64,
-    pub(crate) traits: Traits,
-    pub(crate) picture: Picture,
+#[non_exhaustive]
+pub struct Find {
+    /// The scene that replays it.
+    pub scene: Scene,
+    /// From 0 to 1. Higher is better.
+    pub score: f64,
+    /// The measurements that its score is computed from.
+    pub traits: Traits,
+    /// How it looks at the end of its run.
+    pub picture: Picture,
 }
 
-/// Is told how many more candidates have run, and says whether to go on.
-pub(crate) type Watch<'a> = dyn FnMut(usize) -> bool + 'a;
+/// Counts the runs of candidates for a caller's progress function.
+struct ProgressCounter<'a, 'b> {
+    done: usize,
+    total: usize,
+    on_progress: &'a mut OnProgress<'b>,
+}
+
+impl ProgressCounter<'_, '_> {
+    fn add(&mut self, runs: usize) -> Result<()> {
+        self.done += runs;
+        let should_continue = (self.on_progress)(Progress::new("candidates", self.done as u64, self.total as u64));
+        if should_continue { Ok(()) } else { Err(Error::Cancelled) }
+    }
+}
+
+fn life_of(scene: &Scene) -> Option<&Life> {
+    if let RuleSettings::Life(life) = &scene.settings().rule { Some(life) } else { None }
+}
 
 impl Search {
-    /// Each world has `particles` particles, at the scene's density.
-    pub(crate) fn new(scene: &Scene, particles: u32, candidates: usize, steps: u64, seed: u32) -> Result<Self> {
-        let values = &scene.settings().values;
-        if values.text("rule.kind") != Life::NAME
-            || values.get("particles.from").is_some()
-            || !values.tables("emitter").is_empty()
-        {
-            return Err(Error::input(
-                scene.origin(),
-                "a search needs the rule `life`, a count of particles and no emitters",
-            ));
+    /// Creates a search that uses the settings of `scene`. The scene's rule must be `life`.
+    pub fn new(scene: &Scene, options: SearchOptions) -> Result<Self> {
+        let SearchOptions { candidates, particles, steps, seed } = options;
+        if !(1..=MAX_CANDIDATES).contains(&candidates) {
+            return Err(Error::input("candidates", format!("the most is {MAX_CANDIDATES}, and the fewest is 1")));
         }
-        let mut keys = scene.scaled_to(particles)?.settings().clone();
-        keys.given.0.retain(|key, _| {
-            !["name", "about", "view.zoom", "view.centre"].contains(&key.as_str()) && !key.starts_with("beside.")
-        });
-        let keys = crate::scene::Settings::new(keys.given).map_err(|error| scene.error(error))?;
-        Ok(Self { scene: Scene::of(keys), candidates, steps, seed })
+        let settings = scene.settings();
+        if settings.particles.from.is_some() || !settings.emitters.is_empty() || life_of(scene).is_none() {
+            let cause = "a search needs the rule `life`, a count of particles and no emitters";
+            return Err(Error::input(scene.origin(), cause));
+        }
+        let is_dropped =
+            |key: &str| ["name", "about", "view.zoom", "view.centre"].contains(&key) || key.starts_with("beside.");
+        Self::from_parts(scene.scaled_to(particles)?.without_keys(is_dropped)?, candidates, steps, seed)
+            .ok_or_else(|| Error::input(scene.origin(), "a search needs the rule `life`"))
     }
 
-    pub(crate) fn describe(&self) -> Json {
-        json!({ "discover": self.scene.to_string(), "candidates": self.candidates, "steps": self.steps, "seed": self.seed })
+    fn from_parts(scene: Scene, candidates: usize, steps: u64, seed: u32) -> Option<Self> {
+        Some(Self { life: life_of(&scene)?.clone(), scene, candidates, steps, seed })
     }
 
-    pub(crate) fn described(study: &Json) -> Option<Self> {
-        let scene = Scene::parse(study["discover"].as_str()?)
-            .ok()
-            .filter(|scene| scene.settings().rule.name() == Life::NAME)?;
-        Some(Self {
-            scene,
-            candidates: study["candidates"].as_u64()?.try_into().ok()?,
-            steps: study["steps"].as_u64()?,
-            seed: study["seed"].as_u64()?.try_into().ok()?,
-        })
+    /// The default scene to search: a small world with six types.
+    pub fn default_scene() -> Result<Scene> {
+        Scene::parse_as(DEFAULT_SCENE, "discover")
     }
 
-    /// The runs that it takes to refine `keep` finds and try them for longer, counted in runs of a candidate.
-    pub(crate) fn refinements(&self, keep: usize) -> usize {
+    /// The scene that every candidate runs, each with its own matrix.
+    pub fn scene(&self) -> &Scene {
+        &self.scene
+    }
+
+    /// How many matrices it tries.
+    pub fn candidates(&self) -> usize {
+        self.candidates
+    }
+
+    /// The work of [`refine`](Self::refine) for `keep` finds, counted in runs of one candidate.
+    pub fn refinements(&self, keep: usize) -> usize {
         let finalists = (FINALISTS_PER_FIND * keep).min(self.candidates);
-        MUTATIONS.len() * keep.min(self.candidates) * self.children(keep) + finalists * LONG_RUN as usize
+        MUTATION_SIZES.len() * keep.min(self.candidates) * self.children(keep) + finalists * LONG_RUN_FACTOR as usize
     }
 
+    /// The number of mutations of each parent in one round of refinement.
     fn children(&self, keep: usize) -> usize {
         (self.candidates / 4 / keep.max(1)).clamp(1, 16)
     }
 
     fn matrix(&self, candidate: usize) -> Matrix {
-        let (types, mut random) = (
-            self.scene.settings().values.number("rule.types") as usize,
-            Mulberry32::stream(self.seed, candidate as u32, 0),
-        );
-        match candidate % 10 < RANDOM_IN_TEN {
-            true => Matrix::generated(GENERATORS[0], types, &mut random),
-            false => Matrix::generated(GENERATORS[1 + random.index(GENERATORS.len() - 1)], types, &mut random)
-                .mutated(0.35, &mut random),
+        let types = self.life.types as usize;
+        let mut random = Mulberry32::stream(self.seed, candidate as u32, 0);
+        if candidate % 10 < RANDOM_IN_TEN {
+            return Matrix::generated(Generator::Random, types, &mut random).rounded();
         }
-        .rounded()
+        let structured = &Generator::ALL[1..];
+        let generator = structured[random.index(structured.len())];
+        Matrix::generated(generator, types, &mut random).mutated(0.35, &mut random).rounded()
     }
 
     /// An engine with a world for each matrix.
     fn engine(&self, gpu: &Gpu, matrices: &[Matrix]) -> Result<Engine> {
-        let keys = self.scene.settings();
-        let setup =
-            keys.setup_with(Arc::new(Life { worlds: matrices.to_vec() })).map_err(|error| self.scene.error(error))?;
+        let rule = Life { worlds: matrices.to_vec(), ..self.life.clone() };
+        let setup = Setup::new(self.scene.shared_settings(), Arc::new(rule));
         Engine::seeded(gpu, Setup { worlds: matrices.len() as u32, ..setup }, self.particles() * matrices.len() as u32)
     }
 
     fn particles(&self) -> u32 {
-        self.scene.settings().values.number("particles.count") as u32
+        self.scene.settings().particles.count_or_zero()
     }
 
-    /// The traits of these candidates.
-    pub(crate) async fn survey(&self, gpu: &Gpu, candidates: &[usize], watch: &mut Watch<'_>) -> Result<Vec<Traits>> {
-        let matrices: Vec<_> = candidates.iter().map(|&candidate| self.matrix(candidate)).collect();
-        self.measure(gpu, &matrices, 1, watch).await
+    /// Runs one shard's candidates, and measures their traits.
+    pub async fn evaluate(&self, gpu: &Gpu, shard: Shard, on_progress: &mut OnProgress<'_>) -> Result<Results> {
+        let jobs = shard.jobs(self.candidates);
+        let matrices: Vec<_> = jobs.iter().map(|&candidate| self.matrix(candidate)).collect();
+        let traits =
+            self.measure(gpu, &matrices, 1, &mut ProgressCounter { done: 0, total: jobs.len(), on_progress }).await?;
+        Ok(Results::new(self, gpu.name(), &jobs, traits.iter().map(|traits| traits.0.to_vec()).collect()))
     }
 
-    /// Traits are means over the last third of the run, so that only what lasts counts. The run is
-    /// `length` times the search's steps.
-    async fn measure(&self, gpu: &Gpu, matrices: &[Matrix], length: u64, watch: &mut Watch<'_>) -> Result<Vec<Traits>> {
-        // A small world has a table of up to 4,096 cells all the same.
-        let worlds = (AT_ONCE[usize::from(gpu.is_software())] / self.particles().max(1024)).max(1);
+    /// Runs each matrix for `length` times the search's steps, and returns its traits. They are averaged over the
+    /// last third of the run, so that early transients do not count.
+    async fn measure(
+        &self,
+        gpu: &Gpu,
+        matrices: &[Matrix],
+        length: u64,
+        counter: &mut ProgressCounter<'_, '_>,
+    ) -> Result<Vec<Traits>> {
+        // Small worlds count as 1,024 particles, because each may still have a table of up to 4,096 cells.
+        let worlds = (PARTICLES_PER_BATCH[usize::from(gpu.is_software())] / self.particles().max(1024)).max(1);
         let mut all = Vec::new();
         for batch in matrices.chunks(worlds as usize) {
-            let (mut engine, mut summariser, mut samples) =
-                (self.engine(gpu, batch)?, Summariser::default(), Vec::new());
-            // A long run goes in parts, so that it shows its progress and can be stopped.
+            let mut engine = self.engine(gpu, batch)?;
+            let mut summariser = Summariser::default();
+            let mut samples = Vec::new();
+            // Run in parts, so that a long run reports progress and can be cancelled. The samples are at 4/6, 5/6
+            // and 6/6 of the run.
             for part in 1..=6 * length {
                 engine.run(self.steps * part / 6 - engine.progress().steps).await?;
                 if part >= 4 * length && part.is_multiple_of(length) {
                     samples.push(summariser.read(&engine).await?);
                 }
-                if part.is_multiple_of(6) && !watch(batch.len()) {
-                    return Err(Error::Cancelled);
+                if part.is_multiple_of(6) {
+                    counter.add(batch.len())?;
                 }
             }
-            all.extend(
-                (0..batch.len())
-                    .map(|world| Traits::new(&engine, &samples.iter().map(|sample| sample[world]).collect::<Vec<_>>())),
-            );
+            for world in 0..batch.len() {
+                let summaries: Vec<_> = samples.iter().map(|sample| sample[world]).collect();
+                all.push(Traits::new(&engine, &summaries));
+            }
         }
         Ok(all)
     }
 
-    /// Runs the finalists for longer, and marks down those that collapse or die away.
-    async fn rescore(&self, gpu: &Gpu, finalists: &mut [Candidate], watch: &mut Watch<'_>) -> Result<()> {
+    /// Runs the finalists for longer, and lowers the scores of those that collapse or fade.
+    async fn rescore(
+        &self,
+        gpu: &Gpu,
+        finalists: &mut [Candidate],
+        counter: &mut ProgressCounter<'_, '_>,
+    ) -> Result<()> {
         let matrices: Vec<_> = finalists.iter().map(|finalist| finalist.matrix.clone()).collect();
-        let later = self.measure(gpu, &matrices, LONG_RUN, watch).await?;
+        let later = self.measure(gpu, &matrices, LONG_RUN_FACTOR, counter).await?;
         for (finalist, later) in finalists.iter_mut().zip(later) {
             finalist.score = finalist.traits.lasting_score(&later);
         }
         Ok(())
     }
 
-    /// From the traits of every candidate: refines the best, and gives `keep` that differ and last.
-    pub(crate) async fn conclude(
+    /// Refines the best candidates of a complete survey, and returns up to `keep` finds that differ from each other
+    /// and stay interesting in a long run. `size` is the size of their pictures in pixels.
+    pub async fn refine(
         &self,
         gpu: &Gpu,
-        traits: &[Traits],
+        survey: &Results,
         keep: usize,
         size: [u32; 2],
-        watch: &mut Watch<'_>,
+        on_progress: &mut OnProgress<'_>,
     ) -> Result<Vec<Find>> {
-        let mut all: Vec<_> = traits
-            .iter()
-            .enumerate()
-            .map(|(family, &traits)| Candidate::new(family, self.matrix(family), traits))
-            .collect();
-        for (amount, round) in MUTATIONS.into_iter().zip(1..) {
-            let mut children = Vec::new();
-            for parent in varied(&all, keep) {
-                let mut random = Mulberry32::stream(self.seed, parent.family as u32, round);
-                children.extend(
-                    (0..self.children(keep))
-                        .map(|_| (parent.family, parent.matrix.mutated(amount, &mut random).rounded())),
-                );
-            }
-            let traits = self
-                .measure(gpu, &children.iter().map(|(_, matrix)| matrix.clone()).collect::<Vec<_>>(), 1, watch)
-                .await?;
-            all.extend(
-                children
-                    .into_iter()
-                    .zip(traits)
-                    .map(|((family, matrix), traits)| Candidate::new(family, matrix, traits)),
-            );
+        let counter = &mut ProgressCounter { done: 0, total: self.refinements(keep), on_progress };
+        let mut all = Vec::new();
+        for (family, row) in survey.rows(self, self.candidates, Traits::NAMES.len())?.iter().enumerate() {
+            all.push(Candidate::new(family, self.matrix(family), Traits(std::array::from_fn(|index| row[index]))));
         }
-        let mut finalists: Vec<_> = varied(&all, FINALISTS_PER_FIND * keep).into_iter().cloned().collect();
-        self.rescore(gpu, &mut finalists, watch).await?;
+        for (amount, round) in MUTATION_SIZES.into_iter().zip(1..) {
+            let mut children = Vec::new();
+            for parent in select_diverse(&all, keep) {
+                let mut random = Mulberry32::stream(self.seed, parent.family as u32, round);
+                for _ in 0..self.children(keep) {
+                    children.push((parent.family, parent.matrix.mutated(amount, &mut random).rounded()));
+                }
+            }
+            let matrices: Vec<_> = children.iter().map(|(_, matrix)| matrix.clone()).collect();
+            let traits = self.measure(gpu, &matrices, 1, counter).await?;
+            for ((family, matrix), traits) in children.into_iter().zip(traits) {
+                all.push(Candidate::new(family, matrix, traits));
+            }
+        }
+        let mut finalists: Vec<_> = select_diverse(&all, FINALISTS_PER_FIND * keep).into_iter().cloned().collect();
+        self.rescore(gpu, &mut finalists, counter).await?;
 
-        let (mut finds, mut renderer) = (Vec::new(), Renderer::new(gpu, size)?);
-        for (Candidate { matrix, traits, score, .. }, place) in varied(&finalists, keep).into_iter().zip(1..) {
-            let (mut engine, mut scene) = (self.engine(gpu, std::slice::from_ref(matrix))?, self.scene.clone());
+        let mut finds = Vec::new();
+        let mut renderer = Renderer::new(gpu, size)?;
+        for (Candidate { matrix, traits, score, .. }, rank) in select_diverse(&finalists, keep).into_iter().zip(1..) {
+            let mut engine = self.engine(gpu, std::slice::from_ref(matrix))?;
+            let mut scene = self.scene.clone();
             engine.run(self.steps).await?;
-            scene
-                .set_all([("name", format!("Find {place}").as_str().into()), ("rule.matrix", matrix.clone().into())])?;
-            let picture = super::portrait(&mut engine, &mut renderer, &Look::new(&scene.settings().values)).await?;
+            let name = format!("Find {rank}");
+            scene.set_all([("name", name.as_str().into()), ("rule.matrix", matrix.clone().into())])?;
+            let picture =
+                super::render_with_trails(&mut engine, &mut renderer, &Look::new(&scene.settings().view)).await?;
             finds.push(Find { scene, score: *score, traits: *traits, picture });
         }
         Ok(finds)
     }
 }
 
-/// Takes the best over and over, marking each down for its likeness to those already taken. No two
-/// are of one family.
-fn varied(all: &[Candidate], count: usize) -> Vec<&Candidate> {
-    let mut taken: Vec<&Candidate> = Vec::new();
-    while taken.len() < count {
-        let merit = |own: &Candidate| {
-            own.score * taken.iter().map(|other| own.traits.unlikeness(&other.traits)).fold(1.0, f64::min)
-        };
-        let open = all.iter().filter(|own| taken.iter().all(|other| other.family != own.family));
-        let Some(best) = open.max_by(|a, b| merit(a).total_cmp(&merit(b))) else { break };
-        taken.push(best);
+impl Experiment for Search {}
+
+impl Described for Search {
+    fn description(&self) -> Json {
+        json!({ "discover": self.scene.to_string(), "candidates": self.candidates, "steps": self.steps, "seed": self.seed })
     }
-    taken
+
+    fn from_description(description: &Json) -> Option<Self> {
+        Self::from_parts(
+            Scene::parse(description["discover"].as_str()?).ok()?,
+            description["candidates"].as_u64()?.try_into().ok()?,
+            description["steps"].as_u64()?,
+            description["seed"].as_u64()?.try_into().ok()?,
+        )
+    }
+}
+
+/// Greedily selects up to `count` candidates, at most one from each family. Each score is reduced by the
+/// candidate's similarity to those already selected.
+fn select_diverse(all: &[Candidate], count: usize) -> Vec<&Candidate> {
+    let mut selected: Vec<&Candidate> = Vec::new();
+    while selected.len() < count {
+        let adjusted_score = |candidate: &Candidate| {
+            let distances = selected.iter().map(|other| candidate.traits.dissimilarity(&other.traits));
+            candidate.score * distances.fold(1.0, f64::min)
+        };
+        let eligible = all.iter().filter(|candidate| selected.iter().all(|other| other.family != candidate.family));
+        let Some(best) = eligible.max_by(|a, b| adjusted_score(a).total_cmp(&adjusted_score(b))) else { break };
+        selected.push(best);
+    }
+    selected
 }

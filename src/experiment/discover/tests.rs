@@ -5,19 +5,19 @@ use crate::Simulation;
 use crate::testing::gpu;
 
 fn search(scene: &Scene, particles: u32, steps: u64) -> Search {
-    Search::new(scene, particles, 7, steps, 3).unwrap()
+    Search::new(scene, SearchOptions { candidates: 7, particles, steps, seed: 3 }).unwrap()
 }
 
 #[test]
-fn a_candidate_among_others_gives_the_bits_that_it_gives_alone() {
+fn a_candidate_in_a_batch_matches_a_separate_run_bit_for_bit() {
     let paired = "world.size = [0.2, 0.1, 0.1]\nparticles.count = 300\nrule = { kind = 'life', radii = [[0.03, 0.02], [0.01, 0.04]] }\nmotion.friction = 0.8";
-    for scene in [BASE, paired] {
+    for scene in [DEFAULT_SCENE, paired] {
         let search = search(&Scene::parse(scene).unwrap(), 300, 30);
         let matrices: Vec<_> = (0..7).map(|candidate| search.matrix(candidate)).collect();
-        let mut together = search.engine(gpu(), &matrices).unwrap();
-        block_on(together.run(30)).unwrap();
-        let (slots, summaries) =
-            (block_on(together.state().read(gpu())).unwrap(), block_on(Summariser::default().read(&together)).unwrap());
+        let mut batched = search.engine(gpu(), &matrices).unwrap();
+        block_on(batched.run(30)).unwrap();
+        let slots = block_on(batched.state().read(gpu())).unwrap();
+        let summaries = block_on(Summariser::default().read(&batched)).unwrap();
         for world in [0, 3, 6] {
             let mut scene = search.scene.clone();
             scene.set("rule.matrix", matrices[world].clone()).unwrap();
@@ -30,15 +30,22 @@ fn a_candidate_among_others_gives_the_bits_that_it_gives_alone() {
 }
 
 fn score(scene: &Scene) -> f64 {
-    let matrix = Matrix::of(scene.get("rule.matrix").unwrap());
-    block_on(search(scene, 2000, 600).measure(gpu(), &[matrix], 1, &mut |_| true)).unwrap()[0].score()
+    let matrix = life_of(scene).unwrap().matrix.clone();
+    block_on(search(scene, 2000, 600).measure(
+        gpu(),
+        &[matrix],
+        1,
+        &mut ProgressCounter { done: 0, total: 0, on_progress: &mut |_| true },
+    ))
+    .unwrap()[0]
+        .score()
 }
 
-fn assert_presets_beat_a_gas_and_a_blob(most: usize) {
+fn assert_presets_beat_a_gas_and_a_blob(max_presets: usize) {
     let dull = |keys: Vec<(&str, crate::Value)>| {
-        let mut scene = Scene::parse(BASE).unwrap();
+        let mut scene = Scene::parse(DEFAULT_SCENE).unwrap();
         scene.set_all(keys).unwrap();
-        // Rebirth would thaw the blob.
+        // Rebirth would keep the blob moving.
         scene.set("rebirth.chance", 0).unwrap();
         score(&scene)
     };
@@ -52,14 +59,18 @@ fn assert_presets_beat_a_gas_and_a_blob(most: usize) {
     ]);
     let presets: Vec<_> = Scene::built_in_names()
         .map(|name| Scene::built_in(name).unwrap())
-        .filter(|scene| scene.settings().rule.name() == Life::NAME)
+        .filter(|scene| life_of(scene).is_some())
         .collect();
-    assert!(presets.len() >= 12 && presets.iter().any(|scene| scene.settings().axes() == 3));
+    assert!(presets.len() >= 12 && presets.iter().any(|scene| scene.settings().world.axes() == 3));
     println!("gas {gas:.3}, blob {blob:.3}");
-    for preset in presets.iter().take(most) {
-        let own = score(preset);
-        println!("{} {own:.3}", preset.origin());
-        assert!(own > gas && own > blob, "{} scores {own}, a gas {gas} and a blob {blob}", preset.origin());
+    for preset in presets.iter().take(max_presets) {
+        let preset_score = score(preset);
+        println!("{} {preset_score:.3}", preset.origin());
+        assert!(
+            preset_score > gas && preset_score > blob,
+            "{} scores {preset_score}, a gas {gas} and a blob {blob}",
+            preset.origin()
+        );
     }
 }
 
@@ -75,32 +86,44 @@ fn a_gas_and_a_frozen_blob_rank_below_every_preset() {
 }
 
 #[test]
-fn the_selection_takes_one_of_a_family_and_prefers_the_unlike() {
+fn the_selection_takes_one_from_each_family_and_prefers_diversity() {
     let candidate = |family, pace, segregation| {
         let traits = Traits([3.0, 20.0, 0.9, pace, 0.8, segregation, 0.0]);
         Candidate::new(family, Matrix { types: 1, entries: vec![0.0] }, traits)
     };
     let all = [candidate(0, 3.0, 0.1), candidate(0, 2.9, 0.9), candidate(1, 2.9, 0.1), candidate(2, 1.0, 0.8)];
-    assert_eq!(varied(&all, 5).iter().map(|own| own.family).collect::<Vec<_>>(), [0, 2, 1]);
+    assert_eq!(select_diverse(&all, 5).iter().map(|candidate| candidate.family).collect::<Vec<_>>(), [0, 2, 1]);
 }
 
 #[test]
 fn a_world_that_collapses_later_falls_behind_one_that_lasts() {
-    let mut scene = Scene::parse(BASE).unwrap();
-    assert_eq!(scene.get("rebirth.chance"), Some(&crate::engine::Rebirth::USUAL_CHANCE.into()));
+    let mut scene = Scene::parse(DEFAULT_SCENE).unwrap();
+    assert_eq!(scene.get("rebirth.chance"), Some(&crate::settings::Rebirth::DEFAULT_CHANCE.into()));
     scene.set("rebirth.chance", 0).unwrap();
     let search = search(&scene, 600, 120);
     let matrices = ["beetles", "life"].map(|name| {
-        // Both get six types, since all the worlds of a search have as many.
-        let own = Matrix::of(Scene::built_in(name).unwrap().get("rule.matrix").unwrap());
-        let entry = |index: usize| own.entries[index / 6 % own.types * own.types + index % 6 % own.types];
+        // Both matrices are tiled to six types, because all the worlds of a search have the same number of types.
+        let original = life_of(&Scene::built_in(name).unwrap()).unwrap().matrix.clone();
+        let entry =
+            |index: usize| original.entries[index / 6 % original.types * original.types + index % 6 % original.types];
         Matrix { types: 6, entries: (0..36).map(entry).collect() }
     });
-    let traits = block_on(search.measure(gpu(), &matrices, 1, &mut |_| true)).unwrap();
+    let traits = block_on(search.measure(
+        gpu(),
+        &matrices,
+        1,
+        &mut ProgressCounter { done: 0, total: 0, on_progress: &mut |_| true },
+    ))
+    .unwrap();
     let mut finalists = [0, 1].map(|index| Candidate::new(index, matrices[index].clone(), traits[index]));
     let early = finalists.each_ref().map(|finalist| finalist.score);
-    block_on(search.rescore(gpu(), &mut finalists, &mut |_| true)).unwrap();
+    block_on(search.rescore(
+        gpu(),
+        &mut finalists,
+        &mut ProgressCounter { done: 0, total: 0, on_progress: &mut |_| true },
+    ))
+    .unwrap();
     let [collapsing, lasting] = finalists.each_ref().map(|finalist| finalist.score);
     assert!(collapsing < early[0] / 3.0 && lasting > early[1] / 2.0, "{early:?} became {collapsing}, {lasting}");
-    assert_eq!(varied(&finalists, 1)[0].family, 1);
+    assert_eq!(select_diverse(&finalists, 1)[0].family, 1);
 }

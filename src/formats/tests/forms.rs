@@ -1,11 +1,11 @@
-//! Tracks, matrices and weights as people save them.
+//! Tests that tracks, matrices and weights are read in the many forms that people save them in.
 
 use std::path::Path;
 
 use half::{bf16, f16};
 
 use crate::Particle;
-use crate::formats::tracks::{self, Roster, Tracks};
+use crate::formats::tracks::{self, TrackedIds, Tracks};
 use crate::formats::{table, weights};
 use crate::io::Output;
 use crate::nn::interaction::{Interaction, NeighbourInput};
@@ -46,34 +46,35 @@ fn a_matrix_may_number_its_rows_and_columns() {
 }
 
 #[test]
-fn a_rule_that_was_rounded_to_16_bits_gives_nearly_its_forces() {
+fn a_rule_that_was_rounded_to_16_bits_gives_nearly_the_same_forces() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/rule-1.safetensors");
     let rule = weights::rule::read(&path).unwrap();
     let roundings: [fn(f32) -> f32; 2] = [|x| half::f16::from_f32(x).to_f32(), |x| half::bf16::from_f32(x).to_f32()];
     for round in roundings {
-        let rounded = Interaction { weights: rule.weights.iter().map(|own| own.map(round)).collect(), ..rule.clone() };
+        let rounded =
+            Interaction { weights: rule.weights.iter().map(|group| group.map(round)).collect(), ..rule.clone() };
         assert!(rounded.knots().array_windows().any(|[before, after]| before == after));
         let read = weights::rule::from_bytes(&path, &weights::rule::to_bytes(&rounded)).unwrap();
         for q in [0.03, 0.1, 0.24, 0.26, 0.5, 0.9] {
             let other = [NeighbourInput { offset: q * glam::Vec3::X, ..Default::default() }];
-            let [found, expected] = [&read, &rule].map(|rule| rule.answer(glam::Vec3::Y, 0, &other));
+            let [found, expected] = [&read, &rule].map(|rule| rule.evaluate(glam::Vec3::Y, 0, &other));
             assert!(found.distance(expected) < 0.05 * expected.length(), "{q}: {found} {expected}");
         }
     }
 }
 
 #[test]
-fn a_table_of_tracks_has_gaps_and_any_order_or_says_what_is_wrong() {
+fn a_table_of_tracks_may_have_gaps_and_any_order_and_errors_give_the_cause() {
     let read = |text: &str| tracks::from_bytes(Path::new("t.csv"), text.as_bytes());
     let recording = read("Fish\nY\tx\tID\tframe\npx\tpx\t\t-\n1\t2\t9\t7\n3\t4\t5\t5\n\t\t9\t5\nnan\t1\t5\t7").unwrap();
-    let seen: Vec<_> = recording
+    let present: Vec<_> = recording
         .positions
         .iter()
         .enumerate()
         .filter(|(_, position)| !position.is_nan())
         .map(|(index, position)| (index, position.x))
         .collect();
-    assert_eq!((recording.axes, recording.frames(), seen), (2, 3, vec![(0, 4.0), (5, 2.0)]));
+    assert_eq!((recording.axes, recording.frames(), present), (2, 3, vec![(0, 4.0), (5, 2.0)]));
     for (rows, message) in [
         ("0,1,0,0\n0,1,1,1", "t.csv:3: id 1 is in frame 0 on line 2 too"),
         ("0.5,1,0,0", "`frame` is 0.5"),
@@ -85,25 +86,27 @@ fn a_table_of_tracks_has_gaps_and_any_order_or_says_what_is_wrong() {
 }
 
 #[test]
-fn a_gap_parts_two_lives_in_one_column_of_a_pools_tracks() {
+fn an_empty_frame_separates_two_particles_that_share_a_column() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("t.npy");
-    let mut written = Tracks::begin(Output::create(&path).unwrap(), 4, Roster::Pool(1), 2).unwrap();
-    [0, 1, 1, 2].into_iter().for_each(|id| written.add(&[Particle::new(id, [id as f32; 3])]).unwrap());
+    let mut written = Tracks::begin(Output::create(&path).unwrap(), 4, TrackedIds::Pool(1), 2).unwrap();
+    for id in [0, 1, 1, 2] {
+        written.add(&[Particle::new(id, [id as f32; 3])]).unwrap();
+    }
     written.finish().unwrap();
-    let across: Vec<_> = tracks::read(&path).unwrap().positions.iter().map(|position| position.x).collect();
-    assert_eq!(format!("{across:?}"), "[0.0, NaN, NaN, 1.0, NaN, 1.0, 2.0, NaN]");
+    let recording = tracks::from_bytes(&path, &std::fs::read(&path).unwrap()).unwrap();
+    let xs: Vec<_> = recording.positions.iter().map(|position| position.x).collect();
+    assert_eq!(format!("{xs:?}"), "[0.0, NaN, NaN, 1.0, NaN, 1.0, 2.0, NaN]");
 }
 
 #[test]
-fn weights_are_read_in_any_float() {
+fn weights_are_read_from_every_float_type() {
     use safetensors::{Dtype, SafeTensors, tensor::TensorView};
 
-    let (field, bytes) = (small_field(1), weights::field::to_bytes(&small_field(1)));
-    let (tensors, metadata) = (
-        SafeTensors::deserialize(&bytes).unwrap().tensors(),
-        SafeTensors::read_metadata(&bytes).unwrap().1.metadata().clone(),
-    );
+    let field = small_field(1);
+    let bytes = weights::field::to_bytes(&field);
+    let tensors = SafeTensors::deserialize(&bytes).unwrap().tensors();
+    let metadata = SafeTensors::read_metadata(&bytes).unwrap().1.metadata().clone();
     for (dtype, tolerance) in [(Dtype::F16, 3e-4), (Dtype::BF16, 2e-3), (Dtype::F64, 0.0)] {
         let convert = |float: f32| match dtype {
             Dtype::F16 => f16::from_f32(float).to_le_bytes().to_vec(),
@@ -129,7 +132,7 @@ fn weights_are_read_in_any_float() {
 }
 
 #[test]
-fn a_row_that_starts_with_a_spreadsheets_error_is_no_comment() {
+fn a_row_that_starts_with_a_spreadsheet_error_is_not_a_comment() {
     for cell in ["#N/D", "#DIV/0!", "#NAME?", "#WERT!"] {
         let text = format!("x,y,id,frame\n#NOTE\n{cell},1,0,0\n1,1,0,1");
         let error = tracks::from_bytes(Path::new("t.csv"), text.as_bytes()).unwrap_err().to_string();

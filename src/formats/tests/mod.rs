@@ -9,30 +9,32 @@ use super::state::{self, Expected};
 use crate::engine::Progress;
 use crate::io::Output;
 use crate::io::decode;
-use crate::particle::Layout;
+use crate::particle::{Layout, ParticleTable};
 use crate::{Particle, Result};
 
-const PLANE: Expected = Expected { layout: Layout { axes: 2, has_lifetime: false, has_memory: false }, species: 3 };
+static LAYOUT_2D: Layout = Layout::plain(2);
+const EXPECTED_2D: Expected<'_> = Expected { layout: &LAYOUT_2D, species: 3 };
 
-fn csv(bytes: impl AsRef<[u8]>) -> Result<Vec<Particle>> {
+fn read_csv(bytes: impl AsRef<[u8]>) -> Result<Vec<Particle>> {
     let path = Path::new("f.csv");
-    state::read_csv(path, &decode(path, bytes.as_ref())?, PLANE, "type")
+    state::read_csv(path, &decode(path, bytes.as_ref())?, EXPECTED_2D, "type").map(ParticleTable::into_particles)
 }
 
-fn pair() -> Vec<Particle> {
+fn two_particles() -> Vec<Particle> {
     let second = Particle { species: 2, velocity: [-0.125, 0.0, 0.0], ..Particle::new(7, [3.0, 4.0, 0.0]) };
     vec![Particle::new(0, [0.5, 1.25, 0.0]), second]
 }
 
-fn npy(header: &str, data: &[u8]) -> Result<Vec<Particle>> {
+fn read_npy(header: &str, data: &[u8]) -> Result<Vec<Particle>> {
     let header = format!("{header:117}\n");
-    state::read_npy(Path::new("f.npy"), &[b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), data].concat(), PLANE)
+    state::read_npy(Path::new("f.npy"), &[b"\x93NUMPY\x01\0\x76\0", header.as_bytes(), data].concat(), EXPECTED_2D)
+        .map(ParticleTable::into_particles)
 }
 
 #[test]
-fn tables_as_people_save_them_give_the_same_particles() {
+fn every_form_of_a_table_gives_the_same_particles() {
     let clean = "id,x,y,vx,vy,type\n0,0.5,1.25,0,0,0\n7,3,4,-0.125,0,2\n";
-    let wide =
+    let utf16 =
         |to_bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(to_bytes).collect::<Vec<_>>();
     let texts = [
         clean.to_owned(),
@@ -51,9 +53,9 @@ fn tables_as_people_save_them_give_the_same_particles() {
     ];
     let latin = [b"caf\xe9\n", clean.as_bytes()].concat();
     for bytes in
-        texts.map(String::into_bytes).into_iter().chain([wide(u16::to_le_bytes), wide(u16::to_be_bytes), latin])
+        texts.map(String::into_bytes).into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), latin])
     {
-        assert_eq!(csv(&bytes).unwrap(), pair(), "{}", String::from_utf8_lossy(&bytes));
+        assert_eq!(read_csv(&bytes).unwrap(), two_particles(), "{}", String::from_utf8_lossy(&bytes));
     }
 }
 
@@ -75,7 +77,7 @@ fn a_bad_table_is_refused_with_its_line_and_cause() {
         ("x;y\n1,5;2.500", "may mark decimals or thousands"),
         ("\0\0\0\0", "not a text file"),
     ] {
-        let error = csv(text).unwrap_err().to_string();
+        let error = read_csv(text).unwrap_err().to_string();
         assert!(error.contains(message), "{text:?} gave {error:?}");
     }
 }
@@ -84,7 +86,8 @@ fn a_bad_table_is_refused_with_its_line_and_cause() {
 fn npy_is_read_in_either_width_byte_order_and_memory_order() {
     let expected =
         [[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]].into_iter().zip(0..).map(|([x, y], id)| Particle::new(id, [x, y, 0.0]));
-    let (rows, columns) = ([1_u8, 2, 3, 4, 5, 6], [1_u8, 3, 5, 2, 4, 6]);
+    let rows = [1_u8, 2, 3, 4, 5, 6];
+    let columns = [1_u8, 3, 5, 2, 4, 6];
     for (kind, fortran, data) in [
         ("<f4", "False", rows.map(|n| f32::from(n).to_le_bytes()).concat()),
         (">f8", "False", rows.map(|n| f64::from(n).to_be_bytes()).concat()),
@@ -92,7 +95,7 @@ fn npy_is_read_in_either_width_byte_order_and_memory_order() {
         ("<i8", "True", columns.map(|n| i64::from(n).to_le_bytes()).concat()),
     ] {
         let header = format!("{{'descr': '{kind}', 'fortran_order': {fortran}, 'shape': (3, 2), }}");
-        assert_eq!(npy(&header, &data).unwrap(), expected.clone().collect::<Vec<_>>(), "{header}");
+        assert_eq!(read_npy(&header, &data).unwrap(), expected.clone().collect::<Vec<_>>(), "{header}");
     }
 }
 
@@ -106,29 +109,34 @@ fn a_bad_npy_is_refused_with_its_cause() {
         ("<c8", "(1, 2)", "not float32 or float64"),
     ] {
         let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': {shape}, }}");
-        let error = npy(&header, &[0; 24]).unwrap_err().to_string();
+        let error = read_npy(&header, &[0; 24]).unwrap_err().to_string();
         assert!(error.contains(message), "{header} gave {error:?}");
     }
 }
 
 #[test]
-fn any_damage_to_a_snapshot_is_found() {
+fn any_damage_to_a_snapshot_is_detected() {
     let progress = Progress { steps: 3, elapsed: 0.05, id_gap: 6 };
     let snapshot = Snapshot {
+        origin: "f".to_owned(),
         rebirth_steps: vec![vec![0, 7]],
         scene: "seed = 1".into(),
         keys: "seed = 2".into(),
         progress,
         pool: crate::engine::Pool { next_id: 9, dropped: [1, 2].into(), ..Default::default() },
-        states: vec![(PLANE.layout, pair())],
+        states: vec![ParticleTable::new(EXPECTED_2D.layout, two_particles())],
         assets: vec![(*b"WGHT", vec![1, 2])],
     };
-    let (bytes, path) = (snapshot.to_bytes(), Path::new("f"));
-    assert_eq!(Snapshot::read(path, &bytes).unwrap(), snapshot);
+    let bytes = snapshot.to_bytes();
+    let path = Path::new("f");
+    assert_eq!(Snapshot::from_bytes(path, &bytes).unwrap(), snapshot);
     for at in 0..bytes.len() {
         let mut flipped = bytes.clone();
         flipped[at] ^= 4;
-        assert!(Snapshot::read(path, &flipped).is_err() && Snapshot::read(path, &bytes[..at]).is_err(), "{at}");
+        assert!(
+            Snapshot::from_bytes(path, &flipped).is_err() && Snapshot::from_bytes(path, &bytes[..at]).is_err(),
+            "{at}"
+        );
     }
 }
 
@@ -150,15 +158,15 @@ proptest! {
         let particles: Vec<_> = rows.into_iter().zip(0..).map(particle).collect();
         let folder = tempfile::tempdir().unwrap();
         for path in ["s.csv", "s.npy"].map(|name| folder.path().join(name)) {
-            state::write(Output::create(&path).unwrap(), Layout::plain(3), &particles).unwrap();
-            let read = state::read(&path, Expected { layout: Layout::plain(3), species: 256 }).unwrap();
+            state::write(Output::create(&path).unwrap(), &ParticleTable::new(&Layout::plain(3), particles.clone())).unwrap();
+            let read = state::read(&path, Expected { layout: &Layout::plain(3), species: 256 }).unwrap().into_particles();
             prop_assert_eq!(format!("{read:?}"), format!("{particles:?}"));
         }
     }
 
     #[test]
     fn junk_in_a_table_never_panics(body in "[-0-9xy.,;\"# \n\r\té]{0,40}") {
-        let read = csv(format!("x,y\n{body}"));
+        let read = read_csv(format!("x,y\n{body}"));
         prop_assert!(read.map_or_else(|error| error.is_bad_input(), |all| all.iter().all(Particle::is_alive)));
     }
 }

@@ -6,14 +6,14 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use super::{Encoder, Format};
+use super::{Encoder, VideoOptions};
 use crate::io::Output;
 use crate::render::Picture;
 use crate::{Error, Result};
 
-/// The frames are sRGB. Saying so, and converting to match, keeps players from shifting colours.
-/// From version 7.1, ffmpeg takes these tags from the frames, which `setparams` marks, and not from its flags.
-const COLOUR: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,\
+/// The frames are sRGB. These arguments convert and tag the video to match, so that players do not shift its colours.
+/// From version 7.1, ffmpeg takes the tags from the frames and not from its flags, so `setparams` sets them too.
+const COLOUR_ARGUMENTS: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,\
     setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
     -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
@@ -27,23 +27,24 @@ pub(super) struct Ffmpeg {
 }
 
 impl Ffmpeg {
-    pub(super) fn start(path: &Path, container: &str, format: &Format) -> Result<Self> {
+    pub(super) fn start(path: &Path, container: &str, options: &VideoOptions) -> Result<Self> {
         let output = Output::create(path)?;
-        let [width, height] = format.size;
+        let [width, height] = options.size;
         let vp9 = "-c:v libvpx-vp9 -crf 24 -b:v 0 -row-mt 1 -cpu-used 4";
         let h264 = "-c:v libx264 -crf 17 -movflags +faststart";
-        let (codec, pixels) = match container {
+        let (codec, pixel_format) = match container {
             "mov" => {
-                ("-c:v prores_ks -profile:v 4444", if format.transparent { "yuva444p10le" } else { "yuv444p10le" })
+                ("-c:v prores_ks -profile:v 4444", if options.transparent { "yuva444p10le" } else { "yuv444p10le" })
             }
-            "webm" => (vp9, if format.transparent { "yuva420p" } else { "yuv420p" }),
-            // H.264 can only halve the colour's resolution when both sides are even.
+            "webm" => (vp9, if options.transparent { "yuva420p" } else { "yuv420p" }),
+            // 4:2:0 chroma subsampling in H.264 needs an even width and an even height.
             _ => (h264, if (width | height).is_multiple_of(2) { "yuv420p" } else { "yuv444p" }),
         };
-        let fps = format.fps.unwrap_or(60.0);
+        let fps = options.fps.unwrap_or(60.0);
         let arguments = format!(
-            "-v error -y -f rawvideo -pix_fmt rgba -s {width}x{height} -r {fps} -i - {COLOUR} {codec} -pix_fmt {pixels} -f {container}"
+            "-v error -y -f rawvideo -pix_fmt rgba -s {width}x{height} -r {fps} -i - {COLOUR_ARGUMENTS} {codec} -pix_fmt {pixel_format} -f {container}"
         );
+        // The prefix stops ffmpeg from reading a colon in the path as a protocol.
         let mut target = OsString::from("file:");
         target.push(output.draft_path());
 
@@ -52,7 +53,7 @@ impl Ffmpeg {
         let mut command = Command::new("ffmpeg");
         command.args(arguments.split_whitespace()).arg(target);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log.try_clone().map_err(failed)?);
-        // In a group of its own, Ctrl-C does not reach it before the last frame does.
+        // Give ffmpeg its own process group, so that Ctrl-C does not stop it before it has the last frame.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         #[cfg(windows)]
@@ -67,15 +68,15 @@ impl Ffmpeg {
         Ok(Self { child, log, output: Some(output) })
     }
 
-    /// Closes its input and waits for it.
-    fn end(&mut self) -> io::Result<()> {
+    /// Closes ffmpeg's input and waits for it to exit. If it failed, the error includes its log.
+    fn wait_for_exit(&mut self) -> io::Result<()> {
         if self.child.wait()?.success() {
             return Ok(());
         }
-        let mut said = String::new();
+        let mut log_text = String::new();
         self.log.rewind()?;
-        self.log.read_to_string(&mut said)?;
-        Err(io::Error::other(format!("ffmpeg failed: {}", said.trim())))
+        self.log.read_to_string(&mut log_text)?;
+        Err(io::Error::other(format!("ffmpeg failed: {}", log_text.trim())))
     }
 
     fn error(&self, error: io::Error) -> Error {
@@ -87,18 +88,19 @@ impl Encoder for Ffmpeg {
     fn add(&mut self, picture: &Picture) -> Result<()> {
         let written =
             self.child.stdin.as_mut().map_or(Ok(()), |input| input.write_all(picture.pixels().as_flattened()));
-        written.or_else(|error| self.end().and(Err(error))).map_err(|error| self.error(error))
+        // A write usually fails because ffmpeg has exited, and then its log explains more than the write error.
+        written.or_else(|error| self.wait_for_exit().and(Err(error))).map_err(|error| self.error(error))
     }
 
     fn finish(mut self: Box<Self>) -> Result<()> {
-        self.end().map_err(|error| self.error(error))?;
+        self.wait_for_exit().map_err(|error| self.error(error))?;
         self.output.take().map_or(Ok(()), Output::finish)
     }
 }
 
 impl Drop for Ffmpeg {
     fn drop(&mut self) {
-        // Neither can fail in a way that matters: it has usually ended already.
+        // Errors are ignored, because the process has usually exited already.
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

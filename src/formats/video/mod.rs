@@ -1,4 +1,4 @@
-//! Moving pictures: MP4, WebM and ProRes through an installed ffmpeg; GIF and numbered PNGs directly.
+//! Writes videos. MP4, WebM and ProRes need an installed ffmpeg. GIFs and numbered PNGs are written directly.
 
 mod ffmpeg;
 mod gif;
@@ -8,28 +8,38 @@ use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-pub(crate) use gif::FASTEST_GIF;
+pub use gif::MAX_GIF_FPS;
 pub(crate) use sequence::frame_path;
 
 use crate::render::Picture;
 use crate::{Error, Result, io};
 
-/// Frames that may wait for the encoder. After that, whoever adds one waits.
-const QUEUE: usize = 4;
-/// The least and the greatest frame rate.
-const RATES: std::ops::RangeInclusive<f64> = 0.1..=1000.0;
+/// The number of frames that may wait for the encoder before [`Video::add`] blocks.
+const MAX_QUEUED_FRAMES: usize = 4;
+/// The allowed frame rates.
+const FPS_RANGE: std::ops::RangeInclusive<f64> = 0.1..=1000.0;
 
-/// What all the frames of a video share.
+/// The size, the frame rate and the other options of a video.
 #[derive(Clone, Debug)]
-pub(crate) struct Format {
-    pub(crate) size: [u32; 2],
-    /// By default 60, or 30 in a GIF.
-    pub(crate) fps: Option<f64>,
-    pub(crate) transparent: bool,
-    /// The TOML that numbered PNGs carry.
+#[non_exhaustive]
+pub struct VideoOptions {
+    /// The width and the height, in pixels.
+    pub size: [u32; 2],
+    /// Frames per second. The default is 60, or 30 for a GIF.
+    pub fps: Option<f64>,
+    /// Whether to keep the pictures' alpha.
+    pub transparent: bool,
+    /// The number of the first file, if the frames are numbered PNGs.
+    pub first_frame: u64,
+    /// The scene's TOML, which is stored in each numbered PNG.
     pub(crate) scene: String,
-    /// The number of the first of those.
-    pub(crate) first_frame: u64,
+}
+
+impl VideoOptions {
+    /// An opaque video of `[width, height]` pixels, at the default frame rate.
+    pub fn new(size: [u32; 2]) -> Self {
+        Self { size, fps: None, transparent: false, first_frame: 0, scene: String::new() }
+    }
 }
 
 trait Encoder: Send {
@@ -37,32 +47,38 @@ trait Encoder: Send {
     fn finish(self: Box<Self>) -> Result<()>;
 }
 
-/// A video being encoded on a thread of its own. Dropped unfinished, it leaves no video file.
+/// A video that is being encoded on its own thread. If it is dropped before it is finished, it leaves no partial
+/// file.
 #[derive(Debug)]
-pub(crate) struct Video {
-    /// `None` on the channel asks for the file to be finished.
+pub struct Video {
+    /// Sends frames to the encoder's thread. Sending `None` tells it to finish the file.
     frames: Option<SyncSender<Option<Picture>>>,
     thread: Option<JoinHandle<Result<()>>>,
+    size: [u32; 2],
 }
 
 impl Video {
-    /// The path's ending picks the format.
-    pub(crate) fn create(path: &Path, format: &Format) -> Result<Self> {
+    /// Creates a video. The path's extension selects the format: `.mp4`, `.webm` and `.mov` (ProRes) need ffmpeg,
+    /// `.gif` does not, and `.png` writes numbered frames.
+    pub fn create(path: &Path, options: &VideoOptions) -> Result<Self> {
         let refuse = |cause: &str| Err(Error::input(path.display(), cause));
         let extension = io::extension(path);
-        if format.fps.is_some_and(|fps| !RATES.contains(&fps)) {
-            return refuse(&format!("the frame rate must be from {} to {}", RATES.start(), RATES.end()));
+        if cfg!(target_family = "wasm") {
+            return refuse("video cannot be written in a browser");
+        }
+        if options.fps.is_some_and(|fps| !FPS_RANGE.contains(&fps)) {
+            return refuse(&format!("the frame rate must be from {} to {}", FPS_RANGE.start(), FPS_RANGE.end()));
         }
         let mut encoder: Box<dyn Encoder> = match extension.as_str() {
-            "mp4" | "gif" if format.transparent => {
+            "mp4" | "gif" if options.transparent => {
                 return refuse("this format has no alpha; use .mov, .webm or .png, or set view.transparent=false");
             }
-            "mp4" | "webm" | "mov" => Box::new(ffmpeg::Ffmpeg::start(path, &extension, format)?),
-            "gif" => Box::new(gif::Gif::create(path, format)?),
-            "png" => Box::new(sequence::Sequence::create(path, format)?),
+            "mp4" | "webm" | "mov" => Box::new(ffmpeg::Ffmpeg::start(path, &extension, options)?),
+            "gif" => Box::new(gif::Gif::create(path, options)?),
+            "png" => Box::new(sequence::Sequence::create(path, options)?),
             _ => return refuse("a video must end in .mp4, .webm, .mov (ProRes), .gif, or .png for numbered frames"),
         };
-        let (frames, queue) = sync_channel(QUEUE);
+        let (frames, queue) = sync_channel(MAX_QUEUED_FRAMES);
         let thread = std::thread::spawn(move || {
             for frame in queue {
                 match frame {
@@ -72,14 +88,21 @@ impl Video {
             }
             Ok(())
         });
-        Ok(Self { frames: Some(frames), thread: Some(thread) })
+        Ok(Self { frames: Some(frames), thread: Some(thread), size: options.size })
     }
 
-    pub(crate) fn add(&mut self, picture: Picture) -> Result<()> {
+    /// Adds a frame. It waits if the encoder is several frames behind.
+    pub fn add(&mut self, picture: Picture) -> Result<()> {
+        if picture.size() != self.size {
+            let [width, height] = self.size;
+            return Err(Error::input("picture", format!("a frame of this video must have {width}x{height} pixels")));
+        }
+        // Sending only fails if the thread has ended, and joining it gives the reason.
         if self.send(Some(picture)) { Ok(()) } else { self.join() }
     }
 
-    pub(crate) fn finish(mut self) -> Result<()> {
+    /// Waits for the encoder, and completes the file.
+    pub fn finish(mut self) -> Result<()> {
         self.send(None);
         self.join()
     }
@@ -97,7 +120,7 @@ impl Video {
 
 impl Drop for Video {
     fn drop(&mut self) {
-        // Waits for the encoder to remove its draft. Whatever ended the video has its own error.
+        // Wait for the encoder to remove its unfinished file. The caller already has the error that ended the video.
         let _ = self.join();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Encoder, Format};
+use super::{Encoder, VideoOptions};
 use crate::Result;
 use crate::formats::picture;
 use crate::io::Output;
@@ -10,7 +10,7 @@ use crate::render::Picture;
 
 const DEFAULT_DIGITS: usize = 5;
 
-/// `shot.png` gives `shot-00000.png` and on, and `shot%03d.png` gives `shot000.png`.
+/// The path of one frame. For frame 0, `shot.png` gives `shot-00000.png`, and `shot%03d.png` gives `shot000.png`.
 pub(crate) fn frame_path(path: &Path, frame: u64) -> PathBuf {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let pattern = stem.split_once('%').and_then(|(before, rest)| {
@@ -29,9 +29,10 @@ pub(super) struct Sequence {
 }
 
 impl Sequence {
-    pub(super) fn create(path: &Path, format: &Format) -> Result<Self> {
-        Output::create(&frame_path(path, format.first_frame))?;
-        Ok(Self { path: path.to_owned(), scene: format.scene.clone(), next: format.first_frame })
+    pub(super) fn create(path: &Path, options: &VideoOptions) -> Result<Self> {
+        // Check now that the first frame can be written. Dropping the output leaves no file.
+        Output::create(&frame_path(path, options.first_frame))?;
+        Ok(Self { path: path.to_owned(), scene: options.scene.clone(), next: options.first_frame })
     }
 }
 

@@ -1,18 +1,18 @@
-//! A learned rule's weights, with the radius and the scales that it was trained with.
+//! The weight file of a learned rule, which also holds the radius and the scales that it was trained with.
 
 use std::path::Path;
 
 use serde_json::json;
 
-use super::{Read, values};
+use super::{Parsed, tensor_values};
 use crate::grid::LENGTH_RANGE;
-use crate::nn::interaction::{Design, Interaction, KNOTS, MAX_LEARNED_SPECIES};
+use crate::nn::interaction::{Architecture, Interaction, KNOTS, MAX_LEARNED_SPECIES};
 use crate::{Error, Result, io};
 
 pub(super) const KIND: &str = "rule";
 const FORMS: [(&str, bool); 2] = [("equivariant", false), ("plain", true)];
 const OUTPUTS: [(&str, bool); 2] = [("acceleration", false), ("velocity", true)];
-/// The least gap between two knots, so that no slope overflows.
+/// The minimum distance between two knots, so that no slope overflows.
 pub(crate) const MIN_GAP: f32 = 1e-6;
 
 pub(crate) fn to_bytes(rule: &Interaction) -> Vec<u8> {
@@ -37,25 +37,21 @@ pub(crate) fn read(path: &Path) -> Result<Interaction> {
 }
 
 pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Interaction> {
-    rule(bytes).map_err(|cause| Error::input(path.display(), cause))
+    parse_rule(bytes).map_err(|cause| Error::input(path.display(), cause))
 }
 
-fn rule(bytes: &[u8]) -> Read<Interaction> {
+fn parse_rule(bytes: &[u8]) -> Parsed<Interaction> {
     let (tensors, metadata) = super::open(bytes, KIND)?;
-    let number = |key: &str, [least, most]: [f64; 2]| {
-        let number = metadata
-            .0
-            .get(key)
-            .and_then(|text| text.trim().parse::<f32>().ok())
-            .filter(|number| (least as f32..=most as f32).contains(number));
-        number.ok_or_else(|| format!("`{key}` in its metadata must be a number from {least:?} to {most:?}"))
+    let number = |key: &str, [min, max]: [f64; 2]| {
+        let parsed = metadata.0.get(key).and_then(|text| text.trim().parse::<f32>().ok());
+        let number = parsed.filter(|number| (min as f32..=max as f32).contains(number));
+        number.ok_or_else(|| format!("`{key}` in its metadata must be a number from {min:?} to {max:?}"))
     };
     let whole = |key: &str, range| {
-        number(key, range).and_then(|number| {
-            if number.fract() == 0.0 { Ok(number as u32) } else { Err(format!("`{key}` must be a whole number")) }
-        })
+        let number = number(key, range)?;
+        if number.fract() == 0.0 { Ok(number as u32) } else { Err(format!("`{key}` must be a whole number")) }
     };
-    let design = Design {
+    let design = Architecture {
         axes: whole("axes", [2.0, 3.0])? as usize,
         types: whole("types", [1.0, MAX_LEARNED_SPECIES.into()])?,
         plain: metadata.choice("form", &FORMS)?,
@@ -63,19 +59,21 @@ fn rule(bytes: &[u8]) -> Read<Interaction> {
     };
     let mut floats = Vec::new();
     for block in design.blocks().into_iter().filter(|block| block.rows > 0) {
-        floats.extend(values(&tensors, block.name)?);
-        let (shape, wanted) = (
-            tensors.tensor(block.name).map(|tensor| tensor.shape().to_vec()).unwrap_or_default(),
-            [block.rows, 4 * block.groups],
-        );
+        floats.extend(tensor_values(&tensors, block.name)?);
+        let shape = tensors.tensor(block.name).map(|tensor| tensor.shape().to_vec()).unwrap_or_default();
+        let wanted = [block.rows, 4 * block.groups];
         if shape != wanted {
-            return Err(format!("`{}` has the shape {shape:?}, and its metadata calls for {wanted:?}", block.name));
+            return Err(format!("`{}` has the shape {shape:?}, but its metadata requires {wanted:?}", block.name));
         }
     }
     if let Some(index) = floats[..KNOTS].array_windows().position(|[before, after]| after < before) {
-        return Err(format!("`knots` must rise, and knots {index} and {} fall", index + 1));
+        return Err(format!(
+            "`knots` must be in increasing order, but knot {index} is greater than knot {}",
+            index + 1
+        ));
     }
-    // Knots crowd at a jump, where 16-bit floats round them together. Parted again, they still make one.
+    // Knots lie close together where the function jumps, and saving them as 16-bit floats can make them equal. Moving
+    // them slightly apart keeps the jump and avoids a division by zero.
     for index in 1..KNOTS {
         if floats[index] - floats[index - 1] < MIN_GAP {
             floats[index] = (floats[index - 1] + MIN_GAP).next_up();

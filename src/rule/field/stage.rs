@@ -1,22 +1,24 @@
-//! Lays fields out in the world, and packs them for `wgsl/rule/field`.
+//! Lays fields out in the world, and packs them into buffers for `wgsl/rule/field`.
+//!
+//! A panel is one copy of the shape, and up to three stand side by side. A frame is the bounding box of a shape, in
+//! the network's own coordinates.
 
 use std::borrow::Cow;
-
 use std::sync::Arc;
 
 use glam::Vec2;
 
+use super::{FieldSettings, FieldShow};
 use crate::gpu::{Gpu, shared_struct};
-use crate::nn::{Field, Layout, code_of};
+use crate::nn::{Field, Layout, part_code};
 use crate::rule::Table;
-use crate::settings::Values;
 
-/// The share of its panel that a frame fills.
+/// The fraction of its panel that a frame fills.
 const FILL: f32 = 0.82;
 
-/// What a panel shows. The numbers are those of `wgsl/rule/field/source.wgsl`.
+/// What a panel shows. The numbers match the constants in `wgsl/rule/field/source.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Shows {
+enum PanelContent {
     Flow = 0,
     Crossfade = 1,
     Pairing = 2,
@@ -54,80 +56,78 @@ shared_struct! {
     }
 }
 
-/// A scene's field, and perhaps a second of the same shape to blend toward.
+/// A scene's field, and optionally a second field of the same shape to blend toward.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FieldPair {
     pub(crate) first: Arc<Field>,
     pub(crate) second: Option<Arc<Field>>,
-    /// For each of the first one's pairs, where the second sends that start.
+    /// For each of the first field's pairs, the target of the second field's pair with the nearest start.
     crossfade: Arc<[Vec2]>,
 }
 
 /// Where the panels are in the world.
 #[derive(Debug)]
 pub(crate) struct Placement {
-    /// The world's units to one of the frame's.
+    /// World units per unit of the network's coordinates.
     pub(crate) scale: f32,
     /// Each panel's origin, what it shows, and its blend.
-    panels: Vec<(Vec2, Shows, f32)>,
+    panels: Vec<(Vec2, PanelContent, f32)>,
 }
 
 impl Placement {
-    pub(crate) fn new(pair: &FieldPair, values: &Values) -> Self {
-        let blend = values.float("rule.blend");
-        let panels = match values.text("rule.show") {
-            "pairing" => vec![(Shows::Pairing, blend)],
-            "crossfade" => vec![(Shows::Flow, blend), (Shows::Crossfade, blend)],
-            "three" => [0.25, 0.5, 0.75].map(|blend| (Shows::Flow, blend)).to_vec(),
-            _ => vec![(Shows::Flow, blend)],
+    pub(crate) fn new(pair: &FieldPair, settings: &FieldSettings, world_size: Vec2) -> Self {
+        let blend = settings.blend as f32;
+        let panels = match settings.show {
+            FieldShow::Pairing => vec![(PanelContent::Pairing, blend)],
+            FieldShow::Crossfade => vec![(PanelContent::Flow, blend), (PanelContent::Crossfade, blend)],
+            FieldShow::Three => [0.25, 0.5, 0.75].map(|blend| (PanelContent::Flow, blend)).to_vec(),
+            FieldShow::Flow => vec![(PanelContent::Flow, blend)],
         };
         let [low, high] = pair.frame();
-        let room = values.point("world.size").unwrap_or_default().truncate() / Vec2::new(panels.len() as f32, 1.0);
+        let room = world_size / Vec2::new(panels.len() as f32, 1.0);
         let scale = FILL * (room / (high - low)).min_element();
         let origin = |index: usize| room * Vec2::new(index as f32 + 0.5, 0.5) - scale * low.midpoint(high);
-        Self {
-            scale,
-            panels: panels
-                .into_iter()
-                .enumerate()
-                .map(|(index, (shows, blend))| (origin(index), shows, blend))
-                .collect(),
-        }
+        let panels = panels.into_iter().enumerate().map(|(index, (shows, blend))| (origin(index), shows, blend));
+        Self { scale, panels: panels.collect() }
     }
 
-    /// A position in a panel, in the network's own coordinates.
+    /// Converts a world position in a panel to the network's own coordinates.
     pub(crate) fn to_frame(&self, panel: usize, [x, y, _]: [f32; 3]) -> Vec2 {
         (Vec2::new(x, y) - self.panels[panel].0) / self.scale
     }
 }
 
 impl FieldPair {
-    /// The second must have the first one's shape.
+    /// The second field must have the same shape as the first.
     pub(crate) fn new(first: Arc<Field>, second: Option<Arc<Field>>) -> Self {
-        let goal = |&[start, own]: &[Vec2; 2]| {
-            let theirs = second.iter().flat_map(|second| &second.pairs);
-            theirs
-                .min_by(|a, b| a[0].distance_squared(start).total_cmp(&b[0].distance_squared(start)))
-                .map_or(own, |pair| pair[1])
+        let second_target = |&[start, first_target]: &[Vec2; 2]| {
+            let candidates = second.iter().flat_map(|second| &second.pairs);
+            let nearest =
+                candidates.min_by(|a, b| a[0].distance_squared(start).total_cmp(&b[0].distance_squared(start)));
+            nearest.map_or(first_target, |pair| pair[1])
         };
-        Self { crossfade: first.pairs.iter().map(goal).collect(), first, second }
+        Self { crossfade: first.pairs.iter().map(second_target).collect(), first, second }
     }
 
     pub(crate) fn fields(&self) -> impl Iterator<Item = &Arc<Field>> {
         std::iter::once(&self.first).chain(&self.second)
     }
 
-    /// Each panel has a network of its own.
-    pub(super) fn layout(&self, values: &Values, gpu: &Gpu) -> Layout {
+    /// The layout of the weights on the GPU. Each panel has its own network.
+    pub(super) fn layout(&self, placement: &Placement, gpu: &Gpu) -> Layout {
         let networks: Vec<_> = self.fields().map(|field| &field.network).collect();
-        Layout::fastest(gpu, &networks, Placement::new(self, values).panels.len())
+        Layout::fastest(gpu, &networks, placement.panels.len())
     }
 
-    pub(super) fn blend(&self, share: f32) -> Cow<'_, Field> {
-        self.second.as_ref().map_or(Cow::Borrowed(&*self.first), |second| Cow::Owned(self.first.blended(second, share)))
+    /// The field whose weights are this `fraction` of the way from the first field's to the second's.
+    pub(super) fn blend(&self, fraction: f32) -> Cow<'_, Field> {
+        match &self.second {
+            Some(second) => Cow::Owned(self.first.blended(second, fraction)),
+            None => Cow::Borrowed(&*self.first),
+        }
     }
 
-    /// The box around the targets and the source.
+    /// The bounding box of the targets and the source.
     fn frame(&self) -> [Vec2; 2] {
         let reach = |axes: glam::Mat2| Vec2::new(axes.row(0).length(), axes.row(1).length());
         let sources =
@@ -136,8 +136,8 @@ impl FieldPair {
         boxes.fold(self.first.frame, |[low, high], [other_low, other_high]| [low.min(other_low), high.max(other_high)])
     }
 
-    pub(super) fn tables(&self, values: &Values, layout: Layout) -> Vec<Table> {
-        let (field, placement) = (&*self.first, Placement::new(self, values));
+    pub(super) fn tables(&self, settings: &FieldSettings, placement: &Placement, layout: Layout) -> Vec<Table> {
+        let field = &*self.first;
         let [low, high] = self.frame();
         let mut stage = Stage {
             panel_count: placement.panels.len() as u32,
@@ -146,16 +146,20 @@ impl FieldPair {
             parts: field.source.len() as u32,
             pairs: field.pairs.len().max(1) as u32,
             is_map: (field.form == crate::nn::Form::Map).into(),
-            cycle: (values.number("rule.steps_per_cycle") * (1.0 + values.number("rule.dwell_cycles"))).round() as u32,
-            repeats: values.flag("rule.repeat").into(),
+            cycle: (f64::from(settings.steps_per_cycle) * (1.0 + settings.dwell_cycles)).round() as u32,
+            repeats: settings.repeat.into(),
             ..Stage::default()
         };
-        let (mut weights, mut tiles, mut waves) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, &(origin, shows, share)) in placement.panels.iter().enumerate() {
+        let mut weights = Vec::new();
+        let mut tiles = Vec::new();
+        let mut waves = Vec::new();
+        for (index, &(origin, shows, fraction)) in placement.panels.iter().enumerate() {
             stage.panels[index] = Panel { origin, shows: shows as u32, network: index as u32 };
-            let blend = self.blend(share);
+            let blend = self.blend(fraction);
             weights.extend(layout.pack(&blend.network));
-            tiles.extend(if layout.cooperative { layout.pack_tiles(&blend.network) } else { Vec::new() });
+            if layout.cooperative {
+                tiles.extend(layout.pack_tiles(&blend.network));
+            }
             waves.extend(blend.turns());
         }
 
@@ -164,12 +168,13 @@ impl FieldPair {
             centre: part.centre,
             range: Vec2::new(index.checked_sub(1).map_or(0.0, |before| ends[before]), ends[index]),
             axes: part.axes,
-            code: code_of(index as u32),
+            code: part_code(index as u32),
             filled: part.filled.into(),
         };
         let parts: Vec<_> = field.source.iter().enumerate().map(part).collect();
-        let faded =
-            |(&[start, own], &theirs): (&[Vec2; 2], &Vec2)| [start, own.lerp(theirs, values.float("rule.blend"))];
+        let faded = |(&[start, first_target], &second_target): (&[Vec2; 2], &Vec2)| {
+            [start, first_target.lerp(second_target, settings.blend as f32)]
+        };
         let pairs: Vec<_> = field.pairs.iter().zip(&*self.crossfade).map(faded).collect();
         vec![
             Table::shared("stage", stage),

@@ -3,104 +3,110 @@
 mod matrix;
 
 use glam::DVec3;
-pub(crate) use matrix::{GENERATORS, Matrix};
+pub use matrix::{Generator, Matrix};
 
-use super::{InitialState, Neighbour, NeighbourAttributes, Rule, Table};
+use super::{InitialState, Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, Table, radius_key};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
 use crate::grid::LENGTH_RANGE;
+use crate::keys::{ANY, KeyKind, MAX_SPECIES, NotAKey, Reader, SettingsError, choice, key, number, settings, whole};
 use crate::random::Mulberry32;
-use crate::settings::{KeyInfo, KeyKind, LARGE, MAX_SPECIES, SettingsError, Value, Values};
 
 const DEFAULT_SPECIES: usize = 6;
 const CORE_RANGE: [f64; 2] = [0.001, 0.999];
 
-/// With `q = r / radius` and `m = matrix[type_i][type_j]`:
-///
-/// ```text
-/// f = q / core - 1                              for q < core
-/// f = m * (1 - |1 + core - 2q| / (1 - core))    for core <= q < 1
-/// a = strength * SUM radius * f * d / r
-/// ```
-///
-/// Each pair of types may have a radius and a core of its own.
-#[derive(Debug, Default)]
-pub(crate) struct Life {
-    /// If there are several worlds, each one's matrix, in place of the scene's.
-    pub(crate) worlds: Vec<Matrix>,
+settings! {
+    /// Particle Life. With `q = r / radius` and `m = matrix[type_i][type_j]`:
+    ///
+    /// ```text
+    /// f = q / core - 1                              for q < core
+    /// f = m * (1 - |1 + core - 2q| / (1 - core))    for core <= q < 1
+    /// a = strength * SUM radius * f * d / r
+    /// ```
+    ///
+    /// Each pair of types may have its own radius and its own core.
+    pub struct Life(keys, scene: &RuleContext) {
+        /// How far a particle sees.
+        pub radius: f64 = radius_key(1.0 / 32.0).forced_to(largest_pair_radius(keys)).excludes("radii"),
+        /// Within this fraction of the radius, all particles repel each other.
+        pub core: f64 = number(CORE_RANGE).or(0.3).excludes("cores"),
+        /// Scales every force.
+        pub strength: f64 = number(ANY).or(10.0).slider_range(0.0, 40.0),
+        /// How many types there are. By default it is the number of rows in the matrix, or 6 if there is none.
+        pub types: u32 = whole([1, MAX_SPECIES]).or(implied_types(keys, scene)).slider_range(1.0, 12.0).excludes("matrix"),
+        /// How strongly the row's type is attracted to the column's type. By default, the generator makes it from the seed.
+        pub matrix: Matrix = key(KeyKind::Matrix(ANY)).or(default_matrix(keys, scene, types)).slider_range(-1.0, 1.0),
+        /// The kind of matrix to make if the scene gives none.
+        pub generator: Generator = choice(Generator::Random).unlisted().excludes("matrix"),
+        /// How far the row's type sees the column's type, in place of one radius for all.
+        pub radii: Option<Matrix> = key(KeyKind::Matrix(LENGTH_RANGE)).unlisted(),
+        /// A core for each pair of types, in place of one for all.
+        pub cores: Option<Matrix> = key(KeyKind::Matrix(CORE_RANGE)).unlisted(),
+        /// If several worlds run at once, each world's matrix. They replace `matrix`.
+        pub(crate) worlds: Vec<Matrix> = NotAKey(Vec::new()),
+    }
+}
+
+/// The grid must find every pair that interacts, so with a radius for each pair it uses the largest.
+fn largest_pair_radius(keys: &mut Reader<'_>) -> Option<f64> {
+    keys.look_ahead::<Matrix>("radii")?.entries.into_iter().reduce(f64::max)
+}
+
+/// The number of types that the scene's matrices or lists have.
+fn implied_types(keys: &mut Reader<'_>, scene: &RuleContext) -> u32 {
+    let matrix = ["matrix", "radii", "cores"].into_iter().find_map(|name| keys.look_ahead::<Matrix>(name));
+    let types = matrix.map(|matrix| matrix.types).or(scene.listed_types).unwrap_or(DEFAULT_SPECIES);
+    types.clamp(1, MAX_SPECIES as usize) as u32
+}
+
+fn default_matrix(keys: &mut Reader<'_>, scene: &RuleContext, types: u32) -> Matrix {
+    keys.look_ahead("matrix").unwrap_or_else(|| {
+        // Use the next seed, so that the matrix is not correlated with the first particles' positions.
+        let mut random = Mulberry32::new(scene.seed.wrapping_add(1));
+        let generator = keys.look_ahead("generator").unwrap_or(Generator::Random);
+        Matrix::generated(generator, types as usize, &mut random)
+    })
 }
 
 impl Life {
-    pub(crate) const NAME: &str = "life";
-
-    /// The radius and the core of a pair of types.
-    pub(crate) fn reach(values: &Values, pair: [usize; 2]) -> [f64; 2] {
-        [["rule.radii", "rule.radius"], ["rule.cores", "rule.core"]]
-            .map(|[each, all]| entry(values, each, pair).unwrap_or(values.number(all)))
+    /// The force of a particle of the second type on one of the first, at this distance. It is
+    /// `radius * f` in the formula, so a positive force attracts.
+    pub fn force(&self, pair: [usize; 2], distance: f64) -> f64 {
+        let radius = self.pair_radius(pair);
+        let core = self.pair_core(pair);
+        let q = distance / radius;
+        if q < core {
+            return radius * (q / core - 1.0);
+        }
+        let attraction = self.matrix.get(pair).unwrap_or_default();
+        radius * attraction * (1.0 - (1.0 + core - 2.0 * q).abs() / (1.0 - core)).max(0.0)
     }
 
-    /// `radius * f` at a distance, for a pair of types.
-    pub(crate) fn pull(values: &Values, pair: [usize; 2], distance: f64) -> f64 {
-        let [radius, core] = Self::reach(values, pair);
-        let (q, attraction) = (distance / radius, entry(values, "rule.matrix", pair).unwrap_or_default());
-        radius
-            * if q < core {
-                q / core - 1.0
-            } else {
-                attraction * (1.0 - (1.0 + core - 2.0 * q).abs() / (1.0 - core)).max(0.0)
-            }
+    fn pair_radius(&self, pair: [usize; 2]) -> f64 {
+        self.radii.as_ref().and_then(|radii| radii.get(pair)).unwrap_or(self.radius)
     }
-}
 
-fn entry(values: &Values, key: &str, [row, column]: [usize; 2]) -> Option<f64> {
-    values.get(key)?.as_list()?.get(row)?.as_list()?.get(column)?.as_number()
-}
+    fn pair_core(&self, pair: [usize; 2]) -> f64 {
+        self.cores.as_ref().and_then(|cores| cores.get(pair)).unwrap_or(self.core)
+    }
 
-fn is_paired(values: &Values) -> bool {
-    values.get("rule.radii").or(values.get("rule.cores")).is_some()
+    /// Whether the radius or the core depends on the pair of types. That needs a slower kernel.
+    pub(crate) fn varies_by_pair(&self) -> bool {
+        self.radii.is_some() || self.cores.is_some()
+    }
 }
 
 impl Rule for Life {
-    fn name(&self) -> &'static str {
-        Self::NAME
+    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+        shader.with(if self.varies_by_pair() { wgsl!("rule/life_paired.wgsl") } else { wgsl!("rule/life.wgsl") })
     }
 
-    fn params(&self, _given: &Values) -> Vec<KeyInfo> {
-        vec![
-            super::radius(1.0 / 32.0),
-            KeyInfo::number("rule.core", 0.3, CORE_RANGE, "Nearer than this, in radii, all particles repel."),
-            KeyInfo::number("rule.strength", 10.0, [-LARGE, LARGE], "Scales every force.").useful(0.0, 40.0),
-            KeyInfo::new(
-                "rule.types",
-                KeyKind::Whole([1.0, MAX_SPECIES.into()]),
-                "How many types there are: as many as the matrix has rows, or else 6.",
-            )
-            .useful(1.0, 12.0),
-            KeyInfo::new(
-                "rule.matrix",
-                KeyKind::Matrix([-LARGE, LARGE]),
-                "How much the row's type is drawn to the column's. Without one, the generator makes it from the seed.",
-            )
-            .useful(-1.0, 1.0),
-            KeyInfo::choice("rule.generator", &GENERATORS, "What makes the matrix, if the scene gives none.")
-                .unlisted(),
-            KeyInfo::new(
-                "rule.radii",
-                KeyKind::Matrix(LENGTH_RANGE),
-                "How far the row's type sees the column's, in place of one radius for all.",
-            )
-            .unlisted(),
-            KeyInfo::new(
-                "rule.cores",
-                KeyKind::Matrix(CORE_RANGE),
-                "A core for each pair of types, in place of one for all.",
-            )
-            .unlisted(),
-        ]
+    fn radius(&self) -> Option<f64> {
+        Some(self.radius)
     }
 
-    fn add_to(&self, shader: Shader, values: &Values, _gpu: &Gpu) -> Shader {
-        shader.with(if is_paired(values) { wgsl!("rule/life_paired.wgsl") } else { wgsl!("rule/life.wgsl") })
+    fn species(&self) -> Option<u32> {
+        Some(self.types)
     }
 
     fn neighbour_attributes(&self) -> NeighbourAttributes {
@@ -115,59 +121,45 @@ impl Rule for Life {
         InitialState::Species
     }
 
-    fn complete(&self, values: &mut Values) -> Result<(), SettingsError> {
-        let length = |key| values.get(key).and_then(Value::as_list).map(<[Value]>::len);
-        let matrices = ["rule.matrix", "rule.radii", "rule.cores"];
-        let implied = matrices.into_iter().chain(["particles.counts", "motion.frictions"]).find_map(length);
-        let types = values.optional("rule.types").map(|types| types as usize).or(implied).unwrap_or(DEFAULT_SPECIES);
-        if let Some((key, rows)) =
-            matrices.into_iter().find_map(|key| Some((key, length(key).filter(|&rows| rows != types)?)))
-        {
-            return Err(match values.get("rule.types") {
-                Some(_) => SettingsError::new("rule.types", format!("is {types}, but `{key}` has {rows} rows")),
-                None => SettingsError::new(key, format!("has {rows} rows, but there are {types} types")),
-            });
+    fn check(&self, _scene: &RuleContext) -> Result<(), SettingsError> {
+        let matrices = [
+            ("rule.matrix", Some(&self.matrix)),
+            ("rule.radii", self.radii.as_ref()),
+            ("rule.cores", self.cores.as_ref()),
+        ];
+        for (key, matrix) in matrices {
+            if let Some(rows) = matrix.map(Matrix::types).filter(|&rows| rows != self.types as usize) {
+                let cause = format!("is {}, but `{key}` has {rows} rows", self.types);
+                return Err(SettingsError::new("rule.types", cause));
+            }
         }
-        if values.get("rule.matrix").is_none() {
-            // The next seed, so that the matrix does not echo the first particles' positions.
-            let mut random = Mulberry32::new((values.number("seed") as u32).wrapping_add(1));
-            values.set("rule.matrix", Matrix::generated(values.text("rule.generator"), types, &mut random));
-        }
-        if let Some(largest) = values.numbers("rule.radii").into_iter().reduce(f64::max) {
-            values.set("rule.radius", largest);
-        }
-        values.set("rule.types", types as u32);
         Ok(())
     }
 
-    fn exclusive_keys(&self) -> &'static [[&'static str; 2]] {
-        &[
-            ["rule.types", "rule.matrix"],
-            ["rule.generator", "rule.matrix"],
-            ["rule.radius", "rule.radii"],
-            ["rule.core", "rule.cores"],
-        ]
-    }
-
-    fn tables(&self, values: &Values, _gpu: &Gpu) -> Vec<Table> {
-        let own = Some(values.numbers("rule.matrix")).filter(|_| self.worlds.is_empty());
-        let entries = own.iter().flatten().chain(self.worlds.iter().flat_map(|matrix| &matrix.entries));
-        if !is_paired(values) {
-            return vec![Table::new("matrix", &entries.map(|&entry| entry as f32).collect::<Vec<_>>())];
+    fn tables(&self, _gpu: &Gpu) -> Vec<Table> {
+        let matrices = if self.worlds.is_empty() { std::slice::from_ref(&self.matrix) } else { &self.worlds };
+        let attractions = matrices.iter().flat_map(|matrix| &matrix.entries);
+        if !self.varies_by_pair() {
+            let matrix: Vec<_> = attractions.map(|&attraction| attraction as f32).collect();
+            return vec![Table::new("matrix", &matrix)];
         }
-        let types = values.number("rule.types") as usize;
+        let types = self.types as usize;
+        // `profiles` in `wgsl/rule/life_paired.wgsl` describes these four numbers.
         let profile = |(index, attraction): (usize, &f64)| {
-            let [radius, core] = Self::reach(values, [index / types % types, index % types]);
+            let pair = [index / types % types, index % types];
+            let radius = self.pair_radius(pair);
+            let core = self.pair_core(pair);
             [core * radius, radius, core.recip(), 2.0 * attraction / (1.0 - core)].map(|number| number as f32)
         };
-        vec![Table::new("profiles", &entries.enumerate().map(profile).collect::<Vec<_>>())]
+        let profiles: Vec<_> = attractions.enumerate().map(profile).collect();
+        vec![Table::new("profiles", &profiles)]
     }
 
-    fn reference(&self, values: &Values, _steps_done: u64, me: &Particle, neighbours: &[Neighbour]) -> DVec3 {
+    fn reference(&self, _step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
         let pull = |other: &Neighbour| {
-            Self::pull(values, [me.species, other.species].map(|species| species as usize), other.offset.length())
-                * other.offset.normalize_or_zero()
+            let pair = [me.species as usize, other.species as usize];
+            self.force(pair, other.offset.length()) * other.offset.normalize_or_zero()
         };
-        values.number("rule.strength") * neighbours.iter().map(pull).sum::<DVec3>()
+        Some(self.strength * neighbours.iter().map(pull).sum::<DVec3>())
     }
 }

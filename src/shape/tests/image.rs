@@ -18,7 +18,7 @@ fn ring(at: Vec2) -> u8 {
 }
 
 fn read(bytes: &[u8]) -> Result<Shape> {
-    Shape::image("logo.png".as_ref(), bytes)
+    Shape::image("logo.png", bytes)
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_subject_that_touches_the_edge_is_closed_and_upright() {
 }
 
 #[test]
-fn blank_foreign_and_huge_images_are_refused() {
+fn blank_unreadable_and_huge_images_are_refused() {
     for pixel in [[0, 255], [90, 255], [255, 255], [90, 0]] {
         assert_refused(read(&encode(8, ImageFormat::Png, |_| pixel)), &["logo.png", "background"]);
     }
@@ -66,13 +66,13 @@ proptest! {
     #[test]
     fn a_damaged_image_never_panics(jpeg: bool, damage in damage(any::<u8>(), 4)) {
         let mut bytes = encode(64, if jpeg { ImageFormat::Jpeg } else { ImageFormat::Png }, |at| [ring(at), 255]);
-        spoil(&mut bytes, &damage);
-        assert_refused_or_sound(read(&bytes));
+        corrupt(&mut bytes, &damage);
+        assert_refused_or_usable(read(&bytes));
     }
 
     #[test]
     fn noise_never_panics(side in 1_u32..12, shades: [u8; 31]) {
         let noise = encode(side, ImageFormat::Png, |at| [shades[(at.x + 12.0 * at.y) as usize % 31], 255]);
-        assert_refused_or_sound(read(&noise));
+        assert_refused_or_usable(read(&noise));
     }
 }

@@ -8,7 +8,7 @@ fn percentile(mut distances: Vec<f32>) -> f32 {
 }
 
 #[test]
-fn scores_agree_with_measuring_to_everything() {
+fn scores_match_a_brute_force_search() {
     let shape = text("g&");
     let mut points = scattered(400, &mut Mulberry32::new(5));
     points[0] = Vec2::new(300.0, -200.0);
@@ -46,12 +46,12 @@ fn a_fill_counts_its_inside_but_not_its_holes() {
 
 #[test]
 fn a_cloud_is_scored_by_its_points() {
-    let cloud = Shape::points("cloud", &[Vec2::NEG_X, Vec2::X]).unwrap();
+    let cloud = Shape::points("cloud", &[[-1.0, 0.0], [1.0, 0.0]]).unwrap();
     assert_eq!(cloud.landing(&[Vec2::new(3.0, 0.0)], false), Landing { mean: 100.0, p95: 100.0, coverage: 700.0 });
 }
 
 #[test]
-fn lost_points_are_infinitely_far() {
+fn non_finite_points_are_infinitely_far() {
     let shape = text("O");
     let lost = [Vec2::NAN, Vec2::new(f32::INFINITY, 0.0), Vec2::new(f32::NAN, 0.0), Vec2::MAX];
     let worst = Landing { mean: f32::INFINITY, p95: f32::INFINITY, coverage: f32::INFINITY };

@@ -1,4 +1,4 @@
-//! Every shape here is made in its test or set in the bundled font.
+//! The tests build their shapes inline, or from text in the bundled font.
 
 mod image;
 mod landing;
@@ -25,11 +25,11 @@ fn page(body: &str) -> String {
 }
 
 fn svg(body: &str) -> Result<Shape> {
-    Shape::svg("art.svg".as_ref(), page(body).as_bytes())
+    Shape::svg("art.svg", page(body).as_bytes())
 }
 
 fn outlines(shape: &Shape) -> Vec<&Contour> {
-    let Body::Figures(figures) = &shape.body else { panic!("a cloud has no outline") };
+    let Geometry::Figures(figures) = &shape.geometry else { panic!("a cloud has no outline") };
     contours(figures).collect()
 }
 
@@ -57,17 +57,17 @@ fn assert_near(actual: Vec2, expected: [f32; 2], tolerance: f32) {
     assert!(actual.abs_diff_eq(expected.into(), tolerance), "{actual} is not {expected:?}");
 }
 
-/// Places in a file, and what to write there.
-fn damage(bytes: impl Strategy<Value = u8>, most: usize) -> impl Strategy<Value = Vec<(Index, u8)>> {
-    prop::collection::vec((any::<Index>(), bytes), 1..most)
+/// Generates positions in a file, each with a byte to write there.
+fn damage(bytes: impl Strategy<Value = u8>, max_count: usize) -> impl Strategy<Value = Vec<(Index, u8)>> {
+    prop::collection::vec((any::<Index>(), bytes), 1..max_count)
 }
 
-fn spoil(bytes: &mut [u8], damage: &[(Index, u8)]) {
+fn corrupt(bytes: &mut [u8], damage: &[(Index, u8)]) {
     damage.iter().for_each(|(place, byte)| *place.get_mut(bytes) = *byte);
 }
 
-/// Damaged input may be refused, but whatever is accepted must be fit to use.
-fn assert_refused_or_sound(shape: Result<Shape>) {
+/// Asserts that damaged input either is rejected as bad input or gives a usable shape.
+fn assert_refused_or_usable(shape: Result<Shape>) {
     let Ok(shape) = shape.inspect_err(|error| assert!(error.is_bad_input())) else { return };
     for fill in [false, true] {
         let Ok(pairing) = shape.pair(&Sampling { pairs: 200, fill, ..Sampling::default() }) else { continue };
@@ -79,7 +79,7 @@ fn assert_refused_or_sound(shape: Result<Shape>) {
 #[test]
 fn a_cloud_is_centred_and_scaled() {
     let size = |points: &[[f32; 2]]| {
-        let shape = Shape::points("cloud", &points.iter().copied().map(Vec2::from).collect::<Vec<_>>()).unwrap();
+        let shape = Shape::points("cloud", points).unwrap();
         assert_eq!(bounds(shape.outline_points(2)), (-shape.half_size(), shape.half_size()));
         shape.half_size()
     };
@@ -91,6 +91,6 @@ fn a_cloud_is_centred_and_scaled() {
 #[test]
 fn a_cloud_without_a_size_is_refused() {
     assert_refused(Shape::points("a.csv", &[]), &["a.csv", "no points"]);
-    assert_refused(Shape::points("a.csv", &[Vec2::ONE; 3]), &["same place"]);
-    assert_refused(Shape::points("a.csv", &[Vec2::ONE, Vec2::NAN]), &["point 2", "finite"]);
+    assert_refused(Shape::points("a.csv", &[[1.0; 2]; 3]), &["same place"]);
+    assert_refused(Shape::points("a.csv", &[[1.0; 2], [f32::NAN; 2]]), &["point 2", "finite"]);
 }

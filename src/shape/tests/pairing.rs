@@ -6,23 +6,23 @@ use super::*;
 use crate::shape::transport::match_exactly;
 
 /// A source and its target.
-type Thread = [Vec2; 2];
+type Endpoints = [Vec2; 2];
 
-fn best(sources: &[Vec2], targets: &[Vec2]) -> Vec<Thread> {
+fn best(sources: &[Vec2], targets: &[Vec2]) -> Vec<Endpoints> {
     sources.iter().zip(match_exactly(sources, targets)).map(|(&source, index)| [source, targets[index]]).collect()
 }
 
-fn threads(pairing: &Pairing) -> Vec<Thread> {
+fn endpoints(pairing: &Pairing) -> Vec<Endpoints> {
     pairing.pairs.iter().map(|pair| [pair.source, pair.target]).collect()
 }
 
-fn cost(threads: &[Thread]) -> f32 {
-    threads.iter().map(|[source, target]| source.distance_squared(*target)).sum::<f32>() / threads.len() as f32
+fn cost(endpoints: &[Endpoints]) -> f32 {
+    endpoints.iter().map(|[source, target]| source.distance_squared(*target)).sum::<f32>() / endpoints.len() as f32
 }
 
 #[test]
-fn the_ellipses_give_the_sources_and_the_shares() {
-    let cloud = Shape::points("cloud", &scattered(50, &mut Mulberry32::new(1))).unwrap();
+fn sources_and_shares_match_the_ellipses() {
+    let cloud = Shape::points("cloud", bytemuck::cast_slice(&scattered(50, &mut Mulberry32::new(1)))).unwrap();
     for (shape, fill) in [(text("Bi."), false), (text("Bi."), true), (cloud, true)] {
         let sampling = Sampling { fill, ..filled() };
         let pairing = shape.pair(&sampling).unwrap();
@@ -43,21 +43,21 @@ fn the_ellipses_give_the_sources_and_the_shares() {
 }
 
 #[test]
-fn an_ellipse_is_its_own_source_whichever_way_it_runs() {
+fn a_circle_pairs_with_itself_in_either_direction() {
     for transform in ["rotate(70)", "rotate(200) scale(1 -1)"] {
         let circle = svg(&format!(r#"<circle r="9" transform="{transform}"/>"#)).unwrap();
-        assert!(cost(&threads(&circle.pair(&Sampling::default()).unwrap())) < 1e-6);
-        assert!(cost(&threads(&circle.pair(&filled()).unwrap())) < 4e-3);
+        assert!(cost(&endpoints(&circle.pair(&Sampling::default()).unwrap())) < 1e-6);
+        assert!(cost(&endpoints(&circle.pair(&filled()).unwrap())) < 4e-3);
     }
 }
 
 #[test]
-fn no_phase_or_direction_gives_shorter_threads() {
+fn no_phase_or_direction_gives_shorter_paths() {
     for letter in ["F", "S", "G"] {
         let pairing = text(letter).pair(&Sampling::default()).unwrap();
         let unaligned = text(letter).pair(&Sampling { align_phase: false, ..Sampling::default() }).unwrap();
-        let aligned = cost(&threads(&pairing));
-        assert!(aligned < 0.5 * cost(&threads(&unaligned)));
+        let aligned = cost(&endpoints(&pairing));
+        assert!(aligned < 0.5 * cost(&endpoints(&unaligned)));
         for (phase, direction) in (0..64).flat_map(|phase| [(phase, 1.0), (phase, -1.0)]) {
             let turn = Mat2::from_scale_angle(Vec2::new(1.0, direction), TAU * phase as f32 / 64.0);
             let other = Ellipse { axes: unaligned.ellipses[0].axes * turn, ..unaligned.ellipses[0] };
@@ -91,10 +91,12 @@ fn counts_out_of_range_are_refused() {
 
 #[test]
 fn couplings_share_their_points_and_transport_is_cheaper_than_chance() {
-    let [paired, independent, transport] = [Coupling::Paired, Coupling::Independent, Coupling::Transport]
-        .map(|coupling| threads(&text("Fi").pair(&Sampling { coupling, pairs: 1000, ..Sampling::default() }).unwrap()));
-    let sorted = |threads: &[Thread], end: usize| {
-        let mut points: Vec<_> = threads.iter().map(|thread| thread[end].to_array().map(f32::to_bits)).collect();
+    let [paired, independent, transport] =
+        [Coupling::Paired, Coupling::Independent, Coupling::Transport].map(|coupling| {
+            endpoints(&text("Fi").pair(&Sampling { coupling, pairs: 1000, ..Sampling::default() }).unwrap())
+        });
+    let sorted = |endpoints: &[Endpoints], end: usize| {
+        let mut points: Vec<_> = endpoints.iter().map(|ends| ends[end].to_array().map(f32::to_bits)).collect();
         points.sort_unstable();
         points
     };
@@ -106,27 +108,28 @@ fn couplings_share_their_points_and_transport_is_cheaper_than_chance() {
 
 #[test]
 fn exact_matching_agrees_with_trying_every_order() {
-    fn least(sources: &[Vec2], targets: &mut [Vec2]) -> f32 {
+    fn min_cost(sources: &[Vec2], targets: &mut [Vec2]) -> f32 {
         let Some((source, rest)) = sources.split_first() else { return 0.0 };
         let costs = (0..targets.len()).map(|_| {
             targets.rotate_left(1);
-            source.distance_squared(targets[0]) + least(rest, &mut targets[1..])
+            source.distance_squared(targets[0]) + min_cost(rest, &mut targets[1..])
         });
         costs.fold(f32::INFINITY, f32::min)
     }
     let mut random = Mulberry32::new(3);
     for count in (1..=7).cycle().take(140) {
-        let (sources, mut targets) = (scattered(count, &mut random), scattered(count, &mut random));
+        let sources = scattered(count, &mut random);
+        let mut targets = scattered(count, &mut random);
         targets[0] = targets[random.bits() as usize % count];
-        let threads = best(&sources, &targets);
-        assert!((cost(&threads) - least(&sources, &mut targets) / count as f32).abs() < 1e-5);
+        let endpoints = best(&sources, &targets);
+        assert!((cost(&endpoints) - min_cost(&sources, &mut targets) / count as f32).abs() < 1e-5);
     }
 }
 
 #[test]
-fn a_fill_is_matched_nearly_as_well_as_can_be() {
+fn the_matching_of_a_fill_is_nearly_optimal() {
     for letter in ["S", "B", "k"] {
-        let found = threads(&text(letter).pair(&Sampling { pairs: 1501, ..filled() }).unwrap());
+        let found = endpoints(&text(letter).pair(&Sampling { pairs: 1501, ..filled() }).unwrap());
         let (sources, targets): (Vec<_>, Vec<_>) = found.iter().map(|&[source, target]| (source, target)).unzip();
         let excess = cost(&found) / cost(&best(&sources, &targets));
         assert!(excess < 1.02, "{letter}: {excess}");
@@ -160,7 +163,7 @@ fn each_separate_piece_of_a_fill_has_an_ellipse_by_area() {
 fn a_cloud_is_split_at_its_gaps_and_every_point_is_used() {
     let mut points = scattered(600, &mut Mulberry32::new(2));
     let parts = |points: &[Vec2]| {
-        let shape = Shape::points("cloud", points).unwrap();
+        let shape = Shape::points("cloud", bytemuck::cast_slice(points)).unwrap();
         let pairing = shape.pair(&Sampling { fill: false, ..filled() }).unwrap();
         let mut targets: Vec<_> = pairing.pairs.iter().map(|pair| pair.target.to_array().map(f32::to_bits)).collect();
         targets.sort_unstable();

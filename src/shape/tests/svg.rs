@@ -33,7 +33,7 @@ fn a_stroke_stays_open_and_a_fill_closes() {
 }
 
 #[test]
-fn what_does_not_show_is_skipped() {
+fn invisible_elements_are_skipped() {
     let unseen = r#"<circle r="50" display="none"/><circle r="50" visibility="hidden"/><circle r="50" fill="none"/>
         <g opacity="0"><circle r="50"/></g><circle r="50" fill-opacity="0"/><path d="M0 0L90 70"/>
         <path d="M90 90z" stroke="red"/><text> </text><g style="display: none"><text>old</text></g>"#;
@@ -52,7 +52,7 @@ fn editors_headers_and_compression_are_understood() {
     packer.write_all(file.as_bytes()).unwrap();
     let wide = file.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [packer.finish().unwrap(), wide, file.into_bytes()] {
-        assert_near(Shape::svg("art.svg".as_ref(), &bytes).unwrap().half_size(), [1.0; 2], 1e-6);
+        assert_near(Shape::svg("art.svg", &bytes).unwrap().half_size(), [1.0; 2], 1e-6);
     }
 }
 
@@ -82,16 +82,16 @@ proptest! {
         let matrix = "1.500 0.200 -0.30 1.000 10.00 5";
         let path = "M10 10C20 1111 30 0 40.5 10A15 1000 0 1 0 9 9zq9 999 3 4";
         let mut parts = [matrix, path].concat().into_bytes();
-        spoil(&mut parts, &damage);
+        corrupt(&mut parts, &damage);
         let (matrix, path) = str::from_utf8(&parts).unwrap().split_at(matrix.len());
-        assert_refused_or_sound(svg(&format!(r#"<path transform="matrix({matrix})" d="{path}" stroke="red"/>"#)));
+        assert_refused_or_usable(svg(&format!(r#"<path transform="matrix({matrix})" d="{path}" stroke="red"/>"#)));
     }
 
     #[test]
     fn damaged_markup_never_panics(damage in damage(any::<u8>(), 3)) {
         let mut bytes = page(r##"<g id="a"><circle r="5"/></g><use href="#a" x="20"/>"##).into_bytes();
-        spoil(&mut bytes, &damage);
-        assert_refused_or_sound(Shape::svg("art.svg".as_ref(), &bytes));
+        corrupt(&mut bytes, &damage);
+        assert_refused_or_usable(Shape::svg("art.svg", &bytes));
     }
 }
 
@@ -113,18 +113,18 @@ fn inkscape_illustrator_and_figma_give_the_same_shape() {
             <linearGradient id="paint0_linear_1_2"><stop stop-color="red"/><stop offset="1"/></linearGradient>
             <clipPath id="clip0_1_2"><rect width="24" height="24" fill="white"/></clipPath></defs></svg>"##,
     ] {
-        let shape = Shape::svg("f.svg".as_ref(), file.as_bytes()).unwrap();
+        let shape = Shape::svg("f.svg", file.as_bytes()).unwrap();
         assert_eq!(outlines(&shape).len(), 1);
         assert_near(shape.half_size(), [2.0, 0.5], 1e-4);
     }
 }
 
 #[test]
-fn an_absurd_arc_is_refused_at_its_line() {
+fn a_huge_arc_is_refused_with_its_line_number() {
     for element in ["<path d='M0 0a1e99 1e99 0 1 0 8 0'/>", "<circle r='3e38px'/>", "<path d='M0-1e99A1 1 0 1 0 8 0'/>"]
     {
         let svg = format!("<svg xmlns='http://www.w3.org/2000/svg'>\n{element}</svg>");
-        let error = crate::shape::Shape::svg("a.svg".as_ref(), svg.as_bytes()).unwrap_err().to_string();
+        let error = crate::shape::Shape::svg("a.svg", svg.as_bytes()).unwrap_err().to_string();
         assert!(error.contains("a.svg:2") && error.contains("limit of 1e12"), "{error}");
     }
 }
@@ -133,6 +133,6 @@ fn an_absurd_arc_is_refused_at_its_line() {
 fn a_deep_file_is_read_from_a_thread_with_a_small_stack() {
     let groups = ["<g opacity='0.99'>".repeat(1000), "</g>".repeat(1000)];
     let text = format!("<svg xmlns='http://www.w3.org/2000/svg'>{}<circle r='9'/>{}</svg>", groups[0], groups[1]);
-    let read = move || Shape::svg("deep.svg".as_ref(), text.as_bytes()).map(drop);
+    let read = move || Shape::svg("deep.svg", text.as_bytes()).map(drop);
     std::thread::Builder::new().stack_size(256 << 10).spawn(read).unwrap().join().unwrap().unwrap();
 }

@@ -87,14 +87,14 @@ proptest! {
     #[test]
     fn a_damaged_font_never_panics(head in damage(any::<u8>(), 4), body in damage(any::<u8>(), 4000)) {
         let mut bytes = dejavu::sans::regular().to_vec();
-        spoil(&mut bytes[..400], &head);
-        spoil(&mut bytes, &body);
-        assert_refused_or_sound(Font::parse("a.ttf", bytes, 0).and_then(|font| Shape::set("Bfi é\nسلم", &font)));
+        corrupt(&mut bytes[..400], &head);
+        corrupt(&mut bytes, &body);
+        assert_refused_or_usable(Font::parse("a.ttf", bytes, 0).and_then(|font| Shape::set("Bfi é\nسلم", &font)));
     }
 
     #[test]
     fn odd_text_never_panics(words in ODD_TEXT) {
-        assert_refused_or_sound(Shape::text(&words, None));
+        assert_refused_or_usable(Shape::text(&words, None));
     }
 }
 

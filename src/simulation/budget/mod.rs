@@ -1,6 +1,7 @@
-//! Finds how much of a scene an adapter can show at a frame rate, by timing it.
+//! Finds the particle count and the picture size at which an adapter can show a scene at a given frame rate, by
+//! timing it.
 //!
-//! A scene's opening says little about its cost: clusters have yet to form, and pools are empty. So
+//! A scene's initial state says little about its cost: clusters have yet to form, and pools are empty. So
 //! a small copy is first run until it has settled. Larger trials are that copy, repeated side by side.
 //! [`search`] decides which trials to time, and [`trial`] runs them.
 
@@ -12,20 +13,21 @@ mod trial;
 use web_time::Instant;
 
 use super::AssetCache;
+use crate::settings::BesideKind;
 use crate::{Error, Gpu, Result, Scene};
 use search::Search;
-pub(crate) use search::round_down;
 use trial::Trials;
 
-/// The particles of the small copy, and the fewest that a scene is reduced to.
-pub(crate) const MIN_PARTICLES: u32 = 2_000;
-/// The share of a frame that the particles may take. The rest is for panels, statistics and chance.
+/// The number of particles in the small copy.
+const MIN_PARTICLES: u32 = FrameBudget::MIN_PARTICLES;
+/// The fraction of a frame that the particles may take. The rest is left for panels, statistics and variation in
+/// timing.
 const FRAME_SHARE: f64 = 0.7;
 /// A scene with a learned flock beside it costs about this many times as much. It is timed without
 /// that flock, which would have to be trained for each trial.
 const BESIDE_COST: u32 = 4;
 
-/// A picture size and a frame rate, to fit scenes to.
+/// A target picture size and frame rate, which scenes can be reduced to meet.
 ///
 /// ```no_run
 /// use flockfield::{FrameBudget, Gpu, Renderer, Scene, Simulation};
@@ -42,7 +44,8 @@ pub struct FrameBudget {
     frames_per_second: f64,
 }
 
-/// What fits a [`FrameBudget`] on one adapter. It comes from a timing, so it differs from call to call.
+/// The result of fitting a scene to a [`FrameBudget`] on one adapter. It comes from timings, so it varies between
+/// calls.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fit {
@@ -55,6 +58,14 @@ pub struct Fit {
 }
 
 impl FrameBudget {
+    /// The fewest particles that a scene is reduced to.
+    pub const MIN_PARTICLES: u32 = 2_000;
+
+    /// Rounds a count down to two significant digits, because a timing is no more accurate than that.
+    pub fn round_down(count: f64) -> f64 {
+        search::round_down(count)
+    }
+
     /// A budget for frames of `[width, height]` pixels, each with one step.
     pub fn new(size: [u32; 2], frames_per_second: f64) -> Self {
         Self { size, frames_per_second }
@@ -63,11 +74,12 @@ impl FrameBudget {
     /// Times the scene on `gpu`, which should have no other work. It waits for about a second, and
     /// for any training and compiling that the scene needs.
     pub fn fit(&self, gpu: &Gpu, scene: &Scene) -> Result<Fit> {
-        pollster::block_on(self.fit_stocked(gpu, scene, &AssetCache::default(), &|| true))
+        pollster::block_on(self.fit_with_cache(gpu, scene, &AssetCache::default(), &|| true))
     }
 
-    /// As [`fit`](Self::fit), with the trained networks of `cache`. It gives up once `is_wanted` is false.
-    pub(crate) async fn fit_stocked(
+    /// Like [`fit`](Self::fit), but it works in a browser, takes networks from `cache`, and ends with
+    /// [`Error::Cancelled`] once `is_wanted` returns false.
+    pub async fn fit_with_cache(
         &self,
         gpu: &Gpu,
         scene: &Scene,
@@ -77,33 +89,24 @@ impl FrameBudget {
         if !(self.frames_per_second > 0.0 && self.frames_per_second.is_finite()) {
             return Err(Error::input("frames_per_second", format!("{} is not above zero", self.frames_per_second)));
         }
-        if scene.get("particles.from").is_some() {
-            return Err(Error::input(
-                scene.origin(),
-                "its particles come from a file, so their number cannot be chosen",
-            ));
+        if scene.settings().particles.from.is_some() {
+            let cause = "its particles come from a file, so their number cannot be chosen";
+            return Err(Error::input(scene.origin(), cause));
         }
-        let values = &scene.settings().values;
-        let cost = if values.text("beside.kind") == "nothing" { 1 } else { BESIDE_COST };
+        let settings = scene.settings();
+        let cost = if settings.beside.kind == BesideKind::Nothing { 1 } else { BESIDE_COST };
         let began = Instant::now();
         let clock = || began.elapsed();
-        let mut trials = Trials::new(gpu, &Self::timed_scene(scene)?, cache, &clock, is_wanted).await?;
+        let mut trials = Trials::new(gpu, &scene.without_beside()?, cache, &clock, is_wanted).await?;
         let search = Search {
             seconds: FRAME_SHARE / self.frames_per_second,
             size: self.size,
-            axes: scene.settings().axes() as u32,
+            axes: settings.world.axes() as u32,
             smallest: trials.smallest(),
-            wanted: (values.number("particles.count") as u32).saturating_mul(cost),
+            wanted: settings.particles.count_or_zero().saturating_mul(cost),
         };
         let choice = search.run(async |tiles, size| trials.frame_seconds(tiles, size).await).await?;
         let scene = scene.reduced((choice.count / cost).max(MIN_PARTICLES))?;
         Ok(Fit { scene, size: choice.size, max_pixels: choice.max_pixels })
-    }
-
-    /// The scene that is timed in place of `scene`. What it needs must be trained first.
-    pub(crate) fn timed_scene(scene: &Scene) -> Result<Scene> {
-        let mut alone = scene.clone();
-        alone.set("beside.kind", "nothing")?;
-        Ok(alone)
     }
 }

@@ -3,20 +3,21 @@
 use crate::Result;
 use crate::render::size_within;
 
-/// The share of the time that a picture with hardly any particles may take.
+/// The fraction of the frame's time that a picture with almost no particles may take.
 const PICTURE_SHARE: f64 = 0.4;
 /// A picture is never made smaller than this.
 pub(super) const MIN_PIXELS: u64 = 800 * 450;
 
-/// What is asked for.
+/// The target of a search. A tile is one copy of the small, settled scene.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Search {
     /// The time that a frame may take.
     pub(super) seconds: f64,
     pub(super) size: [u32; 2],
     pub(super) axes: u32,
-    /// The particles in one tile, and in the whole scene.
+    /// The number of particles in one tile.
     pub(super) smallest: u32,
+    /// The number of particles in the whole scene.
     pub(super) wanted: u32,
 }
 
@@ -47,13 +48,15 @@ impl Search {
         let mut tiles = 1;
         while took <= self.seconds {
             let count = self.count_of(tiles);
-            // A frame has fixed costs too, so its time grows no faster than its count.
+            // A frame also has fixed costs, so its time grows no faster than its count. If scaling the time up
+            // still fits, no more trials are needed.
             if tiles >= max_tiles || count * self.seconds / took >= wanted {
                 return Ok(choice(wanted));
             }
             tiles = (2 * tiles).min(max_tiles);
             let next = time(tiles, size).await?;
             if next > self.seconds {
+                // Interpolate linearly between the last trial that fitted and this one.
                 let between = count + (self.count_of(tiles) - count) * (self.seconds - took) / (next - took);
                 return Ok(choice(if between >= wanted { wanted } else { round_down(between) }));
             }
@@ -67,7 +70,7 @@ impl Search {
     }
 }
 
-/// To two significant digits, since a timing holds no more.
+/// Rounds down to two significant digits, because a timing is no more accurate than that.
 pub(crate) fn round_down(count: f64) -> f64 {
     let unit = 10_f64.powi(count.max(10.0).log10() as i32 - 1);
     (count / unit).floor() * unit

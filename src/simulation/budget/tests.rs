@@ -56,13 +56,13 @@ fn the_picture_shrinks_only_if_its_pixels_take_too_long_and_keeps_its_shape() {
 }
 
 #[test]
-fn an_adapter_that_nothing_fits_gets_the_least_of_both() {
+fn a_very_slow_adapter_gets_the_minimum_count_and_size() {
     let (choice, _) = choose(20_000.0, 2, [1600, 900]);
     assert_eq!(choice, Choice { count: MIN_PARTICLES, size: [800, 450], max_pixels: MIN_PIXELS });
 }
 
 #[test]
-fn a_timing_sees_through_compiling_latency_and_one_pause() {
+fn a_timing_ignores_compilation_latency_and_one_pause() {
     for (latency_ms, frame_ms) in [(0, 1), (0, 50), (5, 3), (16, 8), (100, 12)] {
         for paused_call in 1..10 {
             let mut calls = 0;
@@ -82,7 +82,7 @@ fn a_timing_sees_through_compiling_latency_and_one_pause() {
 #[test]
 fn a_trial_is_as_crowded_as_the_settled_copy_and_settling_stops_on_time() {
     for name in ["worms", "eels", "flocks"] {
-        // Each look at this clock takes 300 ms, so there is time for one stretch.
+        // Each call advances this clock by 300 ms, so there is time for one batch of settling steps.
         let now = Cell::new(Duration::ZERO);
         let clock = || now.replace(now.get() + Duration::from_millis(300));
         let scene = Scene::built_in(name).unwrap();
@@ -92,13 +92,13 @@ fn a_trial_is_as_crowded_as_the_settled_copy_and_settling_stops_on_time() {
             assert_eq!(engine.progress().steps, 101);
             block_on(Summariser::default().read(&engine)).unwrap()[0]
         });
-        assert_eq!(two.particles, MIN_PARTICLES << scene.settings().axes());
+        assert_eq!(two.particles, MIN_PARTICLES << scene.settings().world.axes());
         assert!(one.clustered > 0.5 && (two.neighbours / one.neighbours - 1.0).abs() < 0.01, "{one:?} {two:?}");
     }
 }
 
 #[test]
-fn a_real_timing_keeps_all_for_a_slow_rate_and_the_least_for_an_impossible_one() {
+fn a_low_frame_rate_keeps_every_particle_and_an_impossible_one_keeps_the_minimum() {
     let scene = Scene::built_in("fire").unwrap().reduced(9_000).unwrap();
     let fit = |rate| FrameBudget::new([64, 36], rate).fit(gpu(), &scene);
     assert_eq!(fit(1e-3).unwrap().scene, scene);

@@ -6,6 +6,7 @@ use glam::Vec3;
 
 use super::MIN_PARTICLES;
 use crate::engine::{Engine, Pool, Progress};
+use crate::particle::ParticleTable;
 use crate::render::{Look, Renderer};
 use crate::simulation::{AssetCache, Assets};
 use crate::{Error, Gpu, Particle, Result, Scene};
@@ -13,8 +14,8 @@ use crate::{Error, Gpu, Particle, Result, Scene};
 /// The small copy runs this many steps, by which the built-in scenes have settled, unless its time runs out.
 const SETTLING_STEPS: u64 = 1_200;
 const SETTLING_TIME: Duration = Duration::from_millis(500);
-/// It looks at the clock after each stretch of this many steps.
-const STRETCH: u64 = 100;
+/// The clock is checked after each batch of this many settling steps.
+const SETTLING_BATCH: u64 = 100;
 /// Frames are timed in batches that take at least this long, or have this many frames.
 const BATCH_TIME: Duration = Duration::from_millis(20);
 const MAX_BATCH: u32 = 16;
@@ -22,7 +23,7 @@ const MAX_BATCH: u32 = 16;
 /// The time since some fixed moment.
 pub(super) type Clock<'a> = dyn Fn() -> Duration + 'a;
 
-/// A small copy of a scene that has settled.
+/// A small copy of a scene that has settled, from which larger trials are built.
 pub(super) struct Trials<'a> {
     gpu: &'a Gpu,
     clock: &'a Clock<'a>,
@@ -45,14 +46,14 @@ impl<'a> Trials<'a> {
         is_wanted: &'a dyn Fn() -> bool,
     ) -> Result<Self> {
         let small = scene.reduced(MIN_PARTICLES)?;
-        let assets = cache.assets(gpu, small.settings())?;
-        let (setup, _) = assets.setups(small.settings()).map_err(|error| small.error(error))?;
-        let mut engine = Engine::seeded(gpu, setup, small.settings().values.number("particles.count") as u32)?;
+        let assets = cache.assets(gpu, &small)?;
+        let (setup, _) = assets.setups(&small)?;
+        let mut engine = Engine::seeded(gpu, setup, small.settings().particles.count_or_zero())?;
         // The first step may wait for the driver's compiler, so it is not counted.
         engine.run(1).await?;
         let deadline = clock() + SETTLING_TIME;
         while engine.progress().steps < SETTLING_STEPS && clock() < deadline && is_wanted() {
-            engine.run(STRETCH).await?;
+            engine.run(SETTLING_BATCH).await?;
         }
         Ok(Self {
             gpu,
@@ -67,6 +68,7 @@ impl<'a> Trials<'a> {
         })
     }
 
+    /// The number of particles in one tile.
     pub(super) fn smallest(&self) -> u32 {
         (self.tile.len() as u32).max(1)
     }
@@ -86,9 +88,9 @@ impl<'a> Trials<'a> {
                     engine.record_step(recorder);
                     renderer.record(recorder, &[&engine], &look)?;
                 }
-                Ok(engine.faults(recorder))
+                Ok(engine.pool(recorder))
             })?;
-            done.receive(self.gpu).await?;
+            done.receive().await?;
             Ok((self.clock)() - began)
         };
         let seconds = time_one_frame(&mut time).await;
@@ -96,13 +98,13 @@ impl<'a> Trials<'a> {
         seconds
     }
 
-    /// An engine with the small copy repeated, and its look. The copies lie side by side and together
-    /// fill the world. If particles see no neighbours, they lie on top of each other.
+    /// Builds an engine that has `tiles` copies of the small scene along each axis, and returns it with its look.
+    /// The copies lie side by side and fill the world. If the rule has no neighbours, they overlap instead.
     pub(super) fn tiled(&self, tiles: u32) -> Result<(Engine, Look)> {
-        let copies = tiles.pow(self.scene.settings().axes() as u32);
+        let copies = tiles.pow(self.scene.settings().world.axes() as u32);
         let scene = self.scene.resized(self.tile.len() as u32 * copies)?;
-        let (setup, _) = self.assets.setups(scene.settings()).map_err(|error| scene.error(error))?;
-        let across = if setup.rule.radius().is_some() { tiles } else { 1 };
+        let (setup, _) = self.assets.setups(&scene)?;
+        let across = if setup.radius().is_some() { tiles } else { 1 };
         let stride = setup.world.size / across as f32;
         let scale = stride.x / self.tile_width;
         let mut slots = Vec::with_capacity(self.tile.len() * copies as usize);
@@ -114,15 +116,18 @@ impl<'a> Trials<'a> {
             }
         }
         let pool = Pool { next_id: slots.len() as u32, ..Pool::default() };
-        Ok((Engine::given(self.gpu, setup, &slots, self.progress, pool)?, Look::new(&scene.settings().values)))
+        let table = ParticleTable::new(&setup.layout, slots);
+        let engine = Engine::given(self.gpu, setup, &table, self.progress, pool)?;
+        Ok((engine, Look::new(&scene.settings().view)))
     }
 }
 
-/// The seconds of one frame, given the time from submitting a batch of frames until its end is known.
+/// Estimates the seconds of one frame. `time` submits a number of frames, and returns the time until they are known
+/// to be done.
 pub(super) async fn time_one_frame(time: &mut impl AsyncFnMut(u32) -> Result<Duration>) -> Result<f64> {
     // The first frame pays for compiling and for clearing new buffers.
     time(1).await?;
-    // Other work on the machine can only make a timing longer, so the shorter of two is the truer.
+    // Other work on the machine can only make a timing longer, so the shorter of two is more accurate.
     let mut shorter_of_two = async |frames| Ok::<_, Error>(time(frames).await?.min(time(frames).await?));
     // A browser can take many milliseconds just to say that work is done.
     let latency = shorter_of_two(0).await?;

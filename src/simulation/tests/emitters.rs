@@ -1,4 +1,4 @@
-//! Births, deaths and the forces that go with them.
+//! Tests of births, deaths, and the forces outside the rule.
 
 use std::f32::consts::TAU;
 
@@ -20,8 +20,9 @@ fn after(mut simulation: Simulation, steps: u64) -> Vec<Particle> {
     simulation.particles().unwrap()
 }
 
-/// Pearson's statistic for draws that should be uniform in [0, 1), over 20 bins. Its 99.9th percentile is 44.
-fn unevenness(draws: impl Iterator<Item = f32>) -> f32 {
+/// Pearson's chi-squared statistic over 20 bins, for values that should be uniform in [0, 1). Its 99.9th percentile
+/// is 44.
+fn chi_squared(draws: impl Iterator<Item = f32>) -> f32 {
     let mut bins = [0.0; 20];
     draws.for_each(|draw| bins[((draw * 20.0) as usize).min(19)] += 1.0);
     let mean = bins.iter().sum::<f32>() / 20.0;
@@ -36,17 +37,17 @@ fn a_thrown_particle_follows_the_closed_form_of_the_step_and_dies_on_time() {
             "emitter = [{ burst = 1, direction = 60, spread = 0, speed = 3, life = 2.005 }]\nforces = { gravity = [0, -2], drag = 0.5 }",
         )
     };
-    let (dt, keeps, steps) = (1.0 / 60.0, 1.0 - 0.5 / 60.0_f32, 100);
-    let (first, terminal) = (3.0 * Vec2::from_angle(TAU / 6.0), Vec2::new(0.0, -2.0) / 0.5);
+    let dt = 1.0 / 60.0;
+    let keeps = 1.0 - 0.5 / 60.0_f32;
+    let steps = 100;
+    let first = 3.0 * Vec2::from_angle(TAU / 6.0);
+    let terminal = Vec2::new(0.0, -2.0) / 0.5;
     let velocity = terminal + (first - terminal) * keeps.powi(steps);
     let position = Vec2::new(2.0, 1.0)
         + dt * (terminal * steps as f32 + (first - terminal) * keeps * (1.0 - keeps.powi(steps)) / (1.0 - keeps));
     let [found] = after(thrown(), 1 + steps as u64)[..] else { panic!("there should be one") };
-    assert!(
-        Vec2::from_slice(&found.position).distance(position) < 1e-4
-            && Vec2::from_slice(&found.velocity).distance(velocity) < 1e-4,
-        "{found:?}"
-    );
+    assert!(Vec2::from_slice(&found.position).distance(position) < 1e-4, "{found:?}");
+    assert!(Vec2::from_slice(&found.velocity).distance(velocity) < 1e-4, "{found:?}");
     assert!((found.life - (1.0 - 100.0 * dt / 2.005)).abs() < 1e-5);
     assert_eq!([121, 122].map(|steps| after(thrown(), steps).len()), [1, 0]);
 }
@@ -57,30 +58,27 @@ fn the_steady_population_is_the_rate_times_the_mean_life() {
     fountain.run(50).unwrap();
     let counts = (0..10).map(|_| fountain.run(13).and_then(|()| fountain.summary()).unwrap().particles);
     assert!((f64::from(counts.sum::<u32>()) / 10.0 / 5005.0 - 1.0).abs() < 0.006);
-    // Three seconds' births, one id each.
+    // Three seconds of births, with one id each.
     assert_eq!((fountain.particles().unwrap().last().unwrap().id + 1, fountain.dropped_births().unwrap()), (30_030, 0));
 }
 
 #[test]
-fn an_explosion_goes_every_way_alike() {
+fn a_burst_is_uniform_in_direction_and_speed() {
     let burst = "emitter = [{ burst = 20000, speed = [1, 2] }]";
-    let turn = |own: &Particle| own.velocity[1].atan2(own.velocity[0]) / TAU + 0.5;
+    let turn = |particle: &Particle| particle.velocity[1].atan2(particle.velocity[0]) / TAU + 0.5;
     let flat = after(pool(20_000, burst), 1);
-    assert!(
-        unevenness(flat.iter().map(turn)) < 44.0
-            && unevenness(flat.iter().map(|own| Vec3::from(own.velocity).length() - 1.0)) < 44.0
-    );
-    let solid =
-        after(simulation(&format!("world.size = [1, 1, 1]\nparticles.count = 20000\nrule.kind = 'none'\n{burst}")), 1);
-    assert!(
-        (0..3)
-            .all(|axis| unevenness(solid.iter().map(|own| Vec3::from(own.velocity).normalize()[axis] / 2.0 + 0.5))
-                < 44.0)
-    );
+    assert!(chi_squared(flat.iter().map(turn)) < 44.0);
+    assert!(chi_squared(flat.iter().map(|particle| Vec3::from(particle.velocity).length() - 1.0)) < 44.0);
+    let scene = format!("world.size = [1, 1, 1]\nparticles.count = 20000\nrule.kind = 'none'\n{burst}");
+    let solid = after(simulation(&scene), 1);
+    for axis in 0..3 {
+        let components = solid.iter().map(|particle| Vec3::from(particle.velocity).normalize()[axis] / 2.0 + 0.5);
+        assert!(chi_squared(components) < 44.0);
+    }
 }
 
 #[test]
-fn each_shape_bears_where_it_says_and_within_its_ranges() {
+fn each_emitter_shape_emits_uniformly_and_within_its_ranges() {
     let born = |keys| {
         after(
             pool(4000, &format!("emitter = [{{ burst = 4000, size = [2, 3], hue = [10, 20], spread = 10, {keys} }}]")),
@@ -88,21 +86,20 @@ fn each_shape_bears_where_it_says_and_within_its_ranges() {
         )
     };
     let line = born("shape = 'line', span = [2, 0]");
-    assert!(
-        line.iter().all(|own| own.position[1] == 1.0)
-            && unevenness(line.iter().map(|own| (own.position[0] - 1.0) / 2.0)) < 44.0
-    );
-    assert!(line.iter().all(|own| (2.0..3.0).contains(&own.size)
-        && (10.0..20.0).contains(&own.hue)
-        && own.velocity[0].abs() <= 0.177 * own.velocity[1]));
+    assert!(chi_squared(line.iter().map(|particle| (particle.position[0] - 1.0) / 2.0)) < 44.0);
+    for particle in &line {
+        assert_eq!(particle.position[1], 1.0);
+        assert!((2.0..3.0).contains(&particle.size));
+        assert!((10.0..20.0).contains(&particle.hue));
+        assert!(particle.velocity[0].abs() <= 0.177 * particle.velocity[1]);
+    }
     let disc = born("shape = 'disc', radius = 0.5");
-    assert!(
-        unevenness(disc.iter().map(|own| 4.0 * Vec2::from_slice(&own.position).distance_squared(Vec2::new(2.0, 1.0))))
-            < 44.0
-    );
+    let centre = Vec2::new(2.0, 1.0);
+    let areas = disc.iter().map(|particle| 4.0 * Vec2::from_slice(&particle.position).distance_squared(centre));
+    assert!(chi_squared(areas) < 44.0);
     let edges = born("shape = 'edges'");
     let on_sides = |axis: usize, side: f32| {
-        edges.iter().filter(|own| own.position[axis].min(side - own.position[axis]) < 1e-5).count()
+        edges.iter().filter(|particle| particle.position[axis].min(side - particle.position[axis]) < 1e-5).count()
     };
     assert!((on_sides(0, 4.0) + on_sides(1, 2.0) >= 4000) && on_sides(0, 4.0).abs_diff(1333) < 120);
 }
@@ -111,57 +108,52 @@ fn each_shape_bears_where_it_says_and_within_its_ranges() {
 fn a_full_pool_drops_births_evenly_and_counts_them_until_it_grows() {
     let mut full = pool(1000, "emitter = [{ rate = 60000, life = 9, hue = 1 }, { rate = 180000, life = 9, hue = 2 }]");
     full.run(3).unwrap();
-    assert_eq!(
-        (full.particles().unwrap().iter().filter(|own| own.hue == 1.0).count(), full.dropped_births().unwrap()),
-        (250, 11_000)
-    );
+    assert_eq!(full.particles().unwrap().iter().filter(|particle| particle.hue == 1.0).count(), 250);
+    assert_eq!(full.dropped_births().unwrap(), 11_000);
     let before = full.particles().unwrap();
     full.set("particles.count", 9000).unwrap();
     assert_eq!(full.particles().unwrap(), before);
     full.run(1).unwrap();
     assert_eq!((full.particles().unwrap().len(), full.dropped_births().unwrap()), (5000, 11_000));
     full.set("particles.count", 2000).unwrap();
-    assert!(full.particles().unwrap().iter().map(|own| own.id).eq(0..2000));
+    assert!(full.particles().unwrap().iter().map(|particle| particle.id).eq(0..2000));
 }
 
 #[test]
 fn an_emitter_follows_the_pointer_and_inherits_its_velocity() {
     let mut spray = pool(100, "emitter = [{ rate = 60, speed = 0, follow = 'press', inherit = 0.5 }]");
-    for (is_pressed, count) in [(0, 0), (1, 2)] {
-        let hand = Pointer { position: Vec3::new(1.0, 0.5, 0.0), is_there: 1, velocity: Vec3::X, is_pressed };
+    for (is_pressed, count) in [(false, 0), (true, 2)] {
+        let pointer = Pointer { position: [1.0, 0.5, 0.0], velocity: [1.0, 0.0, 0.0], is_pressed };
         gpu()
             .submit(|recorder| {
-                spray.engine().point(recorder, hand);
+                spray.set_pointer(recorder, Some(pointer));
                 Ok(())
             })
             .unwrap();
         spray.run(2).unwrap();
         let all = spray.particles().unwrap();
-        assert!(
-            all.len() == count
-                && all
-                    .iter()
-                    .all(|own| own.velocity == [0.5, 0.0, 0.0]
-                        && Vec3::from(own.position).distance(hand.position) < 0.02)
-        );
+        assert_eq!(all.len(), count);
+        for particle in &all {
+            assert_eq!(particle.velocity, [0.5, 0.0, 0.0]);
+            assert!(Vec3::from(particle.position).distance(pointer.position.into()) < 0.02);
+        }
     }
 }
 
 #[test]
-fn emitted_particles_follow_a_rule_and_the_dead_are_nobodys_neighbour() {
+fn emitted_particles_follow_a_rule_and_dead_ones_are_not_neighbours() {
     for rule in ["boids", "life"] {
         let mut flock = simulation(&format!(
             "world.size = [0.3, 0.3]\nparticles.count = 3000\nrule.kind = '{rule}'\nemitter = [{{ shape = 'disc', radius = 0.1, rate = 4000, life = [0.1, 0.4] }}]"
         ));
         flock.run(40).unwrap();
         assert_step_matches_reference(&mut flock);
-        let (all, world) = (flock.particles().unwrap(), flock.engine().setup().world);
+        let all = flock.particles().unwrap();
+        let world = flock.engine().setup().world;
         let pairs: usize = all.iter().map(|me| reference::neighbours(&world, 0.03125, me, &all).len()).sum();
-        assert!(
-            (800..1200).contains(&all.len())
-                && (flock.summary().unwrap().neighbours - pairs as f64 / all.len() as f64).abs() < 0.01
-        );
-        assert_eq!(all.iter().map(|own| own.species).max(), Some(if rule == "life" { 5 } else { 0 }));
+        assert!((800..1200).contains(&all.len()));
+        assert!((flock.summary().unwrap().neighbours - pairs as f64 / all.len() as f64).abs() < 0.01);
+        assert_eq!(all.iter().map(|particle| particle.species).max(), Some(if rule == "life" { 5 } else { 0 }));
     }
 }
 
@@ -172,9 +164,8 @@ fn curl_noise_has_no_divergence_and_the_strength_that_was_asked_for() {
         setup.forces.reference(7, [glam::dvec3(x, y, 0.0), Default::default(), Default::default()], |goal| goal)
     };
     let points = || (0..2000).map(|index| (f64::from(index) * 0.618, f64::from(index) * 0.0754));
-    assert!(
-        points()
-            .all(|(x, y)| (at(x + 1e-5, y).x - at(x - 1e-5, y).x + at(x, y + 1e-5).y - at(x, y - 1e-5).y).abs() < 1e-8)
-    );
-    assert!(((points().map(|(x, y)| at(x, y).length_squared()).sum::<f64>() / 2000.0).sqrt() - 2.0).abs() < 0.1);
+    let divergence = |(x, y): (f64, f64)| at(x + 1e-5, y).x - at(x - 1e-5, y).x + at(x, y + 1e-5).y - at(x, y - 1e-5).y;
+    assert!(points().all(|point| divergence(point).abs() < 1e-8));
+    let mean_square = points().map(|(x, y)| at(x, y).length_squared()).sum::<f64>() / 2000.0;
+    assert!((mean_square.sqrt() - 2.0).abs() < 0.1);
 }

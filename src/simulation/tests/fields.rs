@@ -3,7 +3,8 @@ use tempfile::tempdir;
 
 use super::assert_step_matches_reference;
 use crate::formats::weights;
-use crate::rule::field::Placement;
+use crate::rule::RuleSettings;
+use crate::rule::field::FieldRule;
 use crate::testing::{gpu, simulation, small_field, small_field_file};
 use crate::{Gpu, Scene, Simulation};
 
@@ -11,9 +12,11 @@ fn scene(weights: &str, more: &str) -> String {
     format!("particles.count = 700\nrule.kind = 'field'\nrule.weights = '{weights}'\n{more}")
 }
 
-/// In the network's own coordinates.
+/// The particles' positions, in the network's own coordinates.
 fn positions(simulation: &Simulation) -> Vec<Vec2> {
-    let placement = Placement::new(simulation.field_pair().unwrap(), &simulation.settings().values);
+    let RuleSettings::Field(field) = &simulation.settings().rule else { panic!("the scene has no field") };
+    let placement =
+        FieldRule::new(field, simulation.field_pair().unwrap().clone(), &simulation.settings().world.size).placement;
     simulation.particles().unwrap().iter().map(|particle| placement.to_frame(0, particle.position)).collect()
 }
 
@@ -22,13 +25,15 @@ fn on_source(position: &Vec2) -> bool {
 }
 
 #[test]
-fn a_hundred_swaps_make_no_pipeline_and_change_the_motion() {
-    // A device of its own, since other tests make pipelines.
-    let (folder, gpu) = (tempdir().unwrap(), Gpu::open().unwrap());
+fn swapping_weights_changes_the_motion_without_new_pipelines() {
+    // This test uses its own device, because other tests also create pipelines.
+    let folder = tempdir().unwrap();
+    let gpu = Gpu::open().unwrap();
     let scene = scene(&small_field_file(folder.path(), 0), "rule.phase_spread = 0");
     let mut simulation = Simulation::new(&gpu, &Scene::parse(&scene).unwrap()).unwrap();
     simulation.run(1).unwrap();
-    let (pipelines, memory) = (gpu.pipelines(), gpu.memory());
+    let pipelines = gpu.pipelines();
+    let memory = gpu.memory();
     for seed in 1..=100 {
         let before = Vec2::from_slice(&simulation.particles().unwrap()[0].velocity);
         simulation.set("rule.weights", &*small_field_file(folder.path(), seed)).unwrap();
@@ -47,13 +52,13 @@ fn a_blend_is_the_network_between_two_and_a_sweep_moves_it() {
     let mut blend =
         simulation(&scene(&first, &format!("rule.phase_spread = 0\nrule.to_weights = '{second}'\nrule.sweep = 8")));
     for share in [0.0, 0.146, 0.5, 0.854, 1.0, 0.854] {
-        assert!((blend.settings().values.number("rule.blend") - share).abs() < 1e-3);
+        assert!((blend.get("rule.blend").unwrap().as_number().unwrap() - share).abs() < 1e-3);
         assert_step_matches_reference(&mut blend);
     }
 }
 
 #[test]
-fn particles_fly_rest_and_set_off_again_unless_they_hold() {
+fn particles_fly_and_rest_and_start_again_only_with_repeat() {
     let folder = tempdir().unwrap();
     for repeats in [true, false] {
         let keys = format!(
@@ -84,8 +89,10 @@ fn with_phases_spread_a_quarter_are_in_flight_and_jitter_scatters_the_starts() {
 #[test]
 fn a_bad_file_leaves_the_old_weights_running_and_says_why() {
     let folder = tempdir().unwrap();
-    let (good, bad) = (small_field_file(folder.path(), 1), folder.path().join("bad.safetensors"));
-    let (whole, mut poisoned) = (weights::field::to_bytes(&small_field(2)), small_field(2));
+    let good = small_field_file(folder.path(), 1);
+    let bad = folder.path().join("bad.safetensors");
+    let whole = weights::field::to_bytes(&small_field(2));
+    let mut poisoned = small_field(2);
     poisoned.network.parameters[3] = f32::NAN;
     let mut other_kind = whole.clone();
     let kind = whole.windows(14).position(|text| text == br#""kind":"field""#).unwrap();

@@ -1,3 +1,4 @@
+mod changes;
 mod emitters;
 mod fields;
 mod measures;
@@ -6,20 +7,21 @@ mod rules;
 
 use crate::analysis::Summariser;
 use crate::engine::reference;
-use crate::testing::{gpu, no_gpu, rules, simulation};
+use crate::testing::{gpu, noop_gpu, rules, simulation};
 use crate::{Particle, Renderer, Scene, Simulation};
 
 const BOUNDARIES: [&str; 4] = ["wrap", "open", "bounce", "clamp"];
 
-/// Runs one step, and holds every particle to the twin.
+/// Runs one step, and compares every particle with the CPU reference.
 #[track_caller]
 pub(super) fn assert_step_matches_reference(simulation: &mut Simulation) {
-    let (before, steps, setup) =
-        (simulation.particles().unwrap(), simulation.steps(), simulation.engine().setup().clone());
+    let before = simulation.particles().unwrap();
+    let steps = simulation.steps();
+    let setup = simulation.engine().setup().clone();
     simulation.run(1).unwrap();
     let after = simulation.particles().unwrap();
     assert!(before != after, "nothing moved in\n{}", simulation.scene());
-    let error = reference::compare(&setup, steps, &before, &after, 1);
+    let error = reference::compare(&setup, steps, &before, &after, 1).unwrap();
     let slack = if simulation.field_pair().is_some() && gpu().has_matrix_units() { 100.0 } else { 1.0 };
     assert!(error.velocity < 1e-4 * slack && error.position < 1e-5 * slack, "{error:?} in\n{}", simulation.scene());
 }
@@ -49,6 +51,31 @@ fn every_rule_matches_its_reference_in_every_world() {
 }
 
 #[test]
+fn the_comparison_with_the_reference_fails_on_a_nan_or_on_nothing_to_compare() {
+    let mut flock = simulation("world.size = [0.2, 0.2]\nparticles.count = 50\nmotion.min_speed = 0.1");
+    let before = flock.particles().unwrap();
+    flock.run(1).unwrap();
+    let after = flock.particles().unwrap();
+    let compare =
+        |before: &[Particle], after: &[Particle]| reference::compare(flock.engine().setup(), 0, before, after, 1);
+    let spoiled = |particles: &[Particle]| {
+        let mut particles = particles.to_vec();
+        particles[7].velocity[0] = f32::NAN;
+        particles
+    };
+    assert!(compare(&before, &after).unwrap().velocity < 1e-4);
+    assert!(compare(&before, &spoiled(&after)).unwrap_err().to_string().contains("particle 7 is not finite"));
+    assert!(compare(&spoiled(&before), &after).unwrap_err().to_string().contains("is not finite"));
+    assert!(compare(&before, &[]).is_err());
+
+    let own = simulation(
+        "particles.count = 50\nrule = { kind = 'wgsl', source = 'fn act(me: Particle) -> Vector { return Vector(); }' }",
+    );
+    let error = reference::compare(own.engine().setup(), 0, &before, &after, 1).unwrap_err();
+    assert!(error.to_string().contains("has no CPU reference"), "{error}");
+}
+
+#[test]
 fn the_size_of_a_cell_never_changes_the_neighbours() {
     for cell in [0.125, 0.33, 1.0, 2.5, 8.0] {
         for size in ["[0.4, 0.3]", "[0.05, 0.9]", "[0.15, 0.2, 0.11]"] {
@@ -60,7 +87,7 @@ fn the_size_of_a_cell_never_changes_the_neighbours() {
 }
 
 #[test]
-fn a_row_in_space_that_is_too_long_for_one_entry_of_the_queue_is_walked_whole() {
+fn a_3d_span_too_long_for_one_queue_entry_is_visited_completely() {
     let world = "world = { size = [0.05, 0.01, 0.01], boundary = 'open' }";
     assert_step_matches_reference(&mut simulation(&format!("{world}\nparticles.count = 2500\nmotion.min_speed = 0.1")));
 }
@@ -103,7 +130,7 @@ fn changes_to_a_running_scene_reach_the_step() {
 }
 
 #[test]
-fn a_new_number_of_types_deals_them_as_the_opening_would() {
+fn a_new_number_of_types_assigns_them_as_in_the_initial_state() {
     let mut flock = simulation("particles.count = 300");
     flock.set("rule.kind", "life").unwrap();
     let types = |simulation: &Simulation| {
@@ -118,7 +145,8 @@ fn the_summary_matches_the_particles() {
         let mut simulation =
             simulation(&format!("world.size = {size}\nparticles.count = 1500\nmotion.min_speed = 0.1"));
         simulation.run(30).unwrap();
-        let (summary, all) = (simulation.summary().unwrap(), simulation.particles().unwrap());
+        let summary = simulation.summary().unwrap();
+        let all = simulation.particles().unwrap();
         let mean = |of: &dyn Fn(&Particle) -> f64| all.iter().map(of).sum::<f64>() / 1500.0;
         let world = simulation.engine().setup().world;
         let heading = all.iter().map(|particle| reference::velocity(particle).normalize()).sum::<glam::DVec3>();
@@ -135,7 +163,7 @@ fn the_summary_matches_the_particles() {
 /// wgpu panics at any validation error on a device that has no handler.
 #[test]
 fn every_shader_is_valid_and_a_million_particles_fit_the_default_limits() {
-    let gpu = no_gpu();
+    let gpu = noop_gpu();
     let mut renderer = Renderer::new(&gpu, [1920, 1080]).unwrap();
     let folder = tempfile::tempdir().unwrap();
     for (size, boundary) in [("[9, 5]", "wrap"), ("[9, 5]", "open"), ("[3, 3, 3]", "wrap"), ("[3, 3, 3]", "clamp")] {
@@ -158,15 +186,15 @@ fn every_shader_is_valid_and_a_million_particles_fit_the_default_limits() {
 }
 
 #[test]
-fn too_many_particles_are_refused_with_the_most_that_fit() {
-    let error = Simulation::new(&no_gpu(), &Scene::parse("particles.count = 9e6").unwrap()).unwrap_err();
+fn too_many_particles_give_an_error_with_the_maximum() {
+    let error = Simulation::new(&noop_gpu(), &Scene::parse("particles.count = 9e6").unwrap()).unwrap_err();
     assert!(error.is_bad_input() && error.to_string().contains("the most is 8,388,603"), "{error}");
 }
 
 #[test]
-fn a_boid_takes_at_most_96_bytes_and_steps_take_none() {
+fn a_boid_takes_at_most_96_bytes_and_steps_allocate_nothing() {
     for size in ["[7.3, 7.3]", "[1e5, 1e5]", "[1.3, 1.3, 1.3]", "[900, 900, 900]"] {
-        let gpu = no_gpu();
+        let gpu = noop_gpu();
         let scene = Scene::parse(&format!("world.size = {size}\nparticles.count = 1e6")).unwrap();
         let mut simulation = Simulation::new(&gpu, &scene).unwrap();
         let memory = gpu.memory();
@@ -191,7 +219,8 @@ fn a_crowd_beyond_the_software_drivers_loop_limit_is_right_or_refused() {
     match simulation.run(1) {
         Ok(()) => {
             let error =
-                reference::compare(simulation.engine().setup(), 0, &before, &simulation.particles().unwrap(), 5000);
+                reference::compare(simulation.engine().setup(), 0, &before, &simulation.particles().unwrap(), 5000)
+                    .unwrap();
             assert!(error.velocity < 1e-3, "{error:?}");
         }
         Err(error) => assert!(

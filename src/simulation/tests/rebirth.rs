@@ -3,9 +3,10 @@ use super::*;
 const CLUMPING: &str = "world.size = [0.4, 0.25]\nparticles.count = 600\nmotion = { max_speed = 0.5, friction = 0.85 }
     rule = { kind = 'life', radius = 0.05, strength = 7, matrix = [[0.8, 0.3], [-0.2, 0.7]] }";
 
-/// The ids of those that moved farther in a step than they could have flown.
+/// Runs one step, and returns the ids of the particles that moved farther than their speed allows.
 fn reborn_in_a_step(simulation: &mut Simulation) -> Vec<u32> {
-    let (before, world) = (simulation.particles().unwrap(), simulation.engine().setup().world);
+    let before = simulation.particles().unwrap();
+    let world = simulation.engine().setup().world;
     simulation.run(1).unwrap();
     let jumped = |(old, new): &(&Particle, Particle)| {
         reference::offset(&world, reference::position(old), reference::position(new)).length() > 0.6 / 60.0
@@ -14,7 +15,7 @@ fn reborn_in_a_step(simulation: &mut Simulation) -> Vec<u32> {
 }
 
 #[test]
-fn it_matches_the_cpu_under_every_rule_and_across_the_seam() {
+fn rebirth_matches_the_cpu_under_every_rule_and_across_the_seam() {
     let folder = tempfile::tempdir().unwrap();
     for (axes, size) in [(2, "[0.2, 0.13]"), (3, "[0.11, 0.09, 0.1]")] {
         for rule in rules(folder.path(), axes) {
@@ -43,7 +44,7 @@ fn the_chance_goes_with_the_square_of_the_neighbours_and_is_off_by_default() {
 }
 
 #[test]
-fn it_keeps_clusters_from_growing() {
+fn rebirth_keeps_clusters_from_growing() {
     let [collapsed, alive] = [0.0, 0.01].map(|chance| {
         let mut simulation = simulation(&format!("{CLUMPING}\nrebirth = {{ chance = {chance}, neighbours = 100 }}"));
         simulation.run(900).and_then(|()| simulation.summary()).unwrap().neighbours
@@ -52,7 +53,7 @@ fn it_keeps_clusters_from_growing() {
 }
 
 #[test]
-fn the_reborn_fade_in_and_a_snapshot_goes_on_to_the_same_picture() {
+fn reborn_particles_fade_in_and_a_snapshot_keeps_the_fade() {
     let light = |simulation: &Simulation| {
         let picture = simulation.picture(&mut Renderer::new(gpu(), [96, 96]).unwrap()).unwrap();
         picture.pixels().iter().map(|pixel| u32::from(pixel[1])).sum::<u32>()

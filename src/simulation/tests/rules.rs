@@ -1,10 +1,11 @@
-//! Rules beyond their twins: pairs of types, users' WGSL, and learned ones.
+//! Tests of Particle Life's per-pair settings, of users' WGSL rules, and of learned rules.
 
 use glam::Vec3;
 
 use super::assert_step_matches_reference;
 use crate::engine::reference;
-use crate::nn::interaction::Design;
+use crate::nn::interaction::Architecture;
+use crate::rule::ReferenceStep;
 use crate::testing::{gpu, rough_rule_file, simulation};
 use crate::{Particle, Scene, Simulation, Value};
 
@@ -38,7 +39,7 @@ fn life_has_a_radius_and_a_core_for_each_pair_and_a_friction_for_each_type() {
 }
 
 #[test]
-fn types_are_counted_out_exactly_and_follow_the_count() {
+fn per_type_counts_are_exact_and_scale_with_the_total() {
     let mut life = simulation("particles.counts = [300, 0, 100]\nrule.kind = 'life'");
     assert_eq!(counts(&life), [300, 0, 100]);
     life.set("particles.count", 800).unwrap();
@@ -50,29 +51,32 @@ fn types_are_counted_out_exactly_and_follow_the_count() {
 #[test]
 fn patterns_lay_the_types_out_inside_the_world() {
     for size in ["[2, 1]", "[2, 1, 1]"] {
-        let opening = |pattern| {
+        let start_with = |pattern| {
             simulation(&format!(
                 "world.size = {size}\nparticles = {{ count = 900, pattern = '{pattern}' }}\nrule = {{ kind = 'life', types = 3 }}"
             ))
         };
-        let centre = opening("disc").engine().setup().world.size / 2.0;
+        let centre = start_with("disc").engine().setup().world.size / 2.0;
         let all = |pattern, holds: &dyn Fn(&Particle, f32) -> bool| {
-            let particles = opening(pattern).particles().unwrap();
+            let particles = start_with(pattern).particles().unwrap();
             assert!(
-                particles.iter().all(|own| holds(own, Vec3::from(own.position).distance(centre) / 0.45)),
+                particles.iter().all(|particle| holds(particle, Vec3::from(particle.position).distance(centre) / 0.45)),
                 "{pattern} in {size}"
             );
         };
-        all("stripes", &|own, _| (own.position[0] * 1.5) as u32 == own.species);
+        all("stripes", &|particle, _| (particle.position[0] * 1.5) as u32 == particle.species);
         all("ring", &|_, radius| (0.799..1.001).contains(&radius));
-        all("bullseye", &|own, radius| (own.species == 2) == (radius.powi(2 + i32::from(centre.z > 0.0)) > 2.0 / 3.0));
+        all("bullseye", &|particle, radius| {
+            (particle.species == 2) == (radius.powi(2 + i32::from(centre.z > 0.0)) > 2.0 / 3.0)
+        });
         ["disc", "wheel", "clumps", "spiral"].into_iter().for_each(|pattern| all(pattern, &|_, radius| radius < 1.01));
     }
 }
 
 #[test]
 fn boids_as_a_users_rule_agree_with_the_built_in_ones() {
-    let (mut ours, mut theirs) = (simulation(SMALL), user(BOIDS, BOIDS_KEYS).unwrap());
+    let mut ours = simulation(SMALL);
+    let mut theirs = user(BOIDS, BOIDS_KEYS).unwrap();
     assert_eq!(ours.particles().unwrap(), theirs.particles().unwrap());
     for simulation in [&mut ours, &mut theirs] {
         simulation.set("rule.cohesion", 40).unwrap();
@@ -101,7 +105,12 @@ fn a_users_rule_has_types_memory_and_repeatable_draws() {
         assert_eq!(particle.memory, [3.0, 2.0, crate::random::Mulberry32::stream(1, particle.id, 3).unit(), 2.0]);
     }
     let places = |simulation: &Simulation| {
-        simulation.particles().unwrap().iter().map(|own| (own.id, own.position, own.velocity)).collect::<Vec<_>>()
+        simulation
+            .particles()
+            .unwrap()
+            .iter()
+            .map(|particle| (particle.id, particle.position, particle.velocity))
+            .collect::<Vec<_>>()
     };
     let before = places(&flock);
     flock.set("rule.kind", "boids").unwrap();
@@ -109,18 +118,31 @@ fn a_users_rule_has_types_memory_and_repeatable_draws() {
 }
 
 #[test]
-fn a_users_rule_may_see_nobody_and_keeps_its_run_time_checks() {
+fn a_users_rule_may_have_no_neighbours_and_keeps_its_run_time_checks() {
     let source = "fn act(me: Particle) -> Vector {\n var few = array(1.0, 1.0);\n return Vector(few[me.id * 1000000u] * 0.0 + 6.0, 0.0);\n}";
     let mut flock = user(source, "rule.output = 'velocity'").unwrap();
     flock.run(1).unwrap();
-    assert!(
-        flock.engine().lattice().is_none()
-            && flock.particles().unwrap().iter().all(|own| own.velocity == [0.25, 0.0, 0.0])
-    );
+    assert!(flock.engine().lattice().is_none());
+    assert!(flock.particles().unwrap().iter().all(|particle| particle.velocity == [0.25, 0.0, 0.0]));
 }
 
 #[test]
-fn a_users_names_displace_the_engines() {
+fn a_users_rule_is_understood_whatever_its_layout_and_its_comments() {
+    let end_state = |source: &str| {
+        let mut flock = user(source, BOIDS_KEYS).unwrap();
+        flock.run(3).unwrap();
+        (flock.engine().lattice().is_some(), flock.engine().state().layout.has_memory(), flock.particles().unwrap())
+    };
+    let plain = end_state(BOIDS);
+    let indented = BOIDS.replace('\n', "\n    ");
+    assert!(end_state(&format!("{indented}\nfn act(me: Particle) -> Vector {{ return Vector(); }}")) == plain);
+    assert!(end_state(&format!("/*\nconst PI = 3.0;\nme.memory, remember(x)\n*/\n{BOIDS}")) == plain);
+    let (has_grid, ..) = end_state("\t  fn  act (me: Particle) -> Vector { return Vector(); }");
+    assert!(plain.0 && !plain.1 && !has_grid);
+}
+
+#[test]
+fn a_users_rule_may_reuse_the_engines_names() {
     let own = "const PI = 3.0;\nconst LANES = 1;\nfn integrate() {}\nfn toward() {}\nfn forces() {}\nfn unit() {}";
     let keys = BOIDS_KEYS.replace("sliders = {", "sliders = { toward = [0, 1],");
     let [plain, crowded] = [BOIDS.to_owned(), format!("{own}\n{BOIDS}")].map(|source| {
@@ -131,7 +153,7 @@ fn a_users_names_displace_the_engines() {
 }
 
 #[test]
-fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
+fn a_compile_error_names_the_users_line_and_keeps_the_previous_rule() {
     let mut flock = user(BOIDS, BOIDS_KEYS).unwrap();
     for (source, message) in [
         (
@@ -147,6 +169,7 @@ fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
             format!("struct Particle {{ a: f32 }}\n{BOIDS}"),
             "rule.source:1:8: redefinition of `Particle`; the engine may",
         ),
+        (BOIDS.trim_end().trim_end_matches('}').to_owned(), "rule.source:2"),
         (BOIDS.replace("fn finish", "fn end"), "`finish`. A rule has `struct Fold`"),
     ] {
         let error = flock.set("rule.source", &*source).unwrap_err();
@@ -158,17 +181,19 @@ fn a_mistake_is_placed_at_the_users_own_line_and_the_last_good_rule_runs_on() {
 }
 
 #[test]
-fn a_clump_of_2000_gives_the_references_forces_in_every_form() {
+fn every_learned_form_matches_the_reference_with_2000_neighbours() {
     let folder = tempfile::tempdir().unwrap();
     for (plain, gated, types) in [(false, false, 1), (false, true, 2), (true, true, 1)] {
-        let weights = rough_rule_file(folder.path(), Design { axes: 2, types, plain, gated });
+        let weights = rough_rule_file(folder.path(), Architecture { axes: 2, types, plain, gated });
         let clump = simulation(&format!(
             "world = {{ size = [0.02, 0.02], boundary = 'open' }}\nparticles.count = 2001\nmotion.min_speed = 0.1\nrule = {{ kind = 'learned', weights = '{weights}' }}"
         ));
-        let (all, setup) = (clump.particles().unwrap(), clump.engine().setup());
+        let all = clump.particles().unwrap();
+        let setup = clump.engine().setup();
         for (me, found) in all.iter().zip(clump.rule_outputs().unwrap()).step_by(40) {
             let near = reference::neighbours(&setup.world, 0.03, me, &all);
-            let expected = setup.rule.rule.reference(&setup.rule.values, 0, me, &near).as_vec3();
+            let expected =
+                setup.rule.reference(&ReferenceStep { seed: 1, steps_done: 0, dt: 1.0 }, me, &near).unwrap().as_vec3();
             assert!(
                 near.len() == 2000 && expected.distance(found.into()) < 2e-4 * expected.length().max(10.0),
                 "{expected} {found:?}"
@@ -181,15 +206,16 @@ fn a_clump_of_2000_gives_the_references_forces_in_every_form() {
 #[test]
 fn a_flock_beside_the_written_one_differs_only_in_its_rule() {
     let folder = tempfile::tempdir().unwrap();
-    let weights = rough_rule_file(folder.path(), Design { axes: 2, types: 1, plain: false, gated: false });
+    let weights = rough_rule_file(folder.path(), Architecture { axes: 2, types: 1, plain: false, gated: false });
     let scene = format!("{SMALL}\ndriver = {{ strength = -1, wander = 0.1 }}");
     let mut both = simulation(&format!("{scene}\nbeside = {{ kind = 'learned', weights = '{weights}' }}"));
-    let (mut written, mut learned) =
-        (simulation(&scene), simulation(&format!("{scene}\nrule = {{ kind = 'learned', weights = '{weights}' }}")));
+    let mut written = simulation(&scene);
+    let mut learned = simulation(&format!("{scene}\nrule = {{ kind = 'learned', weights = '{weights}' }}"));
     [&mut both, &mut written, &mut learned].into_iter().for_each(|simulation| simulation.run(5).unwrap());
     let slots = |engine: &crate::engine::Engine| pollster::block_on(engine.state().read(gpu())).unwrap();
     assert!(
-        slots(both.engine()) == slots(written.engine()) && slots(both.student().unwrap()) == slots(learned.engine())
+        slots(both.engine()) == slots(written.engine())
+            && slots(both.learned_engine().unwrap()) == slots(learned.engine())
     );
 
     let ask = |recorder: &mut crate::Recorder<'_>| {
@@ -207,15 +233,10 @@ fn a_flock_beside_the_written_one_differs_only_in_its_rule() {
 }
 
 #[test]
-fn a_collapse_stops_with_a_reason() {
+fn too_many_neighbours_stop_the_run_with_an_error() {
     let mut flock = simulation("world.size = [0.01, 0.01]\nparticles.count = 500\ngrid.most_neighbours = 400");
-    assert!(
-        flock
-            .run(2)
-            .unwrap_err()
-            .to_string()
-            .starts_with("step 1: a particle has more neighbours than this adapter can visit")
-    );
+    let error = flock.run(2).unwrap_err().to_string();
+    assert!(error.starts_with("step 1: a particle has more neighbours than this adapter can visit"), "{error}");
     let summary = flock.summary().unwrap();
     assert!(summary.particles == 500 && summary.clusters.is_nan());
 }

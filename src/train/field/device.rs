@@ -4,14 +4,15 @@ use std::f32::consts::TAU;
 
 use glam::Vec2;
 
-use super::dataset::{Dataset, SAMPLES_PER_GROUP, Watcher};
+use super::dataset::{Dataset, OnLosses, SAMPLES_PER_GROUP};
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
-use crate::nn::{Layout, Network, code_of};
+use crate::nn::{Layout, Network, part_code};
 
 const LANES: u32 = 256;
-/// Steps in a submission: a few milliseconds on a fast card, so that frames get their turn.
-const CHUNK: u32 = 100;
+/// The number of steps in one submission. They take a few milliseconds on a fast card, so frames can be drawn in
+/// between.
+const STEPS_PER_SUBMISSION: u32 = 100;
 
 shared_struct! {
     struct Example {
@@ -21,7 +22,7 @@ shared_struct! {
     }
 }
 
-/// A course on the device. Its network must need no padding.
+/// The GPU buffers and dispatches of one training run. The network's layers must need no padding.
 #[derive(Debug)]
 pub(crate) struct Trainer {
     gpu: Gpu,
@@ -29,30 +30,29 @@ pub(crate) struct Trainer {
     weights: Buffer,
     gradients: Buffer,
     losses: Buffer,
-    find: Dispatch,
+    find_gradients: Dispatch,
     adam: Dispatch,
 }
 
 impl Trainer {
     pub(crate) fn new(gpu: &Gpu, dataset: &Dataset) -> Result<Self> {
-        let (network, schedule) = (dataset.field.network.clone(), dataset.schedule);
+        let network = dataset.field.network.clone();
+        let schedule = dataset.schedule;
         let layout = Layout::portable(&network);
         let example =
-            |pair: &crate::shape::Pair| Example { source: pair.source, goal: pair.target, code: code_of(pair.part) };
+            |pair: &crate::shape::Pair| Example { source: pair.source, goal: pair.target, code: part_code(pair.part) };
         let examples: Vec<_> = dataset.pairs.iter().map(example).collect();
         let waves: Vec<_> = dataset.field.waves.iter().map(|&wave| wave / TAU).collect();
-        let (floats, groups) = (layout.floats() as u32, schedule.batch / SAMPLES_PER_GROUP);
-        gpu.check_fits(
-            schedule.batch.into(),
-            u64::from(4 * (floats + 4)).div_ceil(SAMPLES_PER_GROUP.into()),
-            "samples",
-        )?;
+        let floats = layout.floats() as u32;
+        let groups = schedule.batch / SAMPLES_PER_GROUP;
+        let bytes_per_sample = u64::from(4 * (floats + 4)).div_ceil(SAMPLES_PER_GROUP.into());
+        gpu.check_fits(schedule.batch.into(), bytes_per_sample, "samples")?;
 
         let weights = gpu.buffer_of("weights", &layout.pack(&network));
         let gradients = gpu.buffer("gradients", 4 * u64::from(floats + 4) * u64::from(groups));
         let losses = gpu.buffer("losses", 4 * u64::from(schedule.steps));
         let bindings = [
-            ("course", &gpu.shared(schedule)),
+            ("schedule", &gpu.shared(schedule)),
             ("examples", &gpu.buffer_of("examples", &examples)),
             ("waves", &gpu.buffer_of("waves", &waves)),
             ("weights", &weights),
@@ -64,31 +64,35 @@ impl Trainer {
         ];
         let shader = layout.with_sizes(Shader::in_space(2)).with(wgsl!("random.wgsl")).with(wgsl!("nn/features.wgsl"));
         let shader = shader.with(wgsl!("train/flow.wgsl"));
-        let find = gpu.dispatch(&shader, "gradients_find", &bindings, groups * LANES)?;
-        // Each weight is used three times for each sample, and a thread's share of that is a sixteenth.
-        let find = find.with_work(f64::from(floats) * 3.0 / 16.0);
+        let find_gradients = gpu.dispatch(&shader, "gradients_find", &bindings, groups * LANES)?;
+        // Each sample uses each weight three times, and 16 threads share the work of one sample.
+        let find_gradients = find_gradients.with_work(f64::from(floats) * 3.0 / 16.0);
         let adam = gpu.dispatch(&shader, "weights_adam", &bindings, (floats / 4 + 1) * (LANES / SAMPLES_PER_GROUP))?;
         let adam = adam.with_work(f64::from(groups));
-        Ok(Self { gpu: gpu.clone(), network, weights, gradients, losses, find, adam })
+        Ok(Self { gpu: gpu.clone(), network, weights, gradients, losses, find_gradients, adam })
     }
 
     pub(crate) fn record_step(&self, recorder: &mut Recorder<'_>) {
-        recorder.run("gradient", [&self.find]);
+        recorder.run("gradient", [&self.find_gradients]);
         recorder.run("adam", [&self.adam]);
     }
 
-    /// Runs `steps` steps, recording each chunk while the one before it runs.
-    pub(crate) async fn run(&self, steps: u32, watcher: &mut Watcher<'_>) -> Result<bool> {
-        let (gpu, mut running) = (&self.gpu, std::collections::VecDeque::new());
-        for first in (0..steps).step_by(CHUNK as usize) {
-            let end = steps.min(first + CHUNK);
-            running.push_back(gpu.submit_timed(None, |recorder| {
+    /// Runs `steps` steps, and records each submission while the previous one runs. Returns `false` if `on_losses`
+    /// cancels.
+    pub(crate) async fn run(&self, steps: u32, on_losses: &mut OnLosses<'_>) -> Result<bool> {
+        let gpu = &self.gpu;
+        let mut running = std::collections::VecDeque::new();
+        for first in (0..steps).step_by(STEPS_PER_SUBMISSION as usize) {
+            let end = steps.min(first + STEPS_PER_SUBMISSION);
+            running.push_back(gpu.submit_indexed(None, |recorder| {
                 (first..end).for_each(|_| self.record_step(recorder));
                 Ok(Readback::<f32>::of_range(gpu, recorder, self.losses.raw(), first as usize..end as usize))
             })?);
-            for (errors, index) in running.drain(..running.len() - usize::from(end < steps)) {
+            // Leave the newest submission running, unless it is the last one.
+            let finished = running.len() - usize::from(end < steps);
+            for (errors, index) in running.drain(..finished) {
                 gpu.poll(wgpu::PollType::Wait { submission_index: Some(index), timeout: None })?;
-                if !watcher(&errors.receive(gpu).await?) {
+                if !on_losses(&errors.receive(gpu).await?) {
                     return Ok(false);
                 }
             }
@@ -96,30 +100,30 @@ impl Trainer {
         Ok(true)
     }
 
-    /// The weights as they are now.
+    /// Reads back the current weights.
     pub(crate) async fn network(&self) -> Result<Network> {
         let layout = Layout::portable(&self.network);
         let packed = self.gpu.fetch::<f32>(&self.weights, layout.floats()).await?;
-        let parameters = layout.places(&self.network).into_iter().map(|place| packed[place]).collect();
+        let parameters = layout.offsets(&self.network).into_iter().map(|offset| packed[offset]).collect();
         Ok(Network { parameters, ..self.network.clone() })
     }
 
-    /// How far the gradient of the course's first step is from the CPU twin's, over its length.
+    /// Returns the relative error of the first step's gradient, compared with the CPU reference.
     pub(crate) fn check(gpu: &Gpu, dataset: &Dataset) -> Result<f64> {
         let trainer = Self::new(gpu, dataset)?;
         pollster::block_on(trainer.run(1, &mut |_| true))?;
         let layout = Layout::portable(&trainer.network);
         let stride = layout.floats() + 4;
-        let parts =
-            gpu.read::<f32>(&trainer.gradients, stride * (dataset.schedule.batch / SAMPLES_PER_GROUP) as usize)?;
-        let found = layout
-            .places(&trainer.network)
-            .into_iter()
-            .map(|place| parts.iter().skip(place).step_by(stride).sum::<f32>());
-        let (.., expected) = super::cpu::gradient(dataset, &trainer.network, 0);
-        let squares =
-            found.zip(expected).map(|(found, expected)| glam::vec2(found - expected, expected).as_dvec2().powf(2.0));
-        let sums: glam::DVec2 = squares.sum();
-        Ok((sums.x / sums.y).sqrt())
+        let groups = (dataset.schedule.batch / SAMPLES_PER_GROUP) as usize;
+        let partial_gradients = gpu.read::<f32>(&trainer.gradients, stride * groups)?;
+        let (.., reference) = super::cpu::gradient(dataset, &trainer.network, 0);
+        let mut squared_error = 0.0;
+        let mut squared_norm = 0.0;
+        for (offset, expected) in layout.offsets(&trainer.network).into_iter().zip(reference) {
+            let found: f32 = partial_gradients.iter().skip(offset).step_by(stride).sum();
+            squared_error += f64::from(found - expected).powf(2.0);
+            squared_norm += f64::from(expected).powf(2.0);
+        }
+        Ok((squared_error / squared_norm).sqrt())
     }
 }

@@ -1,39 +1,44 @@
-//! Trains fields by flow matching: a network learns the velocity along straight paths from a
-//! source to a shape. What is reported is where particles land, since the loss says little of that.
+//! Trains fields by flow matching: a network learns the velocity along straight paths from a source to a shape. The
+//! result is judged by where particles land, because the loss is a poor guide to that.
 
 mod cpu;
 mod dataset;
 mod device;
 pub(crate) mod landing;
-mod public;
+mod neural_field;
+mod options;
 mod recipe;
 #[cfg(test)]
 mod tests;
+mod weights;
 
 use std::sync::Arc;
 
 pub(crate) use dataset::{Dataset, SAMPLES_PER_GROUP};
 pub(crate) use device::Trainer;
-pub use public::NeuralField;
+pub use neural_field::NeuralField;
+pub use options::{FieldOptions, TrainedField, train_field};
 pub(crate) use recipe::dataset;
+pub use weights::FieldWeights;
 
 use crate::nn::{Activation, Field, Form, Layout};
 use crate::shape::{Coupling, Landing, Sampling, Shape};
 use crate::{Error, Gpu, Result};
 use crate::{OnProgress, Progress};
 
-/// The most steps of the optimiser.
+/// The maximum number of optimiser steps.
 pub(crate) const MAX_STEPS: u32 = 1_000_000;
-/// With no form asked for, a field is kept if it lands at least this well, in percent of the unit.
-const GOOD_ENOUGH: Landing = Landing { mean: 0.15, p95: 0.5, coverage: 0.6 };
-/// The particles that are flown to find the landing error, on a GPU and on the CPU.
+/// If no form is requested, a velocity field is accepted when its landing errors are within these. Otherwise a map
+/// is also tried.
+const MAX_FIELD_ERROR: Landing = Landing { mean: 0.15, p95: 0.5, coverage: 0.6 };
+/// The number of particles that the landing error is measured with, on a GPU and on a software adapter.
 const PROBES: [u32; 2] = [24_000, 6_000];
 
-/// How to train.
+/// The options of one training run.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Request {
     pub(crate) sampling: Sampling,
-    /// With none, a field is tried first, and a map if that lands badly.
+    /// If this is `None`, a velocity field is tried first, and then a map if the field lands badly.
     pub(crate) form: Option<Form>,
     pub(crate) steps: Option<u32>,
     pub(crate) noise: Option<f32>,
@@ -49,83 +54,92 @@ pub(crate) struct Trained {
     pub(crate) landing: Landing,
     /// The mean squared error at the end.
     pub(crate) loss: f32,
-    /// How a true field landed, if it was tried and a map did better.
-    pub(crate) passed_over: Option<Landing>,
+    /// The landing error of the velocity field, if one was tried and a map did better.
+    pub(crate) rejected_field_landing: Option<Landing>,
 }
 
 /// Trains on the GPU, or on the CPU if the adapter is software. The same request gives the same
-/// weights on one adapter. `watch` may stop it by giving false, and then there is no result.
+/// weights on one adapter.
 pub(crate) async fn train(
     gpu: &Gpu,
     shape: &Shape,
     request: &Request,
-    watch: &mut OnProgress<'_>,
-) -> Result<Option<Trained>> {
+    on_progress: &mut OnProgress<'_>,
+) -> Result<Trained> {
     let mut pairing = shape.pair(&request.sampling)?;
     let mut form = request.form;
     if let Some(parent) = &request.parent {
         recipe::onto_source(&mut pairing, &parent.source)?;
-        if form.replace(parent.form).is_some_and(|form| form != parent.form) {
-            return Err(Error::input(
-                "the first field",
-                format!("it is a {}, so the second must be too", parent.form.name()),
-            ));
+        if form.is_some_and(|form| form != parent.form) {
+            let cause = format!("it is a {}, so the second must be too", parent.form.name());
+            return Err(Error::input("the first field", cause));
         }
+        form = Some(parent.form);
         if request.fine_tune && !can_train(parent) {
             return Err(Error::input(
                 "the first field",
-                "only a network of the shape that `train field` makes can be trained on",
+                "it cannot be fine-tuned, because its network does not have the shape that `train field` makes",
             ));
         }
     }
-    if request.sampling.coupling != Coupling::Paired && form.replace(Form::Field) == Some(Form::Map) {
-        return Err(Error::input("the coupling", "a map needs the paired one, in which each start has its own target"));
+    if request.sampling.coupling != Coupling::Paired {
+        if form == Some(Form::Map) {
+            let cause = "a map needs the paired one, in which each start has its own target";
+            return Err(Error::input("the coupling", cause));
+        }
+        form = Some(Form::Field);
     }
 
     let mut attempt = async |form: Form| {
         let dataset = recipe::dataset(shape, &pairing, request, form, gpu.is_software());
         let mut losses = Vec::new();
-        let mut watcher = |more: &[f32]| {
-            losses.extend(more);
-            watch(Progress {
+        let mut on_losses = |new_losses: &[f32]| {
+            losses.extend(new_losses);
+            on_progress(Progress {
                 subject: &format!("a {}", form.name()),
                 done: losses.len() as u64,
                 total: dataset.schedule.steps.into(),
                 losses: &losses,
             })
         };
-        let network = if gpu.is_software() {
-            cpu::train(gpu, &dataset, &mut watcher).await?
+        let network = if gpu.trains_on_cpu() {
+            cpu::train(gpu, &dataset, &mut on_losses).await?
         } else {
             let trainer = Trainer::new(gpu, &dataset)?;
-            if trainer.run(dataset.schedule.steps, &mut watcher).await? { Some(trainer.network().await?) } else { None }
+            let finished = trainer.run(dataset.schedule.steps, &mut on_losses).await?;
+            if finished { Some(trainer.network().await?) } else { None }
         };
-        let Some(network) = network else { return Ok::<_, Error>(None) };
+        let network = network.ok_or(Error::Cancelled)?;
         let field = Arc::new(Field { network, ..dataset.field });
-        let landed = if gpu.is_software() {
-            landing::on_cpu(&field, PROBES[1])
+        let probes = PROBES[usize::from(gpu.is_software())];
+        let landed = if gpu.trains_on_cpu() {
+            landing::on_cpu(&field, probes)
         } else {
-            landing::on_device(gpu, &field, PROBES[0]).await?
+            landing::on_device(gpu, &field, probes).await?
         };
-        let last = &losses[losses.len().saturating_sub(50)..];
-        let (landing, loss) =
-            (shape.landing(&landed, field.source[0].filled), last.iter().sum::<f32>() / last.len() as f32);
-        Ok(Some(Trained { field, landing, loss, passed_over: None }))
+        let last_losses = &losses[losses.len().saturating_sub(50)..];
+        let landing = shape.landing(&landed, field.source[0].filled);
+        let loss = last_losses.iter().sum::<f32>() / last_losses.len() as f32;
+        Ok::<_, Error>(Trained { field, landing, loss, rejected_field_landing: None })
     };
 
-    let Some(first) = attempt(form.unwrap_or(Form::Field)).await? else { return Ok(None) };
-    let figures = |landing: Landing| glam::vec3(landing.mean, landing.p95, landing.coverage);
-    let badness = |trained: &Trained| (figures(trained.landing) / figures(GOOD_ENOUGH)).max_element();
-    if form.is_some() || badness(&first) <= 1.0 {
-        return Ok(Some(first));
+    let first = attempt(form.unwrap_or(Form::Field)).await?;
+    let errors = |landing: Landing| glam::vec3(landing.mean, landing.p95, landing.coverage);
+    // The worst of the three errors, as a multiple of its threshold.
+    let worst_error = |trained: &Trained| (errors(trained.landing) / errors(MAX_FIELD_ERROR)).max_element();
+    if form.is_some() || worst_error(&first) <= 1.0 {
+        return Ok(first);
     }
-    let better = |map: Trained| {
-        if badness(&first) <= badness(&map) { first } else { Trained { passed_over: Some(first.landing), ..map } }
-    };
-    Ok(attempt(Form::Map).await?.map(better))
+    let map = attempt(Form::Map).await?;
+    Ok(if worst_error(&first) <= worst_error(&map) {
+        first
+    } else {
+        Trained { rejected_field_landing: Some(first.landing), ..map }
+    })
 }
 
-/// The trainers know ReLU, need no padding, and keep 16 samples' units in 16 KiB.
+/// Whether the trainers support this network. They only implement ReLU, they do not handle padded layers, and the
+/// activations of 16 samples must fit in 16 KiB of workgroup memory.
 fn can_train(field: &Field) -> bool {
     let network = &field.network;
     let unused_outputs = 2 * (network.sizes[network.sizes.len() - 2] + 1);

@@ -1,4 +1,4 @@
-//! The network, the features and the schedule that a shape is trained with.
+//! Chooses the network, the Fourier features and the hyperparameters for training on a shape.
 
 use std::f32::consts::{PI, TAU};
 
@@ -13,24 +13,30 @@ use crate::{Error, Result};
 
 const WAVES: usize = 22;
 const HIDDEN: [usize; 2] = [64, 64];
-/// The pairs that a weight file keeps, to draw its threads and its crossfades.
+/// The maximum number of training pairs that a weight file keeps. They are used to draw its paths and its
+/// crossfades.
 const KEPT_PAIRS: usize = 3000;
-/// Between the directions of one wave and the next.
+/// The angle between the directions of consecutive waves.
 const GOLDEN_ANGLE: f32 = PI * 0.618_034;
 
-/// Plane waves from long to short, in directions spread evenly. It is features of position that
-/// make a field crisp. They drift a little with time; in a map, each part's code shifts their phases, which sets parts apart.
+/// Returns the Fourier features: plane waves from long to short, with evenly spread directions. They let the
+/// network represent sharp detail.
+///
+/// In a velocity field, their phases drift a little with time. In a map, each part's code shifts the phases, so
+/// that the network can tell the parts apart.
 fn waves(form: Form, paired: bool) -> Vec<Vec4> {
     let mut random = Mulberry32::new(1);
-    // Radians to a unit. A map's target is a smooth function of the start, so it needs no short waves.
-    let [longest, shortest]: [f32; 2] = match form {
+    // The range of frequencies, in radians per unit. A map's target is a smooth function of the start, so it needs
+    // no short waves.
+    let [min_frequency, max_frequency]: [f32; 2] = match form {
         Form::Field if paired => [2.0, 26.0],
         Form::Field => [1.0, 16.0],
         Form::Map => [2.0, 12.0],
     };
     let wave = |index: usize| {
-        let radians = longest * (shortest / longest).powf(index as f32 / (WAVES - 1) as f32);
-        let (plane, draw) = (radians * Vec2::from_angle(GOLDEN_ANGLE * index as f32), 2.0 * random.unit() - 1.0);
+        let frequency = min_frequency * (max_frequency / min_frequency).powf(index as f32 / (WAVES - 1) as f32);
+        let plane = frequency * Vec2::from_angle(GOLDEN_ANGLE * index as f32);
+        let draw = 2.0 * random.unit() - 1.0;
         match form {
             Form::Field => plane.extend(3.0 * draw).extend(0.0),
             Form::Map => plane.extend(0.0).extend(TAU * draw),
@@ -39,7 +45,7 @@ fn waves(form: Form, paired: bool) -> Vec<Vec4> {
     (0..WAVES).map(wave).collect()
 }
 
-/// The course for one form. A software adapter's CPU takes smaller batches.
+/// Builds the dataset for one form. `software` selects a smaller batch, for training on the CPU.
 pub(crate) fn dataset(shape: &Shape, pairing: &Pairing, request: &Request, form: Form, software: bool) -> Dataset {
     let paired = request.sampling.coupling == Coupling::Paired;
     let sizes = [&[RAW_INPUTS + 2 * WAVES][..], &HIDDEN, &[2]].concat();
@@ -62,34 +68,38 @@ pub(crate) fn dataset(shape: &Shape, pairing: &Pairing, request: &Request, form:
         examples: pairing.pairs.len() as u32,
         is_map: (form == Form::Map).into(),
         warm_up: 100,
-        // A gentle rate keeps a fine-tuned field near its parent, so the fields between them make sense.
+        // A low rate keeps a fine-tuned field near its parent, so that blends of the two also work.
         rate: if parent.is_some() { 0.002 } else { 0.01 },
         noise: request.noise.unwrap_or_default(),
         pull: 4.0,
-        // Only the squared error gives the mean velocity where paths are meant to cross.
+        // With other couplings, paths cross and the network must learn their mean velocity. That needs a squared
+        // loss, which a very large softness gives.
         softness: if paired { 0.01 } else { 1e3 },
     };
     Dataset { field, pairs: pairing.pairs.clone(), schedule }
 }
 
-/// Moves a pairing's starts onto `source`, each ellipse by the stretch that turns it least.
+/// Moves a pairing's starts onto the ellipses of `source`. It uses symmetric stretches, so that the starts rotate
+/// as little as possible.
 pub(super) fn onto_source(pairing: &mut Pairing, source: &[Ellipse]) -> Result<()> {
-    let (ours, theirs) = (pairing.ellipses.len(), source.len());
+    let ours = pairing.ellipses.len();
+    let theirs = source.len();
     if ours != theirs || pairing.ellipses[0].filled != source[0].filled {
         let cause = format!(
-            "two fields share a source only if both are outlines or both filled, with as many contours, and these have {theirs} and {ours}"
+            "two fields can share a source only if both are outlines or both are filled, and they have the same number of parts; these have {theirs} and {ours}"
         );
         return Err(Error::input("the second target", cause));
     }
-    // The symmetric matrix that makes the same ellipse.
+    // The symmetric matrix that maps the unit circle to the same ellipse. It is the square root of `axes * axes^T`.
     let stretch = |ellipse: &Ellipse| {
         let square = ellipse.axes * ellipse.axes.transpose();
         let root = square.determinant().sqrt();
         (square + Mat2::IDENTITY * root) / (square.x_axis.x + square.y_axis.y + 2.0 * root).sqrt()
     };
     for pair in &mut pairing.pairs {
-        let (own, shared) = (&pairing.ellipses[pair.part as usize], &source[pair.part as usize]);
-        pair.source = shared.centre + stretch(shared) * (stretch(own).inverse() * (pair.source - own.centre));
+        let original = &pairing.ellipses[pair.part as usize];
+        let shared = &source[pair.part as usize];
+        pair.source = shared.centre + stretch(shared) * (stretch(original).inverse() * (pair.source - original.centre));
     }
     pairing.ellipses = source.to_vec();
     Ok(())

@@ -1,29 +1,31 @@
-//! Examples to learn a rule from, and their layout for the two trainers.
+//! Training examples for a learned rule, and the packed form that the CPU and GPU trainers read.
 
 use glam::Vec3;
 
 use crate::gpu::shared_struct;
-use crate::nn::interaction::{Design, Interaction, MAX_LEARNED_SPECIES, NeighbourInput};
+use crate::nn::interaction::{Architecture, Interaction, MAX_LEARNED_SPECIES, NeighbourInput};
 use crate::rule::Neighbour;
 use crate::{Error, Particle, Result};
 
-/// Weights times rows, so that the Jacobian fits one binding of plain WebGPU.
-const LARGEST_JACOBIAN: usize = 30_000_000;
-const FEWEST_EXAMPLES: usize = 20;
+/// The maximum number of floats in the Jacobian, so that it fits in one buffer binding under WebGPU's default
+/// limits.
+const MAX_JACOBIAN_FLOATS: usize = 30_000_000;
+const MIN_EXAMPLES: usize = 20;
 
-/// One particle among its neighbours, and what it did.
+/// One particle, its neighbours, and the output that it was given.
 #[derive(Clone, Debug)]
 pub(crate) struct TrainingExample {
     pub(crate) velocity: Vec3,
     pub(crate) species: u32,
-    /// With offsets in radii, and velocities in the world's units.
+    /// The neighbours. Their offsets are in radii, and their velocities are in world units.
     pub(crate) others: Vec<NeighbourInput>,
     pub(crate) output: Vec3,
-    /// A unit vector along which the output is not known, or zero.
-    pub(crate) blind: Vec3,
-    /// How much its error counts.
+    /// A unit vector along which the output is unknown, because a speed limit hid it. It is zero if the whole
+    /// output is known.
+    pub(crate) hidden_direction: Vec3,
+    /// The weight of its error in the loss.
     pub(crate) weight: f32,
-    /// If it is held out of the fit, the kind that its error is reported under.
+    /// For a held-out example, the category that its error is reported under. It is `None` for a training example.
     pub(crate) held_out: Option<&'static str>,
 }
 
@@ -36,7 +38,15 @@ impl TrainingExample {
             relative_velocity: other.velocity.as_vec3() - velocity,
         };
         let others = neighbours.iter().map(input).collect();
-        Self { velocity, species: me.species, others, output, blind: Vec3::ZERO, weight: 1.0, held_out: None }
+        Self {
+            velocity,
+            species: me.species,
+            others,
+            output,
+            hidden_direction: Vec3::ZERO,
+            weight: 1.0,
+            held_out: None,
+        }
     }
 
     fn inputs(&self, speed: f32) -> impl Iterator<Item = NeighbourInput> {
@@ -45,22 +55,22 @@ impl TrainingExample {
             .map(move |other| NeighbourInput { relative_velocity: other.relative_velocity / speed, ..*other })
     }
 
-    /// What `rule` would have done.
-    pub(crate) fn put_to(&self, rule: &Interaction) -> Vec3 {
-        rule.strength
-            * rule.answer(self.velocity / rule.speed, self.species, &self.inputs(rule.speed).collect::<Vec<_>>())
+    /// Returns the output of `rule` for this example.
+    pub(crate) fn evaluate(&self, rule: &Interaction) -> Vec3 {
+        let inputs: Vec<_> = self.inputs(rule.speed).collect();
+        rule.strength * rule.evaluate(self.velocity / rule.speed, self.species, &inputs)
     }
 
-    /// The part of a vector that could be seen.
-    pub(crate) fn seen(&self, vector: Vec3) -> Vec3 {
-        vector - self.blind * self.blind.dot(vector)
+    /// Removes a vector's component along the direction in which the output is unknown.
+    pub(crate) fn observable(&self, vector: Vec3) -> Vec3 {
+        vector - self.hidden_direction * self.hidden_direction.dot(vector)
     }
 }
 
 /// Examples of one rule.
 #[derive(Clone, Debug)]
 pub(crate) struct Dataset {
-    /// What errors call it.
+    /// The name that error messages use for the dataset.
     pub(crate) origin: String,
     pub(crate) axes: usize,
     pub(crate) types: u32,
@@ -70,6 +80,7 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
+    /// Returns the examples that are not held out.
     pub(crate) fn fitted(&self) -> impl Iterator<Item = &TrainingExample> {
         self.samples.iter().filter(|sample| sample.held_out.is_none())
     }
@@ -79,8 +90,8 @@ impl Dataset {
         let mut sums: Vec<(&str, glam::DVec2)> = Vec::new();
         for (sample, kind) in self.samples.iter().filter_map(|sample| Some((sample, sample.held_out?))) {
             let squares = [predict(sample) - sample.output, sample.output]
-                .map(|vector| sample.seen(vector).as_dvec3().length_squared());
-            match sums.iter_mut().find(|(own, _)| *own == kind) {
+                .map(|vector| sample.observable(vector).as_dvec3().length_squared());
+            match sums.iter_mut().find(|(sum_kind, _)| *sum_kind == kind) {
                 Some((_, sum)) => *sum += glam::DVec2::from(squares),
                 None => sums.push((kind, squares.into())),
             }
@@ -88,39 +99,42 @@ impl Dataset {
         sums.into_iter().map(|(kind, sum)| (kind, (sum.x / sum.y.max(f64::MIN_POSITIVE)).sqrt())).collect()
     }
 
-    /// An untrained rule on the scales of these examples.
-    pub(super) fn blank(&self, design: Design, seed: u32) -> Result<Interaction> {
+    /// Returns an untrained rule whose input and output scales are the RMS values of these examples. It fails if
+    /// the examples cannot be learned from.
+    pub(super) fn untrained_rule(&self, design: Architecture, seed: u32) -> Result<Interaction> {
         let count = self.fitted().count();
-        let typical = |of: fn(&TrainingExample) -> Vec3| {
-            (self.fitted().map(|sample| of(sample).as_dvec3().length_squared()).sum::<f64>() / count as f64).sqrt()
-                as f32
+        let rms = |vector_of: fn(&TrainingExample) -> Vec3| {
+            let sum: f64 = self.fitted().map(|sample| vector_of(sample).as_dvec3().length_squared()).sum();
+            (sum / count as f64).sqrt() as f32
         };
-        let (speed, strength) = (typical(|sample| sample.velocity), typical(|sample| sample.seen(sample.output)));
-        let cause = match () {
-            () if self.types > MAX_LEARNED_SPECIES => {
-                format!("it has {} types, and a learned rule has at most {MAX_LEARNED_SPECIES}", self.types)
-            }
-            () if count < FEWEST_EXAMPLES => {
-                format!("it gives {count} examples to fit, and at least {FEWEST_EXAMPLES} are needed")
-            }
-            () if self.fitted().all(|sample| sample.others.is_empty()) => {
-                format!("no particle has another within the radius, {}", self.radius)
-            }
-            () if !(speed < 1e18 && strength < 1e18) => "some of its velocities or outputs are not finite".to_owned(),
-            () if strength < 1e-18 => "every output is zero, so there is nothing to learn".to_owned(),
-            () => {
-                let speed = if speed > 1e-18 { speed } else { 1.0 };
-                return Ok(Interaction {
-                    design,
-                    radius: self.radius,
-                    speed,
-                    strength,
-                    sets_velocity: self.sets_velocity,
-                    weights: design.seeded(seed),
-                });
-            }
-        };
-        Err(Error::input(&self.origin, cause))
+        let speed = rms(|sample| sample.velocity);
+        let strength = rms(|sample| sample.observable(sample.output));
+
+        let fail = |cause: String| Err(Error::input(&self.origin, cause));
+        if self.types > MAX_LEARNED_SPECIES {
+            return fail(format!("it has {} types, and a learned rule has at most {MAX_LEARNED_SPECIES}", self.types));
+        }
+        if count < MIN_EXAMPLES {
+            return fail(format!("it gives {count} examples to fit, and at least {MIN_EXAMPLES} are needed"));
+        }
+        if self.fitted().all(|sample| sample.others.is_empty()) {
+            return fail(format!("no particle has another within the radius, {}", self.radius));
+        }
+        // The comparison is negated so that NaN fails too.
+        if !(speed < 1e18 && strength < 1e18) {
+            return fail("some of its velocities or outputs are not finite".to_owned());
+        }
+        if strength < 1e-18 {
+            return fail("every output is zero, so there is nothing to learn".to_owned());
+        }
+        Ok(Interaction {
+            design,
+            radius: self.radius,
+            speed: if speed > 1e-18 { speed } else { 1.0 },
+            strength,
+            sets_velocity: self.sets_velocity,
+            weights: design.seeded(seed),
+        })
     }
 }
 
@@ -136,7 +150,7 @@ shared_struct! {
     }
 }
 
-/// The examples to fit, on a rule's own scales.
+/// The training examples as flat arrays, normalised by a rule's speed and strength.
 #[derive(Clone, Debug, Default)]
 pub(super) struct PackedDataset {
     pub(super) rows: Vec<Row>,
@@ -144,20 +158,23 @@ pub(super) struct PackedDataset {
 }
 
 impl PackedDataset {
-    /// If there are too many examples, it takes an even share of them. The goals' mean square is 1.
+    /// Packs the training examples. If they do not all fit, it takes an evenly spaced subset. The rows are scaled
+    /// so that the mean square of the goals is 1.
     pub(super) fn new(dataset: &Dataset, rule: &Interaction) -> Self {
-        let (mut rows, mut inputs) = (Vec::new(), Vec::new());
-        let jacobian = dataset.fitted().count() * dataset.axes * 4 * (rule.weights.len() + 1);
-        let neighbours = dataset.fitted().map(|sample| sample.others.len()).sum::<usize>()
-            * <NeighbourInput as crate::gpu::Element>::SIZE
-            / 4;
-        for sample in dataset.fitted().step_by(jacobian.max(neighbours).div_ceil(LARGEST_JACOBIAN)) {
+        let mut rows = Vec::new();
+        let mut inputs = Vec::new();
+        let jacobian_floats = dataset.fitted().count() * dataset.axes * 4 * (rule.weights.len() + 1);
+        let neighbours: usize = dataset.fitted().map(|sample| sample.others.len()).sum();
+        let neighbour_floats = neighbours * <NeighbourInput as crate::gpu::Element>::SIZE / 4;
+        let stride = jacobian_floats.max(neighbour_floats).div_ceil(MAX_JACOBIAN_FLOATS);
+        for sample in dataset.fitted().step_by(stride) {
             let first = inputs.len() as u32;
             inputs.extend(sample.inputs(rule.speed));
-            let directions = match (sample.blind == Vec3::ZERO, dataset.axes) {
+            // There is one row for each direction in which the output is known.
+            let directions = match (sample.hidden_direction == Vec3::ZERO, dataset.axes) {
                 (true, axes) => Vec3::AXES[..axes].to_vec(),
-                (false, 2) => vec![sample.blind.cross(Vec3::Z)],
-                (false, _) => <[_; 2]>::from(sample.blind.any_orthonormal_pair()).to_vec(),
+                (false, 2) => vec![sample.hidden_direction.cross(Vec3::Z)],
+                (false, _) => <[_; 2]>::from(sample.hidden_direction.any_orthonormal_pair()).to_vec(),
             };
             rows.extend(directions.into_iter().map(|unit| Row {
                 direction: unit * sample.weight,
@@ -168,9 +185,12 @@ impl PackedDataset {
                 end: inputs.len() as u32,
             }));
         }
-        let scale =
-            (rows.iter().map(|row| row.goal.powi(2)).sum::<f32>() / rows.len() as f32).max(1e-30).sqrt().recip();
-        rows.iter_mut().for_each(|row| (row.direction, row.goal) = (row.direction * scale, row.goal * scale));
+        let mean_square = rows.iter().map(|row| row.goal.powi(2)).sum::<f32>() / rows.len() as f32;
+        let scale = mean_square.max(1e-30).sqrt().recip();
+        for row in &mut rows {
+            row.direction *= scale;
+            row.goal *= scale;
+        }
         Self { rows, inputs }
     }
 }

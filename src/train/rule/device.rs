@@ -1,4 +1,4 @@
-//! The residuals of a course and their normal matrix, on the GPU.
+//! Computes a learned rule's residuals and their normal matrix on the GPU.
 
 use super::dataset::PackedDataset;
 use crate::Result;
@@ -8,7 +8,7 @@ use crate::nn::Interaction;
 const LANES: u32 = 64;
 
 #[derive(Debug)]
-pub(super) struct Device {
+pub(super) struct GpuTrainer {
     gpu: Gpu,
     rows: usize,
     model: Buffer,
@@ -19,11 +19,13 @@ pub(super) struct Device {
     find_normal: [Dispatch; 2],
 }
 
-impl Device {
-    /// For rules of the design of `rule`.
+impl GpuTrainer {
+    /// Uploads the examples, and compiles the kernels for rules with the same design as `rule`.
     pub(super) fn new(gpu: &Gpu, packed: &PackedDataset, rule: &Interaction) -> Result<Self> {
-        let (rows, columns) = (packed.rows.len() as u32, rule.weights.len() as u32 + 1);
-        let (model, residuals) = (gpu.buffer_of("model", &rule.packed()), gpu.buffer("residuals", 4 * u64::from(rows)));
+        let rows = packed.rows.len() as u32;
+        let columns = rule.weights.len() as u32 + 1;
+        let model = gpu.buffer_of("model", &rule.packed());
+        let residuals = gpu.buffer("residuals", 4 * u64::from(rows));
         let jacobian = gpu.buffer("jacobian", 16 * u64::from(columns * rows));
         let normal = gpu.buffer("normal matrix", 64 * u64::from(columns * columns));
         let bindings = [
@@ -37,12 +39,13 @@ impl Device {
         ];
         let shader = rule.design.add_to(Shader::in_space(rule.design.axes)).with(wgsl!("train/rule.wgsl"));
         let dispatch = |entry, threads| gpu.dispatch(&shader, entry, &bindings, threads);
-        // For each neighbour a row evaluates psi, and for the Jacobian it also adds to a column in memory for each slope.
+        // Estimate each thread's work. A row evaluates psi once for each neighbour. For the Jacobian, it also adds
+        // to memory once for each gradient.
         let neighbours = packed.rows.iter().map(|row| row.end - row.first).max().unwrap_or_default();
         let find_residuals = dispatch("residuals_find", rows)?.with_work(16.0 * f64::from(neighbours));
-        let slopes = f64::from(columns) + f64::from(neighbours) * if rule.design.gated { 32.0 } else { 5.0 };
+        let gradient_writes = f64::from(columns) + f64::from(neighbours) * if rule.design.gated { 32.0 } else { 5.0 };
         let find_normal = [
-            dispatch("jacobian_find", rows)?.with_work(16.0 * slopes),
+            dispatch("jacobian_find", rows)?.with_work(16.0 * gradient_writes),
             dispatch("normal_find", columns * columns * LANES)?.with_work(8.0 * f64::from(rows / LANES)),
         ];
         Ok(Self {
@@ -61,7 +64,7 @@ impl Device {
         self.run(rule, std::slice::from_ref(&self.find_residuals), &self.residuals, self.rows).await
     }
 
-    /// As [`normal_matrix`](super::cpu::normal_matrix) gives it.
+    /// Returns the normal matrix, in the layout of [`normal_matrix`](super::cpu::normal_matrix).
     pub(super) async fn normal_matrix(&self, rule: &Interaction) -> Result<Vec<f32>> {
         self.run(rule, &self.find_normal, &self.normal, (4 * rule.weights.len() + 4).pow(2)).await
     }

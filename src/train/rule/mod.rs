@@ -1,43 +1,52 @@
 //! Trains a learned rule on examples of what a particle does among its neighbours.
 //!
-//! The network has a few hundred weights, so it is fitted by Levenberg-Marquardt rather than by
-//! gradient descent. That matters in a settled flock, where large forces nearly cancel.
+//! The network has only a few hundred weights, so it is fitted by Levenberg-Marquardt instead of gradient descent.
+//! The extra precision matters in a settled flock, where large forces nearly cancel.
 
 mod cpu;
 mod dataset;
 mod device;
+mod examples;
 mod fit;
-mod public;
 pub(crate) mod teacher;
 #[cfg(test)]
 mod tests;
+mod tracked_flock;
 pub(crate) mod tracks;
+mod weights;
 
 use std::sync::Arc;
 
 use dataset::PackedDataset;
 pub(crate) use dataset::{Dataset, TrainingExample};
-pub use public::{Examples, LearnedRule};
+pub use examples::{BestBoids, Examples, LearnedRule};
+pub use tracked_flock::{TrackOptions, TrackedFlock, Tracks};
+pub use weights::RuleWeights;
 
 use crate::nn::Interaction;
-use crate::nn::interaction::Design;
-use crate::{Gpu, Result};
-use crate::{OnProgress, Progress};
+use crate::nn::interaction::Architecture;
+use crate::{Error, Gpu, OnProgress, Progress, Result};
 
-/// With a held-out error above this, a gate is tried.
-const GOOD_ENOUGH: f64 = 0.05;
-/// It is kept if it leaves at most this share of the error, since it makes each step slower.
-const WORTH_A_GATE: f64 = 0.85;
-const ITERATIONS: u32 = 60;
+/// If the held-out error is above this, a second rule is trained with a gate.
+const MAX_UNGATED_ERROR: f64 = 0.05;
+/// A gate makes each step slower, so the gated rule is kept only if its error is below this fraction of the first
+/// rule's.
+const MAX_GATED_ERROR_RATIO: f64 = 0.85;
+const DEFAULT_ITERATIONS: u32 = 60;
 
-/// How to train.
+/// How to train a rule.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Request {
-    pub(crate) plain: bool,
-    /// Whether psi sees velocities and angles as well as distance. With `None`, only if that helps.
-    pub(crate) gate: Option<bool>,
-    pub(crate) seed: u32,
-    pub(crate) iterations: Option<u32>,
+#[non_exhaustive]
+pub struct RuleOptions {
+    /// Whether to train plain Deep Sets. By default the rule is rotation-equivariant.
+    pub plain: bool,
+    /// Whether the network for a neighbour sees velocities and angles as well as distance, which is
+    /// slower to run. By default it does if that helps.
+    pub gate: Option<bool>,
+    /// The seed of the initial weights.
+    pub seed: u32,
+    /// The optimiser's iterations. By default, 60.
+    pub iterations: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,54 +58,54 @@ pub(crate) struct Trained {
 
 impl Trained {
     fn new(rule: Interaction, dataset: &Dataset) -> Self {
-        Self { errors: dataset.errors(|sample| sample.put_to(&rule)), rule: Arc::new(rule) }
+        Self { errors: dataset.errors(|sample| sample.evaluate(&rule)), rule: Arc::new(rule) }
     }
 
-    fn worst(&self) -> f64 {
+    fn worst_error(&self) -> f64 {
         self.errors.iter().map(|&(_, error)| error).fold(0.0, f64::max)
     }
 
-    /// "0.012 scattered, 0.031 settled".
+    /// Formats the errors, for example as "0.012 scattered, 0.031 settled".
     pub(crate) fn describe(&self) -> String {
         self.errors.iter().map(|(kind, error)| format!("{error:.3} {kind}")).collect::<Vec<_>>().join(", ")
     }
 }
 
-/// `watch` may stop it by giving false, and then there is no result.
+/// Trains on the GPU, or on the CPU if the adapter is software.
 pub(crate) async fn train(
     gpu: &Gpu,
     dataset: &Dataset,
-    request: Request,
-    watch: &mut OnProgress<'_>,
-) -> Result<Option<Trained>> {
-    let gated = request.plain || request.gate == Some(true);
-    let first = dataset
-        .blank(Design { axes: dataset.axes, types: dataset.types, plain: request.plain, gated }, request.seed)?;
-    let steps = request.iterations.unwrap_or(ITERATIONS);
+    options: RuleOptions,
+    on_progress: &mut OnProgress<'_>,
+) -> Result<Trained> {
+    let gated = options.plain || options.gate == Some(true);
+    let design = Architecture { axes: dataset.axes, types: dataset.types, plain: options.plain, gated };
+    let initial = dataset.untrained_rule(design, options.seed)?;
+    let steps = options.iterations.unwrap_or(DEFAULT_ITERATIONS);
     let mut attempt = async |rule: Interaction, subject: &str| {
         let packed = PackedDataset::new(dataset, &rule);
-        let mut watcher =
-            |losses: &[f32]| watch(Progress { subject, done: losses.len() as u64, total: steps.into(), losses });
-        Ok::<_, crate::Error>(
-            fit::fit(gpu, &packed, rule, steps, &mut watcher).await?.map(|rule| Trained::new(rule, dataset)),
-        )
+        let mut on_losses =
+            |losses: &[f32]| on_progress(Progress { subject, done: losses.len() as u64, total: steps.into(), losses });
+        let rule = fit::fit(gpu, &packed, rule, steps, &mut on_losses).await?.ok_or(Error::Cancelled)?;
+        Ok::<_, Error>(Trained::new(rule, dataset))
     };
-    let Some(simple) = attempt(first, "a rule").await? else { return Ok(None) };
-    if gated || request.gate.is_some() || simple.worst() <= GOOD_ENOUGH {
-        return Ok(Some(simple));
+    let first_result = attempt(initial, "a rule").await?;
+    if gated || options.gate.is_some() || first_result.worst_error() <= MAX_UNGATED_ERROR {
+        return Ok(first_result);
     }
-    let better = |gated: Trained| if gated.worst() < WORTH_A_GATE * simple.worst() { gated } else { simple.clone() };
-    Ok(attempt(with_gate(&simple.rule, request.seed), "a rule with a gate").await?.map(better))
+    let gated = attempt(with_gate(&first_result.rule, options.seed), "a rule with a gate").await?;
+    Ok(if gated.worst_error() < MAX_GATED_ERROR_RATIO * first_result.worst_error() { gated } else { first_result })
 }
 
 /// Compiles the kernels that train rules of the same shape as `rule`.
+#[cfg(feature = "shaders")]
 pub(crate) fn compile(gpu: &Gpu, rule: &Interaction) -> Result<()> {
-    device::Device::new(gpu, &PackedDataset::default(), rule).map(drop)
+    device::GpuTrainer::new(gpu, &PackedDataset::default(), rule).map(drop)
 }
 
-/// The same rule, with a gate that is wide open.
+/// Adds a gate whose output starts at 1, so that the rule's output does not change.
 fn with_gate(rule: &Interaction, seed: u32) -> Interaction {
-    let design = Design { gated: true, ..rule.design };
+    let design = Architecture { gated: true, ..rule.design };
     let mut weights = design.seeded(seed);
     for (old, new) in rule.design.blocks().into_iter().zip(design.blocks()).filter(|(old, _)| old.rows > 0) {
         weights[new.range()].copy_from_slice(&rule.weights[old.range()]);

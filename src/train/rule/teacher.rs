@@ -1,92 +1,92 @@
-//! Makes examples of any rule in the engine by asking its kernel. Nothing here knows a formula.
+//! Makes training examples from any rule, by running the rule's own kernel. Nothing here depends on a rule's
+//! formula.
 
 use std::sync::Arc;
 
 use glam::Vec3;
 
 use super::{Dataset, TrainingExample};
-use crate::engine::{Boundary, Engine, Probe, Setup, State, reference};
+use crate::engine::{Engine, Probe, Setup, State, reference};
+use crate::particle::ParticleTable;
 use crate::random::Mulberry32;
 use crate::rule::{Rule, RuleOutput};
 use crate::scene::Scene;
-use crate::{Error, Gpu, Particle, Result};
+use crate::settings::Boundary;
+use crate::{Error, Gpu, Particle, Result, Settings};
 
-/// The most particles in the run that examples are taken from.
-pub(crate) const FLOCK: u32 = 4_000;
-/// The steps at which they are taken. From `SETTLED` on, they count as settled.
+/// The maximum number of particles in the run that the examples are taken from.
+pub(crate) const MAX_PARTICLES: u32 = 4_000;
+/// The steps at which examples are taken. From step `SETTLED` on, they are reported as "settled".
 const FRAMES: [u64; 14] = [2, 8, 20, 45, 90, 150, 220, 300, 380, 460, 520, 560, 600, 640];
 const SETTLED: u64 = 500;
-const SAMPLES_IN_A_FRAME: usize = 420;
+const SAMPLES_PER_FRAME: usize = 420;
+/// The number of examples that have random neighbourhoods.
 const SCATTERED: usize = 3_600;
 const MAX_SCATTERED_NEIGHBOURS: usize = 70;
 /// One example in this many is held out.
-const HELD_OUT: usize = 6;
+const HOLD_OUT_EVERY: usize = 6;
 
-/// A scene, with its rule loaded.
+/// The rule to imitate, loaded, with the scene that it comes from.
 #[derive(Clone, Debug)]
 pub(crate) struct Teacher {
     pub(crate) scene: Scene,
     pub(crate) rule: Arc<dyn Rule>,
 }
 
-/// A particle, and the neighbours that it alone has. Positions are from its own.
+/// A particle, followed by its neighbours. Positions are relative to that first particle.
 pub(crate) type Neighbourhood = Vec<Particle>;
 
 impl Teacher {
-    /// The setup of the scene with at most `count` particles, from `seed`, and that count.
+    /// Returns the setup and the particle count of the scene, scaled down to at most `count` particles and seeded
+    /// with `seed`.
     pub(crate) fn setup(&self, count: u32, seed: u32) -> Result<(Setup, u32)> {
         let scene = self.scene.scaled_down(count)?;
-        let mut tuned = scene.settings().setup_with(self.rule.clone()).map_err(|error| scene.error(error))?.rule;
-        // Only once the rule is complete, since a matrix that the scene's seed makes is part of it.
-        tuned.values.set("seed", seed);
-        let setup = Setup::new(tuned);
-        if setup.rule.radius().is_none() {
+        // Keep the loaded rule. It may hold a matrix that was generated from the scene's original seed.
+        let settings = Settings { seed, ..scene.settings().clone() };
+        let setup = Setup::new(Arc::new(settings), self.rule.clone());
+        if setup.radius().is_none() {
             return Err(Error::input(
                 scene.origin(),
                 "its rule sees no neighbours, so there is no interaction to learn",
             ));
         }
-        Ok((setup, scene.settings().values.number("particles.count") as u32))
+        Ok((setup, scene.settings().particles.count_or_zero()))
     }
 
-    /// Half from a run, frame by frame, and half scattered. Either half alone fails on the other.
+    /// Collects examples from frames of a run and from random neighbourhoods. Both are needed, because a rule that
+    /// is trained on one kind does badly on the other.
     pub(crate) async fn dataset(&self, gpu: &Gpu, seed: u32) -> Result<Dataset> {
-        // A seed that no scene is likely to have, so that a scene's own run is always unseen.
+        // Derive a seed that no scene is likely to have, so that the scene's own run is not in the training data.
         let mut random = Mulberry32::stream(seed, 1, 0);
-        let (setup, count) = self.setup(FLOCK, random.bits())?;
-        let radius = setup.rule.radius().unwrap_or_default();
-        let (mut engine, mut samples, mut speeds) =
-            (Engine::seeded(gpu, setup.clone(), count)?, Vec::new(), Vec::new());
+        let (setup, count) = self.setup(MAX_PARTICLES, random.bits())?;
+        let radius = setup.radius().unwrap_or_default();
+        let mut engine = Engine::seeded(gpu, setup.clone(), count)?;
+        let mut samples = Vec::new();
+        let mut speeds = Vec::new();
         for step in FRAMES {
             engine.run(step - engine.progress().steps).await?;
             let outputs = Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await?;
             let slots = engine.state().read(gpu).await?;
             let alive: Vec<_> = slots.iter().zip(outputs).filter(|(particle, _)| particle.is_alive()).collect();
-            let chosen = (0..SAMPLES_IN_A_FRAME.min(alive.len()))
-                .map(|index| alive[index * alive.len() / SAMPLES_IN_A_FRAME.min(alive.len())]);
+            let sample_count = SAMPLES_PER_FRAME.min(alive.len());
+            let chosen = (0..sample_count).map(|index| alive[index * alive.len() / sample_count]);
             let sample = |(me, output): (&Particle, _)| {
-                TrainingExample::new(
-                    me,
-                    &reference::neighbours(&setup.world, radius.into(), me, &slots),
-                    radius,
-                    output,
-                )
+                let neighbours = reference::neighbours(&setup.world, radius.into(), me, &slots);
+                TrainingExample::new(me, &neighbours, radius, output)
             };
-            samples.extend(weighed(chosen.map(sample).collect(), if step < SETTLED { "forming" } else { "settled" }));
+            let kind = if step < SETTLED { "forming" } else { "settled" };
+            samples.extend(weight_and_hold_out(chosen.map(sample).collect(), kind));
             speeds.extend(alive.iter().step_by(16).map(|(particle, _)| Vec3::from(particle.velocity).length()));
         }
         let neighbourhoods = scattered(&setup, &speeds, SCATTERED, &mut random);
         let outputs = ask(gpu, &setup, &neighbourhoods).await?;
         let open = crate::engine::World { boundary: Boundary::Open, ..setup.world };
         let sample = |(neighbourhood, output): (&Neighbourhood, _)| {
-            TrainingExample::new(
-                &neighbourhood[0],
-                &reference::neighbours(&open, radius.into(), &neighbourhood[0], neighbourhood),
-                radius,
-                output,
-            )
+            let me = &neighbourhood[0];
+            let neighbours = reference::neighbours(&open, radius.into(), me, neighbourhood);
+            TrainingExample::new(me, &neighbours, radius, output)
         };
-        samples.splice(..0, weighed(neighbourhoods.iter().zip(outputs).map(sample).collect(), "scattered"));
+        samples.splice(..0, weight_and_hold_out(neighbourhoods.iter().zip(outputs).map(sample).collect(), "scattered"));
         Ok(Dataset {
             origin: self.scene.origin().to_owned(),
             axes: setup.world.axes,
@@ -98,39 +98,47 @@ impl Teacher {
     }
 }
 
-/// Weighs examples by one over their typical output, so that a calm frame counts as a wild one does.
-fn weighed(mut samples: Vec<TrainingExample>, kind: &'static str) -> Vec<TrainingExample> {
-    let typical =
-        (samples.iter().map(|sample| sample.output.length_squared()).sum::<f32>() / samples.len() as f32).sqrt();
+/// Weights a group of examples by the reciprocal of their RMS output, so that frames with small forces count as
+/// much as frames with large ones. It also holds some of them out, under the category `kind`.
+fn weight_and_hold_out(mut samples: Vec<TrainingExample>, kind: &'static str) -> Vec<TrainingExample> {
+    let sum_of_squares: f32 = samples.iter().map(|sample| sample.output.length_squared()).sum();
+    let rms = (sum_of_squares / samples.len() as f32).sqrt();
     for (index, sample) in samples.iter_mut().enumerate() {
-        (sample.weight, sample.held_out) =
-            (if typical > 1e-18 { typical.recip() } else { 0.0 }, (index % HELD_OUT == 0).then_some(kind));
+        sample.weight = if rms > 1e-18 { rms.recip() } else { 0.0 };
+        sample.held_out = (index % HOLD_OUT_EVERY == 0).then_some(kind);
     }
     samples
 }
 
-/// The side of the square or cube of places that [`ask`] gives to `count` huddles, and their spacing.
-fn places(setup: &Setup, count: usize) -> (usize, f32) {
+/// Returns the number of sites along each axis, and their spacing, for the lattice on which [`ask`] places `count`
+/// neighbourhoods. The spacing is a power of two, and keeps the neighbourhoods out of each other's range.
+fn lattice(setup: &Setup, count: usize) -> (usize, f32) {
     let side = (1_usize..).find(|side| side.pow(setup.world.axes as u32) >= count).unwrap_or(1);
-    (side, (2.5 * setup.rule.radius().unwrap_or(1.0)).log2().ceil().exp2())
+    (side, (2.5 * setup.radius().unwrap_or(1.0)).log2().ceil().exp2())
 }
 
-/// Offsets that are whole multiples of this lose no bits in [`ask`].
+/// Returns the precision of positions in [`ask`]. An offset that is a whole multiple of it is represented exactly
+/// there.
 pub(crate) fn grain(setup: &Setup, count: usize) -> f32 {
-    let (side, spacing) = places(setup, count);
+    let (side, spacing) = lattice(setup, count);
     (side + 1).next_power_of_two() as f32 * spacing * f32::EPSILON
 }
 
-/// Huddles of 1 to 70 neighbours, uniform in the radius, that head every way at some of `speeds`.
-/// Offsets are multiples of 25 grains, so that a turn by the angle of a 3-4-5 triangle is exact.
+/// Generates random neighbourhoods of 1 to 70 neighbours. Positions are uniform within the radius, headings are
+/// random, and speeds are drawn from `speeds`.
+///
+/// Offsets are multiples of 25 times [`grain`], so that rotating them by the angle of a 3-4-5 triangle is exact.
 pub(crate) fn scattered(setup: &Setup, speeds: &[f32], count: usize, random: &mut Mulberry32) -> Vec<Neighbourhood> {
-    let (axes, radius, unit) = (setup.world.axes, setup.rule.radius().unwrap_or(1.0), 25.0 * grain(setup, count));
+    let axes = setup.world.axes;
+    let radius = setup.radius().unwrap_or(1.0);
+    let unit = 25.0 * grain(setup, count);
     let neighbourhood = |_| {
         let size = 2 + random.index(MAX_SCATTERED_NEIGHBOURS);
         let particle = |id: usize| {
             let offset = random.direction(axes) * radius * random.unit().powf(1.0 / axes as f32) * f32::from(id > 0);
-            let velocity =
-                (random.direction(axes) * speeds.get(random.index(speeds.len())).copied().unwrap_or_default()).into();
+            let heading = random.direction(axes);
+            let speed = speeds.get(random.index(speeds.len())).copied().unwrap_or_default();
+            let velocity = (heading * speed).into();
             let species = random.index(setup.rule.species().unwrap_or(1) as usize) as u32;
             Particle { species, velocity, ..Particle::new(id as u32, ((offset / unit).trunc() * unit).into()) }
         };
@@ -139,14 +147,16 @@ pub(crate) fn scattered(setup: &Setup, speeds: &[f32], count: usize, random: &mu
     (0..count).map(neighbourhood).collect()
 }
 
-/// What the rule's own kernel gives the first particle of each huddle.
+/// Runs the rule's kernel on all the neighbourhoods at once, and returns its output for the first particle of each.
 pub(crate) async fn ask(gpu: &Gpu, setup: &Setup, neighbourhoods: &[Neighbourhood]) -> Result<Vec<Vec3>> {
-    let ((side, spacing), axes) = (places(setup, neighbourhoods.len()), setup.world.axes);
+    let (side, spacing) = lattice(setup, neighbourhoods.len());
+    let axes = setup.world.axes;
     let mask = Vec3::ONE.with_z(f32::from(axes == 3));
-    let (mut particles, mut firsts) = (Vec::new(), Vec::new());
+    let mut particles = Vec::new();
+    let mut firsts = Vec::new();
     for (index, neighbourhood) in neighbourhoods.iter().enumerate() {
-        let centre =
-            (Vec3::from([1, side, side * side].map(|stride| (index / stride % side) as f32)) + 1.0) * spacing * mask;
+        let site = Vec3::from([1, side, side * side].map(|stride| (index / stride % side) as f32));
+        let centre = (site + 1.0) * spacing * mask;
         firsts.push(particles.len());
         let placed = |(particle, id): (&Particle, u32)| Particle {
             id,
@@ -155,10 +165,12 @@ pub(crate) async fn ask(gpu: &Gpu, setup: &Setup, neighbourhoods: &[Neighbourhoo
         };
         particles.extend(neighbourhood.iter().zip(particles.len() as u32..).map(placed));
     }
-    // The boundary stays, so that the kernel is the one that the scene runs. No huddle reaches it.
+    // Keep the scene's kind of boundary, so that this is the same kernel that the scene runs. No neighbourhood
+    // reaches the boundary.
     let mut setup = setup.clone();
     setup.world.size = (side + 1) as f32 * spacing * mask;
     setup.step_params.size = setup.world.size;
-    let outputs = Probe::new(gpu, &setup, &State::of(gpu, setup.layout(), &particles)?, 0)?.read(gpu).await?;
+    let state = State::from_table(gpu, &ParticleTable::new(&setup.layout, particles))?;
+    let outputs = Probe::new(gpu, &setup, &state, 0)?.read(gpu).await?;
     Ok(firsts.into_iter().map(|first| outputs[first]).collect())
 }

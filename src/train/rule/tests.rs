@@ -2,46 +2,49 @@ use glam::Vec3;
 use pollster::block_on;
 
 use super::teacher::Teacher;
-use super::tracks::{Boids, Motion, Reading};
+use super::tracks::{Boids, Motion, MotionOptions};
 use super::*;
 use crate::Scene;
 use crate::experiment::compare::Comparison;
 use crate::rule::replay::Recording;
 use crate::simulation::AssetCache;
-use crate::testing::{gpu, rough_rule, simulation};
+use crate::testing::{gpu, noisy_rule, simulation};
 
 const FLOCK: &str =
     "world.size = [0.464, 0.464]\nparticles.count = 4000\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
 const SMALL: &str = "world.size = [0.14, 0.14]\nparticles.count = 250\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
 
 fn teacher(scene: &str) -> Teacher {
-    AssetCache::default().teacher(gpu(), &Scene::parse(scene).unwrap()).unwrap()
+    block_on(AssetCache::default().teacher(gpu(), &Scene::parse(scene).unwrap())).unwrap()
 }
 
-fn trained(dataset: &Dataset, request: Request) -> Trained {
-    block_on(train(gpu(), dataset, request, &mut |_| true)).unwrap().unwrap()
+fn trained(dataset: &Dataset, options: RuleOptions) -> Trained {
+    block_on(train(gpu(), dataset, options, &mut |_| true)).unwrap()
 }
 
 fn compared(teacher: &Teacher, rules: &[&Trained], steps: u64) -> Comparison {
-    let rules: Vec<_> = rules.iter().map(|trained| (String::new(), trained.rule.clone())).collect();
-    block_on(Comparison::new(gpu(), teacher, &rules, 4000, steps)).unwrap()
+    let rules: Vec<_> = rules.iter().map(|trained| (String::new(), RuleWeights(trained.rule.clone()))).collect();
+    block_on(Comparison::run(
+        gpu(),
+        &teacher.scene,
+        &rules,
+        crate::experiment::CompareOptions { particles: 4000, steps },
+        &mut |_| true,
+    ))
+    .unwrap()
 }
 
-/// Every design, on a few examples.
+/// Returns a small dataset and a rule for each kind of design.
 fn datasets() -> impl Iterator<Item = (PackedDataset, Interaction)> {
     [(2, 1, false, false), (3, 2, false, true), (2, 2, true, true), (3, 1, true, true)].into_iter().map(
         |(axes, types, plain, gated)| {
             let size = if axes == 2 { "[0.15, 0.15]" } else { "[0.07, 0.07, 0.07]" };
             let flock = simulation(&format!("world.size = {size}\nparticles.count = 60\nmotion.min_speed = 0.2"));
             let mut all = flock.particles().unwrap();
-            all.iter_mut().for_each(|own| own.species = own.id % types);
+            all.iter_mut().for_each(|particle| particle.species = particle.id % types);
             let sample = |me| {
-                TrainingExample::new(
-                    me,
-                    &crate::engine::reference::neighbours(&flock.engine().setup().world, 0.03, me, &all),
-                    0.03,
-                    Vec3::ONE,
-                )
+                let neighbours = crate::engine::reference::neighbours(&flock.engine().setup().world, 0.03, me, &all);
+                TrainingExample::new(me, &neighbours, 0.03, Vec3::ONE)
             };
             let dataset = Dataset {
                 origin: String::new(),
@@ -51,14 +54,14 @@ fn datasets() -> impl Iterator<Item = (PackedDataset, Interaction)> {
                 sets_velocity: false,
                 samples: all.iter().map(sample).collect(),
             };
-            let rule = rough_rule(Design { axes, types, plain, gated });
+            let rule = noisy_rule(Architecture { axes, types, plain, gated });
             (PackedDataset::new(&dataset, &rule), rule)
         },
     )
 }
 
 #[test]
-fn slopes_match_finite_differences() {
+fn the_jacobian_matches_finite_differences() {
     for (packed, rule) in datasets() {
         let jacobian = cpu::jacobian(&packed, &rule);
         for index in (1..4 * rule.weights.len()).filter(|&index| index != 31) {
@@ -68,11 +71,12 @@ fn slopes_match_finite_differences() {
                 rule.weights[index / 4][index % 4] += by;
                 cpu::residuals(&packed, &rule)
             };
-            let slopes = moved(step).into_iter().zip(moved(-step)).map(|(above, below)| (above - below) / (2.0 * step));
-            // A neighbour that a knot passes makes a kink, so a row or two may differ.
-            let wrong = slopes
+            let derivatives =
+                moved(step).into_iter().zip(moved(-step)).map(|(above, below)| (above - below) / (2.0 * step));
+            // The residual has a kink where a knot moves past a neighbour, so a few rows may differ.
+            let wrong = derivatives
                 .zip(jacobian.column(index))
-                .filter(|&(found, own)| (found - own).abs() > 0.02 * own.abs() + 2e-6 / step);
+                .filter(|&(found, analytic)| (found - analytic).abs() > 0.02 * analytic.abs() + 2e-6 / step);
             let wrong: Vec<_> = wrong.collect();
             assert!(wrong.len() <= if index < 32 { 6 } else { 0 }, "weight {index} of {:?}: {wrong:?}", rule.design);
         }
@@ -80,9 +84,9 @@ fn slopes_match_finite_differences() {
 }
 
 #[test]
-fn the_device_finds_what_its_reference_does_and_repeats_bit_for_bit() {
+fn the_gpu_matches_the_cpu_and_repeats_bit_for_bit() {
     for (packed, rule) in datasets() {
-        let device = device::Device::new(gpu(), &packed, &rule).unwrap();
+        let device = device::GpuTrainer::new(gpu(), &packed, &rule).unwrap();
         let residuals = block_on(device.residuals(&rule)).unwrap();
         assert!(
             residuals
@@ -92,11 +96,9 @@ fn the_device_finds_what_its_reference_does_and_repeats_bit_for_bit() {
             "{:?}",
             rule.design
         );
-        let (found, reference, side) = (
-            block_on(device.normal_matrix(&rule)).unwrap(),
-            cpu::normal_matrix(&packed, &rule),
-            4 * rule.weights.len() + 4,
-        );
+        let found = block_on(device.normal_matrix(&rule)).unwrap();
+        let reference = cpu::normal_matrix(&packed, &rule);
+        let side = 4 * rule.weights.len() + 4;
         for (row, column) in (0..side).flat_map(|row| (0..=row).map(move |column| (row, column))) {
             let scale = (reference[row * side + row] * reference[column * side + column]).sqrt();
             assert!(
@@ -114,13 +116,13 @@ fn a_small_flock_is_learned_and_only_the_plain_form_drifts() {
     let teacher = teacher(SMALL);
     let mut dataset = block_on(teacher.dataset(gpu(), 0)).unwrap();
     dataset.samples = dataset.samples.into_iter().step_by(5).collect();
-    let request = Request { gate: Some(false), iterations: Some(25), ..Request::default() };
-    let (equivariant, plain) =
-        (trained(&dataset, request), trained(&dataset, Request { plain: true, iterations: Some(5), ..request }));
+    let options = RuleOptions { gate: Some(false), iterations: Some(25), ..RuleOptions::default() };
+    let equivariant = trained(&dataset, options);
+    let plain = trained(&dataset, RuleOptions { plain: true, iterations: Some(5), ..options });
     let comparison = compared(&teacher, &[&equivariant, &plain], 100);
-    let [equivariant, plain] = &comparison.students[..] else { panic!("there should be two") };
+    let [equivariant, plain] = &comparison.learned[..] else { panic!("there should be two") };
     assert!(
-        equivariant.agreements[0].error < 0.05 && equivariant.agreements.iter().all(|own| own.error < 0.25),
+        equivariant.agreements[0].error < 0.05 && equivariant.agreements.iter().all(|agreement| agreement.error < 0.25),
         "{:?}",
         equivariant.agreements
     );
@@ -128,19 +130,29 @@ fn a_small_flock_is_learned_and_only_the_plain_form_drifts() {
     assert!(plain.agreements[0].error < 0.3 && plain.flock.rotation_residual > 1e-3 && plain.flock.drift > 1e-4);
 }
 
-fn recorded(scene: &str, frames: usize) -> (Recording, Reading) {
+#[test]
+fn a_whole_training_on_the_device_learns_a_small_flock() {
+    let mut dataset = block_on(teacher(SMALL).dataset(gpu(), 0)).unwrap();
+    dataset.samples = dataset.samples.into_iter().step_by(25).collect();
+    let options = RuleOptions { gate: Some(false), iterations: Some(12), ..RuleOptions::default() };
+    let trained = block_on(train(&Gpu::open_training_on_device(), &dataset, options, &mut |_| true)).unwrap();
+    assert!(trained.errors.iter().any(|&(kind, error)| kind == "scattered" && error < 0.2), "{}", trained.describe());
+}
+
+fn recorded(scene: &str, frames: usize) -> (Recording, MotionOptions) {
     let mut flock = simulation(scene);
     let frames = (0..frames).flat_map(|_| flock.run(1).and_then(|()| flock.particles()).unwrap());
     let positions = frames.map(|particle| particle.position.into()).collect();
-    let reading = Reading { radius: 0.03125, fps: 60.0, wrap: Some(flock.engine().setup().world.size), smoothing: 0.0 };
-    (Recording { axes: 2, particles: flock.engine().state().count as usize, positions }, reading)
+    let motion_options =
+        MotionOptions { radius: 0.03125, fps: 60.0, wrap: Some(flock.engine().setup().world.size), smoothing: 0.0 };
+    (Recording { axes: 2, particles: flock.engine().state().count as usize, positions }, motion_options)
 }
 
 #[test]
-fn tracks_with_gaps_give_back_the_speed_limits_and_the_written_weights() {
-    let (mut recording, reading) = recorded(SMALL, 40);
+fn speed_limits_and_boids_weights_are_recovered_from_tracks_with_gaps() {
+    let (mut recording, motion_options) = recorded(SMALL, 40);
     recording.positions[1000..].iter_mut().step_by(997).for_each(|position| *position = Vec3::NAN);
-    let motion = Motion::new("tracks", recording, reading).unwrap();
+    let motion = Motion::new("tracks", recording, motion_options).unwrap();
     assert!((motion.limits[0].unwrap() - 0.1).abs() < 1e-4);
     let dataset = motion.dataset("tracks", 0);
     let boids = Boids::fit(&dataset);
@@ -155,29 +167,27 @@ fn smoothing_takes_noise_out_and_keeps_gaps_and_straight_lines() {
     let line = |frame: usize| Vec3::new((0.9 + 0.01 * frame as f32) % 1.0, 0.5, 0.0);
     let mut positions: Vec<_> = (0..200).map(|frame| line(frame) + 0.001 * random.direction(2)).collect();
     positions[50] = Vec3::NAN;
-    let reading = Reading { radius: 0.1, fps: 1.0, wrap: Some(Vec3::new(1.0, 1.0, 0.0)), smoothing: 4.0 };
-    let motion = Motion::new("tracks", Recording { axes: 2, particles: 1, positions }, reading).unwrap();
+    let motion_options = MotionOptions { radius: 0.1, fps: 1.0, wrap: Some(Vec3::new(1.0, 1.0, 0.0)), smoothing: 4.0 };
+    let motion = Motion::new("tracks", Recording { axes: 2, particles: 1, positions }, motion_options).unwrap();
     assert!(
-        motion.frame(50).is_empty() && motion.usual_speeds.iter().all(|speed| (speed - 0.01).abs() < 2e-4),
+        motion.frame(50).is_empty() && motion.speed_percentiles.iter().all(|speed| (speed - 0.01).abs() < 2e-4),
         "{:?}",
-        motion.usual_speeds
+        motion.speed_percentiles
     );
 }
 
 #[test]
 fn another_seed_keeps_the_matrix_that_the_scenes_own_seed_made() {
     let teacher = teacher("particles.count = 50\nrule.kind = 'life'");
-    let [own, other] = [1, 99].map(|seed| teacher.setup(50, seed).unwrap().0);
-    assert_eq!((own.step_params.seed, other.step_params.seed), (1, 99));
-    assert_eq!(own.rule.values.numbers("rule.matrix"), other.rule.values.numbers("rule.matrix"));
+    let [original, other] = [1, 99].map(|seed| teacher.setup(50, seed).unwrap().0);
+    assert_eq!((original.step_params.seed, other.step_params.seed), (1, 99));
+    assert_eq!(original.rule.tables(gpu())[0].words, other.rule.tables(gpu())[0].words);
 }
 
 #[test]
 fn a_caller_trains_on_examples_of_its_own() {
-    let (mut examples, all) = (
-        Examples::new(2, 0.1).unwrap(),
-        simulation("world = { size = [1, 1], boundary = 'open' }\nparticles.count = 300").particles().unwrap(),
-    );
+    let mut examples = Examples::new(2, 0.1).unwrap();
+    let all = simulation("world = { size = [1, 1], boundary = 'open' }\nparticles.count = 300").particles().unwrap();
     assert!(examples.train(gpu(), 0).unwrap_err().to_string().contains("0 examples"));
     for me in &all {
         let offsets = all.iter().map(|other| Vec3::from(other.position) - Vec3::from(me.position));
@@ -190,10 +200,11 @@ fn a_caller_trains_on_examples_of_its_own() {
 #[ignore = "full size: scripts/check-full-size runs it"]
 fn the_default_boids_are_learned_from_each_of_three_seeds() {
     let teacher = teacher(FLOCK);
-    let rules = [0, 1, 2]
-        .map(|seed| trained(&block_on(teacher.dataset(gpu(), seed)).unwrap(), Request { seed, ..Request::default() }));
-    for student in compared(&teacher, &rules.each_ref(), 600).students {
-        let errors = student.agreements.map(|own| own.error);
+    let rules = [0, 1, 2].map(|seed| {
+        trained(&block_on(teacher.dataset(gpu(), seed)).unwrap(), RuleOptions { seed, ..RuleOptions::default() })
+    });
+    for student in compared(&teacher, &rules.each_ref(), 600).learned {
+        let errors = student.agreements.map(|agreement| agreement.error);
         println!("boids: {errors:.4?}, rotation residual {:.1e}", student.flock.rotation_residual);
         assert!(errors[0] <= 0.03 && errors[1] <= 0.06 && errors[2] <= 0.06 && student.flock.rotation_residual <= 1e-4);
     }
@@ -201,28 +212,34 @@ fn the_default_boids_are_learned_from_each_of_three_seeds() {
 
 #[test]
 #[ignore = "full size: scripts/check-full-size runs it"]
-fn particle_life_and_boids_in_space_are_learned() {
+fn particle_life_and_3d_boids_are_learned() {
     let life = "world.size = [0.464, 0.464]\nparticles.count = 4000\nrule.kind = 'life'\nmotion = { max_speed = 0.25, friction = 0.75 }";
     for scene in [life, &FLOCK.replace("[0.464, 0.464]", "[0.208, 0.208, 0.208]")] {
         let teacher = teacher(scene);
-        let rule = trained(&block_on(teacher.dataset(gpu(), 0)).unwrap(), Request::default());
-        let student = compared(&teacher, &[&rule], 600).students.remove(0);
+        let rule = trained(&block_on(teacher.dataset(gpu(), 0)).unwrap(), RuleOptions::default());
+        let student = compared(&teacher, &[&rule], 600).learned.remove(0);
         println!(
             "{} types in {} axes: {:.4?}",
             rule.rule.design.types,
             rule.rule.design.axes,
-            student.agreements.map(|own| own.error)
+            student.agreements.map(|agreement| agreement.error)
         );
-        assert!(student.agreements.iter().all(|own| own.error <= 0.10) && student.flock.rotation_residual <= 1e-4);
+        assert!(
+            student.agreements.iter().all(|agreement| agreement.error <= 0.10)
+                && student.flock.rotation_residual <= 1e-4
+        );
     }
 }
 
 #[test]
 #[ignore = "full size: scripts/check-full-size runs it"]
-fn the_tracks_of_a_flock_alone_give_its_rule() {
-    let (recording, reading) = recorded(&format!("seed = 5\n{FLOCK}"), 600);
-    let rule = trained(&Motion::new("tracks", recording, reading).unwrap().dataset("tracks", 0), Request::default());
-    let errors = compared(&teacher(FLOCK), &[&rule], 600).students[0].agreements.map(|own| own.error);
+fn a_rule_is_learned_from_recorded_tracks() {
+    let (recording, motion_options) = recorded(&format!("seed = 5\n{FLOCK}"), 600);
+    let rule = trained(
+        &Motion::new("tracks", recording, motion_options).unwrap().dataset("tracks", 0),
+        RuleOptions::default(),
+    );
+    let errors = compared(&teacher(FLOCK), &[&rule], 600).learned[0].agreements.map(|agreement| agreement.error);
     println!("from tracks: {errors:.4?}");
     assert!(errors[1] <= 0.15 && errors[2] <= 0.15);
 }

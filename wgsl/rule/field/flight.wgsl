@@ -1,20 +1,20 @@
-// The step of a field: particles fly from the source to the target by Euler steps, rest there, and
-// set off again.
+// The step of a field. Particles fly from the source to the target in Euler steps, rest there, and then start
+// again.
 
-// One in this many of the pairs has its thread drawn.
-const THREAD_SPACING = 16u;
+// The pairing panel draws a line for one in this many pairs.
+const LINE_SPACING = 16u;
 
 @group(0) @binding(37) var<storage, read> waves: array<vec4f>;
 @group(0) @binding(38) var<uniform> first_new_slot: u32;
 
 // The network of the panel that this thread is in.
-var<private> own_network: u32;
+var<private> current_network: u32;
 
 fn wave(index: u32) -> vec4f {
-    return waves[own_network * 2u * INPUTS + index];
+    return waves[current_network * 2u * INPUTS + index];
 }
 
-// Puts a particle at its start. Its type follows from that, so colours run from left to right.
+// Puts a particle at its start position. Its type is set from the start's x, so colours run from left to right.
 fn at_start(particle: Particle, panel: Panel) -> Particle {
     var point = vec2(0.0);
     if panel.shows == FLOW {
@@ -25,12 +25,12 @@ fn at_start(particle: Particle, panel: Panel) -> Particle {
     }
     var species = u32(saturate((point.x - stage.across.x) * stage.across.y) * 212.0);
     if panel.shows == PAIRING {
-        // A third each for the source, the threads and the target.
+        // A third of the particles each show the source, the connecting lines and the target.
         let role = particle.id % 3u;
         var random = random_after(step_params.seed, particle.id);
-        let thread = pairs[u32(place_in_source(particle.id) * f32(stage.pairs)) / THREAD_SPACING * THREAD_SPACING];
+        let connection = pairs[u32(place_in_source(particle.id) * f32(stage.pairs)) / LINE_SPACING * LINE_SPACING];
         point = select(point, pair_of(particle.id).zw, role == 2u);
-        point = select(point, mix(thread.xy, thread.zw, random_unit(&random)), role == 1u);
+        point = select(point, mix(connection.xy, connection.zw, random_unit(&random)), role == 1u);
         species = array(0u, 212u, 128u)[role];
     }
     return new_particle(panel.origin + stage.scale * point, Vector(), species, particle.id);
@@ -44,15 +44,16 @@ fn particles_begin(thread: Thread) {
     }
 }
 
-// A particle that is about to ask the network.
+// A particle's state before the network is evaluated.
 struct Flight {
     me: Particle,
     flies: bool,
-    // What it asks, if it flies, and its velocity if it does not.
+    // The network's input if the particle is flying, and otherwise its velocity.
     raw: vec4f,
     velocity: Vector,
 }
 
+// Loads a particle, returns it to its start if its cycle says so, and builds the network's input.
 fn flight_begin(slot: u32, panel: Panel) -> Flight {
     var flight: Flight;
     flight.me = stored_particle(min(slot, step_params.count - 1u));
@@ -64,7 +65,7 @@ fn flight_begin(slot: u32, panel: Panel) -> Flight {
         let start = at_start(flight.me, panel);
         flight.me.species = start.species;
         if step < 0 && params.return_steps > 0u && panel.shows != PAIRING {
-            // It covers what is left in the steps that are left, quickly at first.
+            // Glide back so as to arrive as the next flight starts, quickly at first and then more slowly.
             flight.velocity = (start.position - flight.me.position) * (2.0 / f32(1 - step)) / step_params.dt;
         } else {
             flight.me.position = start.position;
@@ -81,6 +82,7 @@ fn flight_begin(slot: u32, panel: Panel) -> Flight {
     return flight;
 }
 
+// Moves a particle by the network's output, and stores it.
 fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
     var flow = answer;
     if panel.shows == CROSSFADE {
@@ -93,17 +95,18 @@ fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
     }
 }
 
-// A thread moves two particles. Those past the last go on, since the network needs every thread.
+// Each thread moves two particles. Threads past the last particle must not return early, because the network needs
+// every thread of the workgroup.
 @compute @workgroup_size(NETWORK_LANES)
 fn particles_move(thread: Thread) {
     let first = 2u * NETWORK_LANES * group_index(thread);
     let slots = first + 2u * thread.lane + vec2(0u, 1u);
     let panel = panel_of(first);
-    own_network = panel.network;
+    current_network = panel.network;
     let one = flight_begin(slots.x, panel);
     let other = flight_begin(slots.y, panel);
     var answers = mat2x4f();
-    network_choose(thread.lane, panel.network);
+    network_select(thread.lane, panel.network);
     if NETWORK_IS_COOPERATIVE || (panel.shows == FLOW && (one.flies || other.flies)) {
         answers = network_forward(thread.lane, mat2x4f(one.raw, other.raw));
     }

@@ -1,6 +1,6 @@
-// Where each particle starts, and when. Both follow from its id, so a particle stores neither.
+// Computes where and when each particle starts its flight. Both follow from its id, so neither is stored.
 
-// Particles go to the panels in runs of this many slots, so a workgroup has one network.
+// Slots are assigned to panels in runs of this length, so that each workgroup uses only one network.
 const PANEL_RUN = 256u;
 
 // What a panel shows.
@@ -24,14 +24,15 @@ struct Stage {
     parts: u32,
     pairs: u32,
     is_map: u32,
-    // A cycle's steps: one flight, and the rest on the target.
+    // The number of steps in a cycle: one flight, plus the rest on the target.
     cycle: u32,
     repeats: u32,
 }
 
+// One ellipse of the source.
 struct Part {
     centre: vec2f,
-    // Where its share of the particles begins and ends.
+    // The interval of `place_in_source` that belongs to this part.
     range: vec2f,
     axes: mat2x2f,
     code: f32,
@@ -41,11 +42,11 @@ struct Part {
 // Not a uniform: Mesa 22's software driver crashes on this kernel if it is one.
 @group(0) @binding(34) var<storage, read> stage: Stage;
 @group(0) @binding(35) var<storage, read> parts: array<Part>;
-// Starts, each with its target.
+// Each element holds a start in xy and its target in zw.
 @group(0) @binding(36) var<storage, read> pairs: array<vec4f>;
 
 struct Start {
-    // In the network's frame: on the source, and the jitter that is added to that.
+    // A point on the source and the jitter to add to it, in the network's coordinates.
     point: vec2f,
     jitter: vec2f,
     code: f32,
@@ -55,13 +56,14 @@ fn panel_of(slot: u32) -> Panel {
     return stage.panels[(slot / PANEL_RUN) % stage.panel_count];
 }
 
-// Multiples of the golden ratio, which leave no gaps however many particles there are.
+// Maps an id to [0, 1). Multiples of the golden ratio cover that evenly for any number of particles.
 fn place_in_source(id: u32) -> f32 {
     return f32((id * 0x9E3779B9u + step_params.seed * 0x85EBCA6Bu) >> 8u) * 0x1p-24f;
 }
 
 fn start_of(id: u32) -> Start {
     let place = place_in_source(id);
+    // A binary search for the part whose range holds `place`.
     var low = 0u;
     var high = stage.parts - 1u;
     while low < high {
@@ -78,13 +80,14 @@ fn start_of(id: u32) -> Start {
     let radius = select(1.0, sqrt(random_unit(&random)), part.filled == 1u);
     var start = Start(part.centre - part.axes * (radius * vec2(cos(angle), sin(angle))), vec2(0.0), part.code);
     if params.source_jitter > 0.0 {
+        // The Box-Muller transform gives a normal distribution.
         let length = params.source_jitter * sqrt(-2.0 * min(log(1.0 - random_unit(&random)), 0.0));
         start.jitter = length * random_direction(&random);
     }
     return start;
 }
 
-// A start and its target, from between two of those in the list if they are neighbours.
+// A particle's start and target. It interpolates between two consecutive pairs if they are close together.
 fn pair_of(id: u32) -> vec4f {
     let place = place_in_source(id) * f32(stage.pairs);
     let first = pairs[min(u32(place), stage.pairs - 1u)];
@@ -92,8 +95,8 @@ fn pair_of(id: u32) -> vec4f {
     return select(first, mix(first, second, fract(place)), distance(first, second) < 0.04);
 }
 
-// The steps since a particle last set off. It is negative while it is on its way to set off again.
-// Runs of 64 ids keep time together, so that threads side by side rest together.
+// The number of steps since a particle's current flight began. It is negative before the first flight, and while
+// the particle returns to its start. Runs of 64 ids share a phase, so that adjacent threads rest at the same time.
 fn flight_step(id: u32) -> i32 {
     let phase = params.phase_spread * f32(((id / 64u) * 0x6A09E667u) >> 8u) * 0x1p-24f;
     let now = i32(step_state.step - 1u - params.start_step);

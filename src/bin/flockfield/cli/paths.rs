@@ -1,0 +1,125 @@
+//! The flags that name the outputs of `run`.
+
+use std::path::PathBuf;
+
+use super::{at_least_one, guard, picture_size, print_status};
+use flockfield::Result;
+use flockfield::runner::Outputs;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Paths {
+    /// A picture of the last step, which can also be opened as a scene
+    #[arg(long, value_name = "FILE.png")]
+    png: Option<PathBuf>,
+
+    /// A video: .mp4, .webm or .mov (ProRes) through ffmpeg; .gif; or .png for numbered frames
+    #[arg(long, value_name = "FILE")]
+    video: Option<PathBuf>,
+
+    /// The size of the picture and the video
+    #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = picture_size)]
+    size: [u32; 2],
+
+    /// The video's frame rate [default: 60, or 30 for a GIF]
+    #[arg(long, requires = "video")]
+    fps: Option<f64>,
+
+    /// The particles after the last step, as .csv, .npy, or .zip for Tom Mohr's app
+    #[arg(long, value_name = "FILE")]
+    state_out: Option<PathBuf>,
+
+    /// The particles' positions during this run, as an array of (frames, particles, axes)
+    #[arg(long, value_name = "FILE.npy")]
+    tracks_out: Option<PathBuf>,
+
+    /// The number of steps between frames of the video or the tracks
+    #[arg(long, value_name = "K", default_value = "1", value_parser = at_least_one::<u64>)]
+    every: u64,
+
+    /// The statistics during this run, as a time series
+    #[arg(long, value_name = "FILE.csv")]
+    stats_out: Option<PathBuf>,
+    /// The number of steps between rows of --stats-out
+    #[arg(long, value_name = "K", default_value = "60", value_parser = at_least_one::<u64>, requires = "stats_out")]
+    stats_every: u64,
+    /// A snapshot after the last step, for --resume
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+
+    /// A snapshot that is rewritten regularly during the run and at its end, for --resume after a crash
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// The number of steps between checkpoints [default: about a minute's worth]
+    #[arg(long, value_name = "N", value_parser = at_least_one::<u64>)]
+    checkpoint_every: Option<u64>,
+    /// The GPU time of every pass, as a Chrome trace
+    #[arg(long, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
+}
+
+impl Paths {
+    pub(super) fn outputs(&self) -> Outputs {
+        let mut outputs = Outputs::default();
+        outputs.picture = self.png.clone();
+        outputs.video = self.video.clone();
+        outputs.size = self.size;
+        outputs.fps = self.fps;
+        outputs.particles = self.state_out.clone();
+        outputs.tracks = self.tracks_out.clone();
+        outputs.frame_every = self.every;
+        outputs.statistics = self.stats_out.clone();
+        outputs.statistics_every = self.stats_every;
+        outputs.snapshot = self.save.clone();
+        outputs.checkpoint = self.checkpoint.clone();
+        outputs.checkpoint_every = self.checkpoint_every;
+        outputs.trace = self.trace.clone();
+        outputs
+    }
+
+    /// Fails if an output would replace one of the scene's input files, or a file of another type.
+    ///
+    /// Some replacements are allowed. `--png` may replace an input, because the new picture contains the scene too.
+    /// `--state-out` and the snapshots may replace the file that the run continues from.
+    pub(super) fn check_overwrites(&self, inputs: &[PathBuf], resumed: Option<&PathBuf>) -> Result<()> {
+        let snapshots = [&self.save, &self.checkpoint].into_iter().flatten();
+        for output in self.outputs().paths().chain(&self.checkpoint) {
+            let may_replace_input = [&self.png, &self.state_out].into_iter().flatten().any(|path| path == output);
+            if !may_replace_input {
+                guard::check_not_an_input(output, inputs)?;
+            }
+            if snapshots.clone().all(|snapshot| snapshot != output) {
+                guard::check_not_an_input(output, resumed.cloned().as_slice())?;
+            }
+        }
+        let extensions =
+            [(&self.save, "flock"), (&self.checkpoint, "flock"), (&self.trace, "json"), (&self.stats_out, "csv")];
+        for (path, extension) in extensions {
+            if let Some(path) = path {
+                guard::check_file_type(path, extension)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps the existing video, tracks and statistics under new names. A resumed run would otherwise overwrite the
+    /// record of the steps before it.
+    pub(super) fn keep_earlier_parts(&self) -> Result<()> {
+        let is_one_file = self.outputs().numbered_frames().is_none();
+        let video = self.video.iter().filter(|_| is_one_file);
+        for path in video.chain(&self.tracks_out).chain(&self.stats_out).filter(|path| path.is_file()) {
+            let part = guard::keep_as_part(path)?;
+            log::info!("the earlier {} is kept as {}", path.display(), part.display());
+        }
+        Ok(())
+    }
+
+    /// Prints the names of the files that were written.
+    pub(super) fn report(&self) {
+        let outputs = self.outputs();
+        for path in outputs.paths() {
+            let what = if outputs.numbered_frames() == Some(path) { "numbered frames named after " } else { "" };
+            print_status(format_args!("wrote {what}{}", path.display()));
+        }
+    }
+}

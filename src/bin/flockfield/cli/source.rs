@@ -1,0 +1,109 @@
+//! The scene argument and its `--set` flags, which most commands share.
+
+use crate::extension;
+use std::path::{Path, PathBuf};
+
+use crate::text;
+use flockfield::scene::{Change, Scene};
+use flockfield::{Error, Gpu, Result};
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Source {
+    /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, or a save file from Tom Mohr's
+    /// app
+    pub(super) scene: Option<String>,
+
+    /// Change a key of the scene, as in --set particles.count=5000 (`info SCENE` lists the keys)
+    #[arg(long, value_name = "KEY=VALUE", action = clap::ArgAction::Append, num_args = 1)]
+    pub(super) set: Vec<String>,
+}
+
+/// A scene as the user asked for it, before it is scaled down for a slow adapter.
+pub(super) struct LoadedScene {
+    pub(super) scene: Scene,
+    /// Whether this is a built-in scene for which the user has set neither `particles.*` nor the world's size.
+    pub(super) may_shrink: bool,
+    /// Whether the user has set a key of the rule. If so, scaling down must leave the rule unchanged.
+    has_rule_changes: bool,
+}
+
+impl Source {
+    /// Loads the scene and applies `--set`. If the command line names no scene, it loads `default`.
+    pub(super) fn load(&self, default: &str) -> Result<LoadedScene> {
+        let name = self.scene.as_deref().unwrap_or(default);
+        let built_in = Scene::built_in_names().any(|built_in| built_in == name);
+        let path = Path::new(name);
+        let scene = if built_in {
+            Scene::built_in(name)?
+        } else if !path.exists() && Scene::is_link(name) {
+            Scene::from_link(name)?
+        } else if ["csv", "npy"].contains(&&*extension(path)) {
+            return Err(Error::input(
+                name,
+                format!("this is a state, not a scene; start from it with `run boids --set particles.from={name}`"),
+            ));
+        } else if path.exists() || name.contains(['.', '/', '\\']) {
+            Scene::open(path)?
+        } else {
+            let choices = text::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
+            return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
+        };
+        let changes = self.changes()?;
+        let has_size_changes = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
+        let scene = scene.with(&changes).map_err(|error| self.locate_error(error))?;
+        let has_rule_changes = changes.iter().any(|(key, _)| key.starts_with("rule."));
+        Ok(LoadedScene { scene, may_shrink: built_in && !has_size_changes, has_rule_changes })
+    }
+
+    /// The scene argument as a path, unless it is the name of a built-in scene.
+    pub(super) fn file(&self) -> Option<PathBuf> {
+        self.scene.as_ref().filter(|name| Scene::built_in_names().all(|built_in| built_in != *name)).map(PathBuf::from)
+    }
+
+    /// Lists every input file of `scene`, which must have been loaded from this source.
+    pub(super) fn inputs(&self, scene: &Scene) -> Vec<PathBuf> {
+        scene.files().chain(self.file()).collect()
+    }
+
+    /// Parses the `--set` flags.
+    pub(super) fn changes(&self) -> Result<Vec<Change>> {
+        let change = |text: &String| {
+            let cause = "it must be KEY=VALUE, such as particles.count=5000";
+            Scene::parse_change(text).ok_or_else(|| Error::input(format!("--set {text}"), cause))
+        };
+        self.set.iter().map(change).collect()
+    }
+
+    /// Rewrites an error about a key so that it names the `--set` of that key, or all of them if none matches.
+    pub(super) fn locate_error(&self, error: Error) -> Error {
+        let Error::Input { cause, key: Some(wrong_key), .. } = &error else { return error };
+        let sets_wrong_key = |text: &&String| {
+            text.split('=').next().is_some_and(|key| flockfield::keys::current_name(key.trim()) == *wrong_key)
+        };
+        let argument = self.set.iter().rfind(sets_wrong_key).cloned().unwrap_or_else(|| self.set.join(" --set "));
+        Error::input(format!("--set {argument}"), cause)
+    }
+}
+
+impl LoadedScene {
+    /// Returns the scene to run on `gpu`. On a software adapter, a built-in scene is scaled down to `count` particles.
+    pub(super) fn for_adapter(&self, gpu: &Gpu, count: u32) -> Result<Scene> {
+        let full = self.scene.settings().particles.count_or_zero();
+        if !self.may_shrink || !gpu.is_software() || full <= count {
+            return Ok(self.scene.clone());
+        }
+        let fewer = text::grouped(count);
+        let full = text::grouped(full);
+        log::info!(
+            "this is a software adapter, so `{}` is scaled down from {full} particles to {fewer}, with as \
+             many neighbours each. Give --set particles.count=N to run any number in the full world.",
+            self.scene.origin()
+        );
+        self.shrunk(count)
+    }
+
+    /// Returns the scene scaled down to `count` particles.
+    pub(super) fn shrunk(&self, count: u32) -> Result<Scene> {
+        if self.has_rule_changes { self.scene.scaled_down(count) } else { self.scene.reduced(count) }
+    }
+}

@@ -1,0 +1,39 @@
+//! `flockfield train` and what its two subcommands share.
+
+mod field;
+mod rule;
+
+use std::path::{Path, PathBuf};
+
+use super::guard;
+use flockfield::io::Output;
+use flockfield::{Gpu, Result};
+
+#[derive(Debug, clap::Subcommand)]
+pub(super) enum Train {
+    /// Train a network that moves particles onto text, a drawing, a silhouette or points
+    Field(field::TrainField),
+    /// Train a rule that imitates a scene's rule, or that fits recorded tracks
+    Rule(rule::TrainRule),
+}
+
+impl Train {
+    pub(super) fn run(self) -> Result<()> {
+        match self {
+            Self::Field(field) => field.run(),
+            Self::Rule(rule) => rule.run(),
+        }
+    }
+}
+
+/// Creates the weight file. Fails if that would replace one of `inputs`, or a file of another type.
+fn create(path: &Path, inputs: &[PathBuf]) -> Result<Output> {
+    guard::check_not_an_input(path, inputs)?;
+    guard::check_file_type(path, "safetensors")?;
+    Output::create(path)
+}
+
+/// Names the hardware that training runs on.
+fn device_name(gpu: &Gpu) -> &str {
+    if gpu.is_software() { "the CPU" } else { gpu.name() }
+}

@@ -1,0 +1,184 @@
+//! `flockfield train rule`: learns a rule from a scene or from recorded tracks.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use flockfield::io::Output;
+use flockfield::train::{BestBoids, Examples, RuleOptions, TrackOptions, TrackedFlock, Tracks};
+use flockfield::{Error, Gpu, Result, block_on};
+use serde_json::{Map, Value as Json, json};
+
+use crate::cli::source::Source;
+use crate::cli::{guard, merge_json, print, print_status, progress_bar, rounded, with_flag_names};
+use crate::text::counted;
+
+#[derive(Debug, clap::Args)]
+pub(in crate::cli) struct TrainRule {
+    /// The scene whose rule is to be imitated: a built-in name, a file or a link
+    #[arg(long, required_unless_present = "tracks", conflicts_with = "tracks")]
+    scene: Option<String>,
+    /// Change a key of that scene
+    #[arg(long, value_name = "KEY=VALUE", requires = "scene")]
+    set: Vec<String>,
+    /// Recorded positions: an npy of (frames, particles, axes), or a CSV of frame, id, x, y
+    #[arg(long, value_name = "FILE", requires_all = ["radius", "fps"])]
+    tracks: Option<PathBuf>,
+    /// The neighbour radius, in the same units as the tracks
+    #[arg(long, value_name = "R", requires = "tracks", value_parser = positive)]
+    radius: Option<f32>,
+    /// The number of frames per unit of time
+    #[arg(long, value_name = "HZ", requires = "tracks", value_parser = positive)]
+    fps: Option<f32>,
+    /// The size of the world, if it wraps
+    #[arg(long, value_name = "WxH", requires = "tracks", value_delimiter = 'x', value_parser = positive)]
+    wrap: Vec<f32>,
+    /// Smooth the tracks over about this many frames on each side, to reduce noise
+    #[arg(long, value_name = "FRAMES", requires = "tracks", value_parser = positive)]
+    smooth: Option<f32>,
+    /// The weight file to write. With --tracks, a scene and its initial state are written beside it
+    #[arg(short, long, value_name = "FILE.safetensors")]
+    output: PathBuf,
+    /// The network's architecture: rotation-equivariant, or plain Deep Sets
+    #[arg(long, default_value = "equivariant", value_parser = ["equivariant", "plain"])]
+    form: String,
+    /// Whether the per-neighbour network sees velocities and angles as well as distance, which is slower to run
+    #[arg(long, default_value = "auto", value_parser = ["auto", "on", "off"])]
+    gate: String,
+    /// The number of optimiser iterations
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    steps: Option<u32>,
+    /// The random seed for the examples and the initial weights
+    #[arg(long, default_value = "0")]
+    seed: u32,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn positive(text: &str) -> Result<f32, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number| (1e-6..=1e9).contains(number))
+        .ok_or_else(|| "it must be a number from 1e-6 to 1e9".to_owned())
+}
+
+/// A recording, and the output files for a scene that runs the rule learned from it.
+struct Recorded {
+    flock: TrackedFlock,
+    scene: Output,
+    start: Output,
+}
+
+impl TrainRule {
+    pub(super) fn run(self) -> Result<()> {
+        let inputs = self.scene.iter().map(PathBuf::from).chain(self.tracks.clone());
+        let output = super::create(&self.output, &inputs.collect::<Vec<_>>())?;
+        let load = |name: &String| Source { scene: Some(name.clone()), set: self.set.clone() }.load(name);
+        let scene = self.scene.as_ref().map(load).transpose()?;
+        let recorded = self.tracks.as_deref().map(|path| self.recorded(path)).transpose()?;
+        let gpu = Gpu::open()?;
+        let start_time = Instant::now();
+        let examples = match (scene, &recorded) {
+            (Some(loaded), _) => block_on(Examples::from_scene(&gpu, &loaded.scene, self.seed))?,
+            (_, Some(recorded)) => recorded.flock.examples(self.seed),
+            _ => return Err(Error::input("train rule", "give --scene or --tracks")),
+        };
+        let mut options = RuleOptions::default();
+        options.plain = self.form == "plain";
+        options.gate = (self.gate != "auto").then_some(self.gate == "on");
+        options.seed = self.seed;
+        options.iterations = self.steps;
+        let trained = block_on(examples.train_with(&gpu, options, &mut progress_bar("steps")))?;
+        let seconds = start_time.elapsed().as_secs_f64();
+        output.finish_with(&trained.weights().to_bytes())?;
+        print_status(format_args!("wrote {}", self.output.display()));
+
+        let device_name = super::device_name(&gpu);
+        let has_gate = trained.weights().has_gate();
+        let count = examples.fitted_count();
+        let errors: Map<_, _> =
+            trained.errors().iter().map(|&(kind, error)| (kind.replace(' ', "_"), json!(error))).collect();
+        let mut report = json!({
+            "form": self.form,
+            "gate": has_gate,
+            "examples": count,
+            "errors": errors,
+            "seconds": rounded(seconds),
+            "trained_on": device_name,
+        });
+        let errors: Vec<_> = trained.errors().iter().map(|(kind, error)| format!("{error:.3} {kind}")).collect();
+        let mut text = format!(
+            "the {} form{}, fitted to {count} examples in {seconds:.2} s on {device_name}\nrelative error: {}",
+            self.form,
+            if has_gate { " with a gate" } else { "" },
+            errors.join(", ")
+        );
+        if let Some(Recorded { flock, scene, start }) = recorded {
+            let (baseline_json, lines) = baselines(examples.best_boids());
+            let scene_path = scene.path().to_owned();
+            report = merge_json(report, baseline_json);
+            report = merge_json(report, json!({ "scene": scene_path }));
+            text += &lines;
+            let replay = flock.scene(&self.output, start.path())?;
+            flock.write_initial_state(start)?;
+            replay.write(scene)?;
+            print_status(format_args!("wrote {}, which runs the rule beside the recording", scene_path.display()));
+        }
+        if self.json { print(report) } else { print(text) }
+    }
+
+    /// Reads the tracks at `path`, and creates the outputs that go beside the weight file.
+    fn recorded(&self, path: &Path) -> Result<Recorded> {
+        let tracks = Tracks::open(path)?;
+        let frames = counted(tracks.frames() as u64, "frame");
+        print_status(format_args!(
+            "read {frames} of {} in {}D",
+            counted(tracks.particles() as u64, "track"),
+            tracks.axes()
+        ));
+        if self.wrap.is_empty() && tracks.jumps() > 0 {
+            log::warn!(
+                "{} across most of the recording's extent. If the world wraps, give --wrap; an array must be \
+                 (frames, particles, axes)",
+                counted(tracks.jumps() as u64, "leap")
+            );
+        }
+        let scene = self.output.with_extension("toml");
+        let start = self.output.with_extension("start.csv");
+        // Only a scene that this command wrote may be replaced.
+        if std::fs::read(&scene).is_ok_and(|bytes| !String::from_utf8_lossy(&bytes).contains("kind = \"tracks\"")) {
+            let cause = "the scene for the result would replace this file; give the weights another name";
+            return Err(Error::input(scene.display(), cause));
+        }
+        guard::check_not_an_input(&start, &[path.to_owned()])?;
+
+        let mut options = TrackOptions::new(self.radius.unwrap_or_default(), self.fps.unwrap_or_default());
+        options.wrap = Some(self.wrap.clone()).filter(|sides| !sides.is_empty());
+        options.smoothing = self.smooth.unwrap_or_default();
+        let flock = TrackedFlock::new(tracks, options)
+            .map_err(|error| with_flag_names(error, &[["wrap", "--wrap"], ["smoothing", "--smooth"]]))?;
+        Ok(Recorded { flock, scene: Output::create(&scene)?, start: Output::create(&start)? })
+    }
+}
+
+/// Reports two baselines, as JSON and as text: predicting zero, and the written boids rule that fits best.
+fn baselines(boids: BestBoids) -> (Json, String) {
+    let BestBoids { error, separation, alignment, cohesion, separation_fraction, min_distance_fraction, .. } = boids;
+    let json = json!({
+        // Errors are relative to the size of the target, so this is 1 by definition.
+        "zero_error": 1.0,
+        "boids": {
+            "error": error,
+            "separation": separation,
+            "alignment": alignment,
+            "cohesion": cohesion,
+            "separation_fraction": separation_fraction,
+            "min_distance_fraction": min_distance_fraction,
+        },
+    });
+    let weights = format!(
+        "separation {separation:.4e} within {separation_fraction} radii, alignment {alignment:.4}, cohesion {cohesion:.4}"
+    );
+    (json, format!("\npredicting zero: 1.000\nthe best written boids: {error:.3} ({weights})"))
+}

@@ -1,0 +1,118 @@
+//! The two commands that use the viewer: `flockfield [SCENE]` and `flockfield record-viewer`.
+
+use crate::extension;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::rounded;
+use super::source::Source;
+use super::{at_least_one, guard, interrupt, picture_size, print, print_status};
+use crate::text::counted;
+use crate::viewer::offscreen::{self, Request};
+use crate::viewer::{self, Startup, Tab};
+use flockfield::formats::FileKind;
+use flockfield::{Error, Gpu, Result};
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Panel {
+    Profiler,
+    Analysis,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct RecordViewer {
+    #[command(flatten)]
+    source: Source,
+
+    /// The video: .mp4, .webm, .mov, .gif, or .png for numbered frames
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// How many frames to run, at up to 60 per second
+    #[arg(long, value_name = "N", default_value = "600", value_parser = at_least_one::<u64>)]
+    frames: u64,
+
+    /// Write only every Kth frame to the video
+    #[arg(long, value_name = "K", default_value = "1", value_parser = clap::value_parser!(u64).range(1..=600))]
+    every: u64,
+
+    /// The size of the offscreen window
+    #[arg(long, value_name = "WxH", default_value = "1440x810", value_parser = picture_size)]
+    size: [u32; 2],
+
+    /// The panel to open on the right
+    #[arg(long)]
+    panel: Option<Panel>,
+
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn show(source: &Source) -> Result<()> {
+    viewer::show(startup(source)?, interrupt::is_requested)
+}
+
+fn startup(source: &Source) -> Result<Startup> {
+    let is_weights_or_snapshot = |path: &PathBuf| extension(path) == "safetensors" || is_snapshot(path);
+    match source.file().filter(is_weights_or_snapshot) {
+        Some(path) if source.set.is_empty() => Ok(Startup::File(path)),
+        Some(path) => Err(Error::input(path.display(), "--set changes a scene, and this is not one")),
+        None => source.load("boids").map(|loaded| Startup::Scene(Box::new(loaded.scene), loaded.may_shrink)),
+    }
+}
+
+fn is_snapshot(path: &Path) -> bool {
+    // Only look at regular files. Reading from a pipe would consume the bytes that are needed later.
+    if !path.is_file() {
+        return false;
+    }
+    let mut header = [0; 8];
+    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
+    read.is_ok() && FileKind::of(&header) == Some(FileKind::Snapshot)
+}
+
+impl RecordViewer {
+    pub(super) fn run(self) -> Result<()> {
+        let startup = startup(&self.source)?;
+        let inputs = match &startup {
+            Startup::Scene(scene, _) => self.source.inputs(scene),
+            Startup::File(path) => vec![path.clone()],
+        };
+        guard::check_not_an_input(&self.output, &inputs)?;
+        let tab = self.panel.map(|panel| match panel {
+            Panel::Profiler => Tab::Profiler,
+            Panel::Analysis => Tab::Analysis,
+        });
+        let request = Request { size: self.size, frames: self.frames, every: self.every, tab };
+        let gpu = Gpu::open()?;
+        let report = offscreen::record(&gpu, &startup, &self.output, request, interrupt::is_requested)?;
+        print_status(format_args!("wrote {}", self.output.display()));
+        if report.frames < self.frames {
+            print_status(format_args!(
+                "error: step {}: interrupted; the video holds the frames up to here",
+                report.steps
+            ));
+            return Err(Error::Cancelled);
+        }
+
+        let [median, p99, longest] = report.frame_ms;
+        if self.json {
+            return print(json!({
+                "frames": report.frames,
+                "particles": report.particles,
+                "steps": report.steps,
+                "adapter": gpu.name(),
+                "frame_ms": { "median": rounded(median), "p99": rounded(p99), "longest": rounded(longest) },
+            }));
+        }
+        print(format_args!(
+            "{} of {} on {}\na frame took {median:.2} ms; 99% took at most {p99:.2} ms, and the longest {longest:.2} ms",
+            counted(report.frames, "frame"),
+            counted(report.particles, "particle"),
+            gpu.name()
+        ))
+    }
+}

@@ -1,0 +1,90 @@
+//! Opens, reloads and saves files.
+
+use crate::extension;
+use flockfield::settings::BesideKind;
+use std::path::{Path, PathBuf};
+
+use super::Viewer;
+use flockfield::formats::FileKind;
+use flockfield::gpu::Recorder;
+use flockfield::io::{self, Output};
+use flockfield::rule::RuleKind;
+use flockfield::{Error, Result, Scene, Simulation, Value};
+
+impl Viewer {
+    /// Opens weights, a WGSL rule, a snapshot or a scene.
+    pub(super) fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
+        if extension(path) == "safetensors" {
+            self.open_weights(recorder, path)?;
+        } else if extension(path) == "wgsl" {
+            let file = Value::from(&*path.to_string_lossy());
+            let changes = vec![("rule.kind".to_owned(), "wgsl".into()), ("rule.file".to_owned(), file)];
+            self.change(recorder, changes)?;
+        } else if FileKind::of(&io::read(path)?) == Some(FileKind::Snapshot) {
+            self.replace(Simulation::resume(&self.gpu, path)?, true);
+        } else {
+            self.begin(Scene::open(path)?, true)?;
+        }
+        self.panels.dialog = None;
+        Ok(())
+    }
+
+    /// Replaces the current rule's weights. If it has none of this kind, it opens a built-in scene that uses these weights.
+    fn open_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
+        let current_kind = self.simulation.settings().rule.kind();
+        let kind = match FileKind::of(&io::read(path)?) {
+            Some(FileKind::RuleWeights) => RuleKind::Learned,
+            // For a damaged file, the current rule's reader gives the most useful error.
+            None if current_kind == RuleKind::Learned => RuleKind::Learned,
+            _ => RuleKind::Field,
+        };
+        let file = Value::from(&*path.to_string_lossy());
+        if kind == RuleKind::Learned && self.simulation.settings().beside.kind == BesideKind::Learned {
+            return self.change(recorder, vec![("beside.weights".to_owned(), file)]);
+        }
+        if current_kind == kind {
+            return self.change(recorder, vec![("rule.weights".to_owned(), file)]);
+        }
+        let mut scene = Scene::built_in(if kind == RuleKind::Field { "word" } else { "flocks" })?;
+        scene.set_all([("rule.kind", kind.into()), ("rule.weights", file)])?;
+        self.fit(scene)
+    }
+
+    /// Reloads the watched files if any has changed. Edits to the scene file are applied without a restart if possible.
+    pub(super) fn reload(&mut self, recorder: &mut Recorder<'_>, seconds: f64) -> Result<()> {
+        let Some(mut changes) = self.watch.check(seconds, &self.simulation) else { return Ok(()) };
+        self.notices.dismiss_persistent();
+        if let Some((before, after)) = self.watch.revision()? {
+            let can_apply_live = |edits: &Vec<_>| self.simulation.current().with_live(edits).is_ok();
+            let Some(edits) = before.changes_to(&after).filter(can_apply_live) else { return self.begin(after, true) };
+            changes.retain(|(key, _)| edits.iter().all(|(edited, _)| edited != key));
+            changes.extend(edits);
+        }
+        self.change(recorder, changes)?;
+        self.watch.accept();
+        Ok(())
+    }
+
+    /// Saves the scene, the weights, a snapshot or the particles, depending on the file's extension.
+    pub(super) fn save(&mut self, recorder: &mut Recorder<'_>, path: PathBuf) -> Result<()> {
+        match extension(&path).as_str() {
+            "toml" => self.simulation.scene().save(&path)?,
+            "safetensors" => {
+                let bytes = self
+                    .simulation
+                    .weights()
+                    .ok_or_else(|| Error::input(path.display(), "this scene has no weights"))?;
+                Output::create(&path)?.finish_with(&bytes)?;
+            }
+            _ => return self.checkpoints.save(recorder, &self.simulation, path),
+        }
+        self.notices.show_message(format!("Saved {}", path.display()));
+        Ok(())
+    }
+
+    /// Writes the latest checkpoint to a file and returns its path. It is used when the viewer ends with an error.
+    pub(super) fn save_latest_checkpoint(&mut self) -> Option<PathBuf> {
+        let path = self.captures.unused_path(&self.simulation, "flock");
+        self.checkpoints.latest.as_ref()?.save(&path).ok().map(|()| path)
+    }
+}

@@ -1,0 +1,127 @@
+//! The output files that a run should write, and the checks on them that need no device.
+
+use std::path::{Path, PathBuf};
+
+use crate::formats::{state, video};
+use crate::io::{self, Output};
+use crate::{Error, Result};
+
+/// What a [`Runner`](super::Runner) writes. The default writes nothing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outputs {
+    /// A PNG of the last step. The scene is embedded in it, so it can be opened as a scene.
+    pub picture: Option<PathBuf>,
+    /// A video, in one of the formats of [`Video::create`](crate::formats::Video::create).
+    pub video: Option<PathBuf>,
+    /// The size of the picture and of the video. By default, 1920 by 1080.
+    pub size: [u32; 2],
+    /// The video's frames per second. By default 60, or 30 in a GIF.
+    pub fps: Option<f64>,
+    /// The particles after the last step, as CSV, npy, or a save of Tom Mohr's app.
+    pub particles: Option<PathBuf>,
+    /// Positions from the run's start on, as an npy array of `(frames, particles, axes)`.
+    pub tracks: Option<PathBuf>,
+    /// The steps from one frame of the video or the tracks to the next. By default, 1.
+    pub frame_every: u64,
+    /// The statistics from the run's start on, as a CSV.
+    pub statistics: Option<PathBuf>,
+    /// The steps from one row of the statistics to the next. By default, 60.
+    pub statistics_every: u64,
+    /// A snapshot after the last step.
+    pub snapshot: Option<PathBuf>,
+    /// A snapshot that is written periodically during the run, and at its end.
+    pub checkpoint: Option<PathBuf>,
+    /// The steps from one checkpoint to the next. By default, about a minute's worth.
+    pub checkpoint_every: Option<u64>,
+    /// The GPU time of every pass, as a Chrome trace.
+    pub trace: Option<PathBuf>,
+    /// Whether to time the passes for the report, which costs a little.
+    pub times_passes: bool,
+}
+
+impl Default for Outputs {
+    fn default() -> Self {
+        Self {
+            picture: None,
+            video: None,
+            size: [1920, 1080],
+            fps: None,
+            particles: None,
+            tracks: None,
+            frame_every: 1,
+            statistics: None,
+            statistics_every: 60,
+            snapshot: None,
+            checkpoint: None,
+            checkpoint_every: None,
+            trace: None,
+            times_passes: false,
+        }
+    }
+}
+
+impl Outputs {
+    /// Every file that is named, apart from the checkpoint.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.picture, &self.video, &self.particles, &self.tracks, &self.statistics, &self.snapshot, &self.trace]
+            .into_iter()
+            .flatten()
+    }
+
+    /// Checks these outputs for a run of `steps` steps, as far as is possible without a device.
+    pub fn check(&self, steps: u64) -> Result<()> {
+        if self.frame_every == 0 || self.statistics_every == 0 || self.checkpoint_every == Some(0) {
+            let cause = "the steps between two frames, rows or checkpoints must be at least 1";
+            return Err(Error::input("outputs", cause));
+        }
+        // The checkpoint is not written until later, so test now that its file can be created.
+        if let Some(path) = &self.checkpoint {
+            Output::create(path)?;
+        }
+        let mut seen = Vec::new();
+        for path in self.paths().chain(self.separate_checkpoint()) {
+            let absolute = std::path::absolute(path).ok();
+            if seen.contains(&absolute) {
+                return Err(Error::input(path.display(), "two outputs cannot go to one file"));
+            }
+            seen.push(absolute);
+        }
+        for (path, ending) in [(&self.picture, "png"), (&self.tracks, "npy")] {
+            if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*io::extension(path))) {
+                return Err(Error::input(path.display(), format!("this output's name must end in .{ending}")));
+            }
+        }
+        if let Some(path) = self.video.as_ref().filter(|_| steps < self.frame_every) {
+            let cause = format!("a frame comes every {} steps, so {steps} steps make none", self.frame_every);
+            return Err(Error::input(path.display(), cause));
+        }
+        if let Some(path) = &self.particles {
+            // This fails if the name's ending is not that of a known format.
+            state::is_npy(path)?;
+        }
+        Ok(())
+    }
+
+    /// If the video is numbered PNGs: the path that they are named after.
+    pub fn numbered_frames(&self) -> Option<&Path> {
+        self.video.as_deref().filter(|path| io::extension(path) == "png")
+    }
+
+    /// The checkpoint's file, unless the last snapshot replaces it.
+    pub(super) fn separate_checkpoint(&self) -> Option<&PathBuf> {
+        self.checkpoint.as_ref().filter(|_| self.checkpoint != self.snapshot)
+    }
+
+    /// The file of this numbered frame, if it exists.
+    pub(super) fn existing_frame(&self, frame: u64) -> Option<PathBuf> {
+        Some(video::frame_path(self.numbered_frames()?, frame)).filter(|path| path.exists())
+    }
+
+    /// The number of the first frame of a run that begins at `step`. If the numbered frames of the earlier steps
+    /// exist, the numbering continues from them.
+    pub(super) fn first_frame(&self, step: u64) -> u64 {
+        let next = step / self.frame_every;
+        if next > 0 && self.existing_frame(next - 1).is_some() { next } else { 0 }
+    }
+}

@@ -1,0 +1,216 @@
+//! Lists every shader that the engine can compose, so that other compilers can check them.
+//!
+//! There is no written list of kernels. Instead, every rule is put through every operation in every kind of world,
+//! on dry-run devices. These run nothing, and only record the shaders that they are asked to compile.
+//! `scripts/check-ports` fails if a file under `wgsl/` appears in none of the results.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use crate::analysis::{Comparer, LocalMean, Summariser};
+use crate::engine::{Brush, Engine, Setup, Stroke};
+use crate::gpu::{AdapterKind, Shader};
+use crate::nn::interaction::{Architecture, Interaction};
+use crate::nn::{Activation, Field, Form, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};
+use crate::render::Look;
+use crate::rule::RuleKind;
+use crate::rule::field::FieldPair;
+use crate::rule::replay::Recording;
+use crate::settings::ColourBy;
+use crate::shape::Shape;
+use crate::simulation::{AssetCache, Assets, Beside, Loaded};
+use crate::train::{self, field};
+use crate::{Domain, Gpu, Grid, NeuralField, Points, Renderer, Result, Scene, Value};
+
+/// The source and the keys of one user rule of each kind: a fold over neighbours, a fold with per-particle memory,
+/// and a rule that has no fold.
+const USER_RULES: [(&str, &str); 3] = [
+    (include_str!("../examples/rules/starter.wgsl"), "sliders = { follow = [0, 1], spread = [0, 1], jitter = [0, 1] }"),
+    (include_str!("../examples/rules/predator.wgsl"), "sliders = { rumour = [0, 1], flee = [0, 1], chase = [0, 1] }"),
+    ("fn act(me: Particle) -> Vector { return random_heading(); }", "rule.output = 'velocity'"),
+];
+
+/// The scene keys that change a step's kernels under any rule. Every combination is composed.
+const SWITCHES: [&str; 4] =
+    ["grid.sort = 'radix'", "world.boundary = 'bounce'", "emitter = [{ rate = 1 }]", "rebirth.chance = 0.001"];
+
+/// A rule's loaded assets, and the scene keys that it needs.
+struct Variant {
+    assets: Assets,
+    keys: String,
+}
+
+/// Maps a file name to the text of a shader.
+type Catalogue = BTreeMap<String, String>;
+
+/// Returns the WGSL of every shader, keyed by a file name. It needs no GPU.
+pub fn all() -> Result<BTreeMap<String, String>> {
+    let mut adapters: HashMap<Shader, BTreeSet<&str>> = HashMap::new();
+    let shape = Shape::text("I", None)?;
+    let request = field::Request::default();
+    let dataset = field::dataset(&shape, &shape.pair(&request.sampling)?, &request, Form::Field, false);
+    for kind in AdapterKind::ALL {
+        let gpu = Gpu::noop(kind)?;
+        let mut renderer = Renderer::new(&gpu, [256, 256])?;
+        field::Trainer::new(&gpu, &dataset)?;
+        for axes in [2, 3] {
+            for design in designs(axes) {
+                train::rule::compile(&gpu, &untrained(design))?;
+            }
+            for variant in variants(axes, &dataset.field)? {
+                for (setup, look) in setups(&variant, axes) {
+                    exercise(&gpu, setup, &look, &mut renderer)?;
+                    // Collect the shaders now, because a device drops a user rule's shaders when it compiles the
+                    // next user rule.
+                    for shader in gpu.shaders() {
+                        adapters.entry(shader).or_default().insert(kind.name());
+                    }
+                }
+            }
+        }
+    }
+    let mut catalogue = Catalogue::new();
+    for (shader, kinds) in adapters {
+        let text = format!("{}// Adapters: {}\n", shader.listing(), Vec::from_iter(kinds).join(" "));
+        add(&mut catalogue, &shader.subject(), text);
+    }
+    add_exported(&mut catalogue, dataset.field)?;
+    Ok(catalogue)
+}
+
+/// Adds a shader. The checksum in the file name distinguishes shaders that have the same subject.
+fn add(catalogue: &mut Catalogue, subject: &str, text: String) {
+    catalogue.insert(format!("{subject}-{:08x}.wgsl", crc32fast::hash(text.as_bytes())), text);
+}
+
+/// Returns every design of learned rule. The plain form always has a gate.
+fn designs(axes: usize) -> Vec<Architecture> {
+    let forms = [(false, false), (false, true), (true, true)];
+    [1, 3]
+        .into_iter()
+        .flat_map(|types| forms.map(|(plain, gated)| Architecture { axes, types, plain, gated }))
+        .collect()
+}
+
+fn untrained(design: Architecture) -> Interaction {
+    Interaction { design, radius: 0.03, speed: 1.0, strength: 1.0, sets_velocity: false, weights: design.seeded(1) }
+}
+
+/// Returns the default network with each activation, and the smallest and largest networks that a weight file may
+/// hold.
+fn fields(trained: &Field) -> Vec<Field> {
+    let inputs = trained.network.sizes[0];
+    let with_network = |network| Field { network, ..trained.clone() };
+    let activations = [Activation::Relu, Activation::LeakyRelu, Activation::Tanh]
+        .map(|activation| Network { activation, ..trained.network.clone() });
+    let extremes = [&[4][..], &[MAX_LAYER_WIDTH; MAX_HIDDEN_LAYERS]]
+        .map(|hidden| Network::seeded(&[&[inputs], hidden, &[2]].concat(), 1));
+    activations.into_iter().chain(extremes).map(with_network).collect()
+}
+
+/// Returns one variant of each rule, or several if the rule's kernel depends on what it loads.
+fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
+    let mut variants = Vec::new();
+    for &kind in RuleKind::ALL {
+        let with_kind = |keys: &str| format!("rule.kind = '{}'\n{keys}", kind.name());
+        let mut add =
+            |own, keys: &str| variants.push(Variant { assets: Assets { own, beside: None }, keys: with_kind(keys) });
+        match kind {
+            RuleKind::Learned => {
+                for design in designs(axes) {
+                    add(Loaded::Learned(Arc::new(untrained(design))), "");
+                }
+            }
+            RuleKind::Field => {
+                for field in fields(field) {
+                    add(Loaded::Fields(FieldPair::new(Arc::new(field), None)), "");
+                }
+            }
+            RuleKind::Wgsl => {
+                for (text, keys) in USER_RULES {
+                    let keys = format!("rule.source = {}\n{keys}", Value::from(text));
+                    let scene = Scene::parse(&format!("{}\n{}", world_keys(axes), with_kind(&keys)))?;
+                    add(AssetCache::default().assets(&Gpu::noop(AdapterKind::Plain)?, &scene)?.own, &keys);
+                }
+            }
+            RuleKind::Life => {
+                add(Loaded::Nothing, "");
+                add(Loaded::Nothing, "rule.radii = [[0.03]]");
+            }
+            _ => add(Loaded::Nothing, ""),
+        }
+    }
+    let recording = Recording { axes, particles: 64, positions: vec![Vec3::ZERO; 3 * 64] };
+    let assets = Assets { own: Loaded::Nothing, beside: Some(Beside::Tracks(Arc::new(recording))) };
+    variants.push(Variant { assets, keys: "rule.kind = 'none'".to_owned() });
+    Ok(variants)
+}
+
+fn world_keys(axes: usize) -> String {
+    format!("world.size = {:?}\nparticles.count = 64", vec![1; axes])
+}
+
+/// Returns the variant's setup under each combination of [`SWITCHES`] that makes a valid scene. For example, a
+/// field only works in 2D, so it has no setups in 3D.
+fn setups(variant: &Variant, axes: usize) -> Vec<(Setup, Look)> {
+    let world = world_keys(axes);
+    let combination = |bits: usize| {
+        let switches = SWITCHES.iter().enumerate().filter(|(index, _)| bits >> index & 1 == 1);
+        let switches: String = switches.map(|(_, keys)| format!("\n{keys}")).collect();
+        let scene = Scene::parse(&format!("{world}\n{}{switches}", variant.keys)).ok()?;
+        let (own, beside) = variant.assets.setups(&scene).ok()?;
+        Some((beside.unwrap_or(own), Look::new(&scene.settings().view)))
+    };
+    (0..1 << SWITCHES.len()).filter_map(combination).collect()
+}
+
+/// Runs every engine operation that the viewer, the command line or the library can ask for.
+fn exercise(gpu: &Gpu, setup: Setup, look: &Look, renderer: &mut Renderer) -> Result<()> {
+    let mut engine = Engine::seeded(gpu, setup.clone(), 64)?;
+    let slots = gpu.buffer("slots", 64 * 32);
+    gpu.submit(|recorder| {
+        engine.record_step(recorder);
+        engine.stroke(recorder, Brush::default(), Stroke::Erase)?;
+        engine.prepare_fork(None, setup.clone(), Some(32))?.commit(recorder);
+        engine.state().export(gpu, recorder, slots.raw())?;
+        drop(Summariser::default().record(recorder, &engine)?);
+        drop(LocalMean::request(recorder, &engine, [0.0; 3], 1.0)?);
+        if setup.radius().is_some() {
+            Comparer::default().errors(recorder, &engine, &setup)?;
+        }
+        for colour_by in [ColourBy::Type, ColourBy::Density] {
+            let mut look = look.clone();
+            look.colour_by = colour_by;
+            look.cells = true;
+            renderer.record(recorder, &[&engine], &look)?;
+        }
+        Ok(())
+    })
+}
+
+/// Adds the WGSL that the library exports to callers. Each piece gets a small kernel that calls it.
+fn add_exported(catalogue: &mut Catalogue, field: Field) -> Result<()> {
+    let caller = |body: &str| {
+        format!(
+            "@group(0) @binding(0) var<storage, read_write> answer: vec2f;\n\
+             @compute @workgroup_size(1) fn caller() {{ {body} }}\n\
+             // Adapters: fxc plain software\n"
+        )
+    };
+    let gpu = Gpu::noop(AdapterKind::Plain)?;
+    let points = gpu.buffer("points", 16);
+    for open in [Domain::plane([0.0; 2], [1.0; 2]), Domain::space([0.0; 3], [1.0; 3])] {
+        for domain in [open, open.wrapped()] {
+            let grid = Grid::new(&gpu, Points::new(points.raw(), 1, 16, 0), domain, 0.1)?;
+            let centre = format!("vec{}(answer.x)", domain.axes);
+            let walk =
+                format!("var walk = grid_walk({centre}); while grid_next(&walk) {{ answer += walk.offset.xy; }}");
+            add(catalogue, "exported-grid", grid.wgsl(1) + &caller(&walk));
+        }
+    }
+    let forward = NeuralField::of(field).wgsl(1) + &caller("answer = field_velocity(answer, 0.5);");
+    add(catalogue, "exported-field", forward);
+    Ok(())
+}

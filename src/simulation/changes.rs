@@ -1,0 +1,142 @@
+//! Changes a running simulation's keys, for a caller or for a cue.
+
+use super::{Assets, Beside, Simulation};
+use crate::engine::{Engine, Prepared, PreparedFork, Setup};
+use crate::gpu::Recorder;
+use crate::rule::{FieldSettings, RuleSettings};
+use crate::scene::{Change, may_load, owned_changes};
+use crate::{Error, Result, Scene, Value};
+
+/// How a change affects the engine that runs beside the scene.
+enum BesideChange {
+    Remove,
+    Continue(Box<Prepared>),
+    Start(Box<PreparedFork>),
+}
+
+impl Simulation {
+    /// Changes keys from the next step on, without a restart. After an error, nothing has changed.
+    ///
+    /// A larger `particles.count` adds the particles that the initial state would have had, and a smaller
+    /// one removes the highest ids. A new `world.size` wraps every particle into the world, unless
+    /// that is open. A new number of types assigns the types as in an initial state.
+    ///
+    /// Setting `rule.weights` or `rule.file` reads the file, even if the path is the same. Weights of the same
+    /// shape only need a buffer write. Setting `rule.text` trains a network first, which blocks.
+    pub fn record_changes<'a>(
+        &mut self,
+        recorder: &mut Recorder<'_>,
+        changes: impl IntoIterator<Item = (&'a str, Value)>,
+    ) -> Result<()> {
+        let changes = owned_changes(changes);
+        self.apply(recorder, &changes)?;
+        self.is_pristine &= changes.is_empty();
+        // If a cue has switched the rule, a key may be invalid for the scene's initial rule. The change then
+        // applies to this run only, and not to a restart.
+        if let Ok(scene) = self.scene.changed(&changes) {
+            self.scene = scene;
+        }
+        Ok(())
+    }
+
+    /// Changes one key, as [`record_changes`](Self::record_changes) does, and submits the change.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
+        self.gpu().clone().submit(|recorder| self.record_changes(recorder, [(key, value.into())]))
+    }
+
+    /// Records the changes that are due after the steps so far.
+    pub(super) fn record_cues(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
+        let mut changes = self.scene.changes_at(self.steps());
+        let switches_rule = changes.iter().any(|(key, _)| key == "rule.kind");
+        if let Some(field) = field_of(&self.now).filter(|field| field.sweep > 0 && !switches_rule) {
+            let angle = std::f64::consts::TAU * self.steps() as f64 / f64::from(field.sweep);
+            changes.push(("rule.blend".to_owned(), (0.5 - 0.5 * angle.cos()).into()));
+        }
+        match self.apply(recorder, &changes) {
+            // A cue's file may be missing or half written. The run then continues with the assets that it has.
+            Err(error) if !switches_rule && changes.iter().any(|(key, _)| may_load(key)) => {
+                changes.retain(|(key, _)| !may_load(key));
+                self.apply(recorder, &changes)?;
+                let cue = format!("the cue at step {}", self.steps());
+                self.warnings.push(Error::input(cue, format!("{error}; what was loaded before it runs on")));
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Makes all of the changes, or after an error none of them.
+    fn apply(&mut self, recorder: &mut Recorder<'_>, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let next = self.now.changed_live(changes).map_err(|error| self.scene.error(error))?;
+        if changes.iter().all(|(key, _)| key.starts_with("view.")) {
+            self.now = next;
+            return Ok(());
+        }
+        let reloads = changes.iter().any(|(key, _)| may_load(key));
+        let assets = if reloads { self.cache.assets(self.gpu(), &next)? } else { self.assets.clone() };
+        let next = self.with_flights_restarted(next, &assets)?;
+        // The brush changes the count but not the key, so use the key only when this change sets it.
+        let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
+        let count = if recounts { next.settings().particles.count_or_zero() } else { self.slot_count() };
+
+        let (primary_setup, beside_setup) = assets.setups(&next)?;
+        let primary = self.engine.prepare(primary_setup, count)?;
+        let beside = match (&self.beside, beside_setup) {
+            (_, None) => BesideChange::Remove,
+            (Some(engine), Some(setup)) if assets.recorded_count() == self.assets.recorded_count() => {
+                check_recording_fits(engine, &assets)?;
+                let beside_count = assets.recorded_count().unwrap_or(count);
+                BesideChange::Continue(Box::new(engine.prepare(setup, beside_count)?))
+            }
+            (_, Some(setup)) => {
+                BesideChange::Start(Box::new(prepare_beside(&self.engine, Some(&primary), setup, &assets)?))
+            }
+        };
+
+        // Nothing can fail from here on.
+        self.engine.commit(recorder, primary);
+        match (beside, &mut self.beside) {
+            (BesideChange::Continue(change), Some(engine)) => engine.commit(recorder, *change),
+            (BesideChange::Start(fork), beside) => *beside = Some(fork.commit(recorder)),
+            (_, beside) => *beside = None,
+        }
+        self.assets = assets;
+        self.now = next;
+        Ok(())
+    }
+
+    /// Restarts a field's flights if its source or its panels have changed. Otherwise, particles that were already
+    /// flying from the old source would miss the target.
+    fn with_flights_restarted(&self, next: Scene, assets: &Assets) -> Result<Scene> {
+        let layout =
+            |scene: &Scene, assets: &Assets| Some((assets.field_pair()?.first.source.clone(), field_of(scene)?.show));
+        let Some(field) = field_of(&next).filter(|_| layout(&next, assets) != layout(&self.now, &self.assets)) else {
+            return Ok(next);
+        };
+        let start = self.steps().wrapping_add(field.return_steps.into()) as u32;
+        next.changed_live(&[("rule.start_step".to_owned(), start.into())]).map_err(|error| self.scene.error(error))
+    }
+}
+
+fn field_of(scene: &Scene) -> Option<&FieldSettings> {
+    if let RuleSettings::Field(field) = &scene.settings().rule { Some(field) } else { None }
+}
+
+/// Prepares what runs beside `engine` after `change`: a copy of its particles, or a recording at the same step.
+pub(super) fn prepare_beside(
+    engine: &Engine,
+    change: Option<&Prepared>,
+    setup: Setup,
+    assets: &Assets,
+) -> Result<PreparedFork> {
+    check_recording_fits(engine, assets)?;
+    engine.prepare_fork(change, setup, assets.recorded_count())
+}
+
+fn check_recording_fits(engine: &Engine, assets: &Assets) -> Result<()> {
+    let Some(Beside::Tracks(recording)) = &assets.beside else { return Ok(()) };
+    engine.gpu().check_fits(recording.positions.len() as u64, 16, "recorded positions")
+}
