@@ -186,8 +186,9 @@ fn states() {
 #[test]
 fn recordings() {
     fuzz(vec![sample("tracks.npy"), b"frame,id,x,y\n0,1,0.5,0.5\n1,1,,\n2,1,0.6,0.5\n2,4,1,1\n".into()], |bytes| {
-        tracks::from_bytes(path(), bytes)
-            .map(|recording| assert_eq!(recording.frame(recording.frames() - 1).len(), recording.particles))
+        tracks::from_bytes(path(), bytes, &Default::default()).map(|tracks::Import { recording, .. }| {
+            assert_eq!(recording.frame(recording.frames() - 1).len(), recording.particles)
+        })
     });
 }
 
@@ -246,5 +247,7 @@ fn shards() {
 #[test]
 fn svg_drawings() {
     let svg = br#"<svg xmlns="http://www.w3.org/2000/svg"><g transform="rotate(9)"><path d="M10 50a40 40 0 0 0 80 0C1 2 3 4 5 6z"/></g><circle r="7"/></svg>"#;
-    fuzz(vec![svg.into()], |bytes| Shape::svg(path(), bytes).map(|shape| assert!(shape.half_size().is_finite())));
+    fuzz(vec![svg.into()], |bytes| {
+        Shape::svg_at(path(), bytes, 2000.0).map(|shape| assert!(shape.half_size().is_finite()))
+    });
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::DVec3;
 
 use crate::analysis::{Comparer, LocalMean, Summariser};
 use crate::engine::{Brush, Engine, Setup, Stroke};
@@ -137,12 +137,15 @@ fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
             }
             RuleKind::Life => {
                 add(Loaded::Nothing, "");
-                add(Loaded::Nothing, "rule.radii = [[0.03]]");
+                // The tent profile has the same kernel as Mohr's with a radius for each pair.
+                for profile in ["tent", "constant", "linear"] {
+                    add(Loaded::Nothing, &format!("rule.profile = '{profile}'"));
+                }
             }
             _ => add(Loaded::Nothing, ""),
         }
     }
-    let recording = Recording { axes, particles: 64, positions: vec![Vec3::ZERO; 3 * 64] };
+    let recording = Recording { axes, particles: 64, positions: vec![DVec3::ZERO; 3 * 64] };
     let assets = Assets { own: Loaded::Nothing, beside: Some(Beside::Tracks(Arc::new(recording))) };
     variants.push(Variant { assets, keys: "rule.kind = 'none'".to_owned() });
     Ok(variants)

@@ -5,9 +5,9 @@
 
 use glam::{UVec2, Vec2, Vec3};
 
-use super::State;
+use super::{Engine, State};
 use crate::Result;
-use crate::gpu::{Bindings, Dispatch, Gpu, shared_struct, wgsl};
+use crate::gpu::{Bindings, Dispatch, Gpu, Recorder, shared_struct, wgsl};
 use crate::settings::{self, to_vec3};
 use crate::sort::Scan;
 
@@ -36,6 +36,8 @@ shared_struct! {
         inherit: f32,
         scatter: f32,
         hue_scatter: f32,
+        travel: Vec3,
+        turn: f32,
     }
 }
 
@@ -82,6 +84,22 @@ impl Emitter {
             inherit: given.inherit as f32,
             scatter: given.scatter as f32,
             hue_scatter: given.hue_scatter as f32,
+            travel: Vec3::ZERO,
+            turn: 0.0,
+        }
+    }
+}
+
+impl Engine {
+    /// Says how far each emitter moves during the next step, and by how many radians it turns.
+    pub(crate) fn set_emitter_motion(&mut self, recorder: &mut Recorder<'_>, motions: &[(Vec3, f32)]) {
+        let mut is_changed = false;
+        for (emitter, &motion) in self.setup.emitters.iter_mut().zip(motions) {
+            is_changed |= (emitter.travel, emitter.turn) != motion;
+            (emitter.travel, emitter.turn) = motion;
+        }
+        if is_changed {
+            self.tables.upload_emitters(&self.gpu, recorder, &self.setup);
         }
     }
 }

@@ -77,6 +77,14 @@ impl Tables {
         }
     }
 
+    /// Records the upload of the emitters alone. There must be as many as before.
+    pub(super) fn upload_emitters(&self, gpu: &Gpu, recorder: &mut Recorder<'_>, setup: &Setup) {
+        let table = Table::new("emitters", &setup.emitters);
+        if let Some((_, buffer, _)) = self.derived.iter().find(|(name, ..)| *name == table.name) {
+            gpu.upload(recorder, buffer, &table.words);
+        }
+    }
+
     /// Requests a check of whether any step so far had a fault.
     pub(super) fn request_check(&self, gpu: &Gpu, recorder: &mut Recorder<'_>) -> Pending<()> {
         Readback::<Faults>::start(gpu, recorder, self.faults.raw(), 1).pending().and_then(|faults| faults[0].check())

@@ -135,7 +135,7 @@ fn attributes_go_through_snapshots_and_state_files() {
 
     let mut snapshot = simulation("particles.count = 1").snapshot().unwrap();
     snapshot.states = vec![slots.clone()];
-    let restored = crate::Snapshot::from_bytes("s", &snapshot.to_bytes()).unwrap().states.remove(0);
+    let restored = crate::Snapshot::from_bytes("s", &snapshot.to_bytes("s").unwrap()).unwrap().states.remove(0);
     let mut resumed = Engine::given(gpu(), engine.setup.clone(), &restored, engine.progress, Pool::default()).unwrap();
     for engine in [&mut engine, &mut resumed] {
         block_on(engine.run(3)).unwrap();

@@ -3,6 +3,8 @@
 pub(crate) mod mohr;
 pub(crate) mod npy;
 pub(crate) mod picture;
+pub(crate) mod points;
+pub(crate) mod presets;
 pub(crate) mod snapshot;
 pub(crate) mod state;
 pub(crate) mod statistics;

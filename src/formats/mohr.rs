@@ -135,7 +135,7 @@ fn supported_rule<'a>(path: &Path, settings: &'a Settings) -> Result<&'a Life> {
         return invalid("the boundary `wrap` or `clamp`");
     }
     if life.varies_by_pair() || settings.motion.frictions.is_some() || life.core != 0.3 {
-        return invalid("one radius, one friction and a core of 0.3");
+        return invalid("his force profile, one radius, one friction and a core of 0.3");
     }
     Ok(life)
 }

@@ -112,10 +112,15 @@ fn to_row_major(numbers: &[f64], shape: &[usize]) -> Vec<f64> {
 
 /// Writes the header of a float32 array. It is 128 bytes for any shape, so it can be overwritten later.
 pub(crate) fn write_header(file: &mut impl Write, shape: &[u64]) -> std::io::Result<()> {
+    file.write_all(&header("<f4", shape))
+}
+
+/// The header of an array whose items have the NumPy type `descr`.
+pub(crate) fn header(descr: &str, shape: &[u64]) -> Vec<u8> {
     let shape: String = shape.iter().map(|length| format!("{length}, ")).collect();
-    let header = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({shape}), }}");
+    let header = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': ({shape}), }}");
     // The four bytes are the version, 1.0, and the length of the text that follows, 118.
-    file.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{header:117}\n").as_bytes()].concat())
+    [MAGIC, &[1, 0, 118, 0], format!("{header:117}\n").as_bytes()].concat()
 }
 
 pub(crate) fn write_floats(file: &mut impl Write, floats: &[f32]) -> std::io::Result<()> {

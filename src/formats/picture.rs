@@ -49,9 +49,14 @@ fn encode(file: impl Write, picture: &Picture, scene: &str) -> Result<(), png::E
     writer.finish()
 }
 
+/// Whether `bytes` start like a PNG.
+pub(crate) fn has_magic(bytes: &[u8]) -> bool {
+    bytes.starts_with(SIGNATURE)
+}
+
 /// Returns the scene's TOML from a PNG, or `None` if the file is not a PNG.
 pub(crate) fn scene_in(path: &Path, bytes: &[u8]) -> Result<Option<String>> {
-    if !bytes.starts_with(SIGNATURE) {
+    if !has_magic(bytes) {
         return Ok(None);
     }
     let damaged = |error: png::DecodingError| Error::input(path.display(), format!("this PNG is damaged: {error}"));

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::engine::{Pool, Progress};
-use crate::io::{self, Output};
+use crate::io;
 use crate::particle::{Attribute, Layout, ParticleTable};
 use crate::{Error, Particle, Result};
 
@@ -48,18 +48,13 @@ impl Snapshot {
         Self::from_bytes(&path, &io::read(path.as_ref())?)
     }
 
-    /// Writes a snapshot file. If that fails, no partial file is left.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::create(path.as_ref())?.finish_with(&self.to_bytes())
-    }
-
     /// The number of steps that had been done when the snapshot was taken.
     pub fn steps(&self) -> u64 {
         self.progress.steps
     }
 
-    /// The contents of a snapshot file.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    /// The contents of a snapshot file, with this TOML for its scene and its keys.
+    pub(crate) fn encode_with(&self, scene: &str, keys: &str) -> Vec<u8> {
         let Progress { steps, elapsed, id_gap } = self.progress;
         let ids = u64::from(id_gap) | u64::from(self.pool.next_id) << 32;
         let progress = [steps, elapsed.to_bits(), ids, self.pool.dropped()].map(u64::to_le_bytes);
@@ -69,8 +64,8 @@ impl Snapshot {
             bytes.extend((data.len() as u64).to_le_bytes());
             bytes.extend(data);
         };
-        add_chunk(b"SCNE", self.scene.as_bytes());
-        add_chunk(b"KEYS", self.keys.as_bytes());
+        add_chunk(b"SCNE", scene.as_bytes());
+        add_chunk(b"KEYS", keys.as_bytes());
         add_chunk(b"STEP", progress.as_flattened());
         for table in &self.states {
             add_chunk(b"SLOT", &write_slots(table));

@@ -25,6 +25,7 @@ fn columns(layout: &Layout) -> Vec<String> {
 }
 
 /// Reads the particles of a state file, in id order.
+#[cfg(test)]
 pub(crate) fn read(path: &Path, expected: Expected<'_>) -> Result<ParticleTable> {
     from_bytes(path, &io::read(path)?, expected)
 }
@@ -96,17 +97,17 @@ pub(super) fn read_csv(
     wanted.extend(if axes == 2 { &["id", "z"][..] } else { &["id"] });
     let mut particles = ParticleTable::new(expected.layout, Vec::new());
     let mut line_of_id = HashMap::new();
-    table::read(path, text, Columns { names: &wanted, required: axes, allows_gaps: false }, |row| {
-        if let Some(Some(z)) = row.numbers.get(z_column).filter(|z| z.is_some_and(|z| z != 0.0)) {
+    table::read(path, text, Columns { names: &wanted, required: axes }, |row, numbers| {
+        if let Some(Some(z)) = numbers.get(z_column).filter(|z| z.is_some_and(|z| z != 0.0)) {
             return Err(row.error(format!("`z` is {z}, but the world has 2 axes; give `world.size` three numbers")));
         }
         // Without an `id` column, the rows are numbered from 0.
-        let id = row.numbers[id_column].unwrap_or(line_of_id.len() as f64);
+        let id = numbers[id_column].unwrap_or(line_of_id.len() as f64);
         let id = parse_whole("id", id, u32::MAX).map_err(|cause| row.error(cause))?;
         if let Some(line) = line_of_id.insert(id, row.line) {
             return Err(row.error(format!("id {id} is on line {line} too")));
         }
-        add_row(&mut particles, id, |column| row.numbers[column], expected.species).map_err(|cause| row.error(cause))
+        add_row(&mut particles, id, |column| numbers[column], expected.species).map_err(|cause| row.error(cause))
     })?;
     Ok(particles.alive_by_id())
 }

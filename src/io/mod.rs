@@ -3,14 +3,18 @@
 #[cfg(target_family = "wasm")]
 pub mod browser;
 mod files;
+mod guard;
 #[cfg_attr(target_family = "wasm", path = "download.rs")]
 mod output;
+mod resolve;
 
 use std::io::Read;
 use std::path::Path;
 
 pub(crate) use files::Files;
+pub use guard::Guard;
 pub use output::Output;
+pub(crate) use resolve::{absolute, folder_of, relative};
 
 use crate::{Error, Result};
 
@@ -18,6 +22,9 @@ use crate::{Error, Result};
 pub(crate) const TEXT_MEBIBYTES: u32 = 16;
 /// The limit for a file that may be as large as memory allows.
 pub(crate) const ANY_SIZE: u32 = u32::MAX;
+/// The most that is read from a pipe or a device, which may never end.
+const STREAM_MEBIBYTES: u32 = 512;
+const STREAM_STEP_BYTES: u64 = 16 << 20;
 
 /// Reads a whole file. In a browser, it must be a file that the page has added.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -26,24 +33,44 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Reads a whole file, unless it is larger than `max_mebibytes`.
 pub(crate) fn read_within(path: &Path, max_mebibytes: u32) -> Result<Vec<u8>> {
-    let max_bytes = u64::from(max_mebibytes) << 20;
-    let too_large =
-        || Error::input(path.display(), format!("it is over the limit of {max_mebibytes} MiB for this kind of file"));
+    let too_large = |mebibytes: u32, kind: &str| {
+        Error::input(path.display(), format!("it is over the limit of {mebibytes} MiB for {kind}"))
+    };
+    let check = |size: u64| match size > u64::from(max_mebibytes) << 20 {
+        true => Err(too_large(max_mebibytes, "this kind of file")),
+        false => Ok(()),
+    };
     let unreadable = |error| Error::input(path.display(), format!("cannot be read: {error}"));
     #[cfg(target_family = "wasm")]
     if let Some(bytes) = browser::added_file(path) {
-        return if bytes.len() as u64 > max_bytes { Err(too_large()) } else { Ok(bytes) };
+        return check(bytes.len() as u64).map(|()| bytes);
     }
     let file = std::fs::File::open(path).map_err(unreadable)?;
-    let mut bytes = Vec::new();
     let size = file.metadata().map_err(unreadable)?.len();
-    if size > max_bytes {
-        return Err(too_large());
+    check(size)?;
+    // A pipe or a device reports a size of zero, so the read itself must be limited too.
+    let max_bytes = size.max(u64::from(max_mebibytes.min(STREAM_MEBIBYTES)) << 20);
+    let mut bytes = Vec::new();
+    let mut limited = file.take(max_bytes);
+    // Room is made in steps, because doubling it could take twice the limit. A short step ends the input.
+    let mut step = size + 1;
+    loop {
+        bytes.try_reserve_exact(step as usize + 1).map_err(|error| unreadable(error.into()))?;
+        if (limited.by_ref().take(step).read_to_end(&mut bytes).map_err(unreadable)? as u64) < step {
+            break;
+        }
+        step = STREAM_STEP_BYTES;
     }
-    bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
-    // A pipe or a device does not report its size, so the read itself must be limited too.
-    file.take(max_bytes + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() as u64 > max_bytes { Err(too_large()) } else { Ok(bytes) }
+    let more = limited.into_inner().read(&mut [0]).map_err(unreadable)?;
+    check((bytes.len() + more) as u64)?;
+    if more > 0 { Err(too_large(STREAM_MEBIBYTES, "a pipe or a device; save it as a file first")) } else { Ok(bytes) }
+}
+
+/// The first eight bytes of a file, which tell its kind. They are zeros for a pipe, which must not lose them.
+pub fn first_bytes(path: &Path) -> [u8; 8] {
+    let mut bytes = [0; 8];
+    let is_read = path.is_file() && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut bytes)).is_ok();
+    if is_read { bytes } else { [0; 8] }
 }
 
 /// A path's extension, in lower case.

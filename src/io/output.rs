@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tempfile::TempPath;
 
+use super::resolve::{Destination, destination, folder_of};
 use crate::{Error, Result};
 
 /// The paths of this process's drafts, for [`Output::remove_temporary_files`]. Some may no longer exist.
@@ -28,18 +29,17 @@ impl Output {
         let unwritable =
             |cause: &dyn std::fmt::Display| Error::input(path.display(), format!("cannot be written: {cause}"));
         let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            let file = File::create(path).map_err(|error| unwritable(&error))?;
+        // A symbolic link is kept, and its target is replaced.
+        let Destination::File(target) = destination(path).map_err(|error| unwritable(&error))? else {
+            // If a descriptor leads to a file, the shell has already emptied that, or wants it appended to.
+            let is_file = existing.is_some_and(|found| found.is_file());
+            let file = File::options().write(true).append(is_file).open(path).map_err(|error| unwritable(&error))?;
             return Ok(Self { path: path.to_owned(), file: BufWriter::new(file), draft: None });
-        }
-        // If the path is a symbolic link, replace the link's target and keep the link.
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(|error| unwritable(&error))?;
-        let folder =
-            target.parent().filter(|folder| folder.is_dir()).ok_or_else(|| unwritable(&"its folder does not exist"))?;
+        };
         let (file, draft) = tempfile::Builder::new()
             .prefix(".flockfield-")
             .suffix(".part")
-            .make_in(folder, |draft| File::create_new(draft))
+            .make_in(folder_of(&target), |draft| File::create_new(draft))
             .map_err(|error| unwritable(&error.kind()))?
             .into_parts();
         let mut drafts = DRAFTS.lock().unwrap_or_else(PoisonError::into_inner);

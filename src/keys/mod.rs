@@ -14,7 +14,7 @@ use std::borrow::Cow;
 pub(crate) use declare::*;
 pub(crate) use reader::Reader;
 pub use value::Value;
-pub(crate) use value::Values;
+pub(crate) use value::{Values, apportion};
 
 /// The maximum number of particle types in a scene.
 pub const MAX_SPECIES: u32 = 256;

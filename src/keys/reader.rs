@@ -1,6 +1,7 @@
 //! Reads declared keys out of the values that a scene gives.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::{Key, KeyInfo, KeyKind, KeyType, SettingsError, Values};
 
@@ -112,7 +113,8 @@ impl<'a> Reader<'a> {
 
     /// Returns a key that a declaration refers to but that was never declared. That means a typo in the code.
     pub(crate) fn undeclared_mention(&self) -> Option<&str> {
-        self.mentioned.iter().map(String::as_str).find(|key| self.infos.iter().all(|info| info.key != *key))
+        let declared: HashSet<_> = self.infos.iter().map(|info| info.key.as_str()).collect();
+        self.mentioned.iter().map(String::as_str).find(|key| !declared.contains(key))
     }
 
     fn full_name(&self, name: &str) -> String {

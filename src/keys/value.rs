@@ -167,3 +167,15 @@ impl Values {
         from_prefix.map_while(|(key, _)| key.strip_prefix(&prefix)).map(str::to_owned).collect()
     }
 }
+
+/// Divides `total` into whole numbers in proportion to `shares`. It rounds the running totals, so that the parts
+/// add up exactly.
+pub(crate) fn apportion(total: f64, shares: &[f64]) -> Vec<f64> {
+    let sum: f64 = shares.iter().sum();
+    let end = |types: usize| {
+        let fraction =
+            if sum > 0.0 { shares[..types].iter().sum::<f64>() / sum } else { types as f64 / shares.len() as f64 };
+        (total * fraction).round()
+    };
+    (0..shares.len()).map(|index| end(index + 1) - end(index)).collect()
+}

@@ -19,7 +19,8 @@ mod vicsek;
 pub use field::{FieldForm, FieldShow};
 pub use interface::RuleOutput;
 pub(crate) use interface::*;
-pub use life::{Generator, Matrix};
+pub(crate) use life::CORE_RANGE;
+pub use life::{ForceProfile, Generator, Matrix};
 pub(crate) use registry::{RuleContext, RuleKeys};
 
 registry::rules! {

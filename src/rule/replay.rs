@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
 use super::{InitialState, Neighbour, ReferenceStep, Rule, Table};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
 use crate::keys::{HasNumbers, Number};
 
-/// Recorded positions, frame by frame. A missing position is NaN.
+/// Recorded positions, frame by frame. A missing position is NaN. They are `f64`, because in map coordinates an
+/// `f32` is too coarse for the motion.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Recording {
     pub(crate) axes: usize,
     pub(crate) particles: usize,
-    pub(crate) positions: Vec<Vec3>,
+    pub(crate) positions: Vec<DVec3>,
 }
 
 impl Recording {
@@ -23,9 +24,9 @@ impl Recording {
     }
 
     /// The minimum and maximum corners of the box around all recorded positions.
-    pub(crate) fn bounds(&self) -> [Vec3; 2] {
+    pub(crate) fn bounds(&self) -> [DVec3; 2] {
         let seen = self.positions.iter().filter(|position| position.is_finite());
-        seen.fold([Vec3::INFINITY, Vec3::NEG_INFINITY], |[low, high], &position| {
+        seen.fold([DVec3::INFINITY, DVec3::NEG_INFINITY], |[low, high], &position| {
             [low.min(position), high.max(position)]
         })
     }
@@ -38,7 +39,7 @@ impl Recording {
         moves.filter(|distance| distance.cmpgt(0.8 * (high - low)).any()).count()
     }
 
-    pub(crate) fn frame(&self, frame: usize) -> &[Vec3] {
+    pub(crate) fn frame(&self, frame: usize) -> &[DVec3] {
         &self.positions[frame * self.particles..][..self.particles]
     }
 }
@@ -48,7 +49,7 @@ impl Recording {
 pub(crate) struct Replay {
     pub(crate) recording: Arc<Recording>,
     /// The point of the recording that lies at the world's origin.
-    pub(crate) origin: Vec3,
+    pub(crate) origin: DVec3,
     /// The number of types in the scene that it runs beside, so that both are coloured alike.
     pub(crate) species: Option<u32>,
 }
@@ -77,7 +78,7 @@ impl Rule for Replay {
     }
 
     fn tables(&self, _gpu: &Gpu) -> Vec<Table> {
-        let in_world = |position: &Vec3| (position - self.origin).extend(0.0);
+        let in_world = |position: &DVec3| (position - self.origin).as_vec3().extend(0.0);
         let positions: Vec<_> = self.recording.positions.iter().map(in_world).collect();
         vec![Table::new("positions", &positions)]
     }

@@ -16,6 +16,8 @@ use crate::keys::{
 use crate::particle::Attribute;
 use crate::{Particle, Result};
 
+/// The sliders are fields of one uniform struct, and WebGPU only promises room for about this many.
+const MAX_SLIDERS: usize = 16_000;
 /// The names that the rule already uses, which a slider cannot have.
 const RESERVED_NAMES: [&str; 7] = ["kind", "file", "source", "radius", "types", "output", "unused"];
 
@@ -53,7 +55,13 @@ settings! {
 /// Each key of `[sliders]` gives the range of a key with the same name in `[rule]`.
 fn read_sliders(keys: &mut Reader<'_>) -> Vec<(String, f64)> {
     let mut sliders = Vec::new();
-    for name in keys.names_in("sliders") {
+    let names = keys.names_in("sliders");
+    if let Some(surplus) = names.get(MAX_SLIDERS) {
+        let cause = format!("is one too many: a scene is over the limit of {MAX_SLIDERS} sliders");
+        keys.invalid_value.get_or_insert(SettingsError::new(&format!("sliders.{surplus}"), cause));
+        return sliders;
+    }
+    for name in names {
         let (range, is_pair) = keys.table("sliders", |keys| {
             let help = "The minimum and the maximum of the rule's key with this name.";
             let range = keys.read(&name, help.into(), interval(ANY).unlisted());

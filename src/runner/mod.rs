@@ -83,6 +83,7 @@ impl Runner {
     /// runs.
     pub fn new(simulation: Simulation, steps: u64, outputs: &Outputs) -> Result<Self> {
         outputs.check(steps)?;
+        outputs.check_against(simulation.scene())?;
         let gpu = simulation.gpu();
         let trace = outputs.trace.as_deref().map(|path| Trace::create(path, gpu.name())).transpose()?;
         let timings =

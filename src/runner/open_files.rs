@@ -59,7 +59,7 @@ impl OpenFiles {
         let first_frame = outputs.first_frame(simulation.steps());
         let video_options = VideoOptions { fps: outputs.fps, first_frame, ..VideoOptions::new(outputs.size) };
         let begin_tracks = |output| {
-            let frames = steps / outputs.frame_every + 1;
+            let frames = steps / outputs.tracks_every() + 1;
             Tracks::begin(output, frames, tracked_ids(simulation, steps)?, simulation.settings().world.axes())
         };
         let with_renderer = |output| Renderer::new(simulation.gpu(), outputs.size).map(|renderer| (output, renderer));
@@ -81,10 +81,11 @@ impl OpenFiles {
     /// The next step count after `done` at which some output is due.
     pub(super) fn next_stop(&self, simulation: &Simulation, done: u64) -> u64 {
         let next_multiple = |every: u64| (done / every + 1) * every;
-        let frame = (self.video.is_some() || self.tracks.is_some()).then(|| next_multiple(self.outputs.frame_every));
+        let frame = self.video.is_some().then(|| next_multiple(self.outputs.video_every(self.steps)));
+        let tracked = self.tracks.is_some().then(|| next_multiple(self.outputs.tracks_every()));
         let trail = self.picture.is_some().then(|| self.start_of_trails(simulation).max(done + 1));
         let row = self.statistics.is_some().then(|| next_multiple(self.outputs.statistics_every));
-        [frame, trail, row].into_iter().flatten().fold(self.steps, u64::min)
+        [frame, tracked, trail, row].into_iter().flatten().fold(self.steps, u64::min)
     }
 
     /// The first step that leaves a trail in the last picture.
@@ -107,10 +108,11 @@ impl OpenFiles {
             simulation.gpu().submit_timed(profiler.as_deref_mut(), work)
         };
         let index_if_due = |every: u64| done.is_multiple_of(every).then_some(done / every);
-        let frame = index_if_due(self.outputs.frame_every);
+        let frame = index_if_due(self.outputs.video_every(self.steps));
+        let tracked = index_if_due(self.outputs.tracks_every());
         let row = index_if_due(self.outputs.statistics_every);
 
-        if let Some(tracks) = self.tracks.as_mut().filter(|tracks| frame == Some(tracks.written)) {
+        if let Some(tracks) = self.tracks.as_mut().filter(|tracks| tracked == Some(tracks.written)) {
             tracks.add(&simulation.particles()?)?;
         }
         // Tracks begin with the initial state, and a video begins after it.
@@ -167,8 +169,8 @@ impl OpenFiles {
             log::info!("{} and those after it are from an earlier run", stale.display());
         }
         let mut outcomes = Vec::new();
-        if let Some(bytes) = end.snapshot.as_ref().map(Snapshot::to_bytes) {
-            outcomes.extend(self.snapshots.into_iter().map(|output| output.finish_with(&bytes)));
+        if let Some(snapshot) = &end.snapshot {
+            outcomes.extend(self.snapshots.into_iter().map(|output| snapshot.write(output)));
         }
         if let Some((output, particles)) = self.particles.zip(end.particles) {
             outcomes.push(state::export(output, simulation.settings(), &particles.alive_by_id()));

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::formats::{state, video};
-use crate::io::{self, Output};
-use crate::{Error, Result};
+use crate::formats::{Video, mohr, picture, snapshot, state, video};
+use crate::io::{self, Guard, Output};
+use crate::{Error, Result, Scene};
 
 /// What a [`Runner`](super::Runner) writes. The default writes nothing.
 #[derive(Clone, Debug)]
@@ -22,8 +22,9 @@ pub struct Outputs {
     pub particles: Option<PathBuf>,
     /// Positions from the run's start on, as an npy array of `(frames, particles, axes)`.
     pub tracks: Option<PathBuf>,
-    /// The steps from one frame of the video or the tracks to the next. By default, 1.
-    pub frame_every: u64,
+    /// The steps from one frame of the video or the tracks to the next. By default it is 1. A GIF with no `fps`
+    /// gets 2, so that it plays as fast as other videos.
+    pub frame_every: Option<u64>,
     /// The statistics from the run's start on, as a CSV.
     pub statistics: Option<PathBuf>,
     /// The steps from one row of the statistics to the next. By default, 60.
@@ -49,7 +50,7 @@ impl Default for Outputs {
             fps: None,
             particles: None,
             tracks: None,
-            frame_every: 1,
+            frame_every: None,
             statistics: None,
             statistics_every: 60,
             snapshot: None,
@@ -71,7 +72,7 @@ impl Outputs {
 
     /// Checks these outputs for a run of `steps` steps, as far as is possible without a device.
     pub fn check(&self, steps: u64) -> Result<()> {
-        if self.frame_every == 0 || self.statistics_every == 0 || self.checkpoint_every == Some(0) {
+        if self.frame_every == Some(0) || self.statistics_every == 0 || self.checkpoint_every == Some(0) {
             let cause = "the steps between two frames, rows or checkpoints must be at least 1";
             return Err(Error::input("outputs", cause));
         }
@@ -79,21 +80,14 @@ impl Outputs {
         if let Some(path) = &self.checkpoint {
             Output::create(path)?;
         }
-        let mut seen = Vec::new();
-        for path in self.paths().chain(self.separate_checkpoint()) {
-            let absolute = std::path::absolute(path).ok();
-            if seen.contains(&absolute) {
-                return Err(Error::input(path.display(), "two outputs cannot go to one file"));
-            }
-            seen.push(absolute);
-        }
+        self.check_overwrites(Guard::default(), None)?;
         for (path, ending) in [(&self.picture, "png"), (&self.tracks, "npy")] {
             if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*io::extension(path))) {
                 return Err(Error::input(path.display(), format!("this output's name must end in .{ending}")));
             }
         }
-        if let Some(path) = self.video.as_ref().filter(|_| steps < self.frame_every) {
-            let cause = format!("a frame comes every {} steps, so {steps} steps make none", self.frame_every);
+        if let Some(path) = self.video.as_ref().filter(|_| steps < self.video_every(steps)) {
+            let cause = format!("a frame comes every {} steps, so {steps} steps make none", self.video_every(steps));
             return Err(Error::input(path.display(), cause));
         }
         if let Some(path) = &self.particles {
@@ -101,6 +95,49 @@ impl Outputs {
             state::is_npy(path)?;
         }
         Ok(())
+    }
+
+    /// Checks that no output replaces a file that `scene` is made from.
+    ///
+    /// An output may only replace the input that it continues. The particles may replace `particles.from`, a snapshot
+    /// the one that was resumed, and the picture a PNG that the scene was read from.
+    pub fn check_against(&self, scene: &Scene) -> Result<()> {
+        self.check_overwrites(Guard::new(scene.inputs()), Some(scene))
+    }
+
+    fn check_overwrites(&self, mut guard: Guard, scene: Option<&Scene>) -> Result<()> {
+        let source = scene.map(|scene| Path::new(scene.origin()));
+        let source_if = |has_magic: fn(&[u8]) -> bool| source.filter(|&source| has_magic(&io::first_bytes(source)));
+        let initial_state = scene.and_then(|scene| scene.settings().particles.from.as_deref());
+        let single_video = self.video.as_ref().filter(|_| self.numbered_frames().is_none());
+        let outputs = [
+            (self.picture.as_ref(), [source_if(picture::has_magic), None]),
+            // A save of Tom Mohr's app is both the scene and its initial state.
+            (self.particles.as_ref(), [initial_state, source_if(mohr::has_magic)]),
+            (self.snapshot.as_ref(), [source_if(snapshot::has_magic), None]),
+            (self.separate_checkpoint(), [source_if(snapshot::has_magic), None]),
+            (single_video, [None; 2]),
+            (self.tracks.as_ref(), [None; 2]),
+            (self.statistics.as_ref(), [None; 2]),
+            (self.trace.as_ref(), [None; 2]),
+        ];
+        for (output, continued) in outputs {
+            if let Some(output) = output {
+                guard.add_continuing(output, &Vec::from_iter(continued.into_iter().flatten()))?;
+            }
+        }
+        self.numbered_frames().map_or(Ok(()), |pattern| Video::guard(pattern, &mut guard))
+    }
+
+    /// The steps from one frame of the video to the next, in a run of `steps` steps.
+    pub(super) fn video_every(&self, steps: u64) -> u64 {
+        let is_default_gif = self.fps.is_none() && self.video.as_ref().is_some_and(|path| io::extension(path) == "gif");
+        self.frame_every.unwrap_or(if is_default_gif && steps >= 2 { 2 } else { 1 })
+    }
+
+    /// The steps from one frame of the tracks to the next.
+    pub(super) fn tracks_every(&self) -> u64 {
+        self.frame_every.unwrap_or(1)
     }
 
     /// If the video is numbered PNGs: the path that they are named after.
@@ -121,7 +158,7 @@ impl Outputs {
     /// The number of the first frame of a run that begins at `step`. If the numbered frames of the earlier steps
     /// exist, the numbering continues from them.
     pub(super) fn first_frame(&self, step: u64) -> u64 {
-        let next = step / self.frame_every;
+        let next = step / self.frame_every.unwrap_or(1);
         if next > 0 && self.existing_frame(next - 1).is_some() { next } else { 0 }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use crate::formats::{Video, VideoOptions};
+use crate::io::Guard;
 use crate::{Gpu, Pending, Picture, Recorder, Renderer, Result, Simulation};
 
 /// The number of frames whose readback may be pending while the next is drawn.
@@ -23,10 +24,11 @@ impl VideoRecorder {
     /// Begins a video of `simulation`. It is transparent if the scene's `view.transparent` says so.
     pub fn create(path: impl AsRef<Path>, simulation: &Simulation, options: &VideoOptions) -> Result<Self> {
         let path = path.as_ref();
+        Video::guard(path, &mut Guard::new(simulation.scene().inputs()))?;
         let renderer = Renderer::new(simulation.gpu(), options.size)?;
         let options = VideoOptions {
             transparent: simulation.settings().view.transparent,
-            scene: simulation.scene().moved_to(path).to_string(),
+            scene: simulation.scene().shared_as(path).to_string(),
             ..options.clone()
         };
         Ok(Self { video: Video::create(path, &options)?, renderer, pending: VecDeque::new(), written: 0 })

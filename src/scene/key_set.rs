@@ -1,8 +1,9 @@
 //! A scene's keys by name, and the rules for changing them. Only parsing and editing use the names.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
-use crate::keys::{KeyInfo, Reader, SettingsError, Unit, Value, Values};
+use crate::keys::{KeyInfo, Reader, SettingsError, Unit, Value, Values, apportion};
 use crate::rule::RuleKind;
 use crate::settings::{MAX_ATTRACTORS, MAX_EMITTERS, Settings};
 use crate::text;
@@ -54,7 +55,8 @@ impl KeySet {
         // Wrong values come first, because a misspelt `rule.kind` makes all of its rule's keys look unknown.
         // Conflicts come last, because a misspelt key can cause one.
         let unknown_key = || {
-            let key = given.0.keys().find(|key| infos.iter().all(|info| info.key != **key))?;
+            let known: HashSet<_> = infos.iter().map(|info| &info.key).collect();
+            let key = given.0.keys().find(|key| !known.contains(key))?;
             Some(unknown_key_error(key, settings.rule.kind(), &infos))
         };
         if let Some(error) = invalid_value.or_else(unknown_key).or(conflict) {
@@ -67,12 +69,14 @@ impl KeySet {
     pub(super) fn changed(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let mut given = self.given.clone();
         for (key, value) in changes.iter().filter(|(key, value)| self.values.get(key) != Some(value)) {
-            given.0.retain(|other, _| !self.keys_conflict(key, other));
+            for other in self.conflicts_of(key) {
+                given.0.remove(other);
+            }
             if key == "rule.kind" {
                 // Remove the keys that the new rule does not have.
                 given.set(key, value.clone());
-                let kept = infos_of(&given);
-                given.0.retain(|key, _| kept.iter().any(|info| info.key == *key));
+                let kept: HashSet<_> = infos_of(&given).into_iter().map(|info| info.key).collect();
+                given.0.retain(|key, _| kept.contains(key));
             }
         }
         given.0.extend(changes.iter().cloned());
@@ -80,11 +84,12 @@ impl KeySet {
         Self::new(given)
     }
 
-    fn keys_conflict(&self, first: &str, second: &str) -> bool {
-        let excludes = |key: &str, other: &str| {
-            self.infos.iter().any(|info| info.key == key && info.excludes.iter().any(|excluded| excluded == other))
-        };
-        excludes(first, second) || excludes(second, first)
+    /// The keys that `key` excludes, and those that exclude it.
+    fn conflicts_of(&self, key: &str) -> impl Iterator<Item = &String> {
+        let pairs = self.infos.iter().flat_map(|info| info.excludes.iter().map(move |excluded| (&info.key, excluded)));
+        pairs.filter_map(
+            move |(first, second)| if first == key { Some(second) } else { (second == key).then_some(first) },
+        )
     }
 
     /// Updates the per-type lists to agree with `changes`. A new total is divided among `particles.counts`. If the
@@ -103,7 +108,7 @@ impl KeySet {
         let matrix_rows = changed("rule.matrix").and_then(length);
         // A new rule with no stated number of types counts as having none, so that the old lists are removed.
         let Some(types) = given_types.or(matrix_rows).or(rule_changed.then_some(0.0)) else { return };
-        for key in ["particles.counts", "motion.frictions", "rule.radii", "rule.cores"] {
+        for key in ["particles.counts", "motion.frictions", "rule.radii", "rule.cores", "rule.repulsions"] {
             if changed(key).is_none() && given.get(key).and_then(length).is_some_and(|length| length != types) {
                 given.0.remove(key);
                 // Keep the single value that the removed list implied.
@@ -146,18 +151,6 @@ impl KeySet {
         }
         Ok(next)
     }
-}
-
-/// Divides `total` into whole numbers in proportion to `shares`. It rounds the running totals, so that the parts
-/// add up exactly.
-fn apportion(total: f64, shares: &[f64]) -> Vec<f64> {
-    let sum: f64 = shares.iter().sum();
-    let end = |types: usize| {
-        let fraction =
-            if sum > 0.0 { shares[..types].iter().sum::<f64>() / sum } else { types as f64 / shares.len() as f64 };
-        (total * fraction).round()
-    };
-    (0..shares.len()).map(|index| end(index + 1) - end(index)).collect()
 }
 
 /// Explains why a scene under the rule `kind` has no such key.

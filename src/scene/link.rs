@@ -59,6 +59,8 @@ const HUNDREDTHS: u8 = 5;
 /// The tag of a decimal number is this plus its number of decimal places.
 const DECIMAL: u8 = 16;
 const MAX_PLACES: u8 = 9;
+/// A matrix is a list of lists, and no key is nested deeper.
+const MAX_DEPTH: u32 = 2;
 const MAX_BODY_BYTES: usize = 1 << 21;
 const NOT_A_SCENE: &str = "its contents are not a valid scene for its version";
 
@@ -129,7 +131,12 @@ impl Scene {
         let (packed, _) =
             checked.ok_or_else(|| input_error(&"it is damaged or cut short: its checksum does not match"))?;
         let body = inflate(packed).map_err(|cause| input_error(&cause))?;
-        let scene = Self::parse_as(&unpack(&body).ok_or_else(|| input_error(&NOT_A_SCENE))?, PLACE)?;
+        let mut reader = Reader { rest: &body, is_too_deep: false };
+        let text = unpack(&mut reader).ok_or_else(|| match reader.is_too_deep {
+            true => input_error(&format!("its lists are nested over the limit of {MAX_DEPTH} deep")),
+            false => input_error(&NOT_A_SCENE),
+        })?;
+        let scene = Self::parse_as(&text, PLACE)?;
         scene.check_is_shareable().map(|()| scene)
     }
 
@@ -223,8 +230,7 @@ fn too_long() -> String {
 }
 
 /// Decodes a body to the TOML of its scene.
-fn unpack(body: &[u8]) -> Option<String> {
-    let mut reader = Reader(body);
+fn unpack(reader: &mut Reader<'_>) -> Option<String> {
     let mut lines = Vec::new();
     let mut script = "";
     while let Some(&[tag]) = reader.bytes(1) {
@@ -242,20 +248,24 @@ fn unpack(body: &[u8]) -> Option<String> {
     Some(if lines.is_empty() { "seed = 1\n".to_owned() } else { lines.concat() } + script)
 }
 
-struct Reader<'a>(&'a [u8]);
+struct Reader<'a> {
+    rest: &'a [u8],
+    /// Whether reading stopped at a list that is nested too deeply.
+    is_too_deep: bool,
+}
 
 impl<'a> Reader<'a> {
     fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
-        self.0.split_off(..count)
+        self.rest.split_off(..count)
     }
 
     fn varint(&mut self) -> Option<u64> {
-        let length = self.0.iter().take(9).position(|&byte| byte < 128)? + 1;
+        let length = self.rest.iter().take(9).position(|&byte| byte < 128)? + 1;
         Some(self.bytes(length)?.iter().rev().fold(0, |integer, &byte| integer << 7 | u64::from(byte & 127)))
     }
 
     fn length(&mut self) -> Option<usize> {
-        self.varint()?.try_into().ok().filter(|&length| length <= self.0.len())
+        self.varint()?.try_into().ok().filter(|&length| length <= self.rest.len())
     }
 
     fn text(&mut self) -> Option<&'a str> {
@@ -268,9 +278,11 @@ impl<'a> Reader<'a> {
             flag @ (0 | 1) => Value::Flag(flag == 1),
             TEXT => self.text()?.into(),
             FLOAT => f64::from_le_bytes(self.bytes(8)?.try_into().ok()?).into(),
-            LIST if depth < 2 => {
-                Value::List((0..self.length()?).map(|_| self.value(depth + 1)).collect::<Option<_>>()?)
+            LIST if depth >= MAX_DEPTH => {
+                self.is_too_deep = true;
+                return None;
             }
+            LIST => Value::List((0..self.length()?).map(|_| self.value(depth + 1)).collect::<Option<_>>()?),
             HUNDREDTHS => {
                 let side = self.length().filter(|side| (1..=MAX_SPECIES as usize).contains(side))?;
                 let row = |row: &[u8]| row.iter().map(|&byte| f64::from(byte as i8) / 100.0).collect::<Vec<_>>();

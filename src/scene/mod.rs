@@ -9,6 +9,7 @@ mod paths;
 mod scale;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod write;
 
 use std::ops::RangeInclusive;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 use cue::Cue;
 pub use key_set::Change;
 use key_set::KeySet;
+use timeline::Timeline;
 
 use crate::io::{self, Files};
 use crate::keys::{KeyInfo, KeyKind, SettingsError, Value, Values, current_name};
@@ -49,6 +51,8 @@ pub struct Scene {
     keys: Arc<KeySet>,
     /// The cues, sorted by step.
     cues: Vec<Cue>,
+    /// What the cues do to each key.
+    timeline: Arc<Timeline>,
     buttons: Vec<Button>,
     /// Files that the caller has given in memory.
     files: Files,
@@ -71,7 +75,7 @@ impl Scene {
         parse::scene(text, origin, Path::new(""))
     }
 
-    /// Reads a scene file, the scene in a PNG that flockfield wrote, or a save of Tom Mohr's app.
+    /// Reads a scene file, the scene in a PNG that flockfield wrote, or a preset of another Particle Life app.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let is_text = !["png", "zip", "flock"].contains(&&*io::extension(path));
@@ -88,13 +92,16 @@ impl Scene {
             scene.add_file(path, bytes);
             return Ok(scene);
         }
-        let text = match formats::picture::scene_in(path, bytes)? {
-            Some(text) => text,
-            None if formats::snapshot::has_magic(bytes) => {
-                return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
-            }
-            None => io::decode(path, bytes)?,
-        };
+        if let Some(text) = formats::picture::scene_in(path, bytes)? {
+            return Self::parse_shared(&text, path);
+        }
+        if formats::snapshot::has_magic(bytes) {
+            return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
+        }
+        let text = io::decode(path, bytes)?;
+        if let Some(keys) = formats::presets::keys(path, &text)? {
+            return Self::from_values(&path.display().to_string(), keys);
+        }
         parse::scene(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))
     }
 
@@ -111,7 +118,7 @@ impl Scene {
 
     /// Writes `picture` as a PNG that opens as this scene.
     pub fn write_picture(&self, output: io::Output, picture: &Picture) -> Result<()> {
-        let text = self.moved_to(output.path()).to_string();
+        let text = self.shared_as(output.path()).to_string();
         formats::picture::write(output, picture, &text)
     }
 
@@ -166,7 +173,14 @@ impl Scene {
 
     fn from_keys(origin: &str, keys: KeySet) -> Self {
         let origin = origin.to_owned();
-        Self { origin, keys: Arc::new(keys), cues: Vec::new(), buttons: Vec::new(), files: Files::default() }
+        Self {
+            origin,
+            keys: Arc::new(keys),
+            cues: Vec::new(),
+            timeline: Arc::default(),
+            buttons: Vec::new(),
+            files: Files::default(),
+        }
     }
 
     /// Returns the change that turns on rebirth for a randomly generated world. Most such worlds collapse without
@@ -184,7 +198,7 @@ impl Scene {
 
     /// The same keys and files, with no cues and no buttons.
     pub(crate) fn without_cues_and_buttons(&self) -> Self {
-        Self { cues: Vec::new(), buttons: Vec::new(), ..self.clone() }
+        Self { cues: Vec::new(), timeline: Arc::default(), buttons: Vec::new(), ..self.clone() }
     }
 
     /// The same scene with no cues and no buttons, and with some keys back at their defaults.
@@ -247,8 +261,9 @@ impl Scene {
 
     pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let keys = self.keys.changed(changes)?;
-        cue::check_all(&self.cues, &keys).map_err(|(_, error)| error)?;
-        Ok(Self { keys: Arc::new(keys), ..self.clone() })
+        let timeline = Timeline::new(&self.cues, &keys);
+        timeline.check(&self.cues, &keys).map_err(|(_, error)| error)?;
+        Ok(Self { keys: Arc::new(keys), timeline: Arc::new(timeline), ..self.clone() })
     }
 
     /// The scene with changes that a running simulation can follow. Its cues are not checked against them.
@@ -290,7 +305,12 @@ impl Scene {
 
     /// Returns the changes that the cues make once `step` steps are done.
     pub(crate) fn changes_at(&self, step: u64) -> Vec<Change> {
-        cue::changes_at(&self.cues, &self.keys, step)
+        self.timeline.changes_at(step)
+    }
+
+    /// If a cue is easing `key` once `step` steps are done, the value that it reaches one step later.
+    pub(crate) fn eased_next(&self, key: &str, step: u64) -> Option<Value> {
+        self.timeline.eased_next(key, step)
     }
 
     /// Returns the target value of each cue that changes `key` at some time during `steps`.

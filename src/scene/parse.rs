@@ -4,15 +4,20 @@ use std::path::Path;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use toml_parser::lexer::TokenKind;
 
-use super::cue::{self, Cue, Timing};
-use super::{Button, FORMAT, KeySet, NUMBERED, Scene};
+use super::cue::{Cue, Timing};
+use super::{Button, FORMAT, KeySet, NUMBERED, Scene, Timeline};
 use crate::keys::{self, SettingsError, Value, Values};
 use crate::{Error, Result, text};
 
 /// The maximum number of tables of one kind. It bounds the time to read a scene, since every cue and button is
 /// checked then.
 const MAX_TABLES: usize = 4096;
+/// The TOML parser takes about 200 bytes for each value and 50 for each token, so these bound its memory. They leave
+/// room for 15 matrices of the largest size.
+const MAX_VALUES: usize = 1_000_000;
+const MAX_TOKENS: usize = 6_000_000;
 
 /// One key of the file, by its dotted name.
 struct Entry<'a> {
@@ -29,6 +34,7 @@ struct Reader<'a> {
 /// Parses a scene. `origin` is its name in error messages, and its paths are relative to `folder`.
 pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
     let reader = Reader { text, origin };
+    reader.check_size()?;
     let table = DeTable::parse(text).map_err(|error| {
         reader.error(error.span().map(|span| span.start), format!("not valid TOML: {}", error.message()))
     })?;
@@ -55,9 +61,10 @@ pub(super) fn scene(text: &str, origin: &str, folder: &Path) -> Result<Scene> {
     let mut cues = cue_tables.iter().map(|table| reader.cue(table)).collect::<Result<Vec<_>>>()?;
     cues.sort_by_key(|(cue, _)| cue.step);
     let (cues, cue_entries): (Vec<_>, Vec<_>) = cues.into_iter().unzip();
-    cue::check_all(&cues, &keys).map_err(|(index, error)| reader.locate_error(&cue_entries[index], &error))?;
+    let timeline = Timeline::new(&cues, &keys);
+    timeline.check(&cues, &keys).map_err(|(index, error)| reader.locate_error(&cue_entries[index], &error))?;
     let buttons = button_tables.iter().map(|table| reader.button(table, &keys)).collect::<Result<_>>()?;
-    Ok(Scene { cues, buttons, ..Scene::from_keys(origin, keys) }
+    Ok(Scene { cues, timeline: timeline.into(), buttons, ..Scene::from_keys(origin, keys) }
         .with_paths(|path| super::paths::resolved(folder, path)))
 }
 
@@ -94,6 +101,25 @@ impl<'a> Reader<'a> {
         let exact = entries.iter().find(|entry| entry.key == error.key);
         let near = || entries.iter().find(|entry| table(&entry.key) == table(&error.key));
         error.clone().at(self.place(exact.or_else(near).map(|entry| entry.offset)))
+    }
+
+    /// Counts the tokens without keeping them, before the parser builds its tree.
+    fn check_size(&self) -> Result<()> {
+        let mut values = 0;
+        for (token, tokens) in toml_parser::Source::new(self.text).lex().zip(1..) {
+            // Each value comes after one of these.
+            values += usize::from(matches!(
+                token.kind(),
+                TokenKind::Comma | TokenKind::Equals | TokenKind::LeftSquareBracket
+            ));
+            let limit = match (values > MAX_VALUES, tokens > MAX_TOKENS) {
+                (true, _) => format!("{} values", text::grouped(MAX_VALUES as u64)),
+                (_, true) => format!("{} words, signs and lines", text::grouped(MAX_TOKENS as u64)),
+                _ => continue,
+            };
+            return Err(self.error(Some(token.span().start()), format!("a scene is over the limit of {limit} here")));
+        }
+        Ok(())
     }
 
     fn check_format(&self, entry: &Entry<'_>) -> Result<()> {

@@ -3,18 +3,36 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{KeySet, Scene, key_set};
+use super::{KeySet, Scene, Timeline, key_set};
+use crate::Result;
+use crate::io::{absolute, relative};
 use crate::keys::{KeyKind, Value};
 
 impl Scene {
-    /// Returns the scene with its paths rewritten for a scene file at `path`. Files under that file's folder get
-    /// relative paths, and others get absolute paths.
-    pub(crate) fn moved_to(&self, path: &Path) -> Self {
-        let file = absolute(path);
-        self.clone().with_paths(|old| {
-            let target = absolute(old);
-            file.parent().and_then(|folder| target.strip_prefix(folder).ok()).unwrap_or(&target).to_owned()
+    /// Returns the scene with its paths rewritten for a scene file at `file`. They are relative, unless the two have
+    /// no folder in common.
+    pub(crate) fn moved_to(&self, file: &Path) -> Self {
+        self.clone().with_paths(|target| relative(file, target).unwrap_or_else(|| absolute(target)))
+    }
+
+    /// Like [`moved_to`](Self::moved_to), for a picture or a snapshot. People pass those on without seeing the paths
+    /// in them, so no path is absolute. One that would be is written from the working directory, or else as a bare name.
+    pub(crate) fn shared_as(&self, file: &Path) -> Self {
+        let bare_name = |target: &Path| target.file_name().unwrap_or_default().into();
+        let from_working_directory = |target: &Path| relative(Path::new("file"), target);
+        self.clone().with_paths(|target| {
+            relative(file, target).or_else(|| from_working_directory(target)).unwrap_or_else(|| bare_name(target))
         })
+    }
+
+    /// The inverse of [`shared_as`](Self::shared_as), for the text in `file`.
+    pub(crate) fn parse_shared(text: &str, file: &Path) -> Result<Self> {
+        let folder = file.parent().unwrap_or(Path::new(""));
+        let scene = Self::parse_as(text, &file.display().to_string())?;
+        Ok(scene.with_paths(|path| {
+            let beside = resolved(folder, path);
+            if !beside.exists() && path.exists() { path.to_owned() } else { beside }
+        }))
     }
 
     /// Returns the scene with all its paths made absolute.
@@ -26,6 +44,12 @@ impl Scene {
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let texts = self.all_values().filter_map(|(key, value)| Some((key, value.as_text()?)));
         texts.filter(|(key, text)| names_a_file(key, text)).map(|(_, path)| path.into())
+    }
+
+    /// Every file that the scene is made from: those that its keys name, and its own.
+    pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let is_built_in = Self::built_in_names().any(|name| name == self.origin);
+        self.files().chain((!is_built_in).then(|| PathBuf::from(&self.origin)))
     }
 
     pub(super) fn with_paths(mut self, rewrite: impl Fn(&Path) -> PathBuf) -> Self {
@@ -44,6 +68,7 @@ impl Scene {
         if given != self.keys.given {
             self.keys = Arc::new(KeySet::new(given).expect("no check depends on what a path says"));
         }
+        self.timeline = Arc::new(Timeline::new(&self.cues, &self.keys));
         self.files = self.files.renamed(rewrite);
         self
     }
@@ -54,10 +79,6 @@ impl Scene {
 pub(super) fn resolved(folder: &Path, path: &Path) -> PathBuf {
     let literal = folder.join(path);
     if literal.exists() { literal } else { folder.join(path.to_string_lossy().replace('\\', "/")) }
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// Whether a key's value names a file.

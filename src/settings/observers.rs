@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::keys::{ANY, NON_NEGATIVE, SettingsError, choice, choices, number, path, point, settings, whole};
+use crate::keys::{ANY, NON_NEGATIVE, SettingsError, choice, choices, number, path, point, settings, text, whole};
 use crate::rule::RuleSettings;
 
 choices! {
@@ -39,6 +39,10 @@ settings! {
         pub form: LearnedForm = choice(LearnedForm::Equivariant),
         /// The recording. Each step shows one frame of it.
         pub tracks: Option<PathBuf> = path().unlisted(),
+        /// Which columns of the recording to read, as in `id=cell,x=XM,y=YM`. By default they are found by name.
+        pub columns: Option<String> = text().unlisted(),
+        /// The number of frames at the start of the recording that are left out.
+        pub skip: u32 = whole([0, 1_000_000_000]).or(0).unlisted(),
         /// The point of the recording that lies at the world's origin.
         pub origin: Option<[f64; 3]> = point(ANY).unlisted(),
     }

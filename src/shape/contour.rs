@@ -25,8 +25,10 @@ impl FillRule {
 #[derive(Clone, Debug)]
 pub(super) struct Figure {
     pub(super) contours: Vec<Contour>,
-    /// `None` if the figure is only stroked.
+    /// `None` if the contours are only lines.
     pub(super) fill: Option<FillRule>,
+    /// Whether the contours are part of the shape's outline. If not, they only bound its fill.
+    pub(super) is_traced: bool,
 }
 
 /// One subpath, of two points or more. A closed one ends on its first point.

@@ -17,14 +17,23 @@ const MAX_EXTENT: f64 = 4096.0;
 /// A figure before it is flattened, with y up.
 pub(super) struct Drawing {
     pub(super) path: BezPath,
+    /// `None` for lines. Of a fill only the edge shows, so its open subpaths are closed, and those with no area are
+    /// dropped.
     pub(super) fill: Option<FillRule>,
-    /// Whether the path is stroked. If not, only the edge of the fill shows, so open subpaths are closed and
-    /// subpaths with no area are dropped.
-    pub(super) stroked: bool,
+    /// Whether it is part of the shape's outline.
+    pub(super) is_traced: bool,
 }
 
 impl Drawing {
-    fn visible_subpaths(&self) -> impl Iterator<Item = &[PathEl]> {
+    pub(super) fn filled(path: BezPath, rule: FillRule) -> Self {
+        Self { path, fill: Some(rule), is_traced: true }
+    }
+
+    pub(super) fn line(path: BezPath) -> Self {
+        Self { path, fill: None, is_traced: true }
+    }
+
+    pub(super) fn visible_subpaths(&self) -> impl Iterator<Item = &[PathEl]> {
         let subpaths = self.path.elements().chunk_by(|_, next| !matches!(next, PathEl::MoveTo(_)));
         subpaths.filter(|subpath| {
             let [PathEl::MoveTo(start), rest @ ..] = subpath else { return false };
@@ -32,7 +41,7 @@ impl Drawing {
             let mut offsets = offsets.filter(|offset| offset.hypot2() > 0.0);
             let Some(first) = offsets.next() else { return false };
             // A fill has no area if all the control points are on one line.
-            self.stroked || offsets.any(|offset| offset.normalize().cross(first.normalize()).abs() > 1e-6)
+            self.fill.is_none() || offsets.any(|offset| offset.normalize().cross(first.normalize()).abs() > 1e-6)
         })
     }
 }
@@ -72,13 +81,17 @@ impl Shape {
         for drawing in drawings {
             let mut contours = Vec::new();
             for subpath in drawing.visible_subpaths() {
-                let points = flatten(subpath, normalise, !drawing.stroked, point_budget).ok_or_else(|| {
+                let points = flatten(subpath, normalise, drawing.fill.is_some(), point_budget).ok_or_else(|| {
                     input_error(&format!("it is too detailed: the limit is {} segments", grouped(MAX_SEGMENTS)))
                 })?;
                 point_budget -= points.len();
                 contours.extend((points.len() > 1).then_some(Contour(points)));
             }
-            figures.extend((!contours.is_empty()).then_some(Figure { contours, fill: drawing.fill }));
+            figures.extend((!contours.is_empty()).then_some(Figure {
+                contours,
+                fill: drawing.fill,
+                is_traced: drawing.is_traced,
+            }));
         }
         if figures.is_empty() {
             return Err(input_error("there is nothing visible in it"));

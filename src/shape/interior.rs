@@ -45,7 +45,7 @@ impl Interior {
     pub(super) fn new(figures: &[Figure]) -> Self {
         let mut edges = Vec::new();
         let mut contours = 0;
-        for (figure, Figure { contours: members, fill }) in figures.iter().enumerate() {
+        for (figure, Figure { contours: members, fill, .. }) in figures.iter().enumerate() {
             let Some(rule) = *fill else { continue };
             for member in members {
                 edges.extend(member.boundary().map(|ends| Edge { ends, figure, contour: contours, rule }));

@@ -24,15 +24,22 @@ impl ScalarGrid {
 
     /// Returns the vertices of each contour. No contour is empty.
     pub(super) fn loops(&self) -> Vec<Vec<Vec2>> {
+        let points =
+            |crossings: Vec<Crossing>| crossings.into_iter().map(|crossing| self.zero_point(crossing)).collect();
+        self.crossing_loops().into_iter().map(points).collect()
+    }
+
+    /// Returns the grid edges that each contour crosses, in order.
+    pub(super) fn crossing_loops(&self) -> Vec<Vec<Crossing>> {
         let mut links = self.links();
         let mut loops = Vec::new();
         while let Some((first, mut crossing)) = links.pop_first() {
-            let mut corners = vec![self.zero_point(first)];
+            let mut crossings = vec![first];
             while let Some(next) = links.remove(&crossing) {
-                corners.push(self.zero_point(crossing));
+                crossings.push(crossing);
                 crossing = next;
             }
-            loops.push(corners);
+            loops.push(crossings);
         }
         loops
     }

@@ -5,23 +5,29 @@
 //!
 //! Everything here runs on the CPU and is deterministic. It does not depend on the networks.
 
+mod bitmap;
 mod cluster;
 mod contour;
 mod draw;
 mod ellipse;
 mod font;
+mod installed;
 mod interior;
 mod landing;
 mod marching;
 mod nearest;
 mod pairing;
+mod regions;
 mod sets;
 mod silhouette;
 mod svg;
+mod svg_paths;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trace;
 mod transport;
+mod union;
 
 use std::path::Path;
 
@@ -56,33 +62,41 @@ enum Geometry {
 }
 
 impl Shape {
-    /// The paths of an SVG file.
+    /// What a browser shows of an SVG file.
     pub fn open_svg(path: impl AsRef<Path>) -> Result<Self> {
         Self::svg(&path, &io::read_within(path.as_ref(), svg::SVG_MEBIBYTES)?)
     }
 
-    /// The silhouette in a PNG or JPEG file.
+    /// The subject of a PNG, JPEG, WebP or GIF file.
     pub fn open_image(path: impl AsRef<Path>) -> Result<Self> {
-        Self::image(&path, &io::read_within(path.as_ref(), silhouette::IMAGE_MEBIBYTES)?)
+        Self::image(&path, &io::read_within(path.as_ref(), bitmap::IMAGE_MEBIBYTES)?)
     }
 
     /// A point cloud, which has no outline. `place` is its name in error messages.
     pub fn points(place: &str, points: &[[f32; 2]]) -> Result<Self> {
-        let points: &[Vec2] = bytemuck::cast_slice(points);
+        Self::cloud(place, &points.iter().map(|&point| Vec2::from(point).as_dvec2()).collect::<Vec<_>>())
+    }
+
+    /// Like [`points`](Self::points). It centres the points before it rounds them to `f32`.
+    pub(crate) fn cloud(place: &str, points: &[DVec2]) -> Result<Self> {
         if points.is_empty() {
             return Err(Error::input(place, "there are no points"));
         }
         if let Some(index) = points.iter().position(|point| !point.is_finite()) {
             return Err(Error::input(place, format!("point {} is not finite", index + 1)));
         }
-        let (low, high) = bounds(points.iter().copied());
+        let low = points.iter().copied().fold(DVec2::INFINITY, DVec2::min);
+        let high = points.iter().copied().fold(DVec2::NEG_INFINITY, DVec2::max);
         if low == high {
             return Err(Error::input(place, "all the points are in the same place"));
         }
-        let size = high.as_dvec2() - low.as_dvec2();
-        let centre = low.as_dvec2().midpoint(high.as_dvec2());
+        let size = high - low;
+        let centre = low.midpoint(high);
         let unit = unit_for(size);
-        let cloud = points.iter().map(|point| ((point.as_dvec2() - centre) / unit).as_vec2()).collect();
+        if !unit.is_normal() || !centre.is_finite() {
+            return Err(Error::input(place, "its coordinates are out of range"));
+        }
+        let cloud = points.iter().map(|point| ((point - centre) / unit).as_vec2()).collect();
         Ok(Self { place: place.to_owned(), half_size: (size / unit / 2.0).as_vec2(), geometry: Geometry::Cloud(cloud) })
     }
 
@@ -104,8 +118,9 @@ impl Shape {
     }
 }
 
+/// The contours of the outline.
 fn contours(figures: &[Figure]) -> impl Iterator<Item = &Contour> {
-    figures.iter().flat_map(|figure| &figure.contours)
+    figures.iter().filter(|figure| figure.is_traced).flat_map(|figure| &figure.contours)
 }
 
 /// Returns the length that is scaled to 1, for a shape of this size. Text uses the cap height instead.

@@ -3,22 +3,23 @@
 
 use std::ops::Range;
 
-use harfrust::{Buffer, Direction, ShapeOptions, ShaperFont};
-use kurbo::{Affine, BezPath, Shape as _};
-use skrifa::instance::{LocationRef, Size};
-use skrifa::outline::{DrawSettings, OutlinePen};
-use skrifa::{FontRef, GlyphId, MetadataProvider, OutlineGlyphCollection};
+use harfrust::{Buffer, Direction, GlyphInfo, ShapeOptions, ShaperFont};
+use kurbo::{Affine, BezPath};
+use skrifa::GlyphId;
 use unicode_bidi::ParagraphBidiInfo;
 use unicode_script::{Script, UnicodeScript};
 
 use super::Shape;
 use super::contour::FillRule;
 use super::draw::Drawing;
-use super::font::Font;
+use super::font::{Font, Metrics, has_plain_glyph};
+use super::installed::Installed;
 use crate::io::Files;
 use crate::{Error, Result};
 
 const MAX_CHARACTERS: usize = 200;
+/// The most fonts that are tried in turn for one stretch of text.
+const MAX_FALLBACKS: u32 = 8;
 const PLACE: &str = "text";
 
 fn check_length(text: &str) -> Result<&str> {
@@ -30,103 +31,115 @@ fn check_length(text: &str) -> Result<&str> {
 }
 
 impl Shape {
-    /// Lines of text, each centred. `font` is a file or an installed family, and DejaVu Sans if absent.
+    /// Lines of text, each centred. `font` is a file or the name of an installed font, and DejaVu Sans if absent.
+    /// A character that the font lacks is taken from another font, with a warning in the log.
     pub fn text(text: &str, font: Option<&str>) -> Result<Self> {
         Self::text_with_files(text, font, &Files::default())
     }
 
     /// Like [`text`](Self::text), with the contents of a font file. `font_name` is its name in errors.
     pub fn text_in_font(text: &str, font_name: &str, font: &[u8]) -> Result<Self> {
-        Self::set(check_length(text)?, &Font::parse(font_name, font.to_vec(), 0)?)
+        Self::set(check_length(text)?, &Font::parse(font_name, font.to_vec(), 0)?, &Installed::default())
     }
 
     /// Like [`text`](Self::text), for a font file that may be among `files`.
     pub(crate) fn text_with_files(text: &str, font: Option<&str>, files: &Files) -> Result<Self> {
-        Self::set(check_length(text)?, &Font::find(font, files)?)
+        let installed = Installed::default();
+        Self::set(check_length(text)?, &Font::find(font, files, &installed)?, &installed)
     }
 
-    pub(super) fn set(text: &str, font: &Font) -> Result<Self> {
-        let tables = FontRef::from_index((*font.bytes).as_ref(), font.index).map_err(|error| font.damaged(error))?;
-        let typesetter =
-            Typesetter { font, shaper: ShaperFont::new(&font.face), outlines: tables.outline_glyphs(), tables };
-        let (cap_height, leading) = typesetter.measure();
+    pub(super) fn set(text: &str, font: &Font, installed: &Installed) -> Result<Self> {
+        let Metrics { em, cap_height, leading } = font.metrics()?;
         let text = text.replace("\r\n", "\n").replace('\t', " ");
         let mut drawings = Vec::new();
-        for (row, line) in text.split(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']).enumerate() {
-            let (glyphs, width) = typesetter.line(line.trim_matches(' '))?;
-            let centred = Affine::translate((-width / 2.0, -leading * row as f64));
-            let drawing = |glyph| Drawing { path: centred * glyph, fill: Some(FillRule::NonZero), stroked: false };
-            drawings.extend(glyphs.into_iter().map(drawing));
+        for (row, text) in text.split(['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}']).enumerate() {
+            let mut line = Line { text: text.trim_matches(' '), font, em, installed, glyphs: Vec::new(), width: 0.0 };
+            for (run, direction) in runs(line.text) {
+                line.add(font, run, direction, 0)?;
+            }
+            let centred = Affine::translate((-line.width / 2.0, -leading * row as f64));
+            drawings.extend(line.glyphs.into_iter().map(|glyph| Drawing::filled(centred * glyph, FillRule::NonZero)));
         }
-        Self::from_drawings(PLACE.to_owned(), &drawings, Some(cap_height))
+        Self::from_drawings(PLACE.to_owned(), &drawings, Some(cap_height)).map(Self::without_overlaps)
     }
 }
 
-/// Lays out text in one font. All lengths are in font units.
-struct Typesetter<'a> {
+/// A line that is being set, rightward from the origin. All lengths are in the units of the chosen font.
+struct Line<'a> {
+    text: &'a str,
     font: &'a Font,
-    tables: FontRef<'a>,
-    shaper: ShaperFont<'a, 'a>,
-    outlines: OutlineGlyphCollection<'a>,
+    em: f64,
+    installed: &'a Installed,
+    glyphs: Vec<BezPath>,
+    width: f64,
 }
 
-impl Typesetter<'_> {
-    /// Returns the cap height and the distance between baselines. Some fonts give zero or an implausible value for
-    /// these, so both have fallbacks.
-    fn measure(&self) -> (f64, f64) {
-        let metrics = self.tables.metrics(Size::unscaled(), LocationRef::default());
-        let em = f64::from(metrics.units_per_em.max(1));
-        let is_plausible = |height: &f64| (0.1 * em..2.0 * em).contains(height);
-        let height_of_h = || Some(self.outline(self.tables.charmap().map('H')?).ok()?.bounding_box().y1);
-        let stated = metrics.cap_height.map(f64::from).filter(is_plausible);
-        let cap_height = stated.or_else(|| height_of_h().filter(is_plausible)).unwrap_or(0.7 * em);
-        (cap_height, f64::from(metrics.ascent - metrics.descent + metrics.leading).max(em))
-    }
+impl Line<'_> {
+    /// Adds a part of the text in `font`. `depth` is the number of fonts that have lacked this part.
+    fn add(&mut self, font: &Font, part: Range<usize>, direction: Direction, depth: u32) -> Result<()> {
+        let mut buffer = Buffer::new();
+        buffer.push_str(&self.text[part.clone()]);
+        buffer.set_pre_context(&self.text[..part.start]);
+        buffer.set_post_context(&self.text[part.end..]);
+        buffer.set_direction(direction);
+        buffer.guess_segment_properties();
+        harfrust::shape(&ShaperFont::new(&font.face), &mut buffer, ShapeOptions::new())
+            .map_err(|error| font.damaged(error))?;
 
-    fn outline(&self, glyph: GlyphId) -> Result<BezPath> {
-        let outline = self.outlines.get(glyph).ok_or_else(|| {
-            Error::input(&self.font.name, "a glyph has no outline: the font is damaged, or holds only bitmaps")
-        })?;
-        let mut pen = Pen(BezPath::new());
-        let settings = DrawSettings::unhinted(Size::unscaled(), LocationRef::default());
-        outline.draw(settings, &mut pen).map_err(|error| self.font.damaged(error))?;
-        Ok(pen.0)
-    }
+        // A cluster is a letter with its accents. It is known by where it starts in the text.
+        let start_of = |info: &GlyphInfo| part.start + info.cluster as usize;
+        let infos = buffer.glyph_infos();
+        let incomplete: Vec<_> = infos.iter().filter(|info| info.glyph_id == 0).map(start_of).collect();
+        let end_of =
+            |start: usize| infos.iter().map(start_of).filter(|&other| other > start).fold(part.end, usize::min);
+        let is_missing = |info: &GlyphInfo| incomplete.contains(&start_of(info));
 
-    /// Shapes one line. Returns its glyphs, placed rightwards from the origin, and its width.
-    fn line(&self, line: &str) -> Result<(Vec<BezPath>, f64)> {
-        let mut glyphs = Vec::new();
-        let mut width = 0.0;
-        for (run, direction) in runs(line) {
-            let mut buffer = Buffer::new();
-            buffer.push_str(&line[run.clone()]);
-            buffer.set_pre_context(&line[..run.start]);
-            buffer.set_post_context(&line[run.end..]);
-            buffer.set_direction(direction);
-            buffer.guess_segment_properties();
-            harfrust::shape(&self.shaper, &mut buffer, ShapeOptions::new())
-                .map_err(|error| self.font.damaged(error))?;
-            for (info, position) in buffer.glyph_infos().iter().zip(buffer.glyph_positions()) {
-                if info.glyph_id == 0 {
-                    return Err(self.missing_glyph_error(line.get(run.start + info.cluster as usize..).unwrap_or(line)));
-                }
-                let offset = Affine::translate((width + f64::from(position.x_offset), f64::from(position.y_offset)));
-                glyphs.push(offset * self.outline(GlyphId::new(info.glyph_id))?);
-                width += f64::from(position.x_advance);
+        let scale = self.em / font.metrics()?.em;
+        let glyphs: Vec<_> = infos.iter().zip(buffer.glyph_positions()).collect();
+        for stretch in glyphs.chunk_by(|a, b| is_missing(a.0) == is_missing(b.0)) {
+            if is_missing(stretch[0].0) {
+                let starts = stretch.iter().map(|(info, _)| start_of(info));
+                let first = starts.clone().fold(usize::MAX, usize::min);
+                let missing = first..end_of(starts.fold(0, usize::max));
+                let fallback = self.fallback(font, first..end_of(first), depth)?;
+                log::warn!(
+                    "the font {} lacks {:?}, so {} is used there",
+                    font.name,
+                    &self.text[missing.clone()],
+                    fallback.name
+                );
+                self.add(&fallback, missing, direction, depth + 1)?;
+                continue;
+            }
+            for (info, position) in stretch {
+                let character = self.text[start_of(info)..].chars().next().unwrap_or_default();
+                let outline = font.outline(GlyphId::new(info.glyph_id), character)?;
+                let offset = (self.width + scale * f64::from(position.x_offset), scale * f64::from(position.y_offset));
+                self.glyphs.push(Affine::translate(offset).pre_scale(scale) * outline);
+                self.width += scale * f64::from(position.x_advance);
             }
         }
-        Ok((glyphs, width))
+        Ok(())
     }
 
-    /// Builds the error for a missing glyph. `rest` starts at the cluster that failed. The missing character may be
-    /// an accent later in that cluster.
-    fn missing_glyph_error(&self, rest: &str) -> Error {
-        let charmap = self.tables.charmap();
-        let absent = rest.chars().find(|&character| charmap.map(character).is_none_or(|glyph| glyph.to_u32() == 0));
-        let character = absent.or(rest.chars().next()).unwrap_or_default();
-        let name = &self.font.name;
+    /// Another font for a cluster that `font` lacks.
+    fn fallback(&self, font: &Font, cluster: Range<usize>, depth: u32) -> Result<Font> {
+        // Joiners and variation selectors need no glyph.
+        let is_invisible = |character: &char| matches!(character, '\u{200b}'..='\u{200f}' | '\u{fe00}'..='\u{fe0f}');
+        let characters: Vec<_> = self.text[cluster].chars().filter(|character| !is_invisible(character)).collect();
+        if let Some(fallback) = self.installed.with_characters(&characters).filter(|_| depth < MAX_FALLBACKS) {
+            return Ok(fallback);
+        }
+        // The missing character may be an accent, and not its letter.
+        let tables = font.tables()?;
+        let absent = characters.iter().find(|&&character| !has_plain_glyph(&tables, character));
+        let character = absent.or(characters.first()).copied().unwrap_or_default();
         let code = u32::from(character);
-        Error::input(PLACE, format!("the font {name} has no {character:?} (U+{code:04X}): choose one that does"))
+        let cause = format!(
+            "the font {} has no {character:?} (U+{code:04X}), and no installed font has an outline for it",
+            self.font.name
+        );
+        Err(Error::input(PLACE, cause))
     }
 }
 
@@ -158,28 +171,4 @@ fn runs(line: &str) -> Vec<(Range<usize>, Direction)> {
         }
     }
     runs
-}
-
-struct Pen(BezPath);
-
-impl OutlinePen for Pen {
-    fn move_to(&mut self, x: f32, y: f32) {
-        self.0.move_to((x, y));
-    }
-
-    fn line_to(&mut self, x: f32, y: f32) {
-        self.0.line_to((x, y));
-    }
-
-    fn quad_to(&mut self, ax: f32, ay: f32, x: f32, y: f32) {
-        self.0.quad_to((ax, ay), (x, y));
-    }
-
-    fn curve_to(&mut self, ax: f32, ay: f32, bx: f32, by: f32, x: f32, y: f32) {
-        self.0.curve_to((ax, ay), (bx, by), (x, y));
-    }
-
-    fn close(&mut self) {
-        self.0.close_path();
-    }
 }

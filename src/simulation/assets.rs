@@ -14,7 +14,7 @@ use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
 use crate::rule::user::{UserCode, UserRule};
 use crate::rule::{Rule, RuleSettings, UserSettings};
-use crate::settings::{BesideKind, Settings, to_vec3};
+use crate::settings::{BesideKind, Settings};
 use crate::{Error, Result, Scene};
 
 /// The data that the scene's own rule has loaded.
@@ -93,7 +93,7 @@ impl Beside {
             }
             Self::Tracks(recording) => Ok(Arc::new(Replay {
                 recording: recording.clone(),
-                origin: to_vec3(primary.settings.beside.origin.unwrap_or_default()),
+                origin: primary.settings.beside.origin.unwrap_or_default().into(),
                 species: primary.settings.rule.species(),
             })),
         }
@@ -139,7 +139,7 @@ impl Assets {
                 (own, Some(Beside::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?))))
             }
             (BesideKind::Tracks, [own @ .., (b"TRAK", bytes)]) => {
-                (own, Some(Beside::Tracks(Arc::new(tracks::from_bytes(path, bytes)?))))
+                (own, Some(Beside::Tracks(Arc::new(tracks::from_array(path, bytes)?))))
             }
             _ => return Err(unsuited()),
         };

@@ -1,10 +1,13 @@
 //! Changes a running simulation's keys, for a caller or for a cue.
 
+use glam::Vec3;
+
 use super::{Assets, Beside, Simulation};
 use crate::engine::{Engine, Prepared, PreparedFork, Setup};
 use crate::gpu::Recorder;
 use crate::rule::{FieldSettings, RuleSettings};
 use crate::scene::{Change, may_load, owned_changes};
+use crate::settings::Emitter;
 use crate::{Error, Result, Scene, Value};
 
 /// How a change affects the engine that runs beside the scene.
@@ -63,6 +66,21 @@ impl Simulation {
             }
             outcome => outcome,
         }
+    }
+
+    /// How far the cues move and turn each emitter during the next step. A cue that is not eased jumps between steps.
+    pub(super) fn emitter_motions(&self) -> Vec<(Vec3, f32)> {
+        let motion = |(emitter, number): (&Emitter, usize)| {
+            let next = |name: &str| self.scene.eased_next(&format!("emitter.{number}.{name}"), self.steps());
+            let mut travel = Vec3::ZERO;
+            for (axis, goal) in next("position").map(|goal| goal.numbers()).unwrap_or_default().into_iter().enumerate()
+            {
+                travel[axis] = (goal - emitter.position[axis]) as f32;
+            }
+            let turn = next("direction").and_then(|goal| goal.as_number()).map_or(0.0, |goal| goal - emitter.direction);
+            (travel, turn.to_radians() as f32)
+        };
+        self.now.settings().emitters.iter().zip(1..).map(motion).collect()
     }
 
     /// Makes all of the changes, or after an error none of them.

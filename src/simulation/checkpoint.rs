@@ -61,8 +61,8 @@ impl Simulation {
 
     /// Resumes a run from a snapshot.
     pub fn from_snapshot(gpu: &Gpu, snapshot: &Snapshot) -> Result<Self> {
-        let scene = Scene::parse_as(&snapshot.scene, &snapshot.origin)?;
-        let now = Scene::parse_as(&snapshot.keys, &snapshot.origin)?;
+        let scene = snapshot.parse(&snapshot.scene)?;
+        let now = snapshot.parse(&snapshot.keys)?;
         let assets = Assets::from_chunks(snapshot.origin.as_ref(), now.settings(), &snapshot.assets)?;
         let (primary, beside) = assets.setups(&now)?;
         let engine = restore_engine(gpu, snapshot, 0, primary, None)?;
@@ -101,6 +101,28 @@ impl Simulation {
 }
 
 impl Snapshot {
+    /// Writes a snapshot file. If that fails, no partial file is left.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.write(Output::create(path.as_ref())?)
+    }
+
+    /// Like [`save`](Self::save), into a file that was created earlier.
+    pub fn write(&self, output: Output) -> Result<()> {
+        let bytes = self.to_bytes(output.path())?;
+        output.finish_with(&bytes)
+    }
+
+    /// The contents of a snapshot file that will be at `path`. The files that its scene names are given relative to that.
+    pub fn to_bytes(&self, path: impl AsRef<Path>) -> Result<Vec<u8>> {
+        let shared = |text: &str| Ok::<_, Error>(self.parse(text)?.shared_as(path.as_ref()).to_string());
+        Ok(self.encode_with(&shared(&self.scene)?, &shared(&self.keys)?))
+    }
+
+    /// One of its two scenes, with paths that do not depend on the working directory.
+    fn parse(&self, text: &str) -> Result<Scene> {
+        Ok(Scene::parse_shared(text, self.origin.as_ref())?.with_absolute_paths())
+    }
+
     /// Writes the scene's own particles as CSV, npy, or a save of Tom Mohr's app. The file's ending says which.
     pub fn write_particles(&self, output: Output) -> Result<()> {
         let scene = Scene::parse_as(&self.keys, &self.origin)?;

@@ -8,12 +8,13 @@ use super::assets::{Assets, Beside, Loaded};
 use crate::formats::state::{self, Expected};
 use crate::formats::{tracks, weights};
 use crate::io::{self, ANY_SIZE, TEXT_MEBIBYTES};
-use crate::keys::MAX_SPECIES;
+use crate::keys::{MAX_SPECIES, SettingsError};
 use crate::nn::{Field, Form, Interaction};
 use crate::particle::Layout;
 use crate::rule::field::FieldPair;
+use crate::rule::replay::Recording;
 use crate::rule::{FieldSettings, RuleSettings};
-use crate::settings::{BesideKind, LearnedForm};
+use crate::settings::{BesideKind, LearnedForm, Settings};
 use crate::shape::Sampling;
 use crate::train::field;
 use crate::train::rule::teacher::Teacher;
@@ -95,10 +96,7 @@ impl Loader<'_, '_> {
     async fn beside(&mut self, primary: &Loaded) -> Result<Option<Beside>> {
         let beside = &self.scene.settings().beside;
         Ok(match (beside.kind, &beside.tracks, &beside.weights) {
-            (BesideKind::Tracks, Some(path), _) => {
-                let recording = self.scene.file_source().parse(path, ANY_SIZE, tracks::from_bytes)?;
-                Some(Beside::Tracks(Arc::new(recording)))
-            }
+            (BesideKind::Tracks, Some(path), _) => Some(Beside::Tracks(Arc::new(self.read_recording(path)?))),
             (BesideKind::Learned, _, Some(path)) => Some(Beside::Learned(self.read_rule(path)?)),
             (BesideKind::Learned, _, None) => {
                 let plain = beside.form == LearnedForm::Plain;
@@ -106,6 +104,25 @@ impl Loader<'_, '_> {
             }
             _ => None,
         })
+    }
+
+    fn read_recording(&self, path: &Path) -> Result<Recording> {
+        let Settings { beside, world, .. } = self.scene.settings();
+        let columns = beside.columns.as_deref().unwrap_or_default().parse()?;
+        let mut import = tracks::open(path, self.scene.file_source(), &columns)?;
+        if world.axes() == 2 {
+            import.drop_constant_height();
+        }
+        let mut recording = import.recording;
+        // Two frames must be left, to give one frame that has velocities.
+        let max_skip = recording.frames() - 2;
+        if beside.skip as usize > max_skip {
+            let cause =
+                format!("is {}, but at most {max_skip} frames of {} can be skipped", beside.skip, path.display());
+            return Err(self.scene.error(SettingsError::new("beside.skip", cause)));
+        }
+        recording.positions.drain(..beside.skip as usize * recording.particles);
+        Ok(recording)
     }
 
     fn read_rule(&self, path: &Path) -> Result<Arc<Interaction>> {

@@ -164,6 +164,7 @@ impl Simulation {
         }
         for _ in 0..steps {
             self.is_pristine = false;
+            self.engine.set_emitter_motion(recorder, &self.emitter_motions());
             self.engine.record_step(recorder);
             if let Some(beside) = &mut self.beside {
                 beside.record_step_as(recorder, Some("beside"));

@@ -20,5 +20,6 @@
 pub(crate) mod field;
 pub(crate) mod rule;
 
+pub use crate::formats::tracks::TrackColumns;
 pub use field::{FieldOptions, FieldWeights, NeuralField, TrainedField, train_field};
 pub use rule::{BestBoids, Examples, LearnedRule, RuleOptions, RuleWeights, TrackOptions, TrackedFlock, Tracks};

@@ -55,7 +55,7 @@ fn results_arrive_without_blocking_and_a_snapshot_resumes_from_bytes() {
     assert_eq!(reading.take().unwrap().summary, simulation.summary().unwrap());
     assert_eq!(picture.take().unwrap(), simulation.picture(&mut Renderer::new(gpu(), [16, 16]).unwrap()).unwrap());
 
-    let snapshot = Snapshot::from_bytes("memory", &snapshot.take().unwrap().to_bytes()).unwrap();
+    let snapshot = Snapshot::from_bytes("memory", &snapshot.take().unwrap().to_bytes("memory").unwrap()).unwrap();
     let mut resumed = Simulation::from_snapshot(gpu(), &snapshot).unwrap();
     simulation.run(5).unwrap();
     resumed.run(5).unwrap();
@@ -147,7 +147,9 @@ fn a_rule_is_trained_on_tracks_and_compared() {
     let mut track_options = TrackOptions::new(0.03125, 60.0);
     track_options.wrap = Some(vec![0.15; 2]);
     let examples =
-        TrackedFlock::new(Tracks::from_bytes("t.csv", table.as_bytes()).unwrap(), track_options).unwrap().examples(0);
+        TrackedFlock::new(Tracks::from_bytes("t.csv", table.as_bytes(), &Default::default()).unwrap(), track_options)
+            .unwrap()
+            .examples(0);
     let mut options = RuleOptions::default();
     options.gate = Some(false);
     options.iterations = Some(10);

@@ -72,3 +72,57 @@ fn short_lived_tracks_share_columns_and_huge_gaps_are_refused() {
     std::fs::write(folder.path("tracks.csv"), "frame,id,x,y\n0,0,1,1\n1,0,1,1\n100000000,0,1,1").unwrap();
     folder.assert_fails("run replay.toml", 2, "more than the limit of 4194304 positions");
 }
+
+#[test]
+fn the_most_cues_may_all_overlap_on_one_key() {
+    let cue = |index| format!("[[cue]]\nstep = {index}\nover = 100000\nset.rule.cohesion = {}\n", index % 50);
+    let text = "particles.count = 1\n".to_owned() + &(0..4096).map(cue).collect::<String>();
+    let mut simulation = crate::common::simulation(&text);
+    simulation.run(3).unwrap();
+    let cohesion = simulation.get("rule.cohesion").unwrap().as_number().unwrap();
+    assert!(cohesion < 16.0 && cohesion > 15.99, "{cohesion}");
+}
+
+#[test]
+fn long_lists_are_refused_with_their_limits() {
+    let sliders: String = (0..20_000).map(|index| format!("s{index} = [0, 1]\n")).collect();
+    let folder = Folder::with_files(&[
+        ("sliders.toml", &format!("rule = {{ kind = 'wgsl', source = '' }}\n[sliders]\n{sliders}")),
+        ("list.toml", &format!("rule.matrix = [{}]", "1,".repeat(8_000_000))),
+    ]);
+    folder.assert_fails("info sliders.toml", 2, "the limit of 16000 sliders");
+    folder.assert_fails("info list.toml", 2, "list.toml:1:2000013: a scene is over the limit of 1,000,000 values");
+    let values = vec!["1"; 10_001].join(",");
+    folder.assert_fails(
+        &format!("sweep boids --key rule.cohesion -o o --values {values}"),
+        2,
+        "the limit of 10000 values",
+    );
+}
+
+#[test]
+fn a_link_with_deep_lists_is_refused_with_the_limit() {
+    use base64::Engine;
+    // It is not deflated, and its first key is a list in a list in a list.
+    let mut bytes = vec![0, 0, 3, 1, 3, 1, 3, 1, 0];
+    bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+    let link = format!("ff1-{}", base64::prelude::BASE64_URL_SAFE_NO_PAD.encode(bytes));
+    assert!(flockfield::Scene::from_link(&link).unwrap_err().to_string().contains("the limit of 2 deep"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_that_never_ends_is_refused() {
+    let folder = Folder::empty();
+    let pipe = folder.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let writer = std::thread::spawn(move || {
+        std::io::copy(&mut std::io::repeat(b'1'), &mut std::fs::File::create(pipe).unwrap())
+    });
+    folder.assert_fails(
+        "train rule --tracks pipe --radius 1 --fps 1 -o w",
+        2,
+        "pipe: it is over the limit of 512 MiB for a pipe",
+    );
+    assert!(writer.join().unwrap().is_err());
+}

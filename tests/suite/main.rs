@@ -15,11 +15,14 @@ mod library;
 mod limits;
 mod manual;
 mod motion;
+mod overwriting;
 mod pictures;
+mod presets;
 mod repeatability;
 mod safety;
 mod sharing;
 mod sort;
+mod tracks;
 mod video;
 #[cfg(all(feature = "viewer", target_os = "linux"))]
 mod window;

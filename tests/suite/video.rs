@@ -44,6 +44,7 @@ fn every_format_has_a_frame_for_each_k_steps_in_the_right_colours_at_any_size() 
     for (name, tolerance) in [("a.mp4", 4), ("a.webm", 4), ("a.mov", 2), ("a.gif", 1), ("a%02d.png", 0)] {
         for [width, height] in [[96, 96], [97, 95]] {
             folder.run(&format!("run title.toml --steps 12 --every 3 --size {width}x{height} --video {name}"));
+            let [width, height] = [width, height].map(|side| if name == "a.mp4" { side & !1 } else { side });
             let frames = decode_frames(&folder, name, [width, height]);
             assert_eq!(frames.len(), 4, "{name}");
             for (frame, x) in frames.iter().zip([42, 36, 30, 24]) {
@@ -72,8 +73,7 @@ fn a_video_is_tagged_as_srgb() {
     let folder = title_folder();
     for name in ["a.mp4", "a.webm", "a.mov"] {
         folder.run(&format!("run title.toml --steps 2 --size 32x32 --video {name}"));
-        let described = Command::new("ffmpeg").arg("-i").arg(folder.path(name)).output().unwrap().stderr;
-        let described = String::from_utf8_lossy(&described);
+        let described = description(&folder, name);
         assert!(described.contains("bt709/bt709/iec61966-2-1"), "{name}: {described}");
     }
 }
@@ -83,11 +83,55 @@ fn the_frame_rate_is_kept() {
     let folder = title_folder();
     for name in ["a.mp4", "a.gif"] {
         folder.run(&format!("run title.toml --steps 48 --size 32x32 --fps 24 --video {name}"));
-        let described = Command::new("ffmpeg").arg("-i").arg(folder.path(name)).output().unwrap().stderr;
-        assert!(String::from_utf8_lossy(&described).contains("Duration: 00:00:02.00"), "{name}");
+        assert!(description(&folder, name).contains("Duration: 00:00:02.00"), "{name}");
     }
     folder.assert_fails("run title.toml --fps 60 --video b.gif", 2, "at most 50 frames a second");
     folder.assert_fails("run title.toml --video b.avi", 2, "a video must end in");
+}
+
+/// What ffmpeg says about a file.
+fn description(folder: &Folder, name: &str) -> String {
+    String::from_utf8_lossy(&Command::new("ffmpeg").arg("-i").arg(folder.path(name)).output().unwrap().stderr)
+        .into_owned()
+}
+
+#[test]
+fn an_mp4_of_odd_size_loses_a_pixel_and_has_the_pixel_format_that_all_players_take() {
+    let folder = Folder::empty().copy_from_repo(&["tests/inputs/odd-size-mp4/scene.toml"]);
+    for (asked, written) in [("213x121", "212x120"), ("1x6", "2x6")] {
+        folder.run(&format!("run scene.toml --steps 4 --size {asked} --video a.mp4 --png a.png"));
+        let video = description(&folder, "a.mp4");
+        assert!(video.contains("yuv420p(tv") && video.contains(written), "{video}");
+        assert!(description(&folder, "a.png").contains(asked));
+    }
+}
+
+#[test]
+fn a_gif_plays_as_fast_as_an_mp4_unless_its_rate_is_given() {
+    let folder = Folder::empty().copy_from_repo(&["tests/inputs/gif-half-speed/scene.toml"]);
+    for (flags, frames, hundredths) in [("--tracks-out t.npy", 45, 150), ("--every 1", 90, 300), ("--fps 50", 90, 180)]
+    {
+        folder.run(&format!("run scene.toml --steps 90 --size 16x16 --video a.gif {flags}"));
+        let bytes = folder.read("a.gif");
+        let delays: Vec<_> =
+            gif::Decoder::new(&bytes[..]).unwrap().into_iter().map(|frame| frame.unwrap().delay).collect();
+        assert_eq!((delays.len(), delays.iter().sum::<u16>()), (frames, hundredths), "{flags}");
+        assert!(delays.iter().all(|&delay| delay >= 2));
+    }
+    assert!(String::from_utf8_lossy(&folder.read("t.npy")).contains("(91, 200, 2"));
+}
+
+#[test]
+fn a_transparent_webm_has_no_dark_edges() {
+    let folder = Folder::empty().copy_from_repo(&["tests/inputs/webm-alpha-dark-edges/scene.toml"]);
+    folder.run("run scene.toml --steps 6 --size 320x180 --video a.webm --png a.png");
+    let [video, picture] = ["a.webm", "a.png"].map(|name| decode_frames(&folder, name, [320, 180]).pop().unwrap());
+    let opacity: f64 = picture.iter().map(|pixel| f64::from(pixel[3])).sum();
+    for channel in 0..3 {
+        let error: f64 =
+            video.iter().zip(&picture).map(|(a, b)| f64::from(a[channel].abs_diff(b[channel])) * f64::from(b[3])).sum();
+        assert!(error / opacity < 4.0, "channel {channel}: {}", error / opacity);
+    }
 }
 
 #[test]

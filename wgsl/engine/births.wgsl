@@ -33,6 +33,9 @@ struct Emitter {
     inherit: f32,
     scatter: f32,
     hue_scatter: f32,
+    // How far a cue moves and turns the emitter during this step.
+    travel: vec3f,
+    turn: f32,
 }
 
 struct Pool {
@@ -81,15 +84,20 @@ fn free_count(thread: Thread) {
     }
 }
 
-// The number of an emitter's births in this step. The fractional rate adds one birth whenever its running sum
-// overflows, so no state has to be stored.
-fn births_of(emitter: Emitter) -> u32 {
+// The births of an emitter's steady stream in this step, and those of its burst. The fractional rate adds one birth
+// whenever its running sum overflows, so no state has to be stored.
+fn stream_and_burst(emitter: Emitter) -> vec2u {
     if step_state.step <= emitter.start || (emitter.follows == WHILE_PRESSED && step_state.is_pressed == 0u) {
-        return 0u;
+        return vec2(0u);
     }
     let age = step_state.step - 1u - emitter.start;
     let bursts = select(age % max(emitter.every, 1u), age, emitter.every == 0u) == 0u;
-    return emitter.whole + u32((age + 1u) * emitter.fraction < emitter.fraction) + select(0u, emitter.burst, bursts);
+    return vec2(emitter.whole + u32((age + 1u) * emitter.fraction < emitter.fraction), select(0u, emitter.burst, bursts));
+}
+
+fn births_of(emitter: Emitter) -> u32 {
+    let births = stream_and_burst(emitter);
+    return births.x + births.y;
 }
 
 // A random number, uniform in `range`.
@@ -128,13 +136,18 @@ fn heading_of(emitter: Emitter, random: ptr<function, u32>) -> Vector {
     return narrow(vec3(mat2x2(cos(turn), sin(turn), -sin(turn), cos(turn)) * local.xy, local.z));
 }
 
-fn emitted_particle(index: u32, id: u32) -> Particle {
-    let emitter = emitters[index];
+// `place` counts the births of the emitter `index` in this step. Those of its stream come first.
+fn emitted_particle(index: u32, place: u32, id: u32) -> Particle {
+    var emitter = emitters[index];
     var random = random_stream(step_params.seed, id, 0u);
     // This stream gives the values that all the particles of one burst share.
     var burst = random_stream(~step_params.seed, index, (step_state.step - 1u - emitter.start) / max(emitter.every, 1u));
-    // Births are spread through the step, so that a stream shows no bands.
-    let age = random_unit(&random) * step_params.dt * f32(emitter.burst == 0u);
+    // A stream's births are spread through the step, so that it shows no bands. A burst's all come at once.
+    let in_stream = f32(place < stream_and_burst(emitter).x);
+    let steps_ago = random_unit(&random);
+    let age = steps_ago * step_params.dt * in_stream;
+    emitter.position += emitter.travel * ((1.0 - steps_ago) * in_stream);
+    emitter.direction += emitter.turn * ((1.0 - steps_ago) * in_stream);
     let carried = select(Vector(), narrow(step_state.pointer_velocity), emitter.follows != 0u);
 
     var position = narrow(select(emitter.position, step_state.pointer, emitter.follows != 0u)) - carried * age;
@@ -196,6 +209,6 @@ fn particles_spawn(thread: Thread) {
             place -= births_of(emitters[index]);
             index++;
         }
-        store_particle(slot, emitted_particle(index, pool.first_id + birth));
+        store_particle(slot, emitted_particle(index, place, pool.first_id + birth));
     }
 }

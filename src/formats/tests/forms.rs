@@ -65,8 +65,11 @@ fn a_rule_that_was_rounded_to_16_bits_gives_nearly_the_same_forces() {
 
 #[test]
 fn a_table_of_tracks_may_have_gaps_and_any_order_and_errors_give_the_cause() {
-    let read = |text: &str| tracks::from_bytes(Path::new("t.csv"), text.as_bytes());
-    let recording = read("Fish\nY\tx\tID\tframe\npx\tpx\t\t-\n1\t2\t9\t7\n3\t4\t5\t5\n\t\t9\t5\nnan\t1\t5\t7").unwrap();
+    let read = |text: &str| {
+        tracks::from_bytes(Path::new("t.csv"), text.as_bytes(), &Default::default()).map(|import| import.recording)
+    };
+    let recording =
+        read("Fish\nY\tx\tID\tframe\npx\tpx\t\t-\n1\t2\t9\t7\n3\t4\t5\t5\n\t\t9\t5\n\t\t9\t6\nnan\t1\t5\t7").unwrap();
     let present: Vec<_> = recording
         .positions
         .iter()
@@ -78,7 +81,7 @@ fn a_table_of_tracks_may_have_gaps_and_any_order_and_errors_give_the_cause() {
     for (rows, message) in [
         ("0,1,0,0\n0,1,1,1", "t.csv:3: id 1 is in frame 0 on line 2 too"),
         ("0.5,1,0,0", "`frame` is 0.5"),
-        ("0,1,0,0\n9e12,1,0,0", "more than the limit of"),
+        ("0,1,0,0\n1,1,0,0\n9e12,1,0,0", "more than the limit of"),
         ("0,1,0,0", "three frames"),
     ] {
         assert!(read(&format!("frame,id,x,y\n{rows}")).unwrap_err().to_string().contains(message), "{rows}");
@@ -94,7 +97,7 @@ fn an_empty_frame_separates_two_particles_that_share_a_column() {
         written.add(&[Particle::new(id, [id as f32; 3])]).unwrap();
     }
     written.finish().unwrap();
-    let recording = tracks::from_bytes(&path, &std::fs::read(&path).unwrap()).unwrap();
+    let recording = tracks::from_array(&path, &std::fs::read(&path).unwrap()).unwrap();
     let xs: Vec<_> = recording.positions.iter().map(|position| position.x).collect();
     assert_eq!(format!("{xs:?}"), "[0.0, NaN, NaN, 1.0, NaN, 1.0, 2.0, NaN]");
 }
@@ -135,7 +138,8 @@ fn weights_are_read_from_every_float_type() {
 fn a_row_that_starts_with_a_spreadsheet_error_is_not_a_comment() {
     for cell in ["#N/D", "#DIV/0!", "#NAME?", "#WERT!"] {
         let text = format!("x,y,id,frame\n#NOTE\n{cell},1,0,0\n1,1,0,1");
-        let error = tracks::from_bytes(Path::new("t.csv"), text.as_bytes()).unwrap_err().to_string();
+        let error =
+            tracks::from_bytes(Path::new("t.csv"), text.as_bytes(), &Default::default()).unwrap_err().to_string();
         assert!(error.contains("t.csv:3") && error.contains(cell), "{error}");
         let error = table::numbers(Path::new("m"), &format!("{cell},1\n0,1")).unwrap_err().to_string();
         assert!(error.contains("m:1") && error.contains(cell), "{error}");

@@ -127,7 +127,7 @@ fn any_damage_to_a_snapshot_is_detected() {
         states: vec![ParticleTable::new(EXPECTED_2D.layout, two_particles())],
         assets: vec![(*b"WGHT", vec![1, 2])],
     };
-    let bytes = snapshot.to_bytes();
+    let bytes = snapshot.encode_with(&snapshot.scene, &snapshot.keys);
     let path = Path::new("f");
     assert_eq!(Snapshot::from_bytes(path, &bytes).unwrap(), snapshot);
     for at in 0..bytes.len() {

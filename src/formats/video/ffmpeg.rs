@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+use super::bleed::bleed;
 use super::{Encoder, VideoOptions};
 use crate::io::Output;
 use crate::render::Picture;
@@ -13,9 +14,9 @@ use crate::{Error, Result};
 
 /// The frames are sRGB. These arguments convert and tag the video to match, so that players do not shift its colours.
 /// From version 7.1, ffmpeg takes the tags from the frames and not from its flags, so `setparams` sets them too.
-const COLOUR_ARGUMENTS: &str = "-vf scale=out_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,\
-    setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 \
-    -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
+const COLOUR_FILTERS: &str = "out_color_matrix=bt709:out_range=tv:flags=accurate_rnd+full_chroma_int,\
+    setparams=range=tv:colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1";
+const COLOUR_TAGS: &str = "-color_range tv -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1";
 
 #[cfg(windows)]
 const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
@@ -23,6 +24,8 @@ const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 pub(super) struct Ffmpeg {
     child: Child,
     log: File,
+    /// Whether the codec keeps alpha, but shares colour between pixels.
+    needs_bleed: bool,
     output: Option<Output>,
 }
 
@@ -37,12 +40,24 @@ impl Ffmpeg {
                 ("-c:v prores_ks -profile:v 4444", if options.transparent { "yuva444p10le" } else { "yuv444p10le" })
             }
             "webm" => (vp9, if options.transparent { "yuva420p" } else { "yuv420p" }),
-            // 4:2:0 chroma subsampling in H.264 needs an even width and an even height.
-            _ => (h264, if (width | height).is_multiple_of(2) { "yuv420p" } else { "yuv444p" }),
+            _ => (h264, "yuv420p"),
         };
+        // Players only take H.264 with 4:2:0 chroma, which needs even sides. So an odd side loses its last pixel, and
+        // a side of one pixel is stretched to two.
+        let [even_width, even_height] =
+            options.size.map(|side| if container == "mp4" { (side & !1).max(2) } else { side });
+        if [even_width, even_height] != options.size {
+            log::info!("{} is {even_width}x{even_height}, because an MP4 needs even sides", path.display());
+        }
+        let filters = format!(
+            "crop={}:{}:0:0,scale={even_width}:{even_height}:{COLOUR_FILTERS}",
+            even_width.min(width),
+            even_height.min(height)
+        );
         let fps = options.fps.unwrap_or(60.0);
         let arguments = format!(
-            "-v error -y -f rawvideo -pix_fmt rgba -s {width}x{height} -r {fps} -i - {COLOUR_ARGUMENTS} {codec} -pix_fmt {pixel_format} -f {container}"
+            "-v error -y -f rawvideo -pix_fmt rgba -s {width}x{height} -r {fps} -i - -vf {filters} {COLOUR_TAGS} \
+             {codec} -pix_fmt {pixel_format} -f {container}"
         );
         // The prefix stops ffmpeg from reading a colon in the path as a protocol.
         let mut target = OsString::from("file:");
@@ -65,7 +80,7 @@ impl Ffmpeg {
             )),
             _ => failed(io::Error::other(format!("ffmpeg cannot be started: {error}"))),
         })?;
-        Ok(Self { child, log, output: Some(output) })
+        Ok(Self { child, log, needs_bleed: pixel_format == "yuva420p", output: Some(output) })
     }
 
     /// Closes ffmpeg's input and waits for it to exit. If it failed, the error includes its log.
@@ -86,8 +101,9 @@ impl Ffmpeg {
 
 impl Encoder for Ffmpeg {
     fn add(&mut self, picture: &Picture) -> Result<()> {
-        let written =
-            self.child.stdin.as_mut().map_or(Ok(()), |input| input.write_all(picture.pixels().as_flattened()));
+        let bled = self.needs_bleed.then(|| bleed(picture.pixels(), picture.size()[0] as usize));
+        let pixels = bled.as_deref().unwrap_or(picture.pixels());
+        let written = self.child.stdin.as_mut().map_or(Ok(()), |input| input.write_all(pixels.as_flattened()));
         // A write usually fails because ffmpeg has exited, and then its log explains more than the write error.
         written.or_else(|error| self.wait_for_exit().and(Err(error))).map_err(|error| self.error(error))
     }

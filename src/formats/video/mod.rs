@@ -1,17 +1,19 @@
 //! Writes videos. MP4, WebM and ProRes need an installed ffmpeg. GIFs and numbered PNGs are written directly.
 
+mod bleed;
 mod ffmpeg;
 mod gif;
 mod sequence;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 pub use gif::MAX_GIF_FPS;
 pub(crate) use sequence::frame_path;
 
-use crate::render::Picture;
+use crate::io::Guard;
+use crate::render::{MAX_SIDE, Picture};
 use crate::{Error, Result, io};
 
 /// The number of frames that may wait for the encoder before [`Video::add`] blocks.
@@ -55,6 +57,7 @@ pub struct Video {
     frames: Option<SyncSender<Option<Picture>>>,
     thread: Option<JoinHandle<Result<()>>>,
     size: [u32; 2],
+    path: PathBuf,
 }
 
 impl Video {
@@ -68,6 +71,9 @@ impl Video {
         }
         if options.fps.is_some_and(|fps| !FPS_RANGE.contains(&fps)) {
             return refuse(&format!("the frame rate must be from {} to {}", FPS_RANGE.start(), FPS_RANGE.end()));
+        }
+        if options.size.iter().any(|side| !(1..=MAX_SIDE).contains(side)) {
+            return refuse(&format!("each side of a video must be from 1 to {MAX_SIDE} pixels"));
         }
         let mut encoder: Box<dyn Encoder> = match extension.as_str() {
             "mp4" | "gif" if options.transparent => {
@@ -88,7 +94,12 @@ impl Video {
             }
             Ok(())
         });
-        Ok(Self { frames: Some(frames), thread: Some(thread), size: options.size })
+        Ok(Self { frames: Some(frames), thread: Some(thread), size: options.size, path: path.to_owned() })
+    }
+
+    /// Adds the file of a video at `path` to `guard`, or its numbered frames.
+    pub fn guard(path: &Path, guard: &mut Guard) -> Result<()> {
+        if io::extension(path) == "png" { sequence::guard_frames(path, guard) } else { guard.add(path) }
     }
 
     /// Adds a frame. It waits if the encoder is several frames behind.
@@ -114,7 +125,7 @@ impl Video {
     fn join(&mut self) -> Result<()> {
         self.frames = None;
         let outcome = self.thread.take().and_then(|thread| thread.join().ok());
-        outcome.unwrap_or_else(|| Err(Error::Device("the video's encoder has stopped".to_owned())))
+        outcome.unwrap_or_else(|| Err(Error::io(&self.path, std::io::Error::other("the video's encoder has stopped"))))
     }
 }
 

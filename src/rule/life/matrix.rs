@@ -98,6 +98,11 @@ impl Matrix {
         Self { types: self.types, entries: self.entries.iter().map(moved).collect() }
     }
 
+    /// The matrix with every entry multiplied by `factor`.
+    pub fn scaled(&self, factor: f64) -> Self {
+        Self { types: self.types, entries: self.entries.iter().map(|entry| entry * factor).collect() }
+    }
+
     /// Rounds the entries to hundredths, which are easier to read and keep scene links short.
     pub fn rounded(mut self) -> Self {
         for entry in &mut self.entries {

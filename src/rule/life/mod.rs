@@ -1,9 +1,12 @@
-//! Particle Life, with Tom Mohr's force profile.
+//! Particle Life, in which a matrix says how each type of particle is drawn to each other type.
 
 mod matrix;
+mod profile;
 
 use glam::DVec3;
 pub use matrix::{Generator, Matrix};
+pub use profile::ForceProfile;
+use profile::Pair;
 
 use super::{InitialState, Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, Table, radius_key};
 use crate::Particle;
@@ -13,7 +16,9 @@ use crate::keys::{ANY, KeyKind, MAX_SPECIES, NotAKey, Reader, SettingsError, cho
 use crate::random::Mulberry32;
 
 const DEFAULT_SPECIES: usize = 6;
-const CORE_RANGE: [f64; 2] = [0.001, 0.999];
+/// The repulsion of the linear profile in a scene with no `rule.repulsions`.
+const DEFAULT_REPULSION: f64 = 4.0;
+pub(crate) const CORE_RANGE: [f64; 2] = [0.001, 0.999];
 
 settings! {
     /// Particle Life. With `q = r / radius` and `m = matrix[type_i][type_j]`:
@@ -24,7 +29,7 @@ settings! {
     /// a = strength * SUM radius * f * d / r
     /// ```
     ///
-    /// Each pair of types may have its own radius and its own core.
+    /// Each pair of types may have its own radius and its own core. [`ForceProfile`] has other formulas for `radius * f`.
     pub struct Life(keys, scene: &RuleContext) {
         /// How far a particle sees.
         pub radius: f64 = radius_key(1.0 / 32.0).forced_to(largest_pair_radius(keys)).excludes("radii"),
@@ -42,6 +47,11 @@ settings! {
         pub radii: Option<Matrix> = key(KeyKind::Matrix(LENGTH_RANGE)).unlisted(),
         /// A core for each pair of types, in place of one for all.
         pub cores: Option<Matrix> = key(KeyKind::Matrix(CORE_RANGE)).unlisted(),
+        /// How the force depends on the distance. Only Mohr's is multiplied by the radius, so with the others the same
+        /// strength is much stronger in a small world.
+        pub profile: ForceProfile = choice(ForceProfile::Mohr),
+        /// With the linear profile, how strongly the row's type is repelled within the core. By default, 4.
+        pub repulsions: Option<Matrix> = key(KeyKind::Matrix(ANY)).unlisted(),
         /// If several worlds run at once, each world's matrix. They replace `matrix`.
         pub(crate) worlds: Vec<Matrix> = NotAKey(Vec::new()),
     }
@@ -54,7 +64,8 @@ fn largest_pair_radius(keys: &mut Reader<'_>) -> Option<f64> {
 
 /// The number of types that the scene's matrices or lists have.
 fn implied_types(keys: &mut Reader<'_>, scene: &RuleContext) -> u32 {
-    let matrix = ["matrix", "radii", "cores"].into_iter().find_map(|name| keys.look_ahead::<Matrix>(name));
+    let matrix =
+        ["matrix", "radii", "cores", "repulsions"].into_iter().find_map(|name| keys.look_ahead::<Matrix>(name));
     let types = matrix.map(|matrix| matrix.types).or(scene.listed_types).unwrap_or(DEFAULT_SPECIES);
     types.clamp(1, MAX_SPECIES as usize) as u32
 }
@@ -69,36 +80,39 @@ fn default_matrix(keys: &mut Reader<'_>, scene: &RuleContext, types: u32) -> Mat
 }
 
 impl Life {
-    /// The force of a particle of the second type on one of the first, at this distance. It is
-    /// `radius * f` in the formula, so a positive force attracts.
-    pub fn force(&self, pair: [usize; 2], distance: f64) -> f64 {
-        let radius = self.pair_radius(pair);
-        let core = self.pair_core(pair);
-        let q = distance / radius;
-        if q < core {
-            return radius * (q / core - 1.0);
+    /// The force of a particle of the second type on one of the first, at this distance, before `strength` scales it.
+    /// A positive force attracts.
+    pub fn force(&self, types: [usize; 2], distance: f64) -> f64 {
+        self.profile.force(self.pair(types), distance)
+    }
+
+    /// How strongly the first type is repelled within the core of the second, under the linear profile.
+    pub fn repulsion(&self, types: [usize; 2]) -> f64 {
+        self.pair(types).repulsion
+    }
+
+    fn pair(&self, types: [usize; 2]) -> Pair {
+        let entry = |matrix: &Option<Matrix>| matrix.as_ref().and_then(|matrix| matrix.get(types));
+        Pair {
+            attraction: self.matrix.get(types).unwrap_or_default(),
+            radius: entry(&self.radii).unwrap_or(self.radius),
+            core: entry(&self.cores).unwrap_or(self.core),
+            repulsion: entry(&self.repulsions).unwrap_or(DEFAULT_REPULSION),
         }
-        let attraction = self.matrix.get(pair).unwrap_or_default();
-        radius * attraction * (1.0 - (1.0 + core - 2.0 * q).abs() / (1.0 - core)).max(0.0)
     }
 
-    fn pair_radius(&self, pair: [usize; 2]) -> f64 {
-        self.radii.as_ref().and_then(|radii| radii.get(pair)).unwrap_or(self.radius)
-    }
-
-    fn pair_core(&self, pair: [usize; 2]) -> f64 {
-        self.cores.as_ref().and_then(|cores| cores.get(pair)).unwrap_or(self.core)
-    }
-
-    /// Whether the radius or the core depends on the pair of types. That needs a slower kernel.
+    /// Whether it needs the slower kernel, which reads four numbers for each pair of types.
     pub(crate) fn varies_by_pair(&self) -> bool {
-        self.radii.is_some() || self.cores.is_some()
+        self.radii.is_some() || self.cores.is_some() || self.profile != ForceProfile::Mohr
     }
 }
 
 impl Rule for Life {
     fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
-        shader.with(if self.varies_by_pair() { wgsl!("rule/life_paired.wgsl") } else { wgsl!("rule/life.wgsl") })
+        if !self.varies_by_pair() {
+            return shader.with(wgsl!("rule/life.wgsl"));
+        }
+        shader.constant("PROFILE", self.profile as u32).with(wgsl!("rule/life_paired.wgsl"))
     }
 
     fn radius(&self) -> Option<f64> {
@@ -126,6 +140,7 @@ impl Rule for Life {
             ("rule.matrix", Some(&self.matrix)),
             ("rule.radii", self.radii.as_ref()),
             ("rule.cores", self.cores.as_ref()),
+            ("rule.repulsions", self.repulsions.as_ref()),
         ];
         for (key, matrix) in matrices {
             if let Some(rows) = matrix.map(Matrix::types).filter(|&rows| rows != self.types as usize) {
@@ -144,12 +159,8 @@ impl Rule for Life {
             return vec![Table::new("matrix", &matrix)];
         }
         let types = self.types as usize;
-        // `profiles` in `wgsl/rule/life_paired.wgsl` describes these four numbers.
-        let profile = |(index, attraction): (usize, &f64)| {
-            let pair = [index / types % types, index % types];
-            let radius = self.pair_radius(pair);
-            let core = self.pair_core(pair);
-            [core * radius, radius, core.recip(), 2.0 * attraction / (1.0 - core)].map(|number| number as f32)
+        let profile = |(index, &attraction): (usize, &f64)| {
+            self.profile.coefficients(Pair { attraction, ..self.pair([index / types % types, index % types]) })
         };
         let profiles: Vec<_> = attractions.enumerate().map(profile).collect();
         vec![Table::new("profiles", &profiles)]

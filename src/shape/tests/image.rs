@@ -53,7 +53,7 @@ fn blank_unreadable_and_huge_images_are_refused() {
     for pixel in [[0, 255], [90, 255], [255, 255], [90, 0]] {
         assert_refused(read(&encode(8, ImageFormat::Png, |_| pixel)), &["logo.png", "background"]);
     }
-    assert_refused(read(b"hello"), &["logo.png", "PNG or JPEG"]);
+    assert_refused(read(b"hello"), &["logo.png", "PNG, JPEG, WebP or GIF"]);
     let mut huge = encode(8, ImageFormat::Jpeg, |_| [0, 255]);
     let frame = huge.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
     huge[frame + 5..frame + 9].copy_from_slice(&[10_000_u16.to_be_bytes(); 2].concat());

@@ -28,7 +28,7 @@ fn scores_match_a_brute_force_search() {
 
 #[test]
 fn curves_are_flattened_within_a_ten_thousandth() {
-    let parabola = svg(r#"<path d="M-1 -1Q0 3 1 -1" stroke="red"/>"#).unwrap();
+    let parabola = line("M-1 1Q0 -3 1 1");
     let points: Vec<_> = (-500..=500).map(|x| x as f32 / 500.0).map(|x| Vec2::new(x, 2.0 * x * x - 1.0)).collect();
     assert!(parabola.landing(&points, false).p95 < 0.01);
 }

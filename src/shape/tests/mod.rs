@@ -1,5 +1,6 @@
 //! The tests build their shapes inline, or from text in the bundled font.
 
+mod artwork;
 mod image;
 mod landing;
 mod pairing;
@@ -26,6 +27,12 @@ fn page(body: &str) -> String {
 
 fn svg(body: &str) -> Result<Shape> {
     Shape::svg("art.svg", page(body).as_bytes())
+}
+
+/// A shape that is only a line, as the edge between two colours is. `path` is SVG path data, with y up.
+fn line(path: &str) -> Shape {
+    let drawing = draw::Drawing::line(kurbo::BezPath::from_svg(path).unwrap());
+    Shape::from_drawings("art.svg".to_owned(), &[drawing], None).unwrap()
 }
 
 fn outlines(shape: &Shape) -> Vec<&Contour> {

@@ -45,7 +45,7 @@ fn sources_and_shares_match_the_ellipses() {
 #[test]
 fn a_circle_pairs_with_itself_in_either_direction() {
     for transform in ["rotate(70)", "rotate(200) scale(1 -1)"] {
-        let circle = svg(&format!(r#"<circle r="9" transform="{transform}"/>"#)).unwrap();
+        let circle = svg(&format!(r#"<circle r="9" transform="translate(50 50) {transform}"/>"#)).unwrap();
         assert!(cost(&endpoints(&circle.pair(&Sampling::default()).unwrap())) < 1e-6);
         assert!(cost(&endpoints(&circle.pair(&filled()).unwrap())) < 4e-3);
     }
@@ -69,7 +69,7 @@ fn no_phase_or_direction_gives_shorter_paths() {
 
 #[test]
 fn an_open_path_is_walked_there_and_back_and_has_no_interior() {
-    let line = svg(r#"<path d="M0 5H80" stroke="red"/>"#).unwrap();
+    let line = line("M0 5H80");
     let pairing = line.pair(&Sampling::default()).unwrap();
     for pair in &pairing.pairs {
         assert_near(pair.target, [4.0 - 16.0 * (pair.angle / TAU - 0.5).abs(), 0.0], 1e-4);
@@ -80,7 +80,9 @@ fn an_open_path_is_walked_there_and_back_and_has_no_interior() {
 
 #[test]
 fn counts_out_of_range_are_refused() {
-    let dots = |count| (0..count).map(|x| format!(r#"<circle cx="{x}" r="0.3"/>"#)).collect::<String>();
+    let dots = |count| {
+        (0..count).map(|x| format!(r#"<circle cx="{}" cy="{}" r="0.3"/>"#, 1 + x % 64, 1 + x / 64)).collect::<String>()
+    };
     assert_eq!(svg(&dots(1024)).unwrap().pair(&Sampling::default()).unwrap().ellipses.len(), 1024);
     assert_refused(svg(&dots(1025)).unwrap().pair(&Sampling::default()), &["1,025", "1,024"]);
     let pair = |pairs| text("B").pair(&Sampling { pairs, ..Sampling::default() });

@@ -19,16 +19,16 @@ fn transforms_and_use_are_applied_with_y_up() {
 
 #[test]
 fn arcs_are_round() {
-    for body in [r#"<path d="M10 50a40 40 0 0 0 80 0a40 40 0 0 0-80 0"/>"#, r#"<circle r="7"/>"#] {
+    for body in [r#"<path d="M10 50a40 40 0 0 0 80 0a40 40 0 0 0-80 0"/>"#, r#"<circle cx="9" cy="9" r="7"/>"#] {
         let points = svg(body).unwrap().outline_points(500);
         assert!(points.iter().all(|point| (point.length() - 1.0).abs() < 1e-3));
     }
 }
 
 #[test]
-fn a_stroke_stays_open_and_a_fill_closes() {
+fn a_fill_closes_and_a_stroke_has_an_edge_on_each_side() {
     let closed = |body| outlines(&svg(body).unwrap()).iter().map(|contour| contour.is_closed()).collect::<Vec<_>>();
-    assert_eq!(closed(r#"<path d="M0 0H9V9 M20 0h9v9z l-5 9" fill="none" stroke="red"/>"#), [false, true, false]);
+    assert_eq!(closed(r#"<path d="M5 5H19V19 M40 5h9v9z" fill="none" stroke="red"/>"#), [true; 3]);
     assert_eq!(closed(r#"<path d="M0 0H9V9"/>"#), [true]);
 }
 
@@ -84,14 +84,15 @@ proptest! {
         let mut parts = [matrix, path].concat().into_bytes();
         corrupt(&mut parts, &damage);
         let (matrix, path) = str::from_utf8(&parts).unwrap().split_at(matrix.len());
-        assert_refused_or_usable(svg(&format!(r#"<path transform="matrix({matrix})" d="{path}" stroke="red"/>"#)));
+        let text = page(&format!(r#"<path transform="matrix({matrix})" d="{path}" stroke="red"/>"#));
+        assert_refused_or_usable(Shape::svg_at("art.svg".as_ref(), text.as_bytes(), 2000.0));
     }
 
     #[test]
     fn damaged_markup_never_panics(damage in damage(any::<u8>(), 3)) {
         let mut bytes = page(r##"<g id="a"><circle r="5"/></g><use href="#a" x="20"/>"##).into_bytes();
         corrupt(&mut bytes, &damage);
-        assert_refused_or_usable(Shape::svg("art.svg", &bytes));
+        assert_refused_or_usable(Shape::svg_at("art.svg".as_ref(), &bytes, 2000.0));
     }
 }
 

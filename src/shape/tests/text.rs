@@ -1,5 +1,6 @@
 use super::*;
 use crate::shape::font::Font;
+use crate::shape::installed::Installed;
 
 #[test]
 fn letters_have_a_contour_for_each_loop() {
@@ -48,8 +49,9 @@ fn arabic_letters_join() {
 
 #[test]
 fn text_that_cannot_be_set_is_refused() {
-    assert_refused(Shape::text("a漢", None), &["'漢'", "U+6F22", "DejaVu Sans"]);
-    assert_refused(Shape::text("a\u{1ab0}", None), &["U+1AB0"]);
+    let alone = |words| Shape::set(words, &Font::bundled().unwrap(), &Installed::only(&[]));
+    assert_refused(alone("a漢"), &["'漢'", "U+6F22", "DejaVu Sans"]);
+    assert_refused(alone("a\u{1ab0}"), &["U+1AB0"]);
     for blank in ["", " \n\t", "\u{200b}"] {
         assert_refused(Shape::text(blank, None), &["nothing visible"]);
     }
@@ -70,12 +72,11 @@ fn a_font_is_found_by_its_file() {
 
 #[test]
 fn a_family_is_found_in_any_case_or_the_nearest_is_suggested() {
-    let mut installed = fontdb::Database::new();
-    assert_eq!(Font::of_family("dejavu sans", &installed).unwrap().name, "DejaVu Sans");
-    installed.load_font_data(dejavu::serif::regular().to_vec());
-    let serif = Font::of_family("dejavu SERIF", &installed).unwrap();
-    assert!(Shape::set("I", &serif).unwrap().half_size().x > 2.0 * text("I").half_size().x);
-    assert_refused(Font::of_family("dejavu serf", &installed).map(drop), &["dejavu serf", "`DejaVu Serif`"]);
+    assert_eq!(Installed::only(&[]).by_name("dejavu sans").unwrap().name, "DejaVu Sans");
+    let installed = Installed::only(&[dejavu::serif::regular()]);
+    let serif = installed.by_name("dejavu SERIF").unwrap();
+    assert!(Shape::set("I", &serif, &installed).unwrap().half_size().x > 2.0 * text("I").half_size().x);
+    assert_refused(installed.by_name("dejavu serf").map(drop), &["dejavu serf", "`DejaVu Serif`"]);
 }
 
 /// Controls, accents, both directions, joiners and direction marks.
@@ -89,7 +90,7 @@ proptest! {
         let mut bytes = dejavu::sans::regular().to_vec();
         corrupt(&mut bytes[..400], &head);
         corrupt(&mut bytes, &body);
-        assert_refused_or_usable(Font::parse("a.ttf", bytes, 0).and_then(|font| Shape::set("Bfi é\nسلم", &font)));
+        assert_refused_or_usable(Font::parse("a.ttf", bytes, 0).and_then(|font| Shape::set("Bfi é\nسلم", &font, &Installed::only(&[]))));
     }
 
     #[test]

@@ -12,7 +12,7 @@ fn a_change_that_fails_beside_the_scene_leaves_the_scenes_own_particles_as_they_
     let mut scene = Scene::parse("particles.count = 100\nbeside = { kind = 'learned', weights = 'side' }").unwrap();
     scene.add_file("side", weights::rule::to_bytes(&noisy_rule(DESIGN)));
     let tracks =
-        crate::rule::replay::Recording { axes: 2, particles: 3_000_000, positions: vec![glam::Vec3::ZERO; 9_000_000] };
+        crate::rule::replay::Recording { axes: 2, particles: 3_000_000, positions: vec![glam::DVec3::ONE; 9_000_000] };
     scene.add_file("long.npy", crate::formats::tracks::to_bytes(&tracks));
     let gpu = noop_gpu();
     let mut flock = Simulation::new(&gpu, &scene).unwrap();

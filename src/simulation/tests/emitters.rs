@@ -169,3 +169,44 @@ fn curl_noise_has_no_divergence_and_the_strength_that_was_asked_for() {
     let mean_square = points().map(|(x, y)| at(x, y).length_squared()).sum::<f64>() / 2000.0;
     assert!((mean_square.sqrt() - 2.0).abs() < 0.1);
 }
+
+/// How many particles are in each half unit of x from 1 to 11, after the ten steps of a scene in `tests/inputs`.
+fn counts_along_x(folder: &str, edit: impl Fn(String) -> String) -> [usize; 20] {
+    let path = format!("{}/tests/inputs/{folder}/scene.toml", env!("CARGO_MANIFEST_DIR"));
+    let mut stream = simulation(&edit(std::fs::read_to_string(path).unwrap()));
+    stream.run(10).unwrap();
+    let mut counts = [0; 20];
+    for particle in stream.particles().unwrap() {
+        counts[((2.0 * (particle.position[0] - 1.0)) as usize).min(19)] += 1;
+    }
+    counts
+}
+
+#[test]
+fn a_stream_is_even_while_a_cue_moves_it_and_while_it_bursts() {
+    for folder in ["cued-emitter-clumps", "stream-with-a-burst"] {
+        let counts = counts_along_x(folder, |scene| scene);
+        assert!(counts.iter().all(|count| (30..=70).contains(count)), "{folder}: {counts:?}");
+    }
+    let jump =
+        counts_along_x("cued-emitter-clumps", |scene| scene.replace("step = 0", "step = 5").replace("over = 10", ""));
+    assert_eq!([jump[0], jump[19]], [500, 500]);
+}
+
+#[test]
+fn a_stream_that_a_cue_turns_is_an_even_fan_and_resumes_exactly() {
+    let scene =
+        "rule.kind = 'none'\nparticles.count = 2000\nemitter = [{ rate = 30000, speed = 1, direction = 0, spread = 0 }]
+        cue = [{ step = 0, over = 4, ease = 'linear', set.emitter.1.direction = 80 }]";
+    let mut whole = simulation(scene);
+    whole.run(2).unwrap();
+    let mut resumed = crate::Simulation::from_snapshot(whole.gpu(), &whole.snapshot().unwrap()).unwrap();
+    whole.run(2).unwrap();
+    resumed.run(2).unwrap();
+    assert_eq!(resumed.particles().unwrap(), whole.particles().unwrap());
+    let mut counts = [0; 16];
+    for particle in whole.particles().unwrap() {
+        counts[((particle.velocity[1].atan2(particle.velocity[0]).to_degrees() / 5.0) as usize).min(15)] += 1;
+    }
+    assert!(counts.iter().all(|count| (90..=160).contains(count)), "{counts:?}");
+}

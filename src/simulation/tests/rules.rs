@@ -34,6 +34,13 @@ fn life_has_a_radius_and_a_core_for_each_pair_and_a_friction_for_each_type() {
     );
     assert_eq!(life.get("rule.radius"), Some(&0.05.into()));
     (0..3).for_each(|_| assert_step_matches_reference(&mut life));
+    for profile in ["tent", "constant", "linear"] {
+        life.set("rule.strength", 0.1).unwrap();
+        life.set("rule.profile", profile).unwrap();
+        assert_step_matches_reference(&mut life);
+    }
+    life.set("rule.repulsions", [[1, 2], [3, 4]]).unwrap();
+    assert_step_matches_reference(&mut life);
     life.set("rule.types", 3).unwrap();
     assert_step_matches_reference(&mut life);
 }

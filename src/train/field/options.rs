@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use super::{FieldWeights, MAX_STEPS, Request};
-use crate::formats::state::{self, Expected};
+use crate::formats::points;
 use crate::nn::Form;
-use crate::particle::Layout;
 use crate::rule::FieldForm;
 use crate::shape::{Coupling, Landing, Sampling, Shape};
-use crate::{Error, Gpu, OnProgress, Result};
+use crate::{Error, Gpu, OnProgress, Result, io};
 
 /// How to train a field.
 #[derive(Clone, Debug)]
@@ -102,8 +101,7 @@ pub async fn train_field(
 impl Shape {
     /// The points in a CSV with the columns x and y, or in an npy array of `(points, 2)`.
     pub fn open_points(path: impl AsRef<Path>) -> Result<Self> {
-        let rows = state::read(path.as_ref(), Expected { layout: &Layout::plain(2), species: u32::MAX })?;
-        let points: Vec<_> = rows.particles().iter().map(|row| [row.position[0], row.position[1]]).collect();
-        Self::points(&path.as_ref().display().to_string(), &points)
+        let path = path.as_ref();
+        Self::cloud(&path.display().to_string(), &points::from_bytes(path, &io::read(path)?)?)
     }
 }

@@ -127,6 +127,10 @@ impl Dataset {
         if strength < 1e-18 {
             return fail("every output is zero, so there is nothing to learn".to_owned());
         }
+        let mut held_out = self.samples.iter().filter(|sample| sample.held_out.is_some());
+        if held_out.all(|sample| sample.observable(sample.output) == Vec3::ZERO) {
+            return fail("every output in the part that is held out is zero, so no error can be measured".to_owned());
+        }
         Ok(Interaction {
             design,
             radius: self.radius,

@@ -95,6 +95,11 @@ impl Examples {
         self.0.fitted().count()
     }
 
+    /// How many examples are held out, to measure the error.
+    pub fn held_out_count(&self) -> usize {
+        self.0.samples.len() - self.fitted_count()
+    }
+
     /// Fits the built-in boids rule to the examples, as a baseline for a learned rule.
     pub fn best_boids(&self) -> BestBoids {
         let boids = Boids::fit(&self.0);

@@ -142,7 +142,7 @@ fn a_whole_training_on_the_device_learns_a_small_flock() {
 fn recorded(scene: &str, frames: usize) -> (Recording, MotionOptions) {
     let mut flock = simulation(scene);
     let frames = (0..frames).flat_map(|_| flock.run(1).and_then(|()| flock.particles()).unwrap());
-    let positions = frames.map(|particle| particle.position.into()).collect();
+    let positions = frames.map(|particle| Vec3::from(particle.position).as_dvec3()).collect();
     let motion_options =
         MotionOptions { radius: 0.03125, fps: 60.0, wrap: Some(flock.engine().setup().world.size), smoothing: 0.0 };
     (Recording { axes: 2, particles: flock.engine().state().count as usize, positions }, motion_options)
@@ -151,7 +151,7 @@ fn recorded(scene: &str, frames: usize) -> (Recording, MotionOptions) {
 #[test]
 fn speed_limits_and_boids_weights_are_recovered_from_tracks_with_gaps() {
     let (mut recording, motion_options) = recorded(SMALL, 40);
-    recording.positions[1000..].iter_mut().step_by(997).for_each(|position| *position = Vec3::NAN);
+    recording.positions[1000..].iter_mut().step_by(997).for_each(|position| *position = glam::DVec3::NAN);
     let motion = Motion::new("tracks", recording, motion_options).unwrap();
     assert!((motion.limits[0].unwrap() - 0.1).abs() < 1e-4);
     let dataset = motion.dataset("tracks", 0);
@@ -165,12 +165,12 @@ fn speed_limits_and_boids_weights_are_recovered_from_tracks_with_gaps() {
 fn smoothing_takes_noise_out_and_keeps_gaps_and_straight_lines() {
     let mut random = crate::random::Mulberry32::new(1);
     let line = |frame: usize| Vec3::new((0.9 + 0.01 * frame as f32) % 1.0, 0.5, 0.0);
-    let mut positions: Vec<_> = (0..200).map(|frame| line(frame) + 0.001 * random.direction(2)).collect();
-    positions[50] = Vec3::NAN;
+    let mut positions: Vec<_> = (0..200).map(|frame| (line(frame) + 0.001 * random.direction(2)).as_dvec3()).collect();
+    positions[50] = glam::DVec3::NAN;
     let motion_options = MotionOptions { radius: 0.1, fps: 1.0, wrap: Some(Vec3::new(1.0, 1.0, 0.0)), smoothing: 4.0 };
     let motion = Motion::new("tracks", Recording { axes: 2, particles: 1, positions }, motion_options).unwrap();
     assert!(
-        motion.frame(50).is_empty() && motion.speed_percentiles.iter().all(|speed| (speed - 0.01).abs() < 2e-4),
+        motion.moving(50).count() == 0 && motion.speed_percentiles.iter().all(|speed| (speed - 0.01).abs() < 2e-4),
         "{:?}",
         motion.speed_percentiles
     );

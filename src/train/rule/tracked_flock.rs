@@ -1,16 +1,17 @@
 //! The public interface for reading recorded tracks and learning a rule from them.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::Examples;
 use super::tracks::{Motion, MotionOptions};
-use crate::formats::{state, tracks};
+use crate::formats::state;
+use crate::formats::tracks::{self, Import, TrackColumns};
 use crate::grid::LENGTH_RANGE;
-use crate::io::{self, Output};
+use crate::io::{Files, Output};
 use crate::particle::{Layout, ParticleTable};
-use crate::rule::replay::Recording;
 use crate::settings::{BesideKind, Boundary};
 use crate::{Error, Result, Scene, Value};
 
@@ -20,40 +21,73 @@ const MAX_SMOOTHING: f32 = 100.0;
 #[derive(Clone, Debug)]
 pub struct Tracks {
     path: PathBuf,
-    recording: Recording,
+    columns: TrackColumns,
+    import: Import,
 }
 
 impl Tracks {
-    /// Reads an npy array of `(frames, particles, axes)`, or a CSV with the columns frame, id, x, y and perhaps z.
+    /// Reads a tracker's export, an npy array of `(frames, particles, axes)`, or a folder with a file for each animal.
+    /// `docs/formats.md` lists the exports.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::from_bytes(&path, &io::read(path.as_ref())?)
+        Self::open_with(path, &TrackColumns::default())
     }
 
-    /// Like [`open`](Self::open), for the contents of the file `path`.
-    pub fn from_bytes(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
-        let path = path.as_ref().to_owned();
-        Ok(Self { recording: tracks::from_bytes(&path, bytes)?, path })
+    /// Like [`open`](Self::open), with a choice of columns.
+    pub fn open_with(path: impl AsRef<Path>, columns: &TrackColumns) -> Result<Self> {
+        let path = path.as_ref();
+        Ok(Self::new(path, columns, tracks::open(path, &Files::default(), columns)?))
+    }
+
+    /// Like [`open_with`](Self::open_with), for the contents of the file `path`.
+    pub fn from_bytes(path: impl AsRef<Path>, bytes: &[u8], columns: &TrackColumns) -> Result<Self> {
+        let path = path.as_ref();
+        Ok(Self::new(path, columns, tracks::from_bytes(path, bytes, columns)?))
+    }
+
+    /// Like [`open_with`](Self::open_with), for the name and the contents of each file in `folder`.
+    pub fn from_files(folder: impl AsRef<Path>, files: &[(PathBuf, &[u8])], columns: &TrackColumns) -> Result<Self> {
+        let contents: HashMap<_, _> = files.iter().map(|(path, bytes)| (path.as_path(), *bytes)).collect();
+        let paths = files.iter().map(|(path, _)| path.clone()).collect();
+        let import = tracks::from_files(folder.as_ref(), paths, |path| Ok(contents[path]), columns)?;
+        Ok(Self::new(folder.as_ref(), columns, import))
+    }
+
+    fn new(path: &Path, columns: &TrackColumns, mut import: Import) -> Self {
+        if columns.get("z").is_none() {
+            import.drop_constant_height();
+        }
+        Self { path: path.to_owned(), columns: columns.clone(), import }
+    }
+
+    /// Sentences for the user that say which columns were taken, and each thing that was left out or changed.
+    pub fn notes(&self) -> &[String] {
+        &self.import.notes
+    }
+
+    /// The frames per unit of time, if the file states that or has a column of times.
+    pub fn stated_fps(&self) -> Option<f64> {
+        self.import.stated_fps
     }
 
     /// The number of frames.
     pub fn frames(&self) -> usize {
-        self.recording.frames()
+        self.import.recording.frames()
     }
 
     /// The number of tracks.
     pub fn particles(&self) -> usize {
-        self.recording.particles
+        self.import.recording.particles
     }
 
     /// 2 or 3.
     pub fn axes(&self) -> usize {
-        self.recording.axes
+        self.import.recording.axes
     }
 
     /// The number of times that a track crosses most of the recording's extent in one frame. This happens in a
     /// wrapped world.
     pub fn jumps(&self) -> usize {
-        self.recording.jumps()
+        self.import.recording.jumps()
     }
 }
 
@@ -63,7 +97,7 @@ impl Tracks {
 pub struct TrackOptions {
     /// How far a particle sees, in the tracks' own units.
     pub radius: f32,
-    /// The number of frames per unit of time.
+    /// The number of frames per unit of time, as the file numbers them. For frames 0, 10, 20, each row is 10 frames.
     pub fps: f32,
     /// The length of the world on each axis, if it wraps.
     pub wrap: Option<Vec<f32>>,
@@ -99,19 +133,22 @@ impl TrackOptions {
 #[derive(Debug)]
 pub struct TrackedFlock {
     path: PathBuf,
+    columns: TrackColumns,
+    /// Its `fps` counts the frames of the recording, whatever their numbers were.
     options: TrackOptions,
     motion: Motion,
 }
 
 impl TrackedFlock {
     /// Computes the velocities, and detects any speed limits.
-    pub fn new(tracks: Tracks, options: TrackOptions) -> Result<Self> {
+    pub fn new(tracks: Tracks, mut options: TrackOptions) -> Result<Self> {
+        options.fps = (f64::from(options.fps) / tracks.import.stride) as f32;
         options.check(tracks.axes())?;
         let padded = |sides: &Vec<f32>| Vec3::from(std::array::from_fn(|axis| sides.get(axis).copied().unwrap_or(0.0)));
         let TrackOptions { radius, fps, smoothing, .. } = options;
         let motion_options = MotionOptions { radius, fps, smoothing, wrap: options.wrap.as_ref().map(padded) };
-        let motion = Motion::new(&tracks.path.display().to_string(), tracks.recording, motion_options)?;
-        Ok(Self { path: tracks.path, options, motion })
+        let motion = Motion::new(&tracks.path.display().to_string(), tracks.import.recording, motion_options)?;
+        Ok(Self { path: tracks.path, columns: tracks.columns, options, motion })
     }
 
     /// Returns training examples. The last frames are held out, and `seed` decides which particles are sampled.
@@ -123,13 +160,13 @@ impl TrackedFlock {
     /// `initial_state`, which [`write_initial_state`](Self::write_initial_state) writes.
     pub fn scene(&self, weights: &Path, initial_state: &Path) -> Result<Scene> {
         let Motion { recording, limits, speed_percentiles, .. } = &self.motion;
-        let point = |floats: &[f32]| Value::from(floats[..recording.axes].to_vec());
+        let point = |point: DVec3| Value::from(point.to_array()[..recording.axes].to_vec());
         let path = |path: &Path| Value::from(&*path.to_string_lossy());
         let speed = |end: usize| Value::from(limits[end].unwrap_or(speed_percentiles[end]));
         let [low, high] = recording.bounds();
         let (size, boundary) = match &self.options.wrap {
-            Some(size) => (point(size), Boundary::Wrap),
-            None => (point(&(high - low).max(Vec3::splat(self.options.radius)).to_array()), Boundary::Bounce),
+            Some(size) => (size.clone().into(), Boundary::Wrap),
+            None => (point((high - low).max(DVec3::splat(self.options.radius.into()))), Boundary::Bounce),
         };
         let mut scene = Scene::parse(
             "rule.kind = 'learned'\nview = { outline = true, tile = false, trails = 4, size = 1.5, zoom = 0.95 }",
@@ -144,24 +181,25 @@ impl TrackedFlock {
             ("motion.max_speed", speed(1)),
             ("beside.kind", BesideKind::Tracks.into()),
             ("beside.tracks", path(&self.path)),
-            ("beside.origin", point(&self.origin().to_array())),
+            ("beside.origin", point(self.origin())),
+            // The recording then shows the frame that the learned flock starts from.
+            ("beside.skip", (self.motion.initial_frame() as u32 - 1).into()),
         ])?;
+        if !self.columns.is_empty() {
+            scene.set("beside.columns", self.columns.to_string())?;
+        }
         Ok(scene)
     }
 
-    /// Writes the first frame that has velocities, as CSV or npy, in the coordinates of [`scene`](Self::scene).
+    /// Writes the first frame that has nearly all the animals, as CSV or npy, in the coordinates of
+    /// [`scene`](Self::scene).
     pub fn write_initial_state(&self, output: Output) -> Result<()> {
-        let mut frames = (1..self.motion.recording.frames()).map(|frame| self.motion.frame(frame));
-        let mut particles = frames.find(|frame| !frame.is_empty()).unwrap_or_default();
-        let origin = self.origin();
-        for particle in &mut particles {
-            particle.position = (Vec3::from(particle.position) - origin).into();
-        }
+        let particles = self.motion.particles(self.motion.initial_frame(), self.origin());
         state::write(output, &ParticleTable::new(&Layout::plain(self.motion.recording.axes), particles))
     }
 
     /// The point of the recording that lies at the scene's origin.
-    fn origin(&self) -> Vec3 {
-        if self.options.wrap.is_some() { Vec3::ZERO } else { self.motion.recording.bounds()[0] }
+    fn origin(&self) -> DVec3 {
+        if self.options.wrap.is_some() { DVec3::ZERO } else { self.motion.recording.bounds()[0] }
     }
 }

@@ -3,17 +3,22 @@
 //! Velocities are backward differences and accelerations are second differences, which exactly inverts the engine's
 //! integration. Where a speed limit was active, only the acceleration across the heading is used.
 
+use std::ops::Range;
+
 use glam::{DMat3, DVec3, Vec3};
 
 use super::{Dataset, TrainingExample};
 use crate::engine::{World, reference};
 use crate::random::Mulberry32;
+use crate::rule::Neighbour;
 use crate::rule::replay::Recording;
 use crate::settings::Boundary;
 use crate::{Error, Particle, Result};
 
-/// The fraction of the frames, at the end of the recording, that is held out.
+/// The fraction of the examples, at the end of the recording, that is held out.
 const HELD_OUT_SHARE: f64 = 0.2;
+/// The initial state has at least this fraction of the most particles that are seen together.
+const MIN_INITIAL_SHARE: f64 = 0.9;
 const MAX_SAMPLES: usize = 12_000;
 /// The maximum number of pairs that the brute-force neighbour search tests.
 const MAX_PAIRS: usize = 1_000_000_000;
@@ -50,7 +55,7 @@ impl Motion {
         let boundary = if options.wrap.is_some() { Boundary::Wrap } else { Boundary::Open };
         let world = World { axes: recording.axes, size: options.wrap.unwrap_or_default(), boundary };
         if let Some(size) = options.wrap {
-            let size = size.with_z(if world.axes == 2 { 1.0 } else { size.z });
+            let size = size.with_z(if world.axes == 2 { 1.0 } else { size.z }).as_dvec3();
             recording.positions.iter_mut().for_each(|position| *position = position.rem_euclid(size));
         }
         let mut motion = Self { recording, world, options, limits: [None; 2], speed_percentiles: [0.0; 2] };
@@ -64,10 +69,7 @@ impl Motion {
         let speeds = indices.step_by(stride).map(|index| motion.velocity(index).length());
         let mut speeds: Vec<_> = speeds.filter(|speed| speed.is_finite()).collect();
         if speeds.is_empty() {
-            return Err(Error::input(
-                origin,
-                "no particle appears in two consecutive frames; frame numbers must increase by 1",
-            ));
+            return Err(Error::input(origin, "no particle appears in two consecutive frames"));
         }
         speeds.sort_unstable_by(f32::total_cmp);
         let quantile = |share: f32| speeds[(share * (speeds.len() - 1) as f32) as usize];
@@ -83,7 +85,7 @@ impl Motion {
 
     fn offset(&self, from: usize, to: usize) -> DVec3 {
         let positions = &self.recording.positions;
-        reference::offset(&self.world, positions[from].as_dvec3(), positions[to].as_dvec3())
+        reference::offset(&self.world, positions[from], positions[to])
     }
 
     fn velocity(&self, index: usize) -> Vec3 {
@@ -92,7 +94,7 @@ impl Motion {
 
     /// Smooths one position by a weighted least-squares fit of a line through the nearby frames. A missing position
     /// stays missing.
-    fn smoothed(&self, index: usize) -> Vec3 {
+    fn smoothed(&self, index: usize) -> DVec3 {
         let width = self.recording.particles as isize;
         let sigma = f64::from(self.options.smoothing);
         let half_window = (3.0 * sigma).ceil() as isize;
@@ -108,46 +110,105 @@ impl Motion {
             }
         }
         let shift = (moments[2] * sums[0] - moments[1] * sums[1]) / (moments[0] * moments[2] - moments[1].powi(2));
-        self.recording.positions[index] + if shift.is_finite() { shift.as_vec3() } else { Vec3::ZERO }
+        self.recording.positions[index] + if shift.is_finite() { shift } else { DVec3::ZERO }
     }
 
-    /// Returns the particles that have both a position and a velocity in `frame`, which must be at least 1.
-    pub(crate) fn frame(&self, frame: usize) -> Vec<Particle> {
-        let particle = |(column, position): (usize, &Vec3)| Particle {
-            velocity: self.velocity(frame * self.recording.particles + column).into(),
-            ..Particle::new(column as u32, position.to_array())
-        };
-        let particles = self.recording.frame(frame).iter().enumerate().map(particle);
-        particles.filter(|particle| Vec3::from(particle.velocity).is_finite()).collect()
+    /// The indices of the positions in `frame`.
+    fn indices(&self, frame: usize) -> Range<usize> {
+        frame * self.recording.particles..(frame + 1) * self.recording.particles
     }
 
-    pub(crate) fn dataset(&self, origin: &str, seed: u32) -> Dataset {
-        let frames = self.recording.frames();
-        let width = self.recording.particles;
-        let MotionOptions { radius, fps, .. } = self.options;
-        let share = MAX_SAMPLES.min(MAX_PAIRS / width) as f32 / ((frames - 2) * width) as f32;
-        let mut samples = Vec::new();
-        let mut random = Mulberry32::stream(seed, 2, 0);
-        let first_held_out = ((1.0 - HELD_OUT_SHARE) * frames as f64) as usize;
-        for frame in 1..frames - 1 {
-            let particles = self.frame(frame);
-            for me in particles.iter().filter(|_| random.unit() < share) {
-                let next_velocity = self.velocity((frame + 1) * width + me.id as usize);
-                if next_velocity.is_finite() {
-                    let is_at = |limit: &f32| (next_velocity.length() / limit - 1.0).abs() < 2.0 * LIMIT_TOLERANCE;
-                    let is_limited = self.limits.iter().flatten().any(is_at);
-                    let neighbours = reference::neighbours(&self.world, radius.into(), me, &particles);
-                    let acceleration = (next_velocity - Vec3::from(me.velocity)) * fps;
-                    samples.push(TrainingExample {
-                        hidden_direction: if is_limited { next_velocity.normalize_or_zero() } else { Vec3::ZERO },
-                        held_out: (frame >= first_held_out).then_some("held out"),
-                        ..TrainingExample::new(me, &neighbours, radius, acceleration)
-                    });
-                }
+    /// The indices of the particles that are seen in `frame` and in the frame before, and so have a velocity.
+    pub(super) fn moving(&self, frame: usize) -> impl Iterator<Item = usize> {
+        let is_seen = |index: usize| self.recording.positions[index].is_finite();
+        self.indices(frame).filter(move |&index| is_seen(index) && is_seen(index - self.recording.particles))
+    }
+
+    /// The frame that a run starts from: the first in which nearly all the particles have a velocity. If there is none
+    /// such, it is the frame with the most particles.
+    pub(crate) fn initial_frame(&self) -> usize {
+        let seen = |frame: usize| self.recording.frame(frame).iter().filter(|position| position.is_finite()).count();
+        let frames = 1..self.recording.frames();
+        let fullest = frames.clone().rev().max_by_key(|&frame| seen(frame)).unwrap_or(1);
+        let enough = MIN_INITIAL_SHARE * seen(fullest) as f64;
+        frames.into_iter().find(|&frame| self.moving(frame).count() as f64 >= enough).unwrap_or(fullest)
+    }
+
+    /// The particles that are seen in `frame`, with positions that are measured from `origin`. One that was not seen
+    /// in the frame before takes its next velocity, or else is at rest.
+    pub(crate) fn particles(&self, frame: usize, origin: DVec3) -> Vec<Particle> {
+        let Recording { positions, particles: width, .. } = &self.recording;
+        let particle = |index: usize| {
+            let steps = [index, index + width].into_iter().filter(|&index| index < positions.len());
+            let velocity = steps.map(|index| self.velocity(index)).find(|velocity| velocity.is_finite());
+            let position = (positions[index] - origin).as_vec3();
+            Particle {
+                velocity: velocity.unwrap_or_default().into(),
+                ..Particle::new((index % width) as u32, position.into())
             }
+        };
+        self.indices(frame).filter(|&index| positions[index].is_finite()).map(particle).collect()
+    }
+
+    /// A particle that is seen in three frames in a row gives an example. If there are too many, they are sampled.
+    pub(crate) fn dataset(&self, origin: &str, seed: u32) -> Dataset {
+        let Recording { positions, particles: width, .. } = &self.recording;
+        let frames = 1..self.recording.frames() - 1;
+        let usable = |frame: usize| self.moving(frame).filter(|index| positions[index + width].is_finite());
+        let usable_count: usize = frames.clone().map(|frame| usable(frame).count()).sum();
+        let max_together = frames.clone().map(|frame| self.moving(frame).count()).fold(1, usize::max);
+        let share = MAX_SAMPLES.min(MAX_PAIRS / max_together) as f32 / usable_count as f32;
+
+        let mut random = Mulberry32::stream(seed, 2, 0);
+        let mut by_frame = Vec::new();
+        for frame in frames {
+            let others: Vec<_> = self.moving(frame).collect();
+            let sampled = usable(frame).filter(|_| random.unit() < share);
+            by_frame.push(sampled.map(|index| self.example(index, &others)).collect::<Vec<_>>());
         }
+        hold_out_last_frames(&mut by_frame);
+        let MotionOptions { radius, .. } = self.options;
+        let samples = by_frame.into_iter().flatten().collect();
         Dataset { origin: origin.to_owned(), axes: self.world.axes, types: 1, radius, sets_velocity: false, samples }
     }
+
+    /// The example of the particle at `index`, among the `others` of its frame.
+    fn example(&self, index: usize, others: &[usize]) -> TrainingExample {
+        let MotionOptions { radius, fps, .. } = self.options;
+        let neighbour = |&other: &usize| {
+            let offset = self.offset(index, other);
+            let is_near = other != index && offset.length_squared() < f64::from(radius).powi(2);
+            is_near.then(|| Neighbour { offset, velocity: self.velocity(other).as_dvec3(), species: 0 })
+        };
+        let neighbours: Vec<_> = others.iter().filter_map(neighbour).collect();
+        let velocity = self.velocity(index);
+        let next_velocity = self.velocity(index + self.recording.particles);
+        let is_at = |limit: &f32| (next_velocity.length() / limit - 1.0).abs() < 2.0 * LIMIT_TOLERANCE;
+        let is_limited = self.limits.iter().flatten().any(is_at);
+        let me = Particle { velocity: velocity.into(), ..Particle::default() };
+        TrainingExample {
+            hidden_direction: if is_limited { next_velocity.normalize_or_zero() } else { Vec3::ZERO },
+            ..TrainingExample::new(&me, &neighbours, radius, (next_velocity - velocity) * fps)
+        }
+    }
+}
+
+/// Holds out whole frames from the end, as near as it can to [`HELD_OUT_SHARE`] of the examples. It counts examples and
+/// not frames, because the last frames of a recording are often empty.
+fn hold_out_last_frames(by_frame: &mut [Vec<TrainingExample>]) {
+    let total: usize = by_frame.iter().map(Vec::len).sum();
+    let mut count = 0;
+    for length in by_frame.iter().rev().map(Vec::len) {
+        if count > 0 && count as f64 + length as f64 / 2.0 > HELD_OUT_SHARE * total as f64 {
+            break;
+        }
+        count += length;
+    }
+    // If one frame has most of the examples, only some of its particles are held out.
+    if 2 * count > total {
+        count = (HELD_OUT_SHARE * total as f64).ceil() as usize;
+    }
+    by_frame.iter_mut().flatten().rev().take(count).for_each(|example| example.held_out = Some("held out"));
 }
 
 /// The settings of the built-in boids rule that fit a dataset best.

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use serde_json::{Value as Json, json};
 
 use super::source::Source;
-use super::{at_least_one, merge_json, print, print_status, progress_bar, statistics, whole_number};
+use super::{at_least_one, guard, merge_json, print, print_status, progress_bar, statistics, whole_number};
 use flockfield::experiment::{CompareOptions, Comparison, FlockReport, LearnedReport};
-use flockfield::io::Output;
+use flockfield::io::{Guard, Output};
 use flockfield::train::RuleWeights;
 use flockfield::{Gpu, Result, block_on};
 
@@ -41,7 +41,11 @@ impl Compare {
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             rules.push((name, RuleWeights::open(path)?));
         }
-        let png = self.png.as_deref().map(Output::create).transpose()?;
+        let mut files = Guard::new(scene.inputs().chain(self.weights.clone()));
+        let create = |path| {
+            files.add(path).and_then(|()| guard::check_file_type(path, "png")).and_then(|()| Output::create(path))
+        };
+        let png = self.png.as_deref().map(create).transpose()?;
         let gpu = Gpu::open()?;
         let mut options = CompareOptions::default();
         options.particles = self.particles;

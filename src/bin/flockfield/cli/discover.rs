@@ -60,17 +60,18 @@ impl Discover {
         let (search, mut survey) = self.shard_args.choose(requested)?;
         let keep = usize::from(self.keep);
         let path_of = |rank: usize| self.shard_args.output.join(format!("find-{rank:02}.toml"));
-        let inputs = self.source.inputs(search.scene());
+        let files = &mut self.shard_args.begin(search.scene())?;
         for rank in 1..=keep {
-            super::guard::check_not_an_input(&path_of(rank), &inputs)?;
+            files.add(&path_of(rank))?;
         }
-        let sheet = self.shard_args.create("contact-sheet.png")?;
+        let sheet = self.shard_args.create(files, "contact-sheet.png")?;
         let gpu = Gpu::open()?;
 
         let start_time = Instant::now();
         if survey.is_none() {
-            survey =
-                self.shard_args.run(|shard| block_on(search.evaluate(&gpu, shard, &mut progress_bar("candidates"))))?;
+            survey = self
+                .shard_args
+                .run(files, |shard| block_on(search.evaluate(&gpu, shard, &mut progress_bar("candidates"))))?;
         }
         let survey_seconds = rounded(start_time.elapsed().as_secs_f64());
         // A single shard ends here. `--merge` finishes the search later.

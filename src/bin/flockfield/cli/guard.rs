@@ -1,4 +1,4 @@
-//! Checks that stop an output from overwriting a file by accident.
+//! Checks that stop an output from replacing a file that is no input, but is worth keeping.
 
 use crate::extension;
 use std::path::{Path, PathBuf};
@@ -29,15 +29,6 @@ const KNOWN_EXTENSIONS: [&str; 16] = [
 pub(super) fn create_folder(folder: &Path) -> Result<()> {
     std::fs::create_dir_all(folder)
         .map_err(|error| Error::input(folder.display(), format!("this folder cannot be made: {error}")))
-}
-
-/// Fails if `output` is the same file as one of `inputs`.
-pub(super) fn check_not_an_input(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    let Ok(target) = output.canonicalize() else { return Ok(()) };
-    if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
-        return Err(Error::input(output.display(), "the command reads this file, so an output cannot replace it"));
-    }
-    Ok(())
 }
 
 /// Fails if `output` is an existing file with a known extension other than `expected`.

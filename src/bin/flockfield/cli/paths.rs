@@ -33,9 +33,9 @@ pub(super) struct Paths {
     #[arg(long, value_name = "FILE.npy")]
     tracks_out: Option<PathBuf>,
 
-    /// The number of steps between frames of the video or the tracks
-    #[arg(long, value_name = "K", default_value = "1", value_parser = at_least_one::<u64>)]
-    every: u64,
+    /// The number of steps between frames of the video or the tracks [default: 1, or 2 for a GIF without --fps]
+    #[arg(long, value_name = "K", value_parser = at_least_one::<u64>)]
+    every: Option<u64>,
 
     /// The statistics during this run, as a time series
     #[arg(long, value_name = "FILE.csv")]
@@ -77,21 +77,8 @@ impl Paths {
         outputs
     }
 
-    /// Fails if an output would replace one of the scene's input files, or a file of another type.
-    ///
-    /// Some replacements are allowed. `--png` may replace an input, because the new picture contains the scene too.
-    /// `--state-out` and the snapshots may replace the file that the run continues from.
-    pub(super) fn check_overwrites(&self, inputs: &[PathBuf], resumed: Option<&PathBuf>) -> Result<()> {
-        let snapshots = [&self.save, &self.checkpoint].into_iter().flatten();
-        for output in self.outputs().paths().chain(&self.checkpoint) {
-            let may_replace_input = [&self.png, &self.state_out].into_iter().flatten().any(|path| path == output);
-            if !may_replace_input {
-                guard::check_not_an_input(output, inputs)?;
-            }
-            if snapshots.clone().all(|snapshot| snapshot != output) {
-                guard::check_not_an_input(output, resumed.cloned().as_slice())?;
-            }
-        }
+    /// Fails if an output would replace a file of another type.
+    pub(super) fn check_file_types(&self) -> Result<()> {
         let extensions =
             [(&self.save, "flock"), (&self.checkpoint, "flock"), (&self.trace, "json"), (&self.stats_out, "csv")];
         for (path, extension) in extensions {

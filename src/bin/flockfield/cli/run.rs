@@ -48,8 +48,11 @@ impl Run {
         outputs.times_passes = self.json;
         outputs.check(self.steps)?;
         let loaded = self.source.scene.as_ref().map(|name| self.source.load(name)).transpose()?;
-        let inputs = loaded.as_ref().map(|loaded| self.source.inputs(&loaded.scene)).unwrap_or_default();
-        self.paths.check_overwrites(&inputs, self.resume.as_ref())?;
+        // The runner checks its own scene too. This comes first, and also covers a scene that a snapshot overrides.
+        if let Some(loaded) = &loaded {
+            outputs.check_against(&loaded.scene)?;
+        }
+        self.paths.check_file_types()?;
 
         let open = || open_gpu(self.portable);
         let gpu = open()?;
@@ -112,7 +115,7 @@ impl Run {
         let mut simulation = Simulation::resume(gpu, path)?;
         if let Some(loaded) = loaded {
             let variants = [&loaded.scene, &loaded.shrunk(SOFTWARE_PARTICLES)?].map(Scene::with_absolute_paths);
-            if variants.contains(simulation.scene()) {
+            if variants.contains(&simulation.scene().with_absolute_paths()) {
                 return Ok(simulation);
             }
             log::info!("{} holds its own scene, which goes on with any --set applied", path.display());

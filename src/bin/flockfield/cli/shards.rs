@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use flockfield::experiment::{Experiment, Results, Shard};
-use flockfield::io::Output;
-use flockfield::{Error, Result};
+use flockfield::io::{Guard, Output};
+use flockfield::{Error, Result, Scene};
 
 use super::{guard, print_status};
 
@@ -22,10 +22,15 @@ pub(super) struct ShardArgs {
 }
 
 impl ShardArgs {
-    /// Creates the file `name` in the output folder.
-    pub(super) fn create(&self, name: &str) -> Result<Output> {
+    /// Creates the output folder, and a guard for the files of `scene`.
+    pub(super) fn begin(&self, scene: &Scene) -> Result<Guard> {
         guard::create_folder(&self.output)?;
-        Output::create(&self.output.join(name))
+        Ok(Guard::new(scene.inputs()))
+    }
+
+    /// Creates the file `name` in the output folder.
+    pub(super) fn create(&self, files: &mut Guard, name: &str) -> Result<Output> {
+        files.create(&self.output.join(name))
     }
 
     /// Returns the experiment to run, with its merged results if `--merge` was given.
@@ -52,9 +57,13 @@ impl ShardArgs {
 
     /// Runs this command's part of the work. A whole run returns its results. A shard writes them to a file, and
     /// returns `None`.
-    pub(super) fn run(&self, work: impl FnOnce(Shard) -> Result<Results>) -> Result<Option<Results>> {
+    pub(super) fn run(
+        &self,
+        files: &mut Guard,
+        work: impl FnOnce(Shard) -> Result<Results>,
+    ) -> Result<Option<Results>> {
         let Some(shard) = self.shard else { return work(Shard::WHOLE).map(Some) };
-        let output = self.create(&shard.file_name())?;
+        let output = self.create(files, &shard.file_name())?;
         let path = output.path().to_owned();
         output.finish_with(&work(shard)?.to_bytes())?;
         print_status(format_args!("wrote {}", path.display()));

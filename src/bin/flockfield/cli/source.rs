@@ -9,8 +9,8 @@ use flockfield::{Error, Gpu, Result};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Source {
-    /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, or a save file from Tom Mohr's
-    /// app
+    /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, or a preset of another Particle
+    /// Life app
     pub(super) scene: Option<String>,
 
     /// Change a key of the scene, as in --set particles.count=5000 (`info SCENE` lists the keys)
@@ -58,11 +58,6 @@ impl Source {
     /// The scene argument as a path, unless it is the name of a built-in scene.
     pub(super) fn file(&self) -> Option<PathBuf> {
         self.scene.as_ref().filter(|name| Scene::built_in_names().all(|built_in| built_in != *name)).map(PathBuf::from)
-    }
-
-    /// Lists every input file of `scene`, which must have been loaded from this source.
-    pub(super) fn inputs(&self, scene: &Scene) -> Vec<PathBuf> {
-        scene.files().chain(self.file()).collect()
     }
 
     /// Parses the `--set` flags.

@@ -61,6 +61,9 @@ fn parse_values(text: &str) -> Result<Vec<f64>, String> {
             // Round to twelve significant digits, so that 0.3 does not come out as 0.30000000000000004.
             (0..count).map(|index| number(&format!("{:.11e}", value(index)))).collect()
         }
+        [list] if list.split(',').count() > MAX_VALUES => {
+            Err(format!("the list is over the limit of {MAX_VALUES} values"))
+        }
         [list] => list.split(',').map(number).collect(),
         _ => Err("it must be a list such as 1,2,5, or FIRST:LAST:COUNT".to_owned()),
     }
@@ -90,11 +93,12 @@ impl Sweep {
 
     pub(super) fn run(self) -> Result<()> {
         let (sweep, mut results) = self.shard_args.choose(self.requested()?)?;
-        let points_file = self.shard_args.create("sweep.csv")?;
-        let runs_file = self.shard_args.create("runs.csv")?;
-        let plot_file = self.shard_args.create("sweep.png")?;
+        let files = &mut self.shard_args.begin(&sweep.scene)?;
+        let points_file = self.shard_args.create(files, "sweep.csv")?;
+        let runs_file = self.shard_args.create(files, "runs.csv")?;
+        let plot_file = self.shard_args.create(files, "sweep.png")?;
         if results.is_none() {
-            results = self.shard_args.run(|shard| sweep.run(&Gpu::open()?, shard, &mut progress_bar("runs")))?;
+            results = self.shard_args.run(files, |shard| sweep.run(&Gpu::open()?, shard, &mut progress_bar("runs")))?;
         }
         let Some(results) = results else { return if self.json { print(json!({})) } else { Ok(()) } };
 

@@ -1,18 +1,18 @@
 //! The two commands that use the viewer: `flockfield [SCENE]` and `flockfield record-viewer`.
 
 use crate::extension;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::json;
 
 use super::rounded;
 use super::source::Source;
-use super::{at_least_one, guard, interrupt, picture_size, print, print_status};
+use super::{at_least_one, interrupt, picture_size, print, print_status};
 use crate::text::counted;
 use crate::viewer::offscreen::{self, Request};
 use crate::viewer::{self, Startup, Tab};
-use flockfield::formats::FileKind;
+use flockfield::formats::{FileKind, Video};
+use flockfield::io::{self, Guard};
 use flockfield::{Error, Gpu, Result};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -56,7 +56,9 @@ pub(super) fn show(source: &Source) -> Result<()> {
 }
 
 fn startup(source: &Source) -> Result<Startup> {
-    let is_weights_or_snapshot = |path: &PathBuf| extension(path) == "safetensors" || is_snapshot(path);
+    let is_weights_or_snapshot = |path: &PathBuf| {
+        extension(path) == "safetensors" || FileKind::of(&io::first_bytes(path)) == Some(FileKind::Snapshot)
+    };
     match source.file().filter(is_weights_or_snapshot) {
         Some(path) if source.set.is_empty() => Ok(Startup::File(path)),
         Some(path) => Err(Error::input(path.display(), "--set changes a scene, and this is not one")),
@@ -64,24 +66,14 @@ fn startup(source: &Source) -> Result<Startup> {
     }
 }
 
-fn is_snapshot(path: &Path) -> bool {
-    // Only look at regular files. Reading from a pipe would consume the bytes that are needed later.
-    if !path.is_file() {
-        return false;
-    }
-    let mut header = [0; 8];
-    let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
-    read.is_ok() && FileKind::of(&header) == Some(FileKind::Snapshot)
-}
-
 impl RecordViewer {
     pub(super) fn run(self) -> Result<()> {
         let startup = startup(&self.source)?;
         let inputs = match &startup {
-            Startup::Scene(scene, _) => self.source.inputs(scene),
+            Startup::Scene(scene, _) => scene.inputs().collect(),
             Startup::File(path) => vec![path.clone()],
         };
-        guard::check_not_an_input(&self.output, &inputs)?;
+        Video::guard(&self.output, &mut Guard::new(inputs))?;
         let tab = self.panel.map(|panel| match panel {
             Panel::Profiler => Tab::Profiler,
             Panel::Analysis => Tab::Analysis,

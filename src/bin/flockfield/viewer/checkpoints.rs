@@ -87,7 +87,7 @@ impl Checkpoints {
                 let snapshot = snapshot.take()?;
                 let message = format!("Saved step {} to {}", snapshot.steps(), output.path().display());
                 if extension(output.path()) == "flock" {
-                    output.finish_with(&snapshot.to_bytes())?;
+                    snapshot.write(output)?;
                 } else {
                     snapshot.write_particles(output)?;
                 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Viewer;
 use flockfield::formats::FileKind;
 use flockfield::gpu::Recorder;
-use flockfield::io::{self, Output};
+use flockfield::io::{self, Guard, Output};
 use flockfield::rule::RuleKind;
 use flockfield::{Error, Result, Scene, Simulation, Value};
 
@@ -67,6 +67,18 @@ impl Viewer {
 
     /// Saves the scene, the weights, a snapshot or the particles, depending on the file's extension.
     pub(super) fn save(&mut self, recorder: &mut Recorder<'_>, path: PathBuf) -> Result<()> {
+        // Saving may replace the file that the same thing was read from, but no other input.
+        let scene = self.simulation.scene();
+        let weights = scene.get("rule.weights").and_then(Value::as_text).map(Path::new);
+        let continued = match extension(&path).as_str() {
+            "toml" | "flock" => vec![Path::new(scene.origin())],
+            "safetensors" => weights.into_iter().collect(),
+            "zip" => {
+                scene.settings().particles.from.as_deref().into_iter().chain([Path::new(scene.origin())]).collect()
+            }
+            _ => scene.settings().particles.from.as_deref().into_iter().collect(),
+        };
+        Guard::new(scene.inputs()).add_continuing(&path, &continued)?;
         match extension(&path).as_str() {
             "toml" => self.simulation.scene().save(&path)?,
             "safetensors" => {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
+use flockfield::io::Guard;
 use flockfield::rule::FieldForm;
 use flockfield::shape::{Coupling, Landing, Shape};
 use flockfield::train::{FieldOptions, FieldWeights, train_field};
@@ -18,11 +19,11 @@ struct Target {
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
 
-    /// The paths of an SVG
+    /// An SVG, as a browser shows it
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 
-    /// The silhouette in a PNG or a JPEG
+    /// The subject of a PNG, JPEG, WebP or GIF
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
 
@@ -36,7 +37,7 @@ pub(in crate::cli) struct TrainField {
     #[command(flatten)]
     target: Target,
 
-    /// An installed font's name, or a font file [default: DejaVu Sans, which is built in]
+    /// An installed font's name, such as "Arial Bold", or a TTF, OTF or WOFF file [default: DejaVu Sans, which is built in]
     #[arg(long, conflicts_with_all = ["svg", "image", "points"])]
     font: Option<String>,
 
@@ -95,9 +96,9 @@ impl TrainField {
     pub(super) fn run(self) -> Result<()> {
         let Target { svg, image, points, .. } = &self.target;
         let font = self.font.as_ref().map(PathBuf::from);
-        let inputs: Vec<_> = [svg, image, points, &font].into_iter().flatten().cloned().collect();
+        let mut files = Guard::new([svg, image, points, &font, &self.from].into_iter().flatten());
         let options = self.options()?;
-        let output = super::create(&self.output, &inputs)?;
+        let output = super::create(&self.output, &mut files)?;
         let start_time = Instant::now();
         let shape = self.shape()?;
         let load_time = start_time.elapsed();

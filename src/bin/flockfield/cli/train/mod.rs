@@ -3,10 +3,10 @@
 mod field;
 mod rule;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::guard;
-use flockfield::io::Output;
+use flockfield::io::{Guard, Output};
 use flockfield::{Gpu, Result};
 
 #[derive(Debug, clap::Subcommand)]
@@ -26,9 +26,9 @@ impl Train {
     }
 }
 
-/// Creates the weight file. Fails if that would replace one of `inputs`, or a file of another type.
-fn create(path: &Path, inputs: &[PathBuf]) -> Result<Output> {
-    guard::check_not_an_input(path, inputs)?;
+/// Creates the weight file. Fails if that would replace an input, or a file of another type.
+fn create(path: &Path, files: &mut Guard) -> Result<Output> {
+    files.add(path)?;
     guard::check_file_type(path, "safetensors")?;
     Output::create(path)
 }

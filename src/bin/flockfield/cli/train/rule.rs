@@ -3,14 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use flockfield::io::Output;
+use flockfield::io::{Guard, Output};
 use flockfield::train::{BestBoids, Examples, RuleOptions, TrackOptions, TrackedFlock, Tracks};
 use flockfield::{Error, Gpu, Result, block_on};
 use serde_json::{Map, Value as Json, json};
 
 use crate::cli::source::Source;
-use crate::cli::{guard, merge_json, print, print_status, progress_bar, rounded, with_flag_names};
+use crate::cli::{merge_json, print, print_status, progress_bar, rounded, with_flag_names};
 use crate::text::counted;
+
+/// The relative difference beyond which a file's own frame rate contradicts `--fps`.
+const FPS_TOLERANCE: f64 = 0.02;
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct TrainRule {
@@ -20,13 +23,16 @@ pub(in crate::cli) struct TrainRule {
     /// Change a key of that scene
     #[arg(long, value_name = "KEY=VALUE", requires = "scene")]
     set: Vec<String>,
-    /// Recorded positions: an npy of (frames, particles, axes), or a CSV of frame, id, x, y
+    /// Recorded positions: a tracker's CSV, a folder with a file for each animal, or an npy of (frames, particles, axes)
     #[arg(long, value_name = "FILE", requires_all = ["radius", "fps"])]
     tracks: Option<PathBuf>,
+    /// Which columns to read, by name or by number, as in frame=slice,id=cell,x=XM,y=YM. The others are found by name
+    #[arg(long, value_name = "ROLE=COLUMN,...", requires = "tracks")]
+    columns: Option<String>,
     /// The neighbour radius, in the same units as the tracks
     #[arg(long, value_name = "R", requires = "tracks", value_parser = positive)]
     radius: Option<f32>,
-    /// The number of frames per unit of time
+    /// The number of frames per unit of time, as the file numbers them
     #[arg(long, value_name = "HZ", requires = "tracks", value_parser = positive)]
     fps: Option<f32>,
     /// The size of the world, if it wraps
@@ -72,11 +78,11 @@ struct Recorded {
 
 impl TrainRule {
     pub(super) fn run(self) -> Result<()> {
-        let inputs = self.scene.iter().map(PathBuf::from).chain(self.tracks.clone());
-        let output = super::create(&self.output, &inputs.collect::<Vec<_>>())?;
         let load = |name: &String| Source { scene: Some(name.clone()), set: self.set.clone() }.load(name);
         let scene = self.scene.as_ref().map(load).transpose()?;
-        let recorded = self.tracks.as_deref().map(|path| self.recorded(path)).transpose()?;
+        let mut files = Guard::new(scene.iter().flat_map(|loaded| loaded.scene.inputs()).chain(self.tracks.clone()));
+        let output = super::create(&self.output, &mut files)?;
+        let recorded = self.tracks.as_deref().map(|path| self.recorded(path, &mut files)).transpose()?;
         let gpu = Gpu::open()?;
         let start_time = Instant::now();
         let examples = match (scene, &recorded) {
@@ -103,6 +109,7 @@ impl TrainRule {
             "form": self.form,
             "gate": has_gate,
             "examples": count,
+            "held_out_examples": examples.held_out_count(),
             "errors": errors,
             "seconds": rounded(seconds),
             "trained_on": device_name,
@@ -129,8 +136,19 @@ impl TrainRule {
     }
 
     /// Reads the tracks at `path`, and creates the outputs that go beside the weight file.
-    fn recorded(&self, path: &Path) -> Result<Recorded> {
-        let tracks = Tracks::open(path)?;
+    fn recorded(&self, path: &Path, files: &mut Guard) -> Result<Recorded> {
+        let tracks =
+            self.columns.as_deref().unwrap_or_default().parse().and_then(|columns| Tracks::open_with(path, &columns));
+        let tracks = tracks.map_err(|error| with_flag_names(error, &[["columns", "--columns"]]))?;
+        for note in tracks.notes() {
+            log::info!("{}: {note}", path.display());
+        }
+        let fps = f64::from(self.fps.unwrap_or_default());
+        // A column of times may be in milliseconds.
+        let agrees = |stated: f64| [stated, 1e3 * stated].iter().any(|rate| (rate / fps - 1.0).abs() < FPS_TOLERANCE);
+        if let Some(stated) = tracks.stated_fps().filter(|&stated| !agrees(stated)) {
+            log::warn!("{} has {} frames per unit of time, but --fps {fps} is used", path.display(), rounded(stated));
+        }
         let frames = counted(tracks.frames() as u64, "frame");
         print_status(format_args!(
             "read {frames} of {} in {}D",
@@ -141,7 +159,7 @@ impl TrainRule {
             log::warn!(
                 "{} across most of the recording's extent. If the world wraps, give --wrap; an array must be \
                  (frames, particles, axes)",
-                counted(tracks.jumps() as u64, "leap")
+                counted(tracks.jumps() as u64, "jump")
             );
         }
         let scene = self.output.with_extension("toml");
@@ -151,14 +169,13 @@ impl TrainRule {
             let cause = "the scene for the result would replace this file; give the weights another name";
             return Err(Error::input(scene.display(), cause));
         }
-        guard::check_not_an_input(&start, &[path.to_owned()])?;
 
         let mut options = TrackOptions::new(self.radius.unwrap_or_default(), self.fps.unwrap_or_default());
         options.wrap = Some(self.wrap.clone()).filter(|sides| !sides.is_empty());
         options.smoothing = self.smooth.unwrap_or_default();
         let flock = TrackedFlock::new(tracks, options)
             .map_err(|error| with_flag_names(error, &[["wrap", "--wrap"], ["smoothing", "--smooth"]]))?;
-        Ok(Recorded { flock, scene: Output::create(&scene)?, start: Output::create(&start)? })
+        Ok(Recorded { flock, scene: files.create(&scene)?, start: files.create(&start)? })
     }
 }
 

@@ -9,10 +9,11 @@ use crate::viewer::pointer::Tool;
 use crate::viewer::{Action, Viewer};
 use flockfield::Scene;
 use flockfield::render::Palette;
-use flockfield::rule::{Generator, Life, Matrix, RuleSettings};
+use flockfield::rule::{ForceProfile, Generator, Life, Matrix, RuleSettings};
 
 /// Each tab's label, and the key of its matrix.
-const TABS: [(&str, &str); 3] = [("Attraction", "rule.matrix"), ("Radius", "rule.radii"), ("Core", "rule.cores")];
+const TABS: [(&str, &str); 4] =
+    [("Attraction", "rule.matrix"), ("Radius", "rule.radii"), ("Core", "rule.cores"), ("Repulsion", "rule.repulsions")];
 
 #[derive(Default)]
 pub(in crate::viewer) struct Editor {
@@ -36,22 +37,48 @@ fn life_of(scene: &Scene) -> Option<&Life> {
     if let RuleSettings::Life(life) = &scene.settings().rule { Some(life) } else { None }
 }
 
+/// The greatest size of a number that each pair of types has, or 1 if that is more.
+fn largest(life: &Life, number: impl Fn([usize; 2]) -> f64) -> f64 {
+    let types = life.types as usize;
+    (0..types * types).map(|index| number([index / types, index % types]).abs()).fold(1.0, f64::max)
+}
+
+/// The linear profile's attractions are accelerations, and may be far above the usual limit of 1.
+fn attraction_scale(life: &Life) -> f64 {
+    if life.profile == ForceProfile::Linear {
+        largest(life, |pair| life.matrix.get(pair).unwrap_or_default())
+    } else {
+        1.0
+    }
+}
+
 impl Viewer {
     pub(super) fn life_editor(&mut self, ui: &mut Ui) {
+        let Some(life) = life_of(self.simulation.current()).cloned() else { return };
+        // Only the tabs that the profile reads are shown.
+        let tabs = match life.profile {
+            ForceProfile::Constant => 2,
+            ForceProfile::Linear => 4,
+            _ => 3,
+        };
+        self.panels.life.tab = self.panels.life.tab.min(tabs - 1);
         ui.horizontal(|ui| {
-            for (index, (label, _)) in TABS.into_iter().enumerate() {
+            for (index, (label, _)) in TABS.into_iter().enumerate().take(tabs) {
                 ui.selectable_value(&mut self.panels.life.tab, index, label);
             }
         });
-        let Some(life) = life_of(self.simulation.current()).cloned() else { return };
         let key = self.panels.life.key();
         let types = life.types as usize;
-        let original_radius = life_of(&self.original).unwrap_or(&life).radius;
+        let original = life_of(&self.original).unwrap_or(&life);
+        let original_radius = original.radius;
+        let attraction_scale = attraction_scale(original);
+        let repulsion_scale = largest(original, |pair| original.repulsion(pair));
         // The tab's matrix if it is set, the single value that applies otherwise, and the range of the entries.
         let (explicit, uniform_value, range) = match self.panels.life.tab {
-            0 => (Some(&life.matrix), 0.0, [-1.0, 1.0]),
+            0 => (Some(&life.matrix), 0.0, [-attraction_scale, attraction_scale]),
             1 => (life.radii.as_ref(), life.radius, [0.1 * original_radius, 2.0 * original_radius]),
-            _ => (life.cores.as_ref(), life.core, [0.02, 0.98]),
+            2 => (life.cores.as_ref(), life.core, [0.02, 0.98]),
+            _ => (life.repulsions.as_ref(), life.repulsion([0, 0]), [0.0, 2.0 * repulsion_scale]),
         };
         let shown = explicit.cloned().unwrap_or_else(|| Matrix::filled(types, uniform_value));
         let pair = &mut self.panels.life.pair;
@@ -74,9 +101,10 @@ impl Viewer {
 
     fn force_curve(&self, ui: &mut Ui, life: &Life) {
         let pair @ [row, column] = self.panels.life.pair;
+        let unit = if life.profile == ForceProfile::Mohr { life.radius } else { attraction_scale(life) };
         let points: PlotPoints<'_> = (0..=100)
             .map(|step| f64::from(step) / 100.0)
-            .map(|fraction| [fraction, life.force(pair, fraction * life.radius) / life.radius])
+            .map(|fraction| [fraction, life.force(pair, fraction * life.radius) / unit])
             .collect();
         ui.weak(format!("The pull of type {column} on type {row}, against distance"));
         let plot = Plot::new("force").height(64.0).include_y(-1.0).include_y(1.0);
@@ -93,11 +121,13 @@ impl Viewer {
                 if ui.button(generator.map_or("mutate", Generator::name)).clicked() {
                     let seed = crate::viewer::fresh_seed(self.panels.life.seed, &self.simulation);
                     self.panels.life.seed = seed;
+                    // New matrices run from -1 to 1, so they are made at that scale and then multiplied back.
+                    let scale = life_of(&self.original).map_or(1.0, attraction_scale);
                     let matrix = match generator {
                         Some(generator) => Matrix::random(generator, shown.types(), seed),
-                        None => attraction.varied(0.15, seed),
+                        None => attraction.scaled(scale.recip()).varied(0.15, seed),
                     };
-                    let mut changes = vec![("rule.matrix".to_owned(), matrix.rounded().into())];
+                    let mut changes = vec![("rule.matrix".to_owned(), matrix.scaled(scale).rounded().into())];
                     changes.extend(self.simulation.current().rebirth_for_random_world());
                     self.actions.push(Action::Edit(changes));
                 }
