@@ -12,6 +12,7 @@ use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder};
 pub(super) struct Step {
     pub(super) plan: Plan,
     sorting: Option<Sorting>,
+    /// Counts the step. If the rule sees neighbours, it also copies the particles into cell order.
     begin: Dispatch,
     /// Each of the rule's passes, with its name.
     passes: Vec<(&'static str, Dispatch)>,
@@ -30,7 +31,8 @@ impl Step {
         [state, next]: [&State; 2],
         shared: &Bindings<'_>,
     ) -> Result<Self> {
-        let has_births = state.layout.has_lifetime() && state.is(next);
+        let is_probe = !state.is(next);
+        let has_births = state.layout.has_lifetime() && !is_probe;
         let births = has_births.then(|| Births::new(gpu, state, shared)).transpose()?;
         let Some(lattice) = plan.lattice else {
             let per_thread = setup.rule.particles_per_thread();
@@ -44,7 +46,7 @@ impl Step {
         let sorting = Sorting::new(gpu, plan.sort, setup.world.domain(), lattice, state)?;
         let dispatch = |shader, entry, from: &State, to: &State| {
             let bindings = [shared, &sorting.bindings(), &from.to_read(), &to.to_write()].concat();
-            // Even with no particles, one thread must advance the step's state.
+            // Even with no particles, one thread must count the step.
             gpu.dispatch(shader, entry, &bindings, state.count.max(1))
         };
         // The state goes to a sorted copy and back, so between steps it is always in the same buffers.
@@ -82,12 +84,13 @@ impl Step {
         Ok(collect.with_work(work.unwrap_or_default()))
     }
 
-    /// Records the passes under their own names, or else all under `one_name`. The caller ends the last span.
+    /// Records the passes under their own names, or all under `one_name` if that is given. The profiler times each
+    /// name as a span, and the caller ends the last one.
     pub(super) fn record(&self, recorder: &mut Recorder<'_>, one_name: Option<&'static str>) {
         let name = |pass| one_name.unwrap_or(pass);
         if let Some(sorting) = &self.sorting {
             sorting.record(recorder, ["hash", "sort", "ranges"].map(name));
-            // Each sort's last pass also moves the particles, so that the profiler has one span for each name.
+            // The copy into cell order is timed with the sort's last pass, so that the profiler has one span for each name.
             let last_pass = if matches!(sorting, Sorting::Radix(_)) { "ranges" } else { "sort" };
             recorder.run(name(last_pass), [&self.begin]);
         } else {

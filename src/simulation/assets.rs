@@ -106,7 +106,7 @@ impl Assets {
     }
 
     /// How many tracks are replayed beside the scene, if any are.
-    pub(super) fn recorded_count(&self) -> Option<u32> {
+    pub(super) fn replayed_count(&self) -> Option<u32> {
         if let Some(Beside::Tracks(recording)) = &self.beside { Some(recording.particles as u32) } else { None }
     }
 

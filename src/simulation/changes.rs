@@ -22,7 +22,7 @@ impl Simulation {
     ///
     /// A larger `particles.count` adds the particles that the initial state would have had, and a smaller
     /// one removes the highest ids. A new `world.size` wraps every particle into the world, unless
-    /// that is open. A new number of types assigns the types as in an initial state.
+    /// the boundary is `open`. A new number of types assigns the types as in an initial state.
     ///
     /// Setting `rule.weights` or `rule.file` reads the file, even if the path is the same. Weights of the same
     /// shape only need a buffer write. Setting `rule.text` trains a network first, which blocks.
@@ -51,6 +51,7 @@ impl Simulation {
     pub(super) fn record_cues(&mut self, recorder: &mut Recorder<'_>) -> Result<()> {
         let mut changes = self.scene.changes_at(self.steps());
         let switches_rule = changes.iter().any(|(key, _)| key == "rule.kind");
+        // With `rule.sweep`, the blend of two fields swings from the first to the second and back, like a cue that repeats.
         if let Some(field) = field_of(&self.now).filter(|field| field.sweep > 0 && !switches_rule) {
             let angle = std::f64::consts::TAU * self.steps() as f64 / f64::from(field.sweep);
             changes.push(("rule.blend".to_owned(), (0.5 - 0.5 * angle.cos()).into()));
@@ -96,7 +97,7 @@ impl Simulation {
         let reloads = changes.iter().any(|(key, _)| may_load(key));
         let assets = if reloads { self.cache.assets(self.gpu(), &next)? } else { self.assets.clone() };
         let next = self.with_flights_restarted(next, &assets)?;
-        // The brush changes the count but not the key, so use the key only when this change sets it.
+        // Adding or erasing particles by hand changes the count but not the key, so use the key only when this change sets it.
         let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
         let count = if recounts { next.settings().particles.count_or_zero() } else { self.slot_count() };
 
@@ -104,9 +105,9 @@ impl Simulation {
         let primary = self.engine.prepare(primary_setup, count)?;
         let beside = match (&self.beside, beside_setup) {
             (_, None) => BesideChange::Remove,
-            (Some(engine), Some(setup)) if assets.recorded_count() == self.assets.recorded_count() => {
+            (Some(engine), Some(setup)) if assets.replayed_count() == self.assets.replayed_count() => {
                 check_recording_fits(engine, &assets)?;
-                let beside_count = assets.recorded_count().unwrap_or(count);
+                let beside_count = assets.replayed_count().unwrap_or(count);
                 BesideChange::Continue(Box::new(engine.prepare(setup, beside_count)?))
             }
             (_, Some(setup)) => {
@@ -126,8 +127,8 @@ impl Simulation {
         Ok(())
     }
 
-    /// Restarts a field's flights if its source or its panels have changed. Otherwise, particles that were already
-    /// flying from the old source would miss the target.
+    /// Under a field, particles fly from source ellipses to a target. If new weights have other ellipses, or `rule.show`
+    /// lays them out differently, a particle in flight would miss. So this schedules a new start for all of them.
     fn with_flights_restarted(&self, next: Scene, assets: &Assets) -> Result<Scene> {
         let layout =
             |scene: &Scene, assets: &Assets| Some((assets.field_pair()?.first.source.clone(), field_of(scene)?.show));
@@ -151,10 +152,10 @@ pub(super) fn prepare_beside(
     assets: &Assets,
 ) -> Result<PreparedFork> {
     check_recording_fits(engine, assets)?;
-    engine.prepare_fork(change, setup, assets.recorded_count())
+    engine.prepare_fork(change, setup, assets.replayed_count())
 }
 
 fn check_recording_fits(engine: &Engine, assets: &Assets) -> Result<()> {
     let Some(Beside::Tracks(recording)) = &assets.beside else { return Ok(()) };
-    engine.gpu().check_fits(recording.positions.len() as u64, 16, "recorded positions")
+    engine.gpu().check_fits(recording.positions.len() as u64, size_of::<[f32; 4]>() as _, "recorded positions")
 }

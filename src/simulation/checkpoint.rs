@@ -67,7 +67,7 @@ impl Simulation {
         let (primary, beside) = assets.setups(&now)?;
         let engine = restore_engine(gpu, snapshot, 0, primary, None)?;
         let beside =
-            beside.map(|setup| restore_engine(gpu, snapshot, 1, setup, assets.recorded_count())).transpose()?;
+            beside.map(|setup| restore_engine(gpu, snapshot, 1, setup, assets.replayed_count())).transpose()?;
         let cache = Default::default();
         Ok(Self {
             scene,
