@@ -22,6 +22,7 @@ mod sets;
 mod silhouette;
 mod svg;
 mod svg_paths;
+mod svg_render;
 #[cfg(test)]
 mod tests;
 mod text;

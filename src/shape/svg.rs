@@ -4,11 +4,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use resvg::tiny_skia::{Pixmap, Rect, Transform};
-use usvg::{Group, ImageHrefResolver, ImageKind, Node, Options, Resolvers, Tree, roxmltree};
+use usvg::{ImageHrefResolver, Options, Resolvers, Tree, roxmltree};
 
-use super::bitmap::{self, Bitmap};
-use super::{Shape, svg_paths};
+use super::{Shape, svg_paths, svg_render};
 use crate::stack::with_large_stack;
 use crate::{Error, Result, io};
 
@@ -16,13 +14,8 @@ pub(crate) const SVG_MEBIBYTES: u32 = 32;
 /// The limit on coordinates and sizes. A larger arc is split into more curves, so a huge one would exhaust the
 /// memory.
 const MAX_NUMBER: f64 = 1e12;
-/// The size of a rendering, and the limit on each of its sides.
+/// The size of a rendering.
 const RENDERED_PIXELS: f32 = 1.5e6;
-const MAX_RENDERED_SIDE: f32 = 4096.0;
-/// Each nested group with an opacity, a clip or a mask needs its own layer. This limits the pixels of all those layers.
-const MAX_LAYER_PIXELS: f32 = 6e7;
-/// The clear pixels around the artwork in a rendering.
-const MARGIN: f32 = 4.0;
 
 impl Shape {
     /// Reads the contents of an SVG file. `name` is the file's name in error messages.
@@ -41,67 +34,11 @@ impl Shape {
         if let Some(drawings) = svg_paths::drawings(&tree) {
             return Self::from_drawings(place, &drawings, None).map(Self::without_overlaps);
         }
-        let depth = inspect(path, tree.root())?;
-        let rendering = render(&tree, pixels.min(MAX_LAYER_PIXELS / (depth + 1) as f32));
-        let bitmap = rendering.ok_or_else(|| Error::input(&place, "there is nothing visible in it"))?;
+        let bitmap = svg_render::render(path, &tree, pixels)?;
         // Artwork that leaves no room for a margin has a backdrop, which is then the ground.
         let has_clear_ground = bitmap.has_clear_ground() || bitmap.border().all(|index| bitmap.pixels[index][3] == 0);
         Self::from_bitmap(place, &bitmap, has_clear_ground)
     }
-}
-
-/// Checks the size of every embedded image, and returns the greatest number of nested layers.
-fn inspect(path: &Path, group: &Group) -> Result<u32> {
-    let mut depth = 0;
-    for node in group.children() {
-        match node {
-            Node::Group(inner) => depth = depth.max(inspect(path, inner)?),
-            Node::Image(image) => {
-                bitmap::check_size(path, image.size().width().ceil() as u32, image.size().height().ceil() as u32)?
-            }
-            _ => {}
-        }
-        // These are the contents of its clip, its mask and its patterns.
-        let mut subroots = Vec::new();
-        node.subroots(|root| subroots.push(inspect(path, root)));
-        for subroot in subroots {
-            depth = depth.max(subroot? + 1);
-        }
-    }
-    Ok(depth + u32::from(group.should_isolate()))
-}
-
-/// If a group has only raster images, the most pixels that any of them has in a unit of the page.
-fn image_resolution(group: &Group) -> Option<f32> {
-    let resolution = |node: &Node| match node {
-        Node::Group(inner) => image_resolution(inner),
-        Node::Image(image) if !matches!(image.kind(), ImageKind::SVG(_)) => {
-            Some(image.abs_transform().get_scale().0.recip())
-        }
-        _ => None,
-    };
-    group.children().iter().map(resolution).reduce(|a, b| Some(a?.max(b?)))?
-}
-
-/// Renders the part of the page that has artwork, at about this many `pixels`.
-fn render(tree: &Tree, pixels: f32) -> Option<Bitmap> {
-    let page = tree.size().to_rect(0.0, 0.0)?;
-    let artwork = tree.root().abs_layer_bounding_box()?.to_rect().intersect(&page)?;
-    let scale = (pixels / (artwork.width() * artwork.height()))
-        .sqrt()
-        .min(MAX_RENDERED_SIDE / artwork.width().max(artwork.height()));
-    // Enlarging an image would only blur its edges.
-    let scale = image_resolution(tree.root()).map_or(scale, |resolution| scale.min(resolution));
-    let area: Rect = artwork.outset(MARGIN / scale, MARGIN / scale)?.intersect(&page)?;
-    let mut pixmap = Pixmap::new((scale * area.width() + 1e-3) as u32, (scale * area.height() + 1e-3) as u32)?;
-    resvg::render(
-        tree,
-        Transform::from_scale(scale, scale).pre_translate(-area.left(), -area.top()),
-        &mut pixmap.as_mut(),
-    );
-    let pixels: Vec<[u8; 4]> = pixmap.data().as_chunks().0.to_vec();
-    let is_visible = pixels.iter().any(|pixel| pixel[3] > 0);
-    is_visible.then_some(Bitmap { width: pixmap.width() as usize, height: pixmap.height() as usize, pixels })
 }
 
 /// Decodes the file's text. A gzipped file (`.svgz`) is decompressed first.
