@@ -84,7 +84,7 @@ impl OpenWindow {
             return Err(error);
         }
         self.window.pre_present_notify();
-        self.screen.gpu.queue().present(frame);
+        self.screen.present(frame);
         if let Some(job) = self.first_job.take() {
             host.start(job);
         } else if let Some(viewer) = host.viewer() {

@@ -1,5 +1,9 @@
 //! Paints the panels and the picture into a texture, which is either the window's or an offscreen one.
 
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
 use super::Viewer;
 use flockfield::{Error, Gpu, Renderer, Result};
 
@@ -92,7 +96,11 @@ impl Painter {
         let screen =
             egui_wgpu::ScreenDescriptor { size_in_pixels: [target.width(), target.height()], pixels_per_point };
         let mut encoder = device.create_command_encoder(&Default::default());
-        let uploads = self.egui.update_buffers(device, queue, &mut encoder, meshes, &screen);
+        // The device can still be lost after the check above.
+        let uploads = match catch_quietly(|| self.egui.update_buffers(device, queue, &mut encoder, meshes, &screen)) {
+            Some(uploads) => uploads,
+            None => return self.check().and(Err(Error::Device("the panels could not be uploaded".to_owned()))),
+        };
         let view = target.create_view(&Default::default());
         let attachment = wgpu::RenderPassColorAttachment {
             view: &view,
@@ -135,6 +143,27 @@ impl Painter {
         let accepted = size.and_then(|size| self.gpu.queue().write_buffer_with(&self.probe, 0, size)).is_some();
         if accepted { Ok(()) } else { Err(Error::Device("the device was lost".to_owned())) }
     }
+}
+
+/// Runs `work`, and returns `None` if it panics. That panic prints nothing.
+fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static INSTALL_HOOK: Once = Once::new();
+    // In a browser a panic cannot be caught, so its message must show.
+    if cfg!(panic = "unwind") {
+        INSTALL_HOOK.call_once(|| {
+            let usual_hook = panic::take_hook();
+            panic::set_hook(Box::new(move |info| {
+                if !IS_QUIET.get() {
+                    usual_hook(info);
+                }
+            }));
+        });
+    }
+    IS_QUIET.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_QUIET.set(false);
+    outcome.ok()
 }
 
 fn create_picture(gpu: &Gpu, size: [u32; 2]) -> wgpu::Texture {

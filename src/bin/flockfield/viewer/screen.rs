@@ -63,6 +63,16 @@ impl Screen {
         }
         self.gpu.poll(wgpu::PollType::Poll).map(|()| None)
     }
+
+    pub(super) fn present(&self, frame: wgpu::SurfaceTexture) {
+        let texture = frame.texture.clone();
+        self.gpu.queue().present(frame);
+        // If the device has just been lost, wgpu keeps the frame, and would panic when the surface is dropped.
+        // Destroying the texture releases it, and does nothing to a frame that was shown. A browser has yet to show it.
+        if cfg!(not(target_family = "wasm")) {
+            texture.destroy();
+        }
+    }
 }
 
 /// Drops a frame whose device has failed. wgpu only releases such a frame during unwinding, and otherwise panics when
