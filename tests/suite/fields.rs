@@ -2,7 +2,7 @@
 
 use crate::common::{Folder, parse_csv};
 
-const RING: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">
+const RING: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="-1 -1 9 9">
     <path transform="rotate(30)" d="M 1 0 A 2 2 0 0 0 5 0 A 2 2 0 0 0 1 0 Z"/></svg>"#;
 
 /// The minimum and maximum distance of the landed particles from their centroid, divided by the mean distance.

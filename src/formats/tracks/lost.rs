@@ -78,7 +78,7 @@ fn stays(recording: &Recording) -> Vec<Stay> {
 }
 
 /// The median length of the steps in which an animal moves, and is not at a marker.
-fn median_step(recording: &Recording) -> f64 {
+pub(super) fn median_step(recording: &Recording) -> f64 {
     let pairs = recording.positions.iter().zip(&recording.positions[recording.particles..]);
     let real_pairs = pairs.filter(|&(&from, &to)| marker(from).is_none() && marker(to).is_none());
     let lengths = real_pairs.map(|(from, to)| from.distance(*to)).filter(|&length| length > 0.0);

@@ -26,6 +26,9 @@ use crate::rule::replay::Recording;
 use crate::text::counted;
 use crate::{Error, Result};
 
+/// Within this many of its usual steps from the origin, float32 holds a position to a ten-thousandth of a step.
+const MAX_STEPS_FROM_ORIGIN: f64 = 1000.0;
+
 /// A recording, and what was found out while reading it.
 #[derive(Clone, Debug)]
 pub(crate) struct Import {
@@ -66,6 +69,12 @@ impl Import {
             let positions = counted(count as u64, "position");
             self.notes
                 .push(format!("a jump to {marker}, {marker} means a lost animal, so that is a gap in {positions}"));
+        }
+        // A table of float32 positions has fewer digits than tell them exactly. Where float32 is fine enough for the
+        // motion, rounding to it makes such a table give the same result as its array.
+        let [low, high] = self.recording.bounds();
+        if low.abs().max(high.abs()).max_element() <= MAX_STEPS_FROM_ORIGIN * lost::median_step(&self.recording) {
+            self.recording.positions.iter_mut().for_each(|position| *position = position.as_vec3().as_dvec3());
         }
         Ok(self)
     }

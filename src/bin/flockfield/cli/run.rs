@@ -48,11 +48,10 @@ impl Run {
         outputs.times_passes = self.json;
         outputs.check(self.steps)?;
         let loaded = self.source.scene.as_ref().map(|name| self.source.load(name)).transpose()?;
-        // The runner checks its own scene too. This comes first, and also covers a scene that a snapshot overrides.
+        // This needs no device, and also covers a scene that a snapshot overrides.
         if let Some(loaded) = &loaded {
             outputs.check_against(&loaded.scene)?;
         }
-        self.paths.check_file_types()?;
 
         let open = || open_gpu(self.portable);
         let gpu = open()?;
@@ -62,6 +61,8 @@ impl Run {
             (None, None) => return Err(Error::input("run", "name a scene, or a snapshot with --resume")),
         };
         let memory = gpu.memory();
+        outputs.check_against(simulation.scene())?;
+        self.paths.check_file_types()?;
         let runner = Runner::new(simulation, self.steps, &outputs)?;
         if self.resume.is_some() {
             self.paths.keep_earlier_parts()?;
