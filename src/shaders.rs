@@ -15,9 +15,10 @@ use crate::gpu::{AdapterKind, Shader};
 use crate::nn::interaction::{Architecture, Interaction};
 use crate::nn::{Activation, Field, Form, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};
 use crate::render::Look;
-use crate::rule::RuleKind;
 use crate::rule::field::FieldPair;
 use crate::rule::replay::Recording;
+use crate::rule::three_passes::ThreePasses;
+use crate::rule::{NeighbourAttributes, RuleKind};
 use crate::settings::ColourBy;
 use crate::shape::Shape;
 use crate::simulation::{AssetCache, Assets, Beside, Loaded};
@@ -59,14 +60,14 @@ pub fn all() -> Result<BTreeMap<String, String>> {
             for design in designs(axes) {
                 train::rule::compile(&gpu, &untrained(design))?;
             }
-            for variant in variants(axes, &dataset.field)? {
-                for (setup, look) in setups(&variant, axes) {
-                    exercise(&gpu, setup, &look, &mut renderer)?;
-                    // Collect the shaders now, because a device drops a user rule's shaders when it compiles the
-                    // next user rule.
-                    for shader in gpu.shaders() {
-                        adapters.entry(shader).or_default().insert(kind.name());
-                    }
+            let variants = variants(axes, &dataset.field)?;
+            let of_scenes = variants.iter().flat_map(|variant| setups(variant, axes));
+            for (setup, look) in of_scenes.chain([setup_with_passes(axes)?]) {
+                exercise(&gpu, setup, &look, &mut renderer)?;
+                // Collect the shaders now, because a device drops a user rule's shaders when it compiles the
+                // next user rule.
+                for shader in gpu.shaders() {
+                    adapters.entry(shader).or_default().insert(kind.name());
                 }
             }
         }
@@ -167,6 +168,12 @@ fn setups(variant: &Variant, axes: usize) -> Vec<(Setup, Look)> {
         Some((beside.unwrap_or(own), Look::new(&scene.settings().view)))
     };
     (0..1 << SWITCHES.len()).filter_map(combination).collect()
+}
+
+fn setup_with_passes(axes: usize) -> Result<(Setup, Look)> {
+    let scene = Scene::parse(&world_keys(axes))?;
+    let rule = Arc::new(ThreePasses(NeighbourAttributes::Velocities));
+    Ok((Setup::new(scene.shared_settings(), rule), Look::new(&scene.settings().view)))
 }
 
 /// Runs every engine operation that the viewer, the command line or the library can ask for.

@@ -13,6 +13,8 @@ pub(crate) mod life;
 mod none;
 mod registry;
 pub(crate) mod replay;
+#[cfg(any(test, feature = "shaders"))]
+pub(crate) mod three_passes;
 pub(crate) mod user;
 mod vicsek;
 
