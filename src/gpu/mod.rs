@@ -1,6 +1,10 @@
 //! Opens a device, records work for it, and reads results back.
 //!
 //! Nothing here knows about particles.
+#![cfg_attr(
+    target_family = "wasm",
+    expect(clippy::arc_with_non_send_sync, reason = "these types cross threads in native code, but not in a browser")
+)]
 
 mod adapter;
 mod buffer;

@@ -177,12 +177,14 @@ impl Shader {
     }
 
     /// A short name for use in file names, such as `rule-boids`. It comes from the last WGSL file in the shader.
+    #[cfg(feature = "shaders")]
     pub(crate) fn subject(&self) -> String {
         let file = self.pieces.iter().rev().find_map(|piece| piece.name.strip_prefix("wgsl/")?.strip_suffix(".wgsl"));
         file.filter(|_| self.is_built_in()).unwrap_or("user-rule").replace('/', "-")
     }
 
     /// The text for people and tools to read, with a comment that names each piece.
+    #[cfg(feature = "shaders")]
     pub(crate) fn listing(&self) -> String {
         let checks = if self.is_built_in() { "off" } else { "on" };
         let resolved = self.parse().map_or_else(|_| self.clone(), |(shader, _)| shader);

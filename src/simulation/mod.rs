@@ -17,7 +17,9 @@ mod readings;
 mod tests;
 
 pub use asset_cache::AssetCache;
-pub(crate) use assets::{Assets, Beside, Loaded};
+#[cfg(feature = "shaders")]
+pub(crate) use assets::Loaded;
+pub(crate) use assets::{Assets, Beside};
 pub use budget::{Fit, FrameBudget};
 pub use monitor::{Detail, Monitor, Reading};
 pub(crate) use pacer::Pacer;

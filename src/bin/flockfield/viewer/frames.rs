@@ -79,7 +79,6 @@ impl OpenWindow {
             return Ok(());
         };
         if let Err(error) = self.paint(&frame.texture, host) {
-            #[cfg(not(target_family = "wasm"))]
             super::screen::abandon(frame);
             return Err(error);
         }

@@ -85,6 +85,10 @@ pub(super) fn abandon(frame: wgpu::SurfaceTexture) {
     }));
 }
 
+/// A browser cannot unwind, and lets any frame be dropped.
+#[cfg(target_family = "wasm")]
+pub(super) fn abandon(_: wgpu::SurfaceTexture) {}
+
 fn create_surface(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<wgpu::Surface<'static>> {
     instance.create_surface(window.clone()).map_err(|error| {
         Error::Device(format!("no driver can draw in this window ({error}); `flockfield info` lists the adapters"))
