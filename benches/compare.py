@@ -2,7 +2,8 @@
 
     python3 benches/compare.py target/release/flockfield [steps] [loads] [networks] [studies] [pictures]
 
-It exits with 1 if a neighbour count differs from the baseline's, or a time is over its limit.
+It needs nvcc, PyTorch and NVIDIA Warp. It exits with 1 if a neighbour count differs from a baseline's, or a time
+is over its limit.
 """
 
 import functools
@@ -18,20 +19,21 @@ from typing import Any
 
 Report = dict[str, Any]
 BASELINES = Path(__file__).parent / "baselines"
-# Each row has a workload, its particles, its steps, and the maximum ratio of its time to the baseline's.
+# Each row has a workload, its particles, its steps, and the maximum ratio of its time to that of tuned CUDA.
 STEPS = [
-    ("boids", 1_000_000, 600, 0.85),
-    ("life", 1_000_000, 600, 0.85),
-    ("circles", 1_000_000, 200, 0.9),
-    ("learned", 1_000_000, 600, 2.5),
-    ("boids", 12_000, 600, 0.7),
-    ("boids", 10_000_000, 600, 0.9),
-    ("boids", 50_000_000, 100, 1.0),
+    ("boids", 1_000_000, 600, 1.15),
+    ("life", 1_000_000, 600, 1.1),
+    ("circles", 1_000_000, 200, 1.1),
+    ("learned", 1_000_000, 600, 3.0),
+    ("boids", 12_000, 600, 1.3),
+    ("boids", 10_000_000, 600, 1.15),
+    ("boids", 50_000_000, 100, 1.25),
 ]
+WARP_ROWS = [("boids", 1_000_000), ("circles", 1_000_000)]
 # The lower bound on the time of the arithmetic and the memory traffic of a million boids, on an H100.
 LOWER_BOUND_MS = 0.06
 FLOCK = "world.size = [0.464, 0.464]\nparticles.count = 4000\nmotion = { min_speed = 0.1, max_speed = 0.25 }"
-FRAME_LIMIT_MS = 1.5
+FRAME_LIMIT_MS = 0.45
 VIDEO_LIMIT_S = 20.0
 
 failures: list[str] = []
@@ -64,47 +66,66 @@ def table(*headings: str) -> None:
     row(*["---"] * len(headings))
 
 
+@functools.cache
+def compiled(name: str, scratch: Path) -> Path:
+    program = scratch / name
+    output("nvcc", "-O3", "-use_fast_math", "-std=c++17", "-arch=native", BASELINES / f"{name}.cu", "-o", program)
+    return program
+
+
+@functools.cache
+def baseline(*command: object) -> Report:
+    report: Report = json.loads(output(*command).splitlines()[-1])
+    return report
+
+
 def steps(program: str, scratch: Path) -> None:
-    cuda = scratch / "step"
-    output("nvcc", "-O3", "-use_fast_math", "-std=c++17", "-arch=native", BASELINES / "step.cu", "-o", cuda)
     passes = ["hash", "ranges", "sort", "force"]
-    table("workload", "particles", "neighbours", "ms a step", "CUDA", "ratio", *passes, "error")
-    baseline = functools.cache(lambda *arguments: json.loads(output(cuda, *arguments)))
+    table("workload", "particles", "neighbours", "ours", "tuned CUDA", "ratio", "plain CUDA", "Warp", *passes, "error")
     reports = {}
     for workload, particles, count, limit in STEPS:
-        theirs = baseline(workload.replace("learned", "boids"), particles, count)
+        work = (workload.replace("learned", "boids"), particles, count)
+        theirs = {name: baseline(compiled(name, scratch), *work) for name in ("tuned", "step")}
+        if (workload, particles) in WARP_ROWS:
+            theirs["Warp"] = baseline(sys.executable, BASELINES / "warp_step.py", *work)
         ours = reports[workload, particles] = bench(program, workload, "--particles", particles, "--steps", count)
-        name = f"{workload} at {particles:,}"
-        ratio = ours["ms_per_step"] / theirs["ms_per_step"]
+        ratio = ours["ms_per_step"] / theirs["tuned"]["ms_per_step"]
         first = ours["neighbours_first"]
         last = ours["neighbours_last"]
-        times = [f"{ms:.3f}" for ms in (ours["ms_per_step"], theirs["ms_per_step"])]
-        parts = [f"{ours['passes_ms'].get(part, 0):.3f}" for part in passes]
         error = ours["velocity_error"]
-        row(workload, f"{particles:,}", f"{first:.3f} to {last:.1f}", *times, f"{ratio:.2f}", *parts, f"{error:.0e}")
-        check(abs(first - theirs["neighbours_first"]) <= 0.01, f"{name}: the first neighbours")
-        check(abs(last / theirs["neighbours_last"] - 1) <= 0.05, f"{name}: the last neighbours")
-        check(error <= 1e-4, f"{name}: agreement with the CPU reference")
-        check(ratio <= limit, f"{name}: at most {limit} times CUDA")
+        ms = {name: f"{report['ms_per_step']:.3f}" for name, report in (theirs | {"ours": ours}).items()}
+        times = [ms["ours"], ms["tuned"], f"{ratio:.2f}", ms["step"], ms.get("Warp", "")]
+        parts = [f"{ours['passes_ms'][part]:.3f}" for part in passes]
+        row(workload, f"{particles:,}", f"{first:.3f} to {last:.1f}", *times, *parts, f"{error:.0e}")
+
+        title = f"{workload} at {particles:,}"
+        for name, report in theirs.items():
+            # Warp's particles start at other random places than ours and CUDA's.
+            tolerance = 0.1 if name == "Warp" else 0.01
+            check(abs(first - report["neighbours_first"]) <= tolerance, f"{title}: the first neighbours of {name}")
+            check(abs(last / report["neighbours_last"] - 1) <= 0.05, f"{title}: the last neighbours of {name}")
+        check(error <= 1e-4, f"{title}: agreement with the CPU reference")
+        check(ratio <= limit, f"{title}: at most {limit} times tuned CUDA")
 
     boids = reports["boids", 1_000_000]
-    ms = boids["ms_per_step"]
+    boids_ms = boids["ms_per_step"]
     size = boids["bytes_per_particle"]
     user_ms = bench(program, "wgsl")["ms_per_step"]
     sort = bench(program, "sort")["ms_per_step"]
-    cub = baseline("boids", 1_000_000, 600)["sort32_ms"]
-    print(f"\nboids: {ms / LOWER_BOUND_MS:.1f} times the lower bound, {size} bytes each, on {boids['adapter']}")
-    print(f"boids as a user's rule: {user_ms:.3f} ms, {user_ms / ms:.2f} times the built-in")
+    cub = baseline(compiled("step", scratch), "boids", 1_000_000, 600)["sort32_ms"]
+    print(f"\nboids: {boids_ms / LOWER_BOUND_MS:.1f} times the lower bound, {size} bytes each, on {boids['adapter']}")
+    print(f"boids as a user's rule: {user_ms:.3f} ms, {user_ms / boids_ms:.2f} times the built-in")
     print(f"sort of 1M pairs: {sort:.3f} ms, CUB {cub:.3f} ms, ratio {sort / cub:.2f}")
-    check(reports["boids", 10_000_000]["ms_per_step"] <= 10 * ms, "10M boids: no slower each than 1M")
-    check(size <= 96, "96 bytes a boid")
-    check(user_ms <= 1.25 * ms, "a user's rule: at most 1.25 times the built-in")
-    check(sort <= 1.25 * cub, "the sort: at most 1.25 times CUB")
+    check(reports["boids", 10_000_000]["ms_per_step"] <= 10 * boids_ms, "10M boids: no slower each than 1M")
+    check(size <= 80, "80 bytes a boid")
+    check(user_ms <= 1.1 * boids_ms, "a user's rule: at most 1.1 times the built-in")
+    check(sort <= 1.1 * cub, "the sort: at most 1.1 times CUB")
 
 
 def loads(program: str, scratch: Path) -> None:
     table("workload", "neighbours", "ms a step")
     for command, limit in [
+        ("boids --particles 1300021", math.inf),
         ("boids --neighbours 10", math.inf),
         ("boids --neighbours 500", math.inf),
         ("clump", math.inf),
@@ -115,6 +136,10 @@ def loads(program: str, scratch: Path) -> None:
         counts = [f"{ours[key]:.0f}" for key in ("neighbours_first", "neighbours_last") if ours.get(key)]
         row(command, " to ".join(counts), f"{ours['ms_per_step']:.3f}")
         check(ours["ms_per_step"] <= limit, f"{command}: at most {limit} ms")
+    # A scene's time is the sum of its passes, so it includes the small cost of their timestamps.
+    for scene in ("murmuration", "worms"):
+        ours = json.loads(output(program, "run", scene, "--steps", 600, "--json"))
+        row(f"the scene {scene}", f"{ours['neighbours']:.0f}", f"{sum(ours['passes_ms'].values()):.3f}")
 
 
 def studies(program: str, scratch: Path) -> None:
@@ -136,10 +161,10 @@ def networks(program: str, scratch: Path) -> None:
 
     table("workload", "ms a step", "PyTorch", "ratio", "default network", "error")
     for command, theirs, limit in [
-        ("field", pytorch("dtype", "torch.float16"), 0.25),
-        ("field --portable", pytorch("dtype", "torch.float32"), 0.4),
-        ("train-field", pytorch("workload", "train-field"), 0.5),
-        ("train-field --portable", pytorch("workload", "train-field"), 0.5),
+        ("field", pytorch("dtype", "torch.float16"), 0.17),
+        ("field --portable", pytorch("dtype", "torch.float32"), 0.27),
+        ("train-field", pytorch("workload", "train-field"), 0.2),
+        ("train-field --portable", pytorch("workload", "train-field"), 0.2),
     ]:
         ours = bench(program, *command.split())
         ms = ours["ms_per_step"]
