@@ -26,44 +26,64 @@ const MATRIX_FEATURES: wgpu::Features =
 pub struct FastPaths {
     /// The minimum and the maximum subgroup size, if kernels use subgroups.
     pub(crate) subgroups: Option<[u32; 2]>,
-    /// Whether subgroups of 32 lanes can multiply 16x16 matrices of f16, with enough workgroup memory for the tiles.
-    pub(crate) matrix_units: bool,
+    /// The cooperative matrices that networks use, if any.
+    pub(crate) matrix_units: Option<MatrixUnits>,
+}
+
+/// The square matrices of f16 that a subgroup can multiply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct MatrixUnits {
+    /// The number of rows and columns, which is 16 or 8.
+    pub(crate) tile: usize,
+    /// The size of a subgroup.
+    pub(crate) lanes: usize,
+}
+
+impl MatrixUnits {
+    /// The kernel's workgroup is one subgroup, so an adapter whose subgroups vary in size cannot run it. That includes
+    /// Metal, where naga also needs pointers to scalars.
+    pub(crate) fn of(adapter: &wgpu::Adapter) -> Option<Self> {
+        let info = adapter.get_info();
+        let lanes = info.subgroup_max_size as usize;
+        let has_one_size = info.subgroup_min_size == info.subgroup_max_size && info.backend == wgpu::Backend::Vulkan;
+        let shapes = adapter.cooperative_matrix_properties();
+        let is_offered = |&tile: &usize| {
+            shapes.iter().any(|shape| {
+                [shape.m_size, shape.n_size, shape.k_size] == [tile as u32; 3]
+                    && [shape.ab_type, shape.cr_type] == [wgpu::CooperativeScalarType::F16; 2]
+            })
+        };
+        // With more lanes, the samples of the widest network would not fit in workgroup memory.
+        let tile = [16, 8].into_iter().find(is_offered).filter(|&tile| (tile..=32).contains(&lanes))?;
+        (has_one_size && adapter.features().contains(MATRIX_FEATURES)).then_some(Self { tile, lanes })
+    }
 }
 
 impl FastPaths {
     /// Every fast path that `adapter` supports.
     pub fn from_adapter(adapter: &wgpu::Adapter) -> Self {
         let info = adapter.get_info();
-        let f16 = wgpu::CooperativeScalarType::F16;
-        let is_supported = |shape: &wgpu::CooperativeMatrixProperties| {
-            [shape.m_size, shape.n_size, shape.k_size] == [16; 3] && [shape.ab_type, shape.cr_type] == [f16; 2]
-        };
         let has_subgroups = !cfg!(target_family = "wasm")
             && adapter.features().contains(wgpu::Features::SUBGROUP)
             // On a CPU, subgroups are so narrow that the plain kernels are faster.
             && info.device_type != wgpu::DeviceType::Cpu
             && adapter.limits().max_compute_workgroup_storage_size >= MIN_WORKGROUP_BYTES;
         let subgroups = has_subgroups.then_some([info.subgroup_min_size, info.subgroup_max_size]);
-        Self {
-            subgroups,
-            matrix_units: subgroups == Some([32; 2])
-                && adapter.features().contains(MATRIX_FEATURES)
-                && adapter.cooperative_matrix_properties().iter().any(is_supported),
-        }
+        Self { subgroups, matrix_units: MatrixUnits::of(adapter).filter(|_| has_subgroups) }
     }
 
     /// A short description of each fast path that is turned on.
     pub fn names(self) -> Vec<&'static str> {
         let all = [
             (self.subgroups.is_some(), "the sort in subgroups"),
-            (self.matrix_units, "fields in f16 on cooperative matrices"),
+            (self.uses_f16(), "fields in f16 on cooperative matrices"),
         ];
         all.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect()
     }
 
     /// Whether neural fields run in `f16`, which is faster but less precise.
     pub fn uses_f16(self) -> bool {
-        self.matrix_units
+        self.matrix_units.is_some()
     }
 
     /// Adds the features and the limits that these fast paths need to a device request. This may enable wgpu's
@@ -74,7 +94,7 @@ impl FastPaths {
             let bytes = &mut descriptor.required_limits.max_compute_workgroup_storage_size;
             *bytes = MIN_WORKGROUP_BYTES.max(*bytes);
         }
-        if self.matrix_units {
+        if self.matrix_units.is_some() {
             // SAFETY: wgpu does not validate cooperative matrices yet. Only `wgsl/nn/cooperative.wgsl` uses them, at
             // a size that the adapter reports, and tests compare it with the plain kernel.
             #[allow(unsafe_code)]
@@ -96,7 +116,7 @@ impl FastPaths {
     fn features(self) -> wgpu::Features {
         let mut features = wgpu::Features::empty();
         features.set(wgpu::Features::SUBGROUP, self.subgroups.is_some());
-        features.set(MATRIX_FEATURES, self.matrix_units);
+        features.set(MATRIX_FEATURES, self.matrix_units.is_some());
         features
     }
 }

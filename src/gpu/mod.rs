@@ -29,6 +29,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 
+pub(crate) use adapter::MatrixUnits;
 pub use adapter::{FastPaths, adapter_name, choose_adapter, instance, max_binding_size};
 pub(crate) use buffer::Buffer;
 pub(crate) use kernel::{Bindings, Dispatch};
@@ -216,7 +217,7 @@ impl Gpu {
 
     /// Whether networks run in f16 on cooperative matrices.
     pub(crate) fn has_matrix_units(&self) -> bool {
-        self.0.fast_paths.matrix_units
+        self.0.fast_paths.uses_f16()
     }
 
     /// The minimum and the maximum subgroup size, if the sort uses subgroups.

@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{FastPaths, Gpu, Inner, Shader, lock};
+use super::{FastPaths, Gpu, Inner, MatrixUnits, Shader, lock};
 use crate::Result;
 
 /// The kinds of adapter that get different kernels.
@@ -41,8 +41,8 @@ impl Gpu {
         let mut descriptor = wgpu::DeviceDescriptor::default();
         let fast_paths = match kind {
             AdapterKind::Plain | AdapterKind::Fxc | AdapterKind::Software => FastPaths::default(),
-            AdapterKind::Fast => FastPaths { subgroups: Some([32, 32]), matrix_units: true },
-            AdapterKind::VaryingSubgroups => FastPaths { subgroups: Some([4, 64]), matrix_units: false },
+            AdapterKind::Fast => FastPaths { subgroups: Some([32, 32]), matrix_units: Some(MatrixUnits { tile: 16, lanes: 32 }) },
+            AdapterKind::VaryingSubgroups => FastPaths { subgroups: Some([4, 64]), matrix_units: None },
         };
         descriptor.required_features = wgpu::Features::TIMESTAMP_QUERY;
         if fast_paths.subgroups.is_some() {

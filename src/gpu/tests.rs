@@ -157,7 +157,7 @@ fn the_sort_in_subgroups_of_this_adapters_size_is_stable() {
     let adapter_sizes = [adapter.get_info().subgroup_min_size, adapter.get_info().subgroup_max_size];
     for sizes in [adapter_sizes, [4, 128]] {
         let subgroups = Some(sizes).filter(|_| adapter.features().contains(wgpu::Features::SUBGROUP));
-        let gpu = open_modified(|_| FastPaths { subgroups, matrix_units: false }, |_| {});
+        let gpu = open_modified(|_| FastPaths { subgroups, matrix_units: None }, |_| {});
         for (count, mask) in [(1, !0), (2049, !0), (60_000, 0x0301_0703)] {
             let mut random = crate::random::Mulberry32::new(count);
             let keys: Vec<_> = (0..count).map(|_| random.bits() & mask).collect();

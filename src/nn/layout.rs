@@ -3,10 +3,8 @@
 use half::f16;
 
 use super::{Activation, Network};
-use crate::gpu::{Gpu, Shader, wgsl};
+use crate::gpu::{Gpu, MatrixUnits, Shader, wgsl};
 
-/// The number of rows and columns in a cooperative matrix.
-const TILE: usize = 16;
 /// Larger weights could make an f16 sum overflow, so a network that has any runs in f32.
 const MAX_F16_WEIGHT: f32 = 64.0;
 
@@ -14,8 +12,7 @@ const MAX_F16_WEIGHT: f32 = 64.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum WeightLocation {
     Storage,
-    /// A uniform buffer that holds this many networks.
-    Uniform(usize),
+    Uniform,
     Workgroup,
 }
 
@@ -27,8 +24,10 @@ pub(crate) struct Layout {
     width: usize,
     depth: usize,
     activation: Activation,
-    /// Whether it runs in f16 on the device's matrix units.
-    pub(crate) cooperative: bool,
+    /// The number of networks that the buffers hold.
+    pub(super) networks: usize,
+    /// The device's matrix units, if it runs in f16 on those.
+    pub(super) cooperative: Option<MatrixUnits>,
     pub(super) weight_location: WeightLocation,
     /// Whether the inner loops are unrolled. A software adapter or FXC would take too long to compile them
     /// unrolled.
@@ -48,7 +47,8 @@ impl Layout {
             width,
             depth,
             activation,
-            cooperative: false,
+            networks: 1,
+            cooperative: None,
             weight_location: WeightLocation::Storage,
             unrolled: false,
         }
@@ -63,34 +63,45 @@ impl Layout {
         let bytes = 4 * portable.floats();
         let limits = gpu.limits();
         let weight_location = match gpu.is_software() {
-            true if slots * bytes <= limits.max_uniform_buffer_binding_size as usize => WeightLocation::Uniform(slots),
+            true if slots * bytes <= limits.max_uniform_buffer_binding_size as usize => WeightLocation::Uniform,
             false if gpu.may_use_fxc() => WeightLocation::Storage,
             false if bytes <= limits.max_compute_workgroup_storage_size as usize => WeightLocation::Workgroup,
             _ => WeightLocation::Storage,
         };
         let unrolled = !gpu.is_software() && !gpu.may_use_fxc();
-        Self { cooperative: fits_f16 && gpu.has_matrix_units(), weight_location, unrolled, ..portable }
+        let cooperative = gpu.fast_paths().matrix_units.filter(|_| fits_f16);
+        Self { networks: slots, cooperative, weight_location, unrolled, ..portable }
     }
 
     /// Adds `network_forward`. The shader must have `network_input(raw: vec4f, group: u32) -> vec4f`.
     pub(crate) fn add_to(self, shader: Shader) -> Shader {
         let shader =
             self.with_sizes(shader).constant("ACTIVATION", self.activation as u32).with(wgsl!("nn/activation.wgsl"));
-        let counts = [("WIDTH", self.width / 4), ("TILES", self.inputs.max(self.width).div_ceil(TILE)), ("STRIPS", 2)];
-        if self.cooperative {
-            return shader
-                .enabling("f16, wgpu_cooperative_matrix")
-                .with(wgsl!("nn/cooperative.wgsl").unrolled(&counts));
+        if let Some(units) = self.cooperative {
+            return self.add_cooperative(shader, units);
         }
         let in_place = wgsl!("nn/weights_in_place.wgsl");
         let shader = match self.weight_location {
             WeightLocation::Storage => shader.with(wgsl!("nn/weights_storage.wgsl")).with(in_place),
-            WeightLocation::Uniform(slots) => {
-                shader.constant("NETWORKS", slots).with(wgsl!("nn/weights_uniform.wgsl")).with(in_place)
+            WeightLocation::Uniform => {
+                shader.constant("NETWORKS", self.networks).with(wgsl!("nn/weights_uniform.wgsl")).with(in_place)
             }
             WeightLocation::Workgroup => shader.with(wgsl!("nn/weights_workgroup.wgsl")),
         };
+        let counts = [("WIDTH", self.width / 4)];
         shader.with(wgsl!("nn/forward.wgsl").unrolled(if self.unrolled { &counts } else { &[] }))
+    }
+
+    fn add_cooperative(self, shader: Shader, MatrixUnits { tile, lanes }: MatrixUnits) -> Shader {
+        let tiles = self.inputs.max(self.width).div_ceil(tile);
+        let counts = [("WIDTH", self.width / 4), ("TILES", tiles), ("STRIPS", 2 * lanes / tile)];
+        let sized_type = |name: &str| (name == "coop_mat").then(|| format!("coop_mat{tile}x{tile}"));
+        shader
+            .enabling("f16, wgpu_cooperative_matrix")
+            .constant("TILE", format!("{tile}u"))
+            .constant("NETWORK_LANES", format!("{lanes}u"))
+            .constant("NETWORKS", format!("{}u", self.networks))
+            .with(wgsl!("nn/cooperative.wgsl").unrolled(&counts).with_names(sized_type))
     }
 
     /// Adds the network's sizes as constants. `INPUTS` and `WIDTH` count groups of four units.
@@ -137,26 +148,52 @@ impl Layout {
         packed
     }
 
-    /// Returns the f16 contents of the WGSL buffer `tiles`, which `wgsl/nn/cooperative.wgsl` describes.
-    pub(crate) fn pack_tiles(self, network: &Network) -> Vec<u16> {
+    /// Returns the name and the words of each buffer that the forward pass binds.
+    pub(crate) fn buffers(self, networks: &[Network]) -> Vec<(&'static str, Vec<u32>)> {
+        fn words<T: bytemuck::Pod>(networks: &[Network], pack: impl Fn(&Network) -> Vec<T>) -> Vec<u32> {
+            bytemuck::pod_collect_to_vec(&networks.iter().flat_map(pack).collect::<Vec<_>>())
+        }
+        match self.cooperative {
+            None => vec![("weights", words(networks, |network| self.pack(network)))],
+            Some(units) => vec![
+                ("tiles", words(networks, |network| self.pack_tiles(network, units.tile))),
+                ("output_layer", words(networks, |network| self.pack_output_layer(network))),
+            ],
+        }
+    }
+
+    /// Returns the f16 contents of `tiles` in `wgsl/nn/cooperative.wgsl`, which describes them.
+    fn pack_tiles(self, network: &Network, tile: usize) -> Vec<u16> {
         let mut halves = Vec::new();
+        // An index outside the layer is padding, and becomes zero.
+        let mut push = |value: Option<&f32>| halves.push(f16::from_f32(value.copied().unwrap_or_default()).to_bits());
         for (layer, [inputs, outputs]) in network.layers().into_iter().zip(self.layers()).take(self.depth) {
             let weights = network.weights(layer);
-            let biases = &network.parameters[layer.biases()];
-            for outputs in (0..outputs.div_ceil(TILE)).map(|tile| tile * TILE..(tile + 1) * TILE) {
-                // An index outside the layer is padding, and becomes zero.
-                let mut push =
-                    |value: Option<&f32>| halves.push(f16::from_f32(value.copied().unwrap_or_default()).to_bits());
-                for _row in 0..TILE {
-                    outputs.clone().for_each(|output| push(biases.get(output)));
-                }
-                for first in (0..inputs).step_by(TILE) {
-                    for output in outputs.clone() {
-                        (first..first + TILE).for_each(|input| push(weights.get((output, input))));
+            for first_output in (0..outputs).step_by(tile) {
+                for first_input in (0..inputs).step_by(tile) {
+                    for output in first_output..first_output + tile {
+                        (first_input..first_input + tile).for_each(|input| push(weights.get((output, input))));
                     }
                 }
             }
+            let biases = &network.parameters[layer.biases()];
+            (0..outputs.next_multiple_of(tile)).for_each(|output| push(biases.get(output)));
         }
         halves
+    }
+
+    /// Returns the contents of `output_layer` in `wgsl/nn/cooperative.wgsl`, which describes them.
+    fn pack_output_layer(self, network: &Network) -> Vec<f32> {
+        let layers = network.layers();
+        let hidden_biases = &network.parameters[layers[self.depth - 1].biases()];
+        let packed = self.pack(network);
+        let (columns, output_biases) = packed[packed.len() - 4 * (self.width + 1)..].split_at(4 * self.width);
+        let mut floats = Vec::new();
+        for (group, block) in columns.chunks(16).enumerate() {
+            floats.extend((4 * group..4 * group + 4).map(|unit| hidden_biases.get(unit).copied().unwrap_or_default()));
+            floats.extend(block);
+        }
+        floats.extend(output_biases);
+        floats
     }
 }

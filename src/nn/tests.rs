@@ -2,7 +2,7 @@ use ndarray::Array2;
 
 use super::layout::WeightLocation;
 use super::{Activation, Layout, Network};
-use crate::gpu::{Gpu, Shader, Source};
+use crate::gpu::{FastPaths, Gpu, MatrixUnits, Shader, Source, choose_adapter, instance};
 use crate::random::Mulberry32;
 use crate::testing::gpu;
 
@@ -39,14 +39,12 @@ fn relative_error(gpu: &Gpu, layout: Layout, network: &Network) -> f32 {
     let inputs = Array2::from_shape_simple_fn((SAMPLES, width), || 2.0 * random.unit() - 1.0);
     let padded =
         Array2::from_shape_fn((SAMPLES, width.next_multiple_of(4)), |at| inputs.get(at).copied().unwrap_or(0.5));
-    let both = [&Network::seeded(&network.sizes, 99), network];
+    let both = [Network::seeded(&network.sizes, 99), network.clone()];
     let outputs = gpu.buffer("outputs", 16 * SAMPLES as u64);
-    let bindings = [
-        ("inputs", &gpu.buffer_of("inputs", padded.as_slice().unwrap())),
-        ("weights", &gpu.buffer_of("weights", &both.map(|network| layout.pack(network)).concat())),
-        ("tiles", &gpu.buffer_of("tiles", &both.map(|network| layout.pack_tiles(network)).concat())),
-        ("outputs", &outputs),
-    ];
+    let inputs_buffer = gpu.buffer_of("inputs", padded.as_slice().unwrap());
+    let weights: Vec<_> = layout.buffers(&both).iter().map(|(name, words)| (*name, gpu.buffer_of(name, words))).collect();
+    let mut bindings = vec![("inputs", &inputs_buffer), ("outputs", &outputs)];
+    bindings.extend(weights.iter().map(|(name, buffer)| (*name, buffer)));
     crate::testing::run(gpu, &gpu.dispatch(&shader(layout), "main", &bindings, SAMPLES as u32 / 2).unwrap());
     let found = gpu.read::<[f32; 4]>(&outputs, SAMPLES).unwrap();
     let expected = network.forward(inputs);
@@ -72,8 +70,9 @@ fn the_cpu_pass_matches_a_worked_example() {
 fn the_f32_pass_matches_the_cpu_in_any_shape() {
     for network in networks() {
         let mut layout = Layout::portable(&network);
+        layout.networks = 2;
         let small = network.parameters.len() < 2500;
-        for weight_location in [WeightLocation::Storage, WeightLocation::Uniform(2), WeightLocation::Workgroup]
+        for weight_location in [WeightLocation::Storage, WeightLocation::Uniform, WeightLocation::Workgroup]
             .into_iter()
             .take(if small { 3 } else { 1 })
         {
@@ -85,15 +84,22 @@ fn the_f32_pass_matches_the_cpu_in_any_shape() {
     }
 }
 
-/// On an adapter without matrix units, the fastest pass is the f32 one, and the f16 one is only validated.
+/// The f16 pass runs on any adapter that has matrix units, even a software one such as Mesa 26's. Its other sizes are
+/// only validated.
 #[test]
 fn the_fastest_pass_matches_the_cpu_and_the_f16_one_is_valid() {
+    let adapter = pollster::block_on(choose_adapter(&instance(), None)).unwrap();
+    let fast_paths = FastPaths { matrix_units: MatrixUnits::of(&adapter), ..FastPaths::from_adapter(&adapter) };
+    let gpu = pollster::block_on(Gpu::request(&adapter, fast_paths)).unwrap();
+    println!("{} has the matrix units {:?}", gpu.name(), fast_paths.matrix_units);
     for network in networks() {
-        let mut layout = Layout::fastest(gpu(), &[&network], 2);
-        assert_eq!(layout.cooperative, gpu().has_matrix_units());
-        let error = relative_error(gpu(), layout, &network);
-        assert!(error < if layout.cooperative { 5e-3 } else { 1e-5 }, "{error} in {:?}", network.sizes);
-        layout.cooperative = true;
-        shader(layout).compile().map_err(|cause| cause.to_string()).unwrap();
+        let mut layout = Layout::fastest(&gpu, &[&network], 2);
+        assert_eq!(layout.cooperative, fast_paths.matrix_units);
+        let error = relative_error(&gpu, layout, &network);
+        assert!(error < if fast_paths.uses_f16() { 5e-3 } else { 1e-5 }, "{error} in {:?}", network.sizes);
+        for (tile, lanes) in [(16, 32), (8, 32), (8, 8)] {
+            layout.cooperative = Some(MatrixUnits { tile, lanes });
+            shader(layout).compile().map_err(|cause| cause.to_string()).unwrap();
+        }
     }
 }

@@ -1,7 +1,12 @@
-// The activation function of the hidden layers. The host defines ACTIVATION.
+// The arithmetic of a layer: its weighted sum and its activation function. The host defines ACTIVATION.
 
 const RELU = 0;
 const LEAKY_RELU = 1;
+
+// Computes `sum + block * x` as one chain of fused multiply-adds.
+fn add_product(sum: vec4f, block: mat4x4f, x: vec4f) -> vec4f {
+    return fma(block[3], x.wwww, fma(block[2], x.zzzz, fma(block[1], x.yyyy, fma(block[0], x.xxxx, sum))));
+}
 
 fn activate(x: vec4f) -> vec4f {
     if ACTIVATION == RELU {

@@ -1,62 +1,69 @@
-// The forward pass in f16, with cooperative matrices. A workgroup is one subgroup of 32 threads. Their 32 samples
-// form a matrix with a row for each sample, which is multiplied as two strips of 16 rows. The output layer is in
-// f32.
+// The forward pass in f16, with cooperative matrices. The host defines TILE, the number of rows and columns in such a
+// matrix, and NETWORK_LANES, the size of a subgroup. It replaces `coop_mat` with the type of that size.
 //
-// Each thread has two samples, and evaluates one after the other. That needs half as much workgroup memory as
-// evaluating both together, and is no slower.
+// A workgroup is one subgroup, and each thread has two samples. Together they form a matrix with a row for each
+// sample, which is multiplied in strips of TILE rows. The output layer is in f32.
 //
-// `tiles` holds the hidden layers as 16x16 tiles. For each 16 outputs, there is first a bias tile, in which every
-// row holds the 16 biases. It is followed by a weight tile for each 16 inputs, with a column for each output.
+// The kernel is limited by its reads of memory. A cooperative matrix has no elementwise functions, so every layer must
+// go through workgroup memory for its activation. The biases are added on that trip, where they cost no extra load.
 
-const NETWORK_LANES = 32u;
 const NETWORK_IS_COOPERATIVE = true;
-const STRIPS = 2u;
+const ROWS = 2u * NETWORK_LANES;
+const STRIPS = ROWS / TILE;
 
-const INPUT_TILES = (INPUTS + 3u) / 4u;
-const WIDTH_TILES = (WIDTH + 3u) / 4u;
+// These count groups of four units, which is one vec4<f16> each.
+const TILE_WIDTH = TILE / 4u;
+const TILE_LENGTH = TILE * TILE_WIDTH;
+const INPUT_TILES = (INPUTS + TILE_WIDTH - 1u) / TILE_WIDTH;
+const WIDTH_TILES = (WIDTH + TILE_WIDTH - 1u) / TILE_WIDTH;
 const TILES = max(INPUT_TILES, WIDTH_TILES);
-// These lengths count vec4<f16>. STRIDE pads each sample's row, so that rows start in different memory banks.
-const TILE_LENGTH = 64u;
-const TILES_LENGTH = TILE_LENGTH * WIDTH_TILES * (INPUT_TILES + 1u + (DEPTH - 1u) * (WIDTH_TILES + 1u));
-const STRIDE = 4u * TILES + 2u;
+const PADDED_WIDTH = WIDTH_TILES * TILE_WIDTH;
+const FIRST_LAYER_LENGTH = WIDTH_TILES * INPUT_TILES * TILE_LENGTH + PADDED_WIDTH;
+const LAYER_LENGTH = WIDTH_TILES * WIDTH_TILES * TILE_LENGTH + PADDED_WIDTH;
+const TILES_LENGTH = FIRST_LAYER_LENGTH + (DEPTH - 1u) * LAYER_LENGTH;
+// Each sample's row is padded, so that rows start in different memory banks.
+const STRIDE = TILES * TILE_WIDTH + 2u;
+const OUTPUT_LENGTH = 5u * WIDTH + 1u;
 
-alias Rows = coop_mat16x16<f16, A>;
-alias Columns = coop_mat16x16<f16, B>;
-alias Sums = coop_mat16x16<f16, C>;
+alias Rows = coop_mat<f16, A>;
+alias Columns = coop_mat<f16, B>;
+alias Sums = coop_mat<f16, C>;
 
-@group(0) @binding(32) var<storage, read> weights: array<vec4f>;
+// Each hidden layer's weights, followed by its biases. For each TILE outputs there is a tile for each TILE inputs, with
+// a column for each output.
 @group(0) @binding(33) var<storage, read> tiles: array<vec4<f16>>;
+// For each group of the last hidden layer: its biases, and then its four columns of output weights. The output's
+// biases come last. Every thread reads the same value, which a uniform buffer serves fastest.
+@group(0) @binding(32) var<uniform> output_layer: array<vec4f, NETWORKS * OUTPUT_LENGTH>;
 
-var<workgroup> units: array<vec4<f16>, 16u * STRIPS * STRIDE>;
+var<workgroup> units: array<vec4<f16>, ROWS * STRIDE>;
 
-// The activations of 16 units, as one tile for each strip.
+// The activations of TILE units, as one tile for each strip.
 struct Operands {
     strips: array<Rows, STRIPS>,
 }
 
 fn load_operands(k: u32) -> Operands {
     var operands: Operands;
-    for (var s = 0u; s < STRIPS; s++) { operands.strips[s] = coopLoadT<Rows>(&units[16u * STRIDE * s + 4u * k], STRIDE); } // unrolled
+    for (var s = 0u; s < STRIPS; s++) { operands.strips[s] = coopLoadT<Rows>(&units[TILE * STRIDE * s + TILE_WIDTH * k], STRIDE); } // unrolled
     return operands;
 }
 
 fn multiply(totals: ptr<function, array<Sums, STRIPS>>, operands: Operands, tile: u32) {
-    let columns = coopLoad<Columns>(&tiles[tile], 4u);
+    let columns = coopLoad<Columns>(&tiles[tile], TILE_WIDTH);
     for (var s = 0u; s < STRIPS; s++) { (*totals)[s] = coopMultiplyAdd(operands.strips[s], columns, (*totals)[s]); } // unrolled
 }
 
-// Computes the `n`th tile of 16 outputs of the layer whose tiles begin at `start`, and stores it in `units`.
+// Computes the `n`th tile of outputs of the layer whose tiles begin at `start`, and stores it in `units`.
 fn output_tile(operands: ptr<function, array<Operands, TILES>>, start: u32, input_tiles: u32, n: u32) {
-    let first = start + n * (input_tiles + 1u) * TILE_LENGTH;
-    let biases = coopLoadT<Sums>(&tiles[first], 4u);
+    let first = start + n * input_tiles * TILE_LENGTH;
     var totals: array<Sums, STRIPS>;
-    for (var s = 0u; s < STRIPS; s++) { totals[s] = biases; } // unrolled
-    for (var k = 0u; k < TILES; k++) { if k < input_tiles { multiply(&totals, (*operands)[k], first + (k + 1u) * TILE_LENGTH); } } // unrolled
-    for (var s = 0u; s < STRIPS; s++) { coopStoreT(totals[s], &units[16u * STRIDE * s + 4u * n], STRIDE); } // unrolled
+    for (var k = 0u; k < TILES; k++) { if k < input_tiles { multiply(&totals, (*operands)[k], first + k * TILE_LENGTH); } } // unrolled
+    for (var s = 0u; s < STRIPS; s++) { coopStoreT(totals[s], &units[TILE * STRIDE * s + TILE_WIDTH * n], STRIDE); } // unrolled
 }
 
-// Replaces `units` with the next layer's pre-activations. All inputs are loaded before any output is stored,
-// because they share that memory.
+// Replaces `units` with the next layer's weighted sums. All inputs are loaded before any output is stored, because
+// they share that memory.
 fn forward_layer(start: u32, input_tiles: u32) {
     var operands: array<Operands, TILES>;
     workgroupBarrier();
@@ -72,51 +79,62 @@ fn activate_halves(x: vec4<f16>) -> vec4<f16> {
     if ACTIVATION == RELU {
         return max(x, vec4(0.0h));
     }
+    if ACTIVATION == LEAKY_RELU {
+        return max(x, 0.01h * x);
+    }
     return vec4<f16>(activate(vec4f(x)));
+}
+
+// Adds the biases that begin at `biases` in `tiles`, and applies the activation. Adjacent threads take adjacent
+// groups and not their own rows, so that they use different memory banks.
+fn activate_layer(lane: u32, biases: u32) {
+    // With the usual widths a thread keeps to one group of every row, and the compiler loads its bias only once.
+    for (var first = 0u; first < ROWS * PADDED_WIDTH; first += NETWORK_LANES) {
+        let group = select(first + lane, lane, NETWORK_LANES % PADDED_WIDTH == 0u) % PADDED_WIDTH;
+        let index = (first + lane) / PADDED_WIDTH * STRIDE + group;
+        units[index] = activate_halves(units[index] + tiles[biases + group]);
+    }
 }
 
 var<private> chosen_network: u32;
 
 fn network_select(lane: u32, network: u32) {
-    chosen_network = network;
+    // With a single network, the compiler then knows every address in `output_layer`.
+    chosen_network = select(network, 0u, NETWORKS == 1u);
 }
 
-// Returns what one group of four hidden units contributes to the output layer.
-fn output_contribution(block: u32, first: u32) -> vec4f {
-    return mat4x4f(weights[block], weights[block + 1u], weights[block + 2u], weights[block + 3u]) * vec4f(activate_halves(units[first]));
-}
-
-fn forward_sample(lane: u32, raw: vec4f) -> vec4f {
-    let row_start = lane * STRIDE;
-    for (var k = 0u; k < 4u * INPUT_TILES; k++) {
+fn store_inputs(row: u32, raw: vec4f) {
+    for (var k = 0u; k < INPUT_TILES * TILE_WIDTH; k++) {
         var x = vec4(0.0);
         if k < INPUTS {
             x = network_input(raw, k);
         }
-        units[row_start + k] = vec4<f16>(x);
+        units[row * STRIDE + k] = vec4<f16>(x);
     }
-    var start = chosen_network * TILES_LENGTH;
-    forward_layer(start, INPUT_TILES);
-    start += TILE_LENGTH * WIDTH_TILES * (INPUT_TILES + 1u);
-    for (var layer = 1u; layer < DEPTH; layer++) {
-        for (var g = 0u; g < WIDTH; g++) {
-            units[row_start + g] = activate_halves(units[row_start + g]);
-        }
-        forward_layer(start, WIDTH_TILES);
-        start += TILE_LENGTH * WIDTH_TILES * (WIDTH_TILES + 1u);
-    }
-    let row = chosen_network * NETWORK_LENGTH + OUTPUT_ROW;
-    var output = weights[row + 4u * WIDTH];
-    for (var g = 0u; g < WIDTH; g++) {
-        output += output_contribution(row + 4u * g, row_start + g);
-    }
-    return output;
+}
+
+// Adds what one group of the last hidden layer contributes to the outputs of a thread's two samples.
+fn add_to_outputs(outputs: mat2x4f, lane: u32, group: u32) -> mat2x4f {
+    let first = chosen_network * OUTPUT_LENGTH + 5u * group;
+    let block = mat4x4f(output_layer[first + 1u], output_layer[first + 2u], output_layer[first + 3u], output_layer[first + 4u]);
+    let one = activate(vec4f(units[lane * STRIDE + group]) + output_layer[first]);
+    let other = activate(vec4f(units[(NETWORK_LANES + lane) * STRIDE + group]) + output_layer[first]);
+    return mat2x4f(add_product(outputs[0], block, one), add_product(outputs[1], block, other));
 }
 
 fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
-    var outputs = mat2x4f();
-    for (var sample = 0; sample < 2; sample++) {
-        outputs = mat2x4f(outputs[1], forward_sample(lane, select(raws[0], raws[1], sample == 1)));
+    store_inputs(lane, raws[0]);
+    store_inputs(NETWORK_LANES + lane, raws[1]);
+    var start = chosen_network * TILES_LENGTH;
+    forward_layer(start, INPUT_TILES);
+    start += FIRST_LAYER_LENGTH;
+    for (var layer = 1u; layer < DEPTH; layer++) {
+        activate_layer(lane, start - PADDED_WIDTH);
+        forward_layer(start, WIDTH_TILES);
+        start += LAYER_LENGTH;
     }
+    let biases = output_layer[(chosen_network + 1u) * OUTPUT_LENGTH - 1u];
+    var outputs = mat2x4f(biases, biases);
+    for (var g = 0u; g < WIDTH; g++) { outputs = add_to_outputs(outputs, lane, g); } // unrolled
     return outputs;
 }

@@ -17,11 +17,6 @@ fn biases(index: u32) -> Units {
     return Units(weight(index), weight(index));
 }
 
-// Computes `sum + block * x` as one chain of fused multiply-adds.
-fn add_product(sum: vec4f, block: mat4x4f, x: vec4f) -> vec4f {
-    return fma(block[3], x.wwww, fma(block[2], x.zzzz, fma(block[1], x.yyyy, fma(block[0], x.xxxx, sum))));
-}
-
 fn add_block(sum: Units, first: u32, x: Units) -> Units {
     let block = mat4x4f(weight(first), weight(first + 1u), weight(first + 2u), weight(first + 3u));
     return Units(add_product(sum[0], block, x[0]), add_product(sum[1], block, x[1]));

@@ -5,8 +5,17 @@
 var<workgroup> copied: array<vec4f, NETWORK_LENGTH>;
 
 fn network_select(lane: u32, network: u32) {
-    for (var index = lane; index < NETWORK_LENGTH; index += NETWORK_LANES) {
-        copied[index] = weights[network * NETWORK_LENGTH + index];
+    // Eight loads are issued before any is stored, so that their latencies overlap.
+    for (var first = lane; first < NETWORK_LENGTH; first += 8u * NETWORK_LANES) {
+        var loaded: array<vec4f, 8>;
+        for (var k = 0u; k < 8u; k++) {
+            loaded[k] = weights[network * NETWORK_LENGTH + min(first + k * NETWORK_LANES, NETWORK_LENGTH - 1u)];
+        }
+        for (var k = 0u; k < 8u; k++) {
+            if first + k * NETWORK_LANES < NETWORK_LENGTH {
+                copied[first + k * NETWORK_LANES] = loaded[k];
+            }
+        }
     }
     workgroupBarrier();
 }

@@ -150,16 +150,12 @@ impl FieldPair {
             repeats: settings.repeat.into(),
             ..Stage::default()
         };
-        let mut weights = Vec::new();
-        let mut tiles = Vec::new();
+        let mut networks = Vec::new();
         let mut waves = Vec::new();
         for (index, &(origin, shows, fraction)) in placement.panels.iter().enumerate() {
             stage.panels[index] = Panel { origin, shows: shows as u32, network: index as u32 };
             let blend = self.blend(fraction);
-            weights.extend(layout.pack(&blend.network));
-            if layout.cooperative {
-                tiles.extend(layout.pack_tiles(&blend.network));
-            }
+            networks.push(blend.network.clone());
             waves.extend(blend.turns());
         }
 
@@ -176,13 +172,13 @@ impl FieldPair {
             [start, first_target.lerp(second_target, settings.blend as f32)]
         };
         let pairs: Vec<_> = field.pairs.iter().zip(&*self.crossfade).map(faded).collect();
-        vec![
+        let mut tables = vec![
             Table::shared("stage", stage),
             Table::new("parts", &parts),
             Table::new("pairs", &pairs),
             Table::new("waves", &waves),
-            Table::new("weights", &weights),
-            Table::new("tiles", &tiles),
-        ]
+        ];
+        tables.extend(layout.buffers(&networks).into_iter().map(|(name, words)| Table::new(name, &words)));
+        tables
     }
 }
