@@ -11,14 +11,19 @@ fn start(me: Particle) -> Fold {
     return Fold();
 }
 
-fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
+// This is the flat form of `visit`, which is faster. It also runs for particles that are not neighbours.
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour: bool) {
+    if is_neighbour {
+        (*fold).count += 1.0;
+        (*fold).offsets += other.offset;
+        (*fold).velocities += other.velocity;
+    }
     let too_near = 0.25 * params.radius;
     let nearest = 0.05 * params.radius;
-    let inverse = inverseSqrt(max(other.distance_squared, nearest * nearest));
-    (*fold).count += 1.0;
-    (*fold).offsets += other.offset;
-    (*fold).velocities += other.velocity;
-    (*fold).crowding += other.offset * select(0.0, inverse * inverse, other.distance_squared < too_near * too_near);
+    let push = 1.0 / max(other.distance_squared, nearest * nearest);
+    if is_neighbour & (other.distance_squared < too_near * too_near) {
+        (*fold).crowding += other.offset * push;
+    }
 }
 
 fn finish(fold: Fold, me: Particle) -> Vector {

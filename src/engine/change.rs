@@ -79,6 +79,7 @@ impl Engine {
         // Most changes have no edits, and the profiler should show no pass for those.
         if !change.edits.is_empty() {
             recorder.run("edit", &change.edits);
+            self.step.note_edit();
         }
         self.progress.id_gap = change.id_gap;
         self.setup = change.setup;

@@ -269,6 +269,7 @@ impl Engine {
     /// [`compact`](Self::compact).
     pub(crate) fn stroke(&mut self, recorder: &mut Recorder<'_>, brush: Brush, stroke: Stroke) -> Result<()> {
         recorder.run("edit", [&self.editor().stroke(brush.input(&self.setup.world), stroke)?]);
+        self.step.note_edit();
         self.has_gaps |= matches!(stroke, Stroke::Erase) && !self.state.layout.has_lifetime();
         Ok(())
     }

@@ -4,10 +4,13 @@ use super::sorting::Sorting;
 use super::{Setup, World, writing_shader};
 use crate::Result;
 use crate::gpu::{Gpu, Shader, Source, wgsl};
-use crate::grid::{self, Lattice};
+use crate::grid::{self, CountingOrder, Lattice};
 use crate::particle::{Attribute, Layout};
-use crate::rule::{InitialState, NeighbourAttributes, Pass, RuleOutput};
+use crate::rule::{InitialState, NeighbourAttributes, Pass, Rule, RuleOutput};
 use crate::settings::SortMethod;
+
+/// The storage buffers that a force pass may need if it also counts the particles. WebGPU only promises eight.
+const BUFFERS_TO_COUNT_AHEAD: u32 = 10;
 
 /// The shaders and choices that a [`Step`](super::Step) is built from. If a new setup has an equal plan, the step
 /// can be kept.
@@ -19,6 +22,8 @@ pub(super) struct Plan {
     pub(super) sort: SortMethod,
     /// Whether `grid.sort` is `auto`, so that the engine must measure the crowding.
     pub(super) watches_crowding: bool,
+    /// Whether the force pass counts the particles in each cell for the next step's counting sort.
+    pub(super) counts_ahead: bool,
     /// Advances the step's state, and copies the particles into cell order.
     pub(super) begin: Shader,
     /// The rule's passes before the force pass.
@@ -38,6 +43,11 @@ impl Plan {
             SortMethod::Auto => SortMethod::Counting,
             chosen => chosen,
         };
+        // Births change the particles after the force pass, and a probe's force pass does not write the next state.
+        let counts_ahead = sort == SortMethod::Counting
+            && !setup.layout.has_lifetime()
+            && setup.step_params.probing == 0
+            && gpu.limits().max_storage_buffers_per_shader_stage >= BUFFERS_TO_COUNT_AHEAD;
 
         let is_swapped = rule.neighbour_attributes() == NeighbourAttributes::Species;
         let common = writing_shader(&setup.layout).constant("SWAPPED", is_swapped);
@@ -46,25 +56,42 @@ impl Plan {
         let mut passes = Vec::new();
         if lattice.is_some() {
             begin = Sorting::with_gather(begin, sort, domain);
-            let batch = rule.batch(setup.world.axes);
             let library = grid::with_spans(force, domain)
-                .constant("MAY_VISIT_ITSELF", rule.ignores_coincident())
-                .constant("BATCH", format!("{batch}u"));
-            let neighbour_loop = wgsl!("engine/neighbour_loop.wgsl").unrolled(&[("BATCH", batch as usize)]);
+                .constant("VISITS_ITSELF", rule.ignores_coincident())
+                .constant("HAS_UNMASKED_LOOP", has_unmasked_loop(gpu, &**rule))
+                .constant("BATCH", format!("{}u", rule.batch()));
+            let neighbour_loop = neighbour_loop(&**rule, setup.world.axes);
             for (pass, number) in rule.passes().into_iter().zip(1..) {
-                let shader = library
-                    .clone()
-                    .constant("PASS_NUMBER", format!("{number}u"))
-                    .with(for_pass(&neighbour_loop, pass))
-                    .with(for_pass(&wgsl!("engine/attribute_pass.wgsl"), pass));
+                let pieces = neighbour_loop.iter().cloned().chain([wgsl!("engine/attribute_pass.wgsl")]);
+                let shader = library.clone().constant("PASS_NUMBER", format!("{number}u"));
+                let shader = pieces.fold(shader, |shader, piece| shader.with(for_pass(&piece, pass)));
                 passes.push((pass, rule.add_with_interface(shader, gpu)));
             }
-            force = library.with(neighbour_loop).with(wgsl!("engine/with_neighbours.wgsl"));
+            let staging = if rule.stages_tables() { "stage_tables(thread.lane);" } else { "" };
+            force = neighbour_loop.into_iter().fold(with_counting(library, counts_ahead), Shader::with);
+            force = force.with(wgsl!("engine/with_neighbours.wgsl").filled("stage tables", staging));
         } else if rule.initial_state() != InitialState::Own {
             force = force.with(wgsl!("engine/without_neighbours.wgsl"));
         }
-        Ok(Self { lattice, sort, watches_crowding, begin, passes, force: rule.add_with_interface(force, gpu) })
+        let force = rule.add_with_interface(force, gpu);
+        Ok(Self { lattice, sort, watches_crowding, counts_ahead, begin, passes, force })
     }
+}
+
+/// The WGSL that defines `visit_neighbours`.
+fn neighbour_loop(rule: &dyn Rule, axes: usize) -> [Source; 2] {
+    let call = match rule.is_flat() {
+        true => "visit(fold, me, other, is_neighbour);",
+        false => "if is_neighbour { visit(fold, me, other); }",
+    };
+    let spans = wgsl!("engine/neighbour_loop.wgsl").filled("call the rule", call);
+    let walk = if axes == 2 { wgsl!("engine/walk_rows.wgsl") } else { wgsl!("engine/walk_queued.wgsl") };
+    [spans, walk].map(|source| source.unrolled(&[("BATCH", rule.batch() as usize)]))
+}
+
+/// Whether another copy of the loop is worth the time that it takes to compile.
+fn has_unmasked_loop(gpu: &Gpu, rule: &dyn Rule) -> bool {
+    !gpu.may_use_fxc() && rule.is_flat()
 }
 
 /// Renames the fold in `source` to that of one pass, such as `DensityFold` and `density_start`. This takes the
@@ -76,6 +103,15 @@ fn for_pass(source: &Source, pass: Pass) -> Source {
         "start" | "visit" | "finish" => Some(format!("{}_{name}", pass.name)),
         _ => None,
     })
+}
+
+/// Adds the function `count_for_next_step`.
+fn with_counting(shader: Shader, counts_ahead: bool) -> Shader {
+    if counts_ahead {
+        CountingOrder::with_count(shader).with(wgsl!("engine/count_ahead.wgsl"))
+    } else {
+        shader.with(wgsl!("engine/no_count_ahead.wgsl"))
+    }
 }
 
 /// Adds the forces outside the rule, and the update of velocity and position.

@@ -60,12 +60,12 @@ impl Probe {
             probe.tables.upload(gpu, recorder, &contents);
             Some(probe)
         });
-        let probe = reused.map_or_else(|| Self::new(gpu, setup, state, 0), Ok)?;
+        let mut probe = reused.map_or_else(|| Self::new(gpu, setup, state, 0), Ok)?;
         probe.record(recorder);
         Ok(cached.insert(probe))
     }
 
-    fn record(&self, recorder: &mut Recorder<'_>) {
+    fn record(&mut self, recorder: &mut Recorder<'_>) {
         recorder.run("analysis", &self.convert);
         self.step.record(recorder, Some("analysis"));
         recorder.run("analysis", [&self.collect]);
@@ -77,7 +77,7 @@ impl Probe {
     }
 
     /// Runs the probe, and returns the output for each slot.
-    pub(crate) async fn read(&self, gpu: &Gpu) -> Result<Vec<glam::Vec3>> {
+    pub(crate) async fn read(&mut self, gpu: &Gpu) -> Result<Vec<glam::Vec3>> {
         let check = gpu.submit(|recorder| {
             self.record(recorder);
             Ok(self.request_check(gpu, recorder))

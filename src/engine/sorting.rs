@@ -3,7 +3,7 @@
 use super::State;
 use crate::Result;
 use crate::gpu::{Buffer, Gpu, Recorder, Shader, wgsl};
-use crate::grid::{self, CountingOrder, Domain, Lattice, RadixOrder};
+use crate::grid::{self, CountingOrder, Counts, Domain, Lattice, RadixOrder};
 use crate::settings::SortMethod;
 
 /// The cost of comparing a particle with one other in its cell, in the units of `Rule::work`.
@@ -58,10 +58,10 @@ impl Sorting {
         }
     }
 
-    /// Records the passes that find the order, under these names.
-    pub(super) fn record(&self, recorder: &mut Recorder<'_>, [hash, sort, ranges]: [&'static str; 3]) {
+    /// Records the passes that find the order, under these names. Only the counting sort reads `counts`.
+    pub(super) fn record(&self, recorder: &mut Recorder<'_>, counts: Counts, [hash, sort, ranges]: [&'static str; 3]) {
         match self {
-            Self::Counting(order) => order.record(recorder, [hash, sort, ranges]),
+            Self::Counting(order) => order.record(recorder, counts, [hash, ranges]),
             Self::Radix(order) => order.record(recorder, [hash, sort, ranges]),
         }
     }

@@ -6,12 +6,15 @@ use super::sorting::Sorting;
 use super::{Plan, Setup, State};
 use crate::Result;
 use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder};
+use crate::grid::Counts;
 
 /// One step, bound to its buffers.
 #[derive(Debug)]
 pub(super) struct Step {
     pub(super) plan: Plan,
     sorting: Option<Sorting>,
+    /// What the counting sort will find in its counts when the next step begins.
+    counts: Counts,
     /// Counts the step. If the rule sees neighbours, it also copies the particles into cell order.
     begin: Dispatch,
     /// Each of the rule's passes, with its name.
@@ -32,6 +35,7 @@ impl Step {
         shared: &Bindings<'_>,
     ) -> Result<Self> {
         let is_probe = !state.is(next);
+        let counts = Counts::Empty;
         let has_births = state.layout.has_lifetime() && !is_probe;
         let births = has_births.then(|| Births::new(gpu, state, shared)).transpose()?;
         let Some(lattice) = plan.lattice else {
@@ -40,7 +44,7 @@ impl Step {
             let force = gpu.dispatch(&plan.force, "particles_move", &bindings, state.count.div_ceil(per_thread))?;
             let force = force.with_work(setup.rule.work() * f64::from(per_thread));
             let begin = gpu.dispatch(&plan.begin, "step_state_advance", shared, 1)?;
-            return Ok(Self { plan, sorting: None, begin, passes: Vec::new(), force, births, crowding: None });
+            return Ok(Self { plan, sorting: None, counts, begin, passes: Vec::new(), force, births, crowding: None });
         };
 
         let sorting = Sorting::new(gpu, plan.sort, setup.world.domain(), lattice, state)?;
@@ -65,7 +69,7 @@ impl Step {
         let force = force.with_work(setup.rule.work() * lattice.max_candidates());
         let crowding = plan.watches_crowding.then(|| CrowdingSampler::new(gpu, sorting.starts(), lattice.total));
         let crowding = crowding.transpose()?;
-        Ok(Self { plan, sorting: Some(sorting), begin, passes, force, births, crowding })
+        Ok(Self { plan, sorting: Some(sorting), counts, begin, passes, force, births, crowding })
     }
 
     /// The dispatch that copies a probe's outputs from `probed`, which is in cell order, back to the order of the
@@ -84,12 +88,19 @@ impl Step {
         Ok(collect.with_work(work.unwrap_or_default()))
     }
 
+    /// Tells the step that something else has changed the particles, so that it counts them again.
+    pub(super) fn note_edit(&mut self) {
+        if self.counts == Counts::Current {
+            self.counts = Counts::Stale;
+        }
+    }
+
     /// Records the passes under their own names, or all under `one_name` if that is given. The profiler times each
     /// name as a span, and the caller ends the last one.
-    pub(super) fn record(&self, recorder: &mut Recorder<'_>, one_name: Option<&'static str>) {
+    pub(super) fn record(&mut self, recorder: &mut Recorder<'_>, one_name: Option<&'static str>) {
         let name = |pass| one_name.unwrap_or(pass);
         if let Some(sorting) = &self.sorting {
-            sorting.record(recorder, ["hash", "sort", "ranges"].map(name));
+            sorting.record(recorder, self.counts, ["hash", "sort", "ranges"].map(name));
             // The copy into cell order is timed with the sort's last pass, so that the profiler has one span for each name.
             let last_pass = if matches!(sorting, Sorting::Radix(_)) { "ranges" } else { "sort" };
             recorder.run(name(last_pass), [&self.begin]);
@@ -101,5 +112,8 @@ impl Step {
         }
         recorder.run(name("force"), [&self.force]);
         recorder.run(name("force"), self.births.iter().flat_map(Births::dispatches));
+        if self.plan.counts_ahead {
+            self.counts = Counts::Current;
+        }
     }
 }

@@ -153,3 +153,23 @@ fn auto_takes_the_radix_sort_while_the_cells_are_crowded() {
     counting.run(73).unwrap();
     assert!(auto.particles().unwrap() == counting.particles().unwrap());
 }
+
+#[test]
+fn counts_from_the_force_pass_do_not_outlive_an_edit() {
+    let brush = Brush { centre: [0.15, 0.1, 0.0], radius: 0.08, axis: [0.0, 0.0, 1.0] };
+    let [counting, radix] = ["counting", "radix"].map(|sort| {
+        let keys = format!("world.size = [0.3, 0.2]\nmotion.min_speed = 0.1\ngrid.sort = '{sort}'");
+        let scene = Scene::parse(&keys).unwrap();
+        let setup = Setup::new(scene.shared_settings(), scene.settings().rule.to_rule().unwrap());
+        let mut engine = Engine::seeded(gpu(), setup, 900).unwrap();
+        assert_eq!(engine.step.plan.counts_ahead, sort == "counting");
+        block_on(engine.run(3)).unwrap();
+        gpu().submit(|recorder| engine.stroke(recorder, brush, Stroke::Erase)).unwrap();
+        block_on(engine.run(3)).unwrap();
+        gpu().submit(|recorder| engine.add(recorder, brush, 50)).unwrap();
+        block_on(engine.run(3)).unwrap();
+        table(&engine).alive_by_id()
+    });
+    assert!((300..900).contains(&counting.particles().len()));
+    assert!(counting == radix);
+}

@@ -1,7 +1,7 @@
 //! Finds out what a user's WGSL defines and uses, from the module that naga has parsed.
 
 use naga::valid::FunctionInfo;
-use naga::{Block, Expression, Function, Module, Statement, TypeInner};
+use naga::{Block, Expression, Function, Handle, Module, Statement, TypeInner};
 
 use super::Shader;
 use super::compile::Compiled;
@@ -10,7 +10,8 @@ use crate::Result;
 /// The functions that a shader's last piece defines, and what they use.
 #[derive(Debug, Default)]
 pub(crate) struct Inspection {
-    functions: Vec<String>,
+    /// Each one's name, and its number of parameters.
+    functions: Vec<(String, usize)>,
     /// The functions of other pieces that they call.
     calls: Vec<String>,
     /// The name of the struct and the name of the member, for each member that they access.
@@ -20,25 +21,50 @@ pub(crate) struct Inspection {
 impl Shader {
     /// Compiles the shader, and inspects its last piece.
     pub(crate) fn inspect(&self) -> Result<Inspection> {
-        let Compiled { shader, module, info } = self.compile()?;
-        let start = shader.start_of_last_piece();
-        let is_in_last_piece =
-            |handle| module.functions.get_span(handle).to_range().is_some_and(|range| range.start >= start);
+        let compiled = self.compile()?;
+        let Compiled { module, info, .. } = &compiled;
         let mut inspection = Inspection::default();
-        for (handle, function) in module.functions.iter().filter(|(handle, _)| is_in_last_piece(*handle)) {
-            inspection.functions.extend(function.name.clone());
-            let callees = calls_in(&function.body).into_iter().filter(|&callee| !is_in_last_piece(callee));
-            inspection.calls.extend(callees.filter_map(|callee| module.functions[callee].name.clone()));
+        for (handle, function) in compiled.functions_of_last_piece() {
+            inspection.functions.extend(function.name.clone().map(|name| (name, function.arguments.len())));
+            for statement in statements_in(&function.body) {
+                if let Statement::Call { function: callee, .. } = *statement
+                    && !compiled.is_in_last_piece(callee)
+                {
+                    inspection.calls.extend(module.functions[callee].name.clone());
+                }
+            }
             let accesses = function.expressions.iter().map(|(_, expression)| expression);
-            inspection.members.extend(accesses.filter_map(|expression| member_of(expression, &module, &info[handle])));
+            inspection.members.extend(accesses.filter_map(|expression| member_of(expression, module, &info[handle])));
         }
         Ok(inspection)
     }
 }
 
+impl Compiled {
+    /// Whether any function of the last piece has a loop.
+    pub(super) fn last_piece_has_loop(&self) -> bool {
+        let mut statements = self.functions_of_last_piece().flat_map(|(_, function)| statements_in(&function.body));
+        statements.any(|statement| matches!(statement, Statement::Loop { .. }))
+    }
+
+    fn functions_of_last_piece(&self) -> impl Iterator<Item = (Handle<Function>, &Function)> {
+        self.module.functions.iter().filter(|(handle, _)| self.is_in_last_piece(*handle))
+    }
+
+    fn is_in_last_piece(&self, function: Handle<Function>) -> bool {
+        let range = self.module.functions.get_span(function).to_range();
+        range.is_some_and(|range| range.start >= self.shader.start_of_last_piece())
+    }
+}
+
 impl Inspection {
     pub(crate) fn defines(&self, function: &str) -> bool {
-        self.functions.iter().any(|name| name == function)
+        self.parameter_count(function).is_some()
+    }
+
+    /// The number of parameters of a function that the piece defines.
+    pub(crate) fn parameter_count(&self, function: &str) -> Option<usize> {
+        self.functions.iter().find(|(name, _)| name == function).map(|&(_, count)| count)
     }
 
     pub(crate) fn calls(&self, function: &str) -> bool {
@@ -50,17 +76,21 @@ impl Inspection {
     }
 }
 
-/// The functions that are called in `block`, including its nested blocks.
-fn calls_in(block: &Block) -> Vec<naga::Handle<Function>> {
-    let calls = |statement: &Statement| match statement {
-        Statement::Call { function, .. } => vec![*function],
-        Statement::Block(inner) => calls_in(inner),
-        Statement::If { accept, reject, .. } => [calls_in(accept), calls_in(reject)].concat(),
-        Statement::Loop { body, continuing, .. } => [calls_in(body), calls_in(continuing)].concat(),
-        Statement::Switch { cases, .. } => cases.iter().flat_map(|case| calls_in(&case.body)).collect(),
-        _ => Vec::new(),
-    };
-    block.iter().flat_map(calls).collect()
+/// The statements of `block`, including those of its nested blocks.
+fn statements_in(block: &Block) -> Vec<&Statement> {
+    let mut statements = Vec::new();
+    for statement in block {
+        let nested = match statement {
+            Statement::Block(inner) => vec![inner],
+            Statement::If { accept, reject, .. } => vec![accept, reject],
+            Statement::Loop { body, continuing, .. } => vec![body, continuing],
+            Statement::Switch { cases, .. } => cases.iter().map(|case| &case.body).collect(),
+            _ => Vec::new(),
+        };
+        statements.push(statement);
+        statements.extend(nested.into_iter().flat_map(statements_in));
+    }
+    statements
 }
 
 /// If the expression accesses a struct member, directly or through a pointer, returns the names of both.

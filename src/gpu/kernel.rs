@@ -178,7 +178,15 @@ impl Gpu {
 impl Kernel {
     fn new(gpu: &Gpu, shader: &Shader, entry: &'static str) -> Result<Self> {
         let device = gpu.device();
-        let Compiled { shader, module, info } = shader.compile()?;
+        let compiled = shader.compile()?;
+        let checks = if shader.is_built_in() {
+            wgpu::ShaderRuntimeChecks::unchecked()
+        } else {
+            // Bounding loops adds a counter to every loop, the engine's too. Only a user's loop could be endless.
+            let force_loop_bounding = compiled.last_piece_has_loop();
+            wgpu::ShaderRuntimeChecks { force_loop_bounding, ..wgpu::ShaderRuntimeChecks::checked() }
+        };
+        let Compiled { shader, module, info } = compiled;
         let index = module.entry_points.iter().position(|point| point.name == entry);
         let index = index.ok_or_else(|| Error::Shader(format!("there is no entry point `{entry}`")))?;
         // The automatic bind group layout has only the variables that the entry point uses.
@@ -194,21 +202,16 @@ impl Kernel {
         };
         let source = wgpu::ShaderSource::Wgsl(text.into());
         let descriptor = wgpu::ShaderModuleDescriptor { label: Some(entry), source };
-        let checks = if shader.is_built_in() {
-            wgpu::ShaderRuntimeChecks::unchecked()
-        } else {
-            wgpu::ShaderRuntimeChecks::checked()
-        };
         // SAFETY: This is the only place where run-time checks are turned off. They cost a tenth of a step's time,
         // and they stay on for a user's WGSL. The built-in shaders are safe without them: their loops are bounded by
         // counts, and their indices by sizes that are checked when the buffers are created, whatever values the
         // particles have.
         #[allow(unsafe_code)]
-        let compiled = unsafe { device.create_shader_module_trusted(descriptor, checks) };
+        let shader_module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(entry),
             layout: None,
-            module: &compiled,
+            module: &shader_module,
             entry_point: Some(entry),
             compilation_options: wgpu::PipelineCompilationOptions {
                 zero_initialize_workgroup_memory: false,

@@ -20,7 +20,7 @@ pub struct Span {
     pub name: &'static str,
     /// When it began, in milliseconds after the profiler's first pass.
     pub start_ms: f64,
-    /// How long the pass took on the GPU, in milliseconds.
+    /// How long the pass took on the GPU, in milliseconds. It is zero if another pass did its work.
     pub duration_ms: f64,
 }
 
@@ -30,6 +30,8 @@ struct Pass {
     name: &'static str,
     /// Whether it continues the previous pass, which was split between two submissions.
     continues: bool,
+    /// A pass that would have come just before this one, if another had not done its work.
+    after_merged: Option<&'static str>,
 }
 
 /// The timed passes of one recorder, and the queries that they write to.
@@ -54,6 +56,8 @@ pub struct Profiler {
     unresolved: VecDeque<(Recording, Arc<AtomicBool>)>,
     readbacks: VecDeque<(Vec<Pass>, Readback<[u64; 2]>)>,
     first_tick: Option<u64>,
+    /// The `after_merged` of the next pass.
+    pub(super) merged: Option<&'static str>,
     /// A trivial dispatch, used only on a software adapter. After drawing to a window, Mesa's software driver delays
     /// a timestamp until the next barrier. Recording this twice at the start of a pass forces a barrier.
     pub(super) barrier_dispatch: Option<Dispatch>,
@@ -85,6 +89,7 @@ impl Profiler {
             unresolved: VecDeque::new(),
             readbacks: VecDeque::new(),
             first_tick: None,
+            merged: None,
             barrier_dispatch,
         })
     }
@@ -128,6 +133,7 @@ impl Profiler {
             }
             let start_ms = start.saturating_sub(*self.first_tick.get_or_insert(start)) as f64 * ms_per_tick;
             let duration_ms = (end - start) as f64 * ms_per_tick;
+            spans.extend(pass.after_merged.map(|name| Span { name, start_ms, duration_ms: 0.0 }));
             match spans.last_mut().filter(|last| pass.continues && last.name == pass.name) {
                 Some(last) => last.duration_ms += duration_ms,
                 None => spans.push(Span { name: pass.name, start_ms, duration_ms }),
@@ -138,6 +144,7 @@ impl Profiler {
 
     /// Allocates the timestamp queries for a new pass. Returns `None` if a limit has been reached.
     pub(super) fn time(&mut self, name: &'static str, continues: bool) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        let after_merged = self.merged.take();
         if self.unresolved.len() + self.readbacks.len() >= MAX_WAITING {
             return None;
         }
@@ -154,7 +161,7 @@ impl Profiler {
         if first >= MAX_QUERIES {
             return None;
         }
-        recording.passes.push(Pass { name, continues });
+        recording.passes.push(Pass { name, continues, after_merged });
         Some(wgpu::ComputePassTimestampWrites {
             query_set: &recording.queries,
             beginning_of_pass_write_index: Some(first),

@@ -97,6 +97,14 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Reports the pass called `name` as taking no time, because another pass has done its work.
+    pub(crate) fn skip(&mut self, name: &'static str) {
+        self.end_span();
+        if let Some(profiler) = &mut self.profiler {
+            profiler.merged = Some(name);
+        }
+    }
+
     /// Returns the range of workgroups to record next, starting at `first`. If they do not fit in the encoder, it is
     /// submitted first.
     fn next_part(&mut self, dispatch: &Dispatch, first: u32) -> Range<u32> {

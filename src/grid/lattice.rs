@@ -130,6 +130,7 @@ impl Lattice {
             }
             let period = if domain.wraps { axis.cells() * axis.repeats } else { 0.0 };
             let width = if domain.wraps { f64::from(domain.size[index]) / period } else { axis.width };
+            lattice.origin[index] -= (axis.margin * width) as f32;
             lattice.cells[index] = axis.cells() as i32;
             lattice.period[index] = period as f32;
             lattice.width[index] = width as f32;
@@ -167,7 +168,10 @@ pub(crate) fn default_cell(domain: Domain, radius: f32, count: u32) -> f32 {
 /// The cells along one axis.
 struct Axis {
     width: f64,
-    /// The number of cells across the domain.
+    /// The number of cells beyond each end of a domain that does not wrap. Without them, a search near one end would
+    /// run off the table and test the points at the other end.
+    margin: f64,
+    /// The number of cells across the domain and its margins.
     across: f64,
     /// The minimum size of the table on this axis, so that a search never visits a cell twice.
     min_cells: f64,
@@ -181,8 +185,9 @@ impl Axis {
         let width = width.max(size / MAX_CELLS_ACROSS);
         // A search covers the diameter, a partial cell at each end, and up to one cell of rounding margin.
         let min_cells = (2.0 * radius / width).ceil() + 3.0;
-        let across = if wraps { (size / width).floor() } else { (size / width).ceil().max(min_cells) };
-        Self { width, across, min_cells, repeats: 1.0, wraps }
+        let margin = if wraps { 0.0 } else { (radius / width).ceil() };
+        let across = if wraps { (size / width).floor() } else { ((size / width).ceil() + 2.0 * margin).max(min_cells) };
+        Self { width, margin, across, min_cells, repeats: 1.0, wraps }
     }
 
     /// Whether the axis is periodic and so short that a search would go all the way around it. It then has one cell.

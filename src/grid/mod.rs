@@ -6,7 +6,7 @@ mod counting;
 mod lattice;
 mod radix;
 
-pub(crate) use counting::CountingOrder;
+pub(crate) use counting::{CountingOrder, Counts};
 pub use lattice::Domain;
 pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice, default_cell};
 use radix::Placement;

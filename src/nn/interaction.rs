@@ -149,7 +149,8 @@ impl Architecture {
         self.blocks()[6].range().end
     }
 
-    /// Adds the functions `psi` and `phi` to a shader. They read their weights from the buffer `model`.
+    /// Adds the functions `psi` and `phi` to a shader. They read their weights from the buffer `model`. The caller
+    /// adds one of the files `wgsl/nn/knots_*.wgsl`.
     pub(crate) fn add_to(self, mut shader: Shader) -> Shader {
         let names = ["KNOTS", "RADIAL", "GAINS", "GATE_IN", "GATE_OUT", "PHI_IN", "PHI_OUT"];
         let offsets = names.into_iter().zip(self.blocks().map(|block| block.first));

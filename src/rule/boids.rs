@@ -40,6 +40,10 @@ impl Rule for Boids {
         Some(self.radius)
     }
 
+    fn is_flat(&self) -> bool {
+        true
+    }
+
     fn reference(&self, _step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
         let too_near = self.separation_fraction * self.radius;
         let min_distance = self.min_distance_fraction * self.radius;

@@ -37,6 +37,10 @@ impl Rule for Circles {
         RuleOutput::Velocity
     }
 
+    fn is_flat(&self) -> bool {
+        true
+    }
+
     fn ignores_coincident(&self) -> bool {
         true
     }

@@ -9,6 +9,8 @@
 //! fn finish(fold: Fold, me: Particle) -> Vector
 //! ```
 //!
+//! In the faster [flat form](Rule::is_flat), `visit` has a fourth parameter, `is_neighbour: bool`.
+//!
 //! A rule without neighbours writes `fn act(me: Particle) -> Vector`. Either kind reads its numeric
 //! keys as `params.name`, and may bind tables of its own from binding 31 on.
 //!
@@ -82,9 +84,22 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
         false
     }
 
-    /// How many candidates the loop loads at a time, from 1 to [`MAX_BATCH`]. Rows of cells are shorter in 3D.
-    fn batch(&self, axes: usize) -> u32 {
-        if axes == 2 { 4 } else { 3 }
+    /// Whether `visit` is called for every candidate that the grid finds, and is told in a fourth parameter whether
+    /// it is a neighbour. The loop then has no branch, so the GPU can overlap the work on several candidates.
+    fn is_flat(&self) -> bool {
+        false
+    }
+
+    /// How many candidates the loop loads at a time, from 1 to [`MAX_BATCH`]. The kernel has a copy of `visit`
+    /// for each, so a long one should have fewer.
+    fn batch(&self) -> u32 {
+        4
+    }
+
+    /// Whether the rule has `fn stage_tables(lane: u32)`, which copies tables to workgroup memory. Every thread of the
+    /// force pass calls it first.
+    fn stages_tables(&self) -> bool {
+        false
     }
 
     /// The cost of one neighbour relative to boids, or of one particle if the rule has no neighbours.

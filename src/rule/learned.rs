@@ -72,7 +72,15 @@ impl HasNumbers for Learned {
 
 impl Rule for Learned {
     fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
-        self.network.design.add_to(shader).with(wgsl!("rule/learned.wgsl"))
+        self.network.design.add_to(shader).with(wgsl!("nn/knots_workgroup.wgsl")).with(wgsl!("rule/learned.wgsl"))
+    }
+
+    fn stages_tables(&self) -> bool {
+        true
+    }
+
+    fn batch(&self) -> u32 {
+        if self.network.design.gated { 2 } else { 4 }
     }
 
     fn radius(&self) -> Option<f64> {

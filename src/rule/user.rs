@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use glam::DVec3;
 
 use super::{
-    MAX_BATCH, Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, radius_key,
+    Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, radius_key,
     with_interface,
 };
 use crate::gpu::{Gpu, Shader, Source, UserContract};
@@ -124,22 +124,24 @@ impl RuleKeys for UserSettings {
 pub(crate) struct UserCode {
     pub(crate) source: Source,
     sees_neighbours: bool,
+    is_flat: bool,
     has_memory: bool,
 }
 
 impl UserCode {
     /// Compiles `source` after `library`, which has the engine's WGSL apart from the kernel that calls the rule.
     pub(crate) fn inspect(source: Source, settings: &UserSettings, library: Shader) -> Result<Self> {
-        // This provisional rule is only used to generate `params`. Its two flags are decided below.
-        let code = Self { source, sees_neighbours: true, has_memory: true };
+        // This provisional rule is only used to generate `params`. Its flags are decided below.
+        let code = Self { source, sees_neighbours: true, is_flat: false, has_memory: true };
         let rule = UserRule { settings: settings.clone(), code };
         let found = with_interface(library, &rule).with_user_source(rule.code.source.clone(), &CONTRACT).inspect()?;
         // A fold may have a helper that happens to be called `act`.
         let sees_neighbours = found.defines("visit") || !found.defines("act");
+        let is_flat = found.parameter_count("visit") == Some(4);
         // Memory costs time, so only a rule that uses it gets it.
         let has_memory =
             found.calls("remember") || found.accesses("Particle", "memory") || found.accesses("Neighbour", "memory");
-        Ok(Self { sees_neighbours, has_memory, ..rule.code })
+        Ok(Self { sees_neighbours, is_flat, has_memory, ..rule.code })
     }
 }
 
@@ -174,10 +176,8 @@ impl Rule for UserRule {
         self.settings.output
     }
 
-    /// The run-time checks add a counter to each loop iteration, so larger batches with fewer iterations are
-    /// faster.
-    fn batch(&self, _axes: usize) -> u32 {
-        MAX_BATCH
+    fn is_flat(&self) -> bool {
+        self.code.is_flat
     }
 
     /// An estimate, which allows for a rule that costs several times as much as boids.

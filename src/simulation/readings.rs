@@ -52,7 +52,7 @@ impl Simulation {
     /// velocity if the rule sets that. The forces outside the rule are left out, and nothing moves.
     /// It is an error if the rule sees no neighbours.
     pub fn rule_outputs(&self) -> Result<Vec<[f32; 3]>> {
-        let probe = Probe::new(self.gpu(), self.engine.setup(), self.engine.state(), self.steps())?;
+        let mut probe = Probe::new(self.gpu(), self.engine.setup(), self.engine.state(), self.steps())?;
         let slots = self.gpu().submit(|recorder| Ok(self.request_slots(recorder)))?.wait()?;
         let outputs = pollster::block_on(probe.read(self.gpu()))?;
         let mut alive: Vec<_> =

@@ -30,12 +30,17 @@ pub(crate) struct Scan {
 impl Scan {
     /// Creates a scan of `count` counts, which start at zero.
     pub(crate) fn new(gpu: &Gpu, count: u32) -> Result<Self> {
+        Self::with_spare_words(gpu, count, 0)
+    }
+
+    /// Like [`new`](Self::new), with `spare` words after the counts. They are the caller's, and affect no start.
+    pub(crate) fn with_spare_words(gpu: &Gpu, count: u32, spare: u32) -> Result<Self> {
         // The kernels work on vectors of four counts. The extra entry is for the total.
         let length = (count + 1).div_ceil(4);
         let rounds = length.div_ceil(LANES * MAX_TILES);
         let tiles = length.div_ceil(LANES * rounds);
         let direct = tiles <= MAX_DIRECT_TILES;
-        let counts = gpu.buffer("counts", 16 * u64::from(length));
+        let counts = gpu.buffer("counts", 16 * u64::from((count + spare + 1).div_ceil(4)));
         let starts = gpu.buffer("starts", 16 * u64::from(length));
         let bindings = [
             ("scan", &gpu.shared(Sizes { length, rounds, direct: direct.into() })),

@@ -36,6 +36,8 @@ fn json_and_the_trace_time_every_pass() {
     let trace: serde_json::Value = serde_json::from_slice(&folder.read("trace.json")).unwrap();
     let spans: Vec<_> = trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X").collect();
     assert!(spans.iter().map(|span| span["name"].as_str().unwrap()).eq(passes.keys().cycle().take(40)));
+    // After the first step, the force pass does the work of the hash pass.
+    assert!(spans.iter().skip(4).all(|span| (span["name"] == "hash") == (span["dur"] == 0.0)));
     assert!(spans.is_sorted_by_key(|span| span["ts"].as_f64().unwrap()));
 }
 

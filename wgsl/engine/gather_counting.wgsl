@@ -12,8 +12,9 @@ fn particles_gather(thread: Thread) {
     let index = thread_index(thread, LANES);
     if index < step_params.count {
         let particle = particle_at(index);
-        if is_alive(particle) {
-            store_packed(grid_slot(index), pack_particle(particle, SWAPPED));
+        let cell = grid_links[index].x;
+        if cell < grid.total {
+            store_packed(grid_slot(index, cell), pack_particle(particle, SWAPPED));
         }
         if index >= grid_starts[grid.total] {
             new_heads[index].x = EMPTY;
@@ -31,8 +32,9 @@ fn outputs_collect(thread: Thread) {
     let index = thread_index(thread, LANES);
     if index < step_params.count {
         var output = Vector();
-        if grid_cell_ranks[index].x < grid.total {
-            output = particle_at(grid_slot(index)).velocity;
+        let cell = grid_links[index].x;
+        if cell < grid.total {
+            output = particle_at(grid_slot(index, cell)).velocity;
         }
         outputs[index] = vec4(widen(output), length(output));
     }

@@ -13,7 +13,8 @@ fn particles_gather(thread: Thread) {
     let slot = thread_index(thread, LANES);
     if slot < step_params.count {
         var packed = pack_particle(particle_at(grid_order[slot]), SWAPPED);
-        packed.head.x = select(packed.head.x, EMPTY, slot >= grid_starts[grid.total]);
+        // A flat rule may index a table with an empty slot's type, so the type that it had must not stay.
+        packed.head = select(packed.head, vec4(EMPTY, 0u, 0u, 0u), slot >= grid_starts[grid.total]);
         store_packed(slot, packed);
     }
     if slot == 0u {

@@ -1,7 +1,9 @@
-// The force pass of a rule with neighbours. It reads the sorted copy, and writes the new state.
+// The force pass of a rule with neighbours. It reads the sorted copy, and writes the new state. If the rule
+// has tables in workgroup memory, the host replaces the block comment with the call that fills them.
 
 @compute @workgroup_size(LANES)
 fn particles_move(thread: Thread) {
+    /* stage tables */
     let slot = thread_index(thread, LANES);
     if slot >= step_params.count {
         return;
@@ -17,10 +19,11 @@ fn particles_move(thread: Thread) {
         } else {
             let output = finish(fold, me);
             me = integrate(rule_leave(me), output);
-            me = maybe_reborn_among(me, visit_count - u32(MAY_VISIT_ITSELF));
+            me = maybe_reborn_among(me, visit_count - u32(VISITS_ITSELF));
         }
     }
     store_particle(slot, me);
+    count_for_next_step(slot, me.position);
     if loops_were_cut_short() {
         atomicMin(&faults.cut_short_step, step_state.step);
     }

@@ -44,6 +44,67 @@ fn grid_spans_within(centre: Vector, radius: f32) -> GridSpans {
     return spans;
 }
 
+// The part of one row of cells that a search covers.
+struct GridChord {
+    // The index of the row's first cell.
+    row: i32,
+    // The chord's first cell within the row, and the cell after its last. Either may be off the end of the table.
+    cells: vec2i,
+    // Whether the row's points may be nearer to the centre across a periodic boundary.
+    crosses: bool,
+}
+
+// Returns the chord of the row at the (y, z) offset `row` from the centre's row.
+fn grid_chord(spans: GridSpans, row: vec2i) -> GridChord {
+    // Find the distance from the centre to this row, and from that the chord's range of cells along x.
+    let place = spans.place;
+    let to_near_side = abs(vec2f(row) + (0.5 - place.fraction.yz)) - (0.5 + place.slack.yz);
+    var gap = max(to_near_side, vec2(0.0)) * grid.width.yz;
+    if AXES == 2 {
+        gap.y = 0.0;
+    }
+    // The radius has a small margin, to cover rounding in this square root and in the distance test.
+    let half_chord_squared = spans.radius * spans.radius * 1.00001 - dot(gap, gap);
+    let half_chord = sqrt(max(half_chord_squared, 0.0)) * grid.per_width.x + place.slack.x;
+    var cells = vec2i(floor(place.fraction.x + vec2(-half_chord, half_chord))) + place.cell.x + vec2(0, 1);
+    // The sphere misses this row, which can happen at the corners of the block of rows.
+    if AXES == 3 && half_chord_squared < 0.0 {
+        cells = vec2(0);
+    }
+
+    // Wrap the row into the table.
+    let unwrapped = place.cell.yz + row;
+    let shift = select(vec2(0), grid.cells.yz, unwrapped < vec2(0))
+        - select(vec2(0), grid.cells.yz, unwrapped >= grid.cells.yz);
+    let first_cell = grid_row(unwrapped.x + shift.x, select(unwrapped.y + shift.y, 0, AXES == 2));
+    let crosses = GRID_WRAPS && (grid.undivided == 1u || shift.x != 0 || (AXES == 3 && shift.y != 0));
+    return GridChord(first_cell, cells, crosses);
+}
+
+// The range of cells for the part of a chord that is inside the table.
+fn grid_chord_inside(chord: GridChord) -> vec2i {
+    return chord.row + vec2(max(chord.cells.x, 0), min(chord.cells.y, grid.cells.x));
+}
+
+fn grid_chord_spills(chord: GridChord) -> bool {
+    return chord.cells.x < 0 || chord.cells.y > grid.cells.x;
+}
+
+// The range of cells for the part of a chord that wraps around the table. It is empty if there is no such part.
+fn grid_chord_spill(chord: GridChord) -> vec2i {
+    let at_start = vec2(0, max(chord.cells.y - grid.cells.x, 0));
+    let at_end = vec2(chord.cells.x + grid.cells.x, grid.cells.x);
+    return chord.row + select(at_start, at_end, chord.cells.x < 0);
+}
+
+// Makes a range of cells the current span. Returns false if the search has now exceeded `grid.candidate_limit`.
+fn grid_enter_span(spans: ptr<function, GridSpans>, cells: vec2i) -> bool {
+    (*spans).first = grid_starts[cells.x];
+    (*spans).end = grid_starts[cells.y];
+    (*spans).seen += (*spans).end - (*spans).first;
+    return !grid_exceeded_limit(*spans);
+}
+
 // Advances to the next span. Returns false if there are no more, or if the search has exceeded `grid.candidate_limit`.
 fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
     var cells = (*spans).spill;
@@ -58,41 +119,14 @@ fn grid_next_span(spans: ptr<function, GridSpans>) -> bool {
         if row.x == (*spans).high.x {
             (*spans).row = vec2((*spans).low.x, row.y + 1);
         }
-
-        // Find the distance from the centre to this row, and from that the chord's range of cells along x.
-        let place = (*spans).place;
-        let to_near_side = abs(vec2f(row) + 0.5 - place.fraction.yz) - 0.5 - place.slack.yz;
-        var gap = max(to_near_side, vec2(0.0)) * grid.width.yz;
-        if AXES == 2 {
-            gap.y = 0.0;
-        }
-        // The radius has a small margin, to cover rounding in this square root and in the distance test.
-        let half_chord_squared = (*spans).radius * (*spans).radius * 1.00001 - dot(gap, gap);
-        let half_chord = sqrt(max(half_chord_squared, 0.0)) * grid.per_width.x + place.slack.x;
-        let x_range = vec2i(floor(place.fraction.x + vec2(-half_chord, half_chord))) + place.cell.x + vec2(0, 1);
-
-        // Wrap the row into the table.
-        let unwrapped = place.cell.yz + row;
-        let shift = select(vec2(0), grid.cells.yz, unwrapped < vec2(0))
-            - select(vec2(0), grid.cells.yz, unwrapped >= grid.cells.yz);
-        let base = grid_row(unwrapped.x + shift.x, select(unwrapped.y + shift.y, 0, AXES == 2));
-        (*spans).crosses = GRID_WRAPS && (grid.undivided == 1u || shift.x != 0 || (AXES == 3 && shift.y != 0));
-        cells = base + vec2(max(x_range.x, 0), min(x_range.y, grid.cells.x));
-        if x_range.x < 0 {
-            (*spans).spill = base + vec2(x_range.x + grid.cells.x, grid.cells.x);
-        } else if x_range.y > grid.cells.x {
-            (*spans).spill = base + vec2(0, x_range.y - grid.cells.x);
-        }
-        // The sphere misses this row, which can happen at the corners of the block of rows.
-        if AXES == 3 && half_chord_squared < 0.0 {
-            cells.y = cells.x;
-            (*spans).spill = vec2(0);
+        let chord = grid_chord(*spans, row);
+        cells = grid_chord_inside(chord);
+        (*spans).crosses = chord.crosses;
+        if grid_chord_spills(chord) {
+            (*spans).spill = grid_chord_spill(chord);
         }
     }
-    (*spans).first = grid_starts[cells.x];
-    (*spans).end = grid_starts[cells.y];
-    (*spans).seen += (*spans).end - (*spans).first;
-    return !grid_exceeded_limit(*spans);
+    return grid_enter_span(spans, cells);
 }
 
 // Whether the search stopped early because it had too many points to test.

@@ -1,6 +1,6 @@
 // The two networks of a learned rule: `psi` for each neighbour, and `phi` for the pooled messages.
 // `src/nn/interaction.rs` gives the formulas. It also defines PLAIN, GATED, TYPES, FEATURES, and the offset of each
-// block of weights in `model`.
+// block of weights in `model`. Another file defines `knot_position` and `knot_line`.
 //
 // The code that runs for each neighbour has no loops, because Mesa's software driver limits the number of
 // iterations.
@@ -52,22 +52,26 @@ fn dense_eight(first: u32, groups: u32, inputs: mat2x4f) -> vec4f {
 // Returns knots 8, 16 and 24. A thread loads them once, because the search for every neighbour's knot starts with
 // them.
 fn landmarks() -> vec3f {
-    return vec3(model[KNOTS + 2u].x, model[KNOTS + 4u].x, model[KNOTS + 6u].x);
+    return vec3(knot_position(8u), knot_position(16u), knot_position(24u));
+}
+
+// Finds the last of the 32 knots that is at or before `q`, by a binary search.
+fn find_knot(marks: vec3f, q: f32) -> u32 {
+    var knot = select(0u, 16u, q >= marks.y);
+    knot = select(knot, knot + 8u, q >= select(marks.x, marks.z, q >= marks.y));
+    knot = select(knot, knot + 4u, q >= knot_position(knot + 4u));
+    knot = select(knot, knot + 2u, q >= knot_position(knot + 2u));
+    return select(knot, knot + 1u, q >= knot_position(knot + 1u));
 }
 
 // Computes the message from one neighbour. `marks` comes from `landmarks`, `q` is the distance in radii, and
 // velocities are in units of the typical speed.
 fn psi(marks: vec3f, velocity: vec3f, pair: u32, direction: vec3f, q: f32, dv: vec3f) -> Message {
-    // Find the last knot at or before q, without a loop: narrow the 32 knots to 8, then to one vec4f, then to one.
-    var group = dot(vec3u(vec3(q) >= marks), vec3(2u));
-    group += u32(q >= model[KNOTS + group + 1u].x);
-    let group_knots = model[KNOTS + group];
-    let passed = vec3(q) >= group_knots.yzw;
-
     var message: Message;
-    message.knot = 4u * group + dot(vec3u(passed), vec3(1u));
-    message.beyond = q - select(select(group_knots.x, group_knots.y, passed.x), select(group_knots.z, group_knots.w, passed.z), passed.y);
-    message.radial = model[RADIAL + message.knot] + model[SLOPES + message.knot] * message.beyond;
+    message.knot = find_knot(marks, q);
+    message.beyond = q - knot_position(message.knot);
+    let line = knot_line(message.knot);
+    message.radial = line[0] + line[1] * message.beyond;
     message.pair = GAINS + select(0u, pair, TYPES > 1u);
     message.vectors = Channels(vec4(direction.xx, dv.xx), vec4(direction.yy, dv.yy), vec4(direction.zz, dv.zz));
     message.gate = vec4(1.0);

@@ -19,14 +19,17 @@ fn start(me: Particle) -> Fold {
     return fold;
 }
 
-fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
-    // An inverse square root and a multiplication take fewer instructions than a division.
-    let root = inverseSqrt(max(other.distance_squared, (*fold).nearest));
-    let push = root * root;
-    (*fold).count += 1.0;
-    (*fold).offsets += other.offset;
-    (*fold).velocities += other.velocity;
-    (*fold).crowding += other.offset * select(0.0, push, other.distance_squared < (*fold).too_near);
+// The two `if`s are short and not nested, so they compile to predicated instructions and not to branches.
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour: bool) {
+    if is_neighbour {
+        (*fold).count += 1.0;
+        (*fold).offsets += other.offset;
+        (*fold).velocities += other.velocity;
+    }
+    let push = 1.0 / max(other.distance_squared, (*fold).nearest);
+    if is_neighbour & (other.distance_squared < (*fold).too_near) {
+        (*fold).crowding += other.offset * push;
+    }
 }
 
 fn finish(fold: Fold, me: Particle) -> Vector {

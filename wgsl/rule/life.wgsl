@@ -3,33 +3,35 @@
 // The attractions in row-major order, with one matrix for each world.
 @group(0) @binding(31) var<storage, read> matrix: array<f32>;
 
+// The force profile is the lower of two lines, one through zero at the core and one through zero at the radius, times
+// a slope. The sum is kept in units of the tent's slope, so that outside the core the slope is the attraction itself.
 struct Fold {
     sum: Vector,
     row: u32,
-    // The coefficients of the force profile's two parts, the repulsive core and the tent. `start` computes them
-    // once.
     core: f32,
-    per_core: f32,
-    middle: f32,
-    per_half_width: f32,
+    core_slope: f32,
+}
+
+// Half the width of the tent, in radii.
+fn half_width() -> f32 {
+    return 0.5 * (1.0 - params.core);
 }
 
 fn start(me: Particle) -> Fold {
-    let core = params.core * params.radius;
-    let half_width = 0.5 * (params.radius - core);
     let row = (u32(grid_world) * params.types + me.species) * params.types;
-    return Fold(Vector(), row, core, 1.0 / core, core + half_width, 1.0 / half_width);
+    return Fold(Vector(), row, params.core * params.radius, half_width() / params.core);
 }
 
-fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour: bool) {
+    // Both lines are divided by the distance, which makes the offset a unit vector.
     let inverse = per_distance(other);
-    let distance = other.distance_squared * inverse;
-    let repulsion = distance * (*fold).per_core - 1.0;
-    let tent = 1.0 - abs(distance - (*fold).middle) * (*fold).per_half_width;
-    let force = select(matrix[(*fold).row + other.species] * tent, repulsion, distance < (*fold).core);
-    (*fold).sum += other.offset * (force * inverse);
+    let past_core = 1.0 - (*fold).core * inverse;
+    let before_radius = params.radius * inverse - 1.0;
+    let slope = select(matrix[(*fold).row + other.species], (*fold).core_slope, past_core < 0.0);
+    let force = slope * min(past_core, before_radius);
+    (*fold).sum = select((*fold).sum, (*fold).sum + other.offset * force, is_neighbour);
 }
 
 fn finish(fold: Fold, me: Particle) -> Vector {
-    return params.strength * params.radius * fold.sum;
+    return params.strength / half_width() * fold.sum;
 }

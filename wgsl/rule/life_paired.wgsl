@@ -31,10 +31,10 @@ fn pair_force(profile: vec4f, distance: f32, distance_squared: f32) -> f32 {
     return select(tent * profile.w, past_core * profile.z, past_core < 0.0);
 }
 
-fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
+fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour: bool) {
     let inverse = per_distance(other);
     let force = pair_force(profiles[(*fold).row + other.species], other.distance_squared * inverse, other.distance_squared);
-    (*fold).sum += other.offset * (force * inverse);
+    (*fold).sum = select((*fold).sum, (*fold).sum + other.offset * (force * inverse), is_neighbour);
 }
 
 fn finish(fold: Fold, me: Particle) -> Vector {

@@ -166,6 +166,10 @@ impl Rule for Life {
         vec![Table::new("profiles", &profiles)]
     }
 
+    fn is_flat(&self) -> bool {
+        true
+    }
+
     fn reference(&self, _step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
         let pull = |other: &Neighbour| {
             let pair = [me.species as usize, other.species as usize];

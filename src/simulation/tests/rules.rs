@@ -10,7 +10,8 @@ use crate::testing::{gpu, rough_rule_file, simulation};
 use crate::{Particle, Scene, Simulation, Value};
 
 const SMALL: &str = "world.size = [0.3, 0.2]\nparticles.count = 600\nmotion = { min_speed = 0.1, max_speed = 0.25 }";
-const BOIDS: &str = include_str!("../../../examples/rules/boids.wgsl");
+const BOIDS: &str = include_str!("../../../tests/formats/boids-1.wgsl");
+const FLAT_BOIDS: &str = include_str!("../../../examples/rules/boids.wgsl");
 const BOIDS_KEYS: &str = "rule.separation = 0.003125\nrule.alignment = 12\nrule.cohesion = 16
     sliders = { separation = [0, 1], alignment = [0, 24], cohesion = [0, 60] }";
 
@@ -82,8 +83,9 @@ fn patterns_lay_the_types_out_inside_the_world() {
 
 #[test]
 fn boids_as_a_users_rule_agree_with_the_built_in_ones() {
+    for source in [BOIDS, FLAT_BOIDS] {
     let mut ours = simulation(SMALL);
-    let mut theirs = user(BOIDS, BOIDS_KEYS).unwrap();
+    let mut theirs = user(source, BOIDS_KEYS).unwrap();
     assert_eq!(ours.particles().unwrap(), theirs.particles().unwrap());
     for simulation in [&mut ours, &mut theirs] {
         simulation.set("rule.cohesion", 40).unwrap();
@@ -91,6 +93,36 @@ fn boids_as_a_users_rule_agree_with_the_built_in_ones() {
     }
     for (a, b) in ours.particles().unwrap().iter().zip(theirs.particles().unwrap()) {
         assert!(Vec3::from(a.velocity).distance(b.velocity.into()) < 2e-6, "{a:?} {b:?}");
+    }
+    }
+}
+
+#[test]
+fn a_flat_rule_is_told_of_each_neighbour_once_however_short_the_rows_are() {
+    let source = "struct Fold { ids: u32 }
+        fn start(me: Particle) -> Fold { return Fold(); }
+        fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour: bool) {
+            if is_neighbour { (*fold).ids += other.id + 1u; }
+        }
+        fn finish(fold: Fold, me: Particle) -> Vector { return Vector(f32(fold.ids)); }";
+    for size in ["[0.02, 3]", "[0.15, 1]", "[1, 0.15]", "[0.3, 0.3]", "[0.15, 0.15, 0.3]"] {
+        for boundary in ["wrap", "open"] {
+            let flock = simulation(&format!(
+                "world = {{ size = {size}, boundary = '{boundary}' }}\nparticles.count = 500
+                 rule = {{ kind = 'wgsl', source = {} }}",
+                crate::Value::from(source)
+            ));
+            let particles = flock.particles().unwrap();
+            let world = flock.engine().setup().world;
+            for (me, output) in particles.iter().zip(flock.rule_outputs().unwrap()) {
+                let is_neighbour = |other: &&Particle| {
+                    let offset = reference::offset(&world, reference::position(me), reference::position(other));
+                    other.id != me.id && offset.length() < 1.0 / 32.0
+                };
+                let ids: u32 = particles.iter().filter(is_neighbour).map(|other| other.id + 1).sum();
+                assert_eq!(output[0], ids as f32, "{size}, {boundary}");
+            }
+        }
     }
 }
 
