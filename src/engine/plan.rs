@@ -56,11 +56,12 @@ impl Plan {
         let mut passes = Vec::new();
         if lattice.is_some() {
             begin = Sorting::with_gather(begin, sort, domain);
+            let batch = rule.batch(gpu);
             let library = grid::with_spans(force, domain)
                 .constant("VISITS_ITSELF", rule.ignores_coincident())
-                .constant("HAS_UNMASKED_LOOP", has_unmasked_loop(gpu, &**rule))
-                .constant("BATCH", format!("{}u", rule.batch()));
-            let neighbour_loop = neighbour_loop(&**rule, setup.world.axes);
+                .constant("SMALL_KERNEL", wants_small_kernel(gpu))
+                .constant("BATCH", format!("{batch}u"));
+            let neighbour_loop = neighbour_loop(&**rule, setup.world.axes, batch);
             for (pass, number) in rule.passes().into_iter().zip(1..) {
                 let pieces = neighbour_loop.iter().cloned().chain([wgsl!("engine/attribute_pass.wgsl")]);
                 let shader = library.clone().constant("PASS_NUMBER", format!("{number}u"));
@@ -79,19 +80,20 @@ impl Plan {
 }
 
 /// The WGSL that defines `visit_neighbours`.
-fn neighbour_loop(rule: &dyn Rule, axes: usize) -> [Source; 2] {
+fn neighbour_loop(rule: &dyn Rule, axes: usize, batch: u32) -> [Source; 2] {
     let call = match rule.is_flat() {
         true => "visit(fold, me, other, is_neighbour);",
         false => "if is_neighbour { visit(fold, me, other); }",
     };
     let spans = wgsl!("engine/neighbour_loop.wgsl").filled("call the rule", call);
     let walk = if axes == 2 { wgsl!("engine/walk_rows.wgsl") } else { wgsl!("engine/walk_queued.wgsl") };
-    [spans, walk].map(|source| source.unrolled(&[("BATCH", rule.batch() as usize)]))
+    [spans, walk].map(|source| source.unrolled(&[("BATCH", batch as usize)]))
 }
 
-/// Whether another copy of the loop is worth the time that it takes to compile.
-fn has_unmasked_loop(gpu: &Gpu, rule: &dyn Rule) -> bool {
-    !gpu.may_use_fxc() && rule.is_flat()
+/// Whether the neighbour loop should have as few copies of `visit` as it can. FXC takes long to compile them, and
+/// Mesa's software driver runs the body of every loop at least once.
+fn wants_small_kernel(gpu: &Gpu) -> bool {
+    gpu.may_use_fxc() || gpu.is_software()
 }
 
 /// Renames the fold in `source` to that of one pass, such as `DensityFold` and `density_start`. This takes the

@@ -92,7 +92,7 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
 
     /// How many candidates the loop loads at a time, from 1 to [`MAX_BATCH`]. The kernel has a copy of `visit`
     /// for each, so a long one should have fewer.
-    fn batch(&self) -> u32 {
+    fn batch(&self, _gpu: &Gpu) -> u32 {
         4
     }
 

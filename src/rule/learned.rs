@@ -79,8 +79,13 @@ impl Rule for Learned {
         true
     }
 
-    fn batch(&self) -> u32 {
-        if self.network.design.gated { 2 } else { 4 }
+    /// A software adapter is faster with one at a time.
+    fn batch(&self, gpu: &Gpu) -> u32 {
+        match self.network.design.gated {
+            _ if gpu.is_software() => 1,
+            true => 2,
+            false => 4,
+        }
     }
 
     fn radius(&self) -> Option<f64> {

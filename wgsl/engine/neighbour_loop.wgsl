@@ -1,6 +1,7 @@
 // Calls a rule's `visit` for the particles of a span, which is a run of consecutive slots from one row of cells. They
 // are candidates: the grid cannot tell which of them are within the radius. The loops read the sorted copy of the
-// particles. The host defines SWAPPED, BATCH and VISITS_ITSELF, and replaces the block comment with the call.
+// particles. The host defines SWAPPED, BATCH, VISITS_ITSELF and SMALL_KERNEL, and replaces the block comment with the
+// call.
 
 const LANES = 128u;
 
@@ -40,9 +41,19 @@ fn consider_batch(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2
     for (var k = 0u; k < BATCH; k++) { consider(fold, me, others[k], (own_index != k) & ((k == 0u) | (left > k)), crosses); } // unrolled
 }
 
-// Give `crosses` as a constant, so that the loop for ordinary spans is compiled without the code for the seam.
-fn consider_span(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u, crosses: bool) {
+fn consider_span(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
     for (var first = span.x; first < span.y; first += BATCH) {
-        consider_batch(fold, me, slot, vec2(first, span.y), crosses);
+        consider_batch(fold, me, slot, vec2(first, span.y), false);
+    }
+}
+
+// Spans that wrap around the table have a separate loop, so that the common loop needs no code for the seam.
+fn consider_wrapped_span(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
+    for (var first = span.x; first < span.y; first += select(BATCH, 1u, SMALL_KERNEL)) {
+        if SMALL_KERNEL {
+            consider(fold, me, sorted_particle(first), VISITS_ITSELF | (first != slot), GRID_WRAPS);
+        } else {
+            consider_batch(fold, me, slot, vec2(first, span.y), GRID_WRAPS);
+        }
     }
 }

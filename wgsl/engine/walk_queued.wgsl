@@ -27,7 +27,7 @@ fn visit_neighbours(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridS
                 }
             }
             if spans.crosses {
-                consider_span(fold, me, slot, vec2(spans.first, spans.end), true);
+                consider_wrapped_span(fold, me, slot, vec2(spans.first, spans.end));
                 spans.first = spans.end;
             } else if spans.first < spans.end {
                 let length = min(spans.end - spans.first, ~0u >> slot_bits);

@@ -1,5 +1,5 @@
 // Finds a particle's neighbours in 2D, row by row. Adjacent threads have similar spans, so they read the same memory
-// when they go through each row together. The host defines HAS_UNMASKED_LOOP.
+// when they go through each row together.
 
 // Considers whole batches, without testing for the end of the span or for the particle itself. Those tests are a
 // tenth of the instructions of a simple rule.
@@ -24,16 +24,16 @@ fn visit_neighbours(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridS
             break;
         }
         if !chord.crosses {
-            if HAS_UNMASKED_LOOP && (may_overrun(chord, spans.end) & (VISITS_ITSELF | (row != 0))) {
+            if !SMALL_KERNEL && (may_overrun(chord, spans.end) & (VISITS_ITSELF | (row != 0))) {
                 consider_unmasked(fold, me, vec2(spans.first, spans.end));
             } else {
-                consider_span(fold, me, slot, vec2(spans.first, spans.end), false);
+                consider_span(fold, me, slot, vec2(spans.first, spans.end));
             }
         }
         // Part 0 is the span above, if it crosses the seam. Part 1 is the spill. They share one copy of the code.
         for (var part = u32(!chord.crosses); part <= u32(grid_chord_spills(chord)); part++) {
             if part == 0u || grid_enter_span(&spans, grid_chord_spill(chord)) {
-                consider_span(fold, me, slot, vec2(spans.first, spans.end), GRID_WRAPS);
+                consider_wrapped_span(fold, me, slot, vec2(spans.first, spans.end));
             }
         }
     }
