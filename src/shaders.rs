@@ -28,7 +28,10 @@ use crate::{Domain, Gpu, Grid, NeuralField, Points, Renderer, Result, Scene, Val
 /// The source and the keys of one user rule of each kind: a flat fold over neighbours, an ordinary one, one with
 /// per-particle memory, and a rule that has no fold.
 const USER_RULES: [(&str, &str); 4] = [
-    (include_str!("../examples/rules/boids.wgsl"), "sliders = { separation = [0, 1], alignment = [0, 1], cohesion = [0, 1] }"),
+    (
+        include_str!("../examples/rules/boids.wgsl"),
+        "sliders = { separation = [0, 1], alignment = [0, 1], cohesion = [0, 1] }",
+    ),
     (include_str!("../examples/rules/starter.wgsl"), "sliders = { follow = [0, 1], spread = [0, 1], jitter = [0, 1] }"),
     (include_str!("../examples/rules/predator.wgsl"), "sliders = { rumour = [0, 1], flee = [0, 1], chase = [0, 1] }"),
     ("fn act(me: Particle) -> Vector { return random_heading(); }", "rule.output = 'velocity'"),

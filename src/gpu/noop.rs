@@ -41,7 +41,9 @@ impl Gpu {
         let mut descriptor = wgpu::DeviceDescriptor::default();
         let fast_paths = match kind {
             AdapterKind::Plain | AdapterKind::Fxc | AdapterKind::Software => FastPaths::default(),
-            AdapterKind::Fast => FastPaths { subgroups: Some([32, 32]), matrix_units: Some(MatrixUnits { tile: 16, lanes: 32 }) },
+            AdapterKind::Fast => {
+                FastPaths { subgroups: Some([32, 32]), matrix_units: Some(MatrixUnits { tile: 16, lanes: 32 }) }
+            }
             AdapterKind::VaryingSubgroups => FastPaths { subgroups: Some([4, 64]), matrix_units: None },
         };
         descriptor.required_features = wgpu::Features::TIMESTAMP_QUERY;

@@ -42,7 +42,8 @@ fn relative_error(gpu: &Gpu, layout: Layout, network: &Network) -> f32 {
     let both = [Network::seeded(&network.sizes, 99), network.clone()];
     let outputs = gpu.buffer("outputs", 16 * SAMPLES as u64);
     let inputs_buffer = gpu.buffer_of("inputs", padded.as_slice().unwrap());
-    let weights: Vec<_> = layout.buffers(&both).iter().map(|(name, words)| (*name, gpu.buffer_of(name, words))).collect();
+    let weights: Vec<_> =
+        layout.buffers(&both).iter().map(|(name, words)| (*name, gpu.buffer_of(name, words))).collect();
     let mut bindings = vec![("inputs", &inputs_buffer), ("outputs", &outputs)];
     bindings.extend(weights.iter().map(|(name, buffer)| (*name, buffer)));
     crate::testing::run(gpu, &gpu.dispatch(&shader(layout), "main", &bindings, SAMPLES as u32 / 2).unwrap());

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use glam::DVec3;
 
 use super::{
-    Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, radius_key,
-    with_interface,
+    Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, radius_key, with_interface,
 };
 use crate::gpu::{Gpu, Shader, Source, UserContract};
 use crate::keys::{

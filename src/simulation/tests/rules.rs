@@ -84,16 +84,16 @@ fn patterns_lay_the_types_out_inside_the_world() {
 #[test]
 fn boids_as_a_users_rule_agree_with_the_built_in_ones() {
     for source in [BOIDS, FLAT_BOIDS] {
-    let mut ours = simulation(SMALL);
-    let mut theirs = user(source, BOIDS_KEYS).unwrap();
-    assert_eq!(ours.particles().unwrap(), theirs.particles().unwrap());
-    for simulation in [&mut ours, &mut theirs] {
-        simulation.set("rule.cohesion", 40).unwrap();
-        simulation.run(1).unwrap();
-    }
-    for (a, b) in ours.particles().unwrap().iter().zip(theirs.particles().unwrap()) {
-        assert!(Vec3::from(a.velocity).distance(b.velocity.into()) < 2e-6, "{a:?} {b:?}");
-    }
+        let mut ours = simulation(SMALL);
+        let mut theirs = user(source, BOIDS_KEYS).unwrap();
+        assert_eq!(ours.particles().unwrap(), theirs.particles().unwrap());
+        for simulation in [&mut ours, &mut theirs] {
+            simulation.set("rule.cohesion", 40).unwrap();
+            simulation.run(1).unwrap();
+        }
+        for (a, b) in ours.particles().unwrap().iter().zip(theirs.particles().unwrap()) {
+            assert!(Vec3::from(a.velocity).distance(b.velocity.into()) < 2e-6, "{a:?} {b:?}");
+        }
     }
 }
 

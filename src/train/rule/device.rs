@@ -37,7 +37,11 @@ impl GpuTrainer {
             ("jacobian", &jacobian),
             ("normal", &normal),
         ];
-        let shader = rule.design.add_to(Shader::in_space(rule.design.axes)).with(wgsl!("nn/knots_in_place.wgsl")).with(wgsl!("train/rule.wgsl"));
+        let shader = rule
+            .design
+            .add_to(Shader::in_space(rule.design.axes))
+            .with(wgsl!("nn/knots_in_place.wgsl"))
+            .with(wgsl!("train/rule.wgsl"));
         let dispatch = |entry, threads| gpu.dispatch(&shader, entry, &bindings, threads);
         // Estimate each thread's work. A row evaluates psi once for each neighbour. For the Jacobian, it also adds
         // to memory once for each gradient.

@@ -25,7 +25,8 @@ impl Viewer {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             let timings = &self.timings;
             ui.label(RichText::new("GPU time").color(Color32::WHITE)).on_hover_text(
-                "Hash, sort, ranges and force are for one step; analysis and render for each time they run.",
+                "Hash, sort, ranges and force are for one step; analysis and render for each time they run. \
+                 Hash is 0 while the force pass does its work.",
             );
             ui.weak(self.gpu.name());
             if timings.profiler.is_some() {

@@ -182,7 +182,9 @@ fn the_profiler_times_every_pass_and_exports_them() {
     let mut driver = Driver::on(gpu(), FLOCK);
     driver.click("Profiler");
     driver.frames(20);
-    for series in &driver.viewer().timings.passes[..6] {
+    // The force pass does the work of the hash pass.
+    assert_eq!(driver.viewer().timings.passes[0].percentiles().unwrap()[0], 0.0);
+    for series in &driver.viewer().timings.passes[1..6] {
         let [median, p99] = series.percentiles().unwrap();
         assert!(0.0 < median && median <= p99);
     }
