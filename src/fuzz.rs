@@ -12,6 +12,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use crate::experiment::{Experiment, Results, Search, Sweep};
 use crate::formats::snapshot::Snapshot;
 use crate::formats::{state, table, tracks, weights};
+use crate::nn::RuleModel;
 use crate::particle::Layout;
 use crate::random::Mulberry32;
 use crate::rule::life::Matrix;
@@ -229,8 +230,10 @@ fn field_weights() {
 #[test]
 fn rule_weights() {
     fuzz(vec![sample("rule-1.safetensors")], |bytes| {
-        weights::rule::from_bytes(path(), bytes)
-            .map(|rule| assert!(rule.packed().iter().all(|group| group.is_finite())))
+        weights::rule::from_bytes(path(), bytes).map(|rule| match rule {
+            RuleModel::Spline(rule) => assert!(rule.packed().iter().all(|group| group.is_finite())),
+            RuleModel::Perceptrons(rule) => assert!(rule.parameters().iter().all(|weight| weight.is_finite())),
+        })
     });
 }
 

@@ -13,7 +13,9 @@ use crate::analysis::{Comparer, LocalMean, Summariser};
 use crate::engine::{Brush, Engine, Setup, Stroke};
 use crate::gpu::{AdapterKind, Shader};
 use crate::nn::interaction::{Architecture, Interaction};
-use crate::nn::{Activation, Field, Form, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};
+use crate::nn::{
+    Activation, DeepSets, Field, Form, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network, RuleModel, RuleScales, SetsDesign,
+};
 use crate::render::Look;
 use crate::rule::field::FieldPair;
 use crate::rule::replay::Recording;
@@ -64,6 +66,9 @@ pub fn all() -> Result<BTreeMap<String, String>> {
             for design in designs(axes) {
                 train::rule::compile(&gpu, &untrained(design))?;
             }
+            for rule in perceptrons(axes) {
+                train::rule::sets::compile(&gpu, &rule)?;
+            }
             let variants = variants(axes, &dataset.field)?;
             let of_scenes = variants.iter().flat_map(|variant| setups(variant, axes));
             for (setup, look) in of_scenes.chain([setup_with_passes(axes)?]) {
@@ -100,7 +105,16 @@ fn designs(axes: usize) -> Vec<Architecture> {
 }
 
 fn untrained(design: Architecture) -> Interaction {
-    Interaction { design, radius: 0.03, speed: 1.0, strength: 1.0, sets_velocity: false, weights: design.seeded(1) }
+    Interaction { design, scales: RuleScales::new(0.03, 1.0, 1.0), weights: design.seeded(1) }
+}
+
+/// Returns a rule with perceptrons of the default shape, and a plain one whose psi is too large for workgroup memory.
+fn perceptrons(axes: usize) -> [DeepSets; 2] {
+    let scales = RuleScales::new(0.03, 1.0, 1.0);
+    [
+        DeepSets::seeded(SetsDesign { axes, types: 1, plain: false }, scales, (&[32, 32], 16, &[64, 64]), 1),
+        DeepSets::seeded(SetsDesign { axes, types: 3, plain: true }, scales, (&[MAX_LAYER_WIDTH], 5, &[]), 1),
+    ]
 }
 
 /// Returns the default network with each activation, and the smallest and largest networks that a weight file may
@@ -125,7 +139,10 @@ fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
         match kind {
             RuleKind::Learned => {
                 for design in designs(axes) {
-                    add(Loaded::Learned(Arc::new(untrained(design))), "");
+                    add(Loaded::Learned(Arc::new(RuleModel::Spline(untrained(design)))), "");
+                }
+                for rule in perceptrons(axes) {
+                    add(Loaded::Learned(Arc::new(RuleModel::Perceptrons(rule))), "");
                 }
             }
             RuleKind::Field => {

@@ -7,6 +7,7 @@ use glam::{Mat2, Vec2, Vec4};
 
 use crate::formats::weights;
 use crate::nn::interaction::{Architecture, Interaction, KNOTS};
+use crate::nn::{DeepSets, RuleModel, RuleScales, SetsDesign};
 use crate::nn::{Field, Form, Network};
 use crate::random::Mulberry32;
 use crate::rule::RuleKind;
@@ -69,14 +70,22 @@ pub(crate) fn noisy_rule(design: Architecture) -> Interaction {
     for weight in &mut weights[KNOTS / 4..] {
         *weight += 0.2 * Vec4::from([(); 4].map(|()| random.signed()));
     }
-    Interaction { design, radius: 0.03, speed: 0.2, strength: 1.5, sets_velocity: false, weights }
+    Interaction { design, scales: RuleScales::new(0.03, 0.2, 1.5), weights }
+}
+
+/// A small untrained rule with perceptrons, in which every weight affects the result. No width is a multiple of four.
+pub(crate) fn noisy_sets(design: SetsDesign) -> DeepSets {
+    let mut rule = DeepSets::seeded(design, RuleScales::new(0.03, 0.2, 1.5), (&[7, 6], 5, &[9]), 1);
+    let mut random = Mulberry32::new(2);
+    rule.set_parameters(&Vec::from_iter(rule.parameters().iter().map(|weight| weight + 0.3 * random.signed())));
+    rule
 }
 
 /// Writes [`noisy_rule`] into `folder`, and returns its path.
 pub(crate) fn rough_rule_file(folder: &Path, design: Architecture) -> String {
     let path =
         folder.join(format!("rule-{}-{}-{}-{}.safetensors", design.axes, design.types, design.plain, design.gated));
-    std::fs::write(&path, weights::rule::to_bytes(&noisy_rule(design))).unwrap();
+    std::fs::write(&path, weights::rule::to_bytes(&RuleModel::Spline(noisy_rule(design)))).unwrap();
     path.to_str().unwrap().to_owned()
 }
 

@@ -171,8 +171,8 @@ impl Comparison {
             if !on_progress(Progress::new("rules", learned.len() as u64, rules.len() as u64)) {
                 return Err(Error::Cancelled);
             }
-            if rule.design.types != setup.rule.species().unwrap_or(1) {
-                let types = crate::text::counted(rule.design.types, "type");
+            if rule.types() != setup.rule.species().unwrap_or(1) {
+                let types = crate::text::counted(rule.types(), "type");
                 return Err(Error::input(name, format!("these weights have {types}, and the scene's rule does not")));
             }
             let with_learned_rule = |setup: &Setup| {

@@ -1,4 +1,4 @@
-//! A learned rule: a Deep Sets model over a particle's neighbours. This is the CPU reference for
+//! A learned rule whose network for a neighbour is a spline. This is the CPU reference for
 //! `wgsl/nn/interaction.wgsl`.
 //!
 //! The network `psi` computes a message for each neighbour. The network `phi` turns the pooled messages into the
@@ -19,8 +19,9 @@
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec4};
+use glam::{Mat3, Vec3, Vec4};
 
+use super::RuleScales;
 use crate::gpu::{Shader, shared_struct, wgsl};
 use crate::random::Mulberry32;
 
@@ -62,16 +63,21 @@ shared_struct! {
     }
 }
 
+impl NeighbourInput {
+    pub(crate) fn in_units_of(&self, speed: f32) -> Self {
+        Self { relative_velocity: self.relative_velocity / speed, ..*self }
+    }
+
+    pub(crate) fn turned(&self, rotation: Mat3) -> Self {
+        Self { offset: rotation * self.offset, relative_velocity: rotation * self.relative_velocity, ..*self }
+    }
+}
+
 /// A learned rule's weights, and the scales of its inputs and its output.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Interaction {
     pub(crate) design: Architecture,
-    pub(crate) radius: f32,
-    /// The typical speed. Input velocities are divided by it.
-    pub(crate) speed: f32,
-    /// The factor that the network's output is multiplied by.
-    pub(crate) strength: f32,
-    pub(crate) sets_velocity: bool,
+    pub(crate) scales: RuleScales,
     /// The blocks of [`Architecture::blocks`], concatenated.
     pub(crate) weights: Vec<Vec4>,
 }

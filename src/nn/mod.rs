@@ -4,14 +4,19 @@
 //! enough to swap or blend networks of the same shape. This module only evaluates networks. Training is in
 //! `crate::train`.
 
+pub(crate) mod deep_sets;
 mod field;
 pub(crate) mod interaction;
 mod layout;
+mod model;
 mod network;
+mod perceptron;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use deep_sets::{DeepSets, SetsDesign};
 pub(crate) use field::{Field, Form, MAX_WAVES, RAW_INPUTS, features, part_code};
 pub(crate) use interaction::Interaction;
 pub(crate) use layout::Layout;
+pub(crate) use model::{DEFAULT_MAX_OUTPUT, RuleModel, RuleScales};
 pub(crate) use network::{Activation, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};

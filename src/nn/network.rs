@@ -15,24 +15,27 @@ pub(crate) enum Activation {
     /// With a slope of 0.01 below zero.
     LeakyRelu = 1,
     Tanh = 2,
+    /// `x * sigmoid(x)`
+    Silu = 3,
 }
 
 impl Activation {
-    pub(crate) const NAMED: [(&str, Self); 3] =
-        [("relu", Self::Relu), ("leaky_relu", Self::LeakyRelu), ("tanh", Self::Tanh)];
+    pub(crate) const NAMED: [(&str, Self); 4] =
+        [("relu", Self::Relu), ("leaky_relu", Self::LeakyRelu), ("tanh", Self::Tanh), ("silu", Self::Silu)];
 
     fn apply(self, units: &mut [f32]) {
         match self {
             Self::Relu => units.iter_mut().for_each(|x| *x = x.max(0.0)),
             Self::LeakyRelu => units.iter_mut().for_each(|x| *x = x.max(0.01 * *x)),
             Self::Tanh => units.iter_mut().for_each(|x| *x = x.tanh()),
+            Self::Silu => units.iter_mut().for_each(|x| *x /= 1.0 + (-x.max(-30.0)).exp()),
         }
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Network {
-    /// The units in each layer, from the inputs to the outputs. At least one layer is hidden.
+    /// The units in each layer, from the inputs to the outputs.
     pub(crate) sizes: Vec<usize>,
     pub(crate) activation: Activation,
     /// The parameters, layer by layer. Each layer has its weights, with a row for each output as in PyTorch, and
@@ -85,15 +88,21 @@ impl Network {
             .expect("a layer's shape")
     }
 
+    /// Applies one layer's weights and biases to each row of `inputs`.
+    pub(crate) fn weighted_sums(&self, layer: Layer, inputs: &Array2<f32>) -> Array2<f32> {
+        let mut sums = Array2::zeros((inputs.nrows(), layer.outputs));
+        sums.assign(&ArrayView1::from(&self.parameters[layer.biases()]));
+        ndarray::linalg::general_mat_mul(1.0, inputs, &self.weights(layer).t(), 1.0, &mut sums);
+        sums
+    }
+
     /// Runs the forward pass and returns every layer's activations, from `inputs` to the outputs. Each matrix has a
     /// row for each sample.
     pub(crate) fn units(&self, inputs: Array2<f32>) -> Vec<Array2<f32>> {
         let layers = self.layers();
         let mut units = vec![inputs];
         for (index, &layer) in layers.iter().enumerate() {
-            let mut next = Array2::zeros((units[index].nrows(), layer.outputs));
-            next.assign(&ArrayView1::from(&self.parameters[layer.biases()]));
-            ndarray::linalg::general_mat_mul(1.0, &units[index], &self.weights(layer).t(), 1.0, &mut next);
+            let mut next = self.weighted_sums(layer, &units[index]);
             if index + 1 < layers.len() {
                 self.activation.apply(next.as_slice_mut().unwrap_or_default());
             }

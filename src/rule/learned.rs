@@ -1,4 +1,4 @@
-//! A rule whose weights were learned. `src/nn/interaction.rs` has the formula.
+//! A rule whose weights were learned. `src/nn/interaction.rs` and `src/nn/deep_sets.rs` have the formulas.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,7 +10,8 @@ use crate::Particle;
 use crate::gpu::{Gpu, Shader, shared_struct, wgsl};
 use crate::grid::LENGTH_RANGE;
 use crate::keys::{HasNumbers, Number, SettingsError, number, path, settings};
-use crate::nn::interaction::{Interaction, NeighbourInput};
+use crate::nn::interaction::NeighbourInput;
+use crate::nn::{DeepSets, Network, RuleModel, RuleScales};
 
 settings! {
     /// The keys of a learned rule.
@@ -38,29 +39,30 @@ impl RuleKeys for LearnedSettings {
 }
 
 shared_struct! {
-    /// `Scales` in `wgsl/rule/learned.wgsl`. The network's inputs and output have no units.
+    /// `Scales` in `wgsl/rule/scales.wgsl`.
     struct Scales {
         per_radius: f32,
         per_speed: f32,
         strength: f32,
+        max_output: f32,
     }
 }
 
 /// A learned rule with its weights.
 #[derive(Debug)]
 pub(crate) struct Learned {
-    network: Arc<Interaction>,
+    model: Arc<RuleModel>,
     radius: f64,
 }
 
 impl Learned {
     /// The rule for a world with this many `axes`. Without a `radius`, it keeps the one that it was trained with.
-    pub(crate) fn new(network: Arc<Interaction>, radius: Option<f64>, axes: usize) -> Result<Self, SettingsError> {
-        if network.design.axes != axes {
-            let cause = format!("has {axes} axes, and the weights were trained with {}", network.design.axes);
+    pub(crate) fn new(model: Arc<RuleModel>, radius: Option<f64>, axes: usize) -> Result<Self, SettingsError> {
+        if model.axes() != axes {
+            let cause = format!("has {axes} axes, and the weights were trained with {}", model.axes());
             return Err(SettingsError::new("world.size", cause));
         }
-        Ok(Self { radius: radius.unwrap_or(network.radius.into()), network })
+        Ok(Self { radius: radius.unwrap_or(model.scales().radius.into()), model })
     }
 }
 
@@ -71,20 +73,28 @@ impl HasNumbers for Learned {
 }
 
 impl Rule for Learned {
-    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
-        self.network.design.add_to(shader).with(wgsl!("nn/knots_workgroup.wgsl")).with(wgsl!("rule/learned.wgsl"))
+    fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
+        let shader = shader.with(wgsl!("rule/scales.wgsl"));
+        match &*self.model {
+            RuleModel::Spline(rule) => {
+                rule.design.add_to(shader).with(wgsl!("nn/knots_workgroup.wgsl")).with(wgsl!("rule/learned.wgsl"))
+            }
+            RuleModel::Perceptrons(rule) => with_perceptrons(shader, rule, gpu),
+        }
     }
 
     fn stages_tables(&self) -> bool {
-        true
+        match &*self.model {
+            RuleModel::Spline(_) => true,
+            RuleModel::Perceptrons(rule) => is_staged(rule),
+        }
     }
 
     /// A software adapter is faster with one at a time.
     fn batch(&self, gpu: &Gpu) -> u32 {
-        match self.network.design.gated {
-            _ if gpu.is_software() => 1,
-            true => 2,
-            false => 4,
+        match &*self.model {
+            RuleModel::Spline(rule) if !gpu.is_software() => [4, 2][usize::from(rule.design.gated)],
+            _ => 1,
         }
     }
 
@@ -93,35 +103,67 @@ impl Rule for Learned {
     }
 
     fn species(&self) -> Option<u32> {
-        Some(self.network.design.types).filter(|&types| types > 1)
+        Some(self.model.types()).filter(|&types| types > 1)
     }
 
     fn work(&self) -> f64 {
-        if self.network.design.gated { 16.0 } else { 4.0 }
+        match &*self.model {
+            RuleModel::Spline(rule) if rule.design.gated => 16.0,
+            RuleModel::Spline(_) => 4.0,
+            // Reading and applying four weights takes about as long as testing one neighbour.
+            RuleModel::Perceptrons(rule) => rule.psi.packed_length() as f64,
+        }
     }
 
     fn output(&self) -> RuleOutput {
-        if self.network.sets_velocity { RuleOutput::Velocity } else { RuleOutput::Acceleration }
+        if self.model.scales().sets_velocity { RuleOutput::Velocity } else { RuleOutput::Acceleration }
     }
 
     fn tables(&self, _gpu: &Gpu) -> Vec<Table> {
-        let scales = Scales {
-            per_radius: (self.radius as f32).recip(),
-            per_speed: self.network.speed.recip(),
-            strength: self.network.strength,
+        let RuleScales { speed, strength, max_output, .. } = self.model.scales();
+        let scales =
+            Scales { per_radius: (self.radius as f32).recip(), per_speed: speed.recip(), strength, max_output };
+        let weights = match &*self.model {
+            RuleModel::Spline(rule) => Table::new("model", &rule.packed()),
+            RuleModel::Perceptrons(rule) => Table::new("model", &rule.networks().map(Network::packed).concat()),
         };
-        vec![Table::new("model", &self.network.packed()), Table::shared("scales", scales)]
+        vec![weights, Table::shared("scales", scales)]
     }
 
     fn reference(&self, _step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
-        let network = &self.network;
-        let velocity = Vec3::from(me.velocity) / network.speed;
+        let velocity = Vec3::from(me.velocity);
         let input = |other: &Neighbour| NeighbourInput {
             offset: (other.offset / self.radius).as_vec3(),
             species: other.species,
-            relative_velocity: other.velocity.as_vec3() / network.speed - velocity,
+            relative_velocity: other.velocity.as_vec3() - velocity,
         };
         let inputs: Vec<_> = neighbours.iter().map(input).collect();
-        Some((network.strength * network.evaluate(velocity, me.species, &inputs)).as_dvec3())
+        Some(self.model.output(velocity, me.species, &inputs).as_dvec3())
     }
+}
+
+/// Whether psi's weights fit in the workgroup memory that WebGPU promises.
+fn is_staged(rule: &DeepSets) -> bool {
+    16 * rule.psi.packed_length() <= 16 << 10
+}
+
+fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
+    let phi_first = rule.psi.packed_length();
+    let shader = rule
+        .design
+        .add_to(shader, rule.message())
+        .constant("PLAIN", rule.design.plain)
+        .constant("IS_STAGED", is_staged(rule))
+        .constant("PHI_FIRST", format!("{phi_first}u"))
+        .constant("SKIP_FIRST", format!("{}u", phi_first + rule.phi.packed_length()))
+        .constant("ACTIVATION", rule.psi.activation as u32)
+        .with(wgsl!("nn/activation.wgsl"));
+    // A software adapter or FXC would take too long to compile psi fully unrolled, and so would any driver for a psi
+    // that is too large to stage.
+    let unrolls_psi = is_staged(rule) && !gpu.is_software() && !gpu.may_use_fxc();
+    let shader = rule.psi.add_function(shader, "psi", unrolls_psi);
+    let shader = rule.phi.add_function(shader, "phi", false);
+    let shader = rule.skip.add_function(shader, "skip", false);
+    let groups = [("PSI_GROUPS", rule.design.psi_inputs().div_ceil(4)), ("MESSAGE_GROUPS", rule.message().div_ceil(4))];
+    shader.with(wgsl!("rule/deep_sets.wgsl").unrolled(&groups))
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::assets::{Assets, Beside, Loaded};
 use crate::formats::snapshot::Tag;
 use crate::io::Files;
-use crate::nn::{Field, Interaction};
+use crate::nn::{Field, RuleModel};
 use crate::rule::RuleSettings;
 use crate::settings::{Motion, Particles, Rebirth, World};
 use crate::shape::Shape;
@@ -47,7 +47,7 @@ impl AssetCache {
         loaded: &Loaded,
         plain: bool,
         trainer: &mut Trainer<'_, '_>,
-    ) -> Result<Arc<Interaction>> {
+    ) -> Result<Arc<RuleModel>> {
         let scene = teacher.scene.settings().clone();
         let settings = Box::new((scene.rule, scene.motion, scene.rebirth, scene.world, scene.particles));
         let recipe = Recipe::Rule { teacher: settings, loaded: loaded.chunks(), plain };
@@ -57,7 +57,7 @@ impl AssetCache {
         let (gpu, on_progress) = trainer.as_mut().ok_or(Error::Cancelled)?;
         let dataset = teacher.dataset(gpu, 0).await?;
         let options = rule::RuleOptions { plain, ..Default::default() };
-        let trained = rule::train(gpu, &dataset, options, on_progress).await?;
+        let trained = rule::train(gpu, &dataset, &options, on_progress).await?;
         self.insert(recipe, Trained::Rule(trained.clone()));
         Ok(trained.rule)
     }
@@ -104,7 +104,9 @@ impl AssetCache {
                 ))
             }
             (_, Trained::Rule(trained)) if has_rule(&trained.rule) => {
-                Some(format!("Held-out error: {}.", trained.describe()))
+                let warning =
+                    trained.warning.as_ref().map(|warning| format!(" Warning: {warning}")).unwrap_or_default();
+                Some(format!("Held-out error: {}.{warning}", trained.describe()))
             }
             _ => None,
         });

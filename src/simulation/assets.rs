@@ -8,7 +8,7 @@ use crate::formats::snapshot::Tag;
 use crate::formats::{tracks, weights};
 use crate::gpu::Source;
 use crate::keys::SettingsError;
-use crate::nn::Interaction;
+use crate::nn::RuleModel;
 use crate::rule::field::{FieldPair, FieldRule};
 use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
@@ -23,14 +23,14 @@ pub(crate) enum Loaded {
     #[default]
     Nothing,
     Fields(FieldPair),
-    Learned(Arc<Interaction>),
+    Learned(Arc<RuleModel>),
     Wgsl(UserCode),
 }
 
 /// The learned rule or the recording that runs beside the scene.
 #[derive(Clone, Debug)]
 pub(crate) enum Beside {
-    Learned(Arc<Interaction>),
+    Learned(Arc<RuleModel>),
     Tracks(Arc<Recording>),
 }
 
@@ -82,8 +82,8 @@ impl Beside {
     fn rule(&self, primary: &Setup) -> Result<Arc<dyn Rule>, SettingsError> {
         let axes = primary.world.axes;
         match self {
-            Self::Learned(network) if network.design.types != primary.rule.species().unwrap_or(1) => {
-                let cause = format!("was learned with {} types, which the scene no longer has", network.design.types);
+            Self::Learned(network) if network.types() != primary.rule.species().unwrap_or(1) => {
+                let cause = format!("was learned with {} types, which the scene no longer has", network.types());
                 Err(SettingsError::new("beside.kind", cause))
             }
             Self::Learned(network) => Ok(Arc::new(Learned::new(network.clone(), None, axes)?)),

@@ -9,7 +9,7 @@ use crate::formats::state::{self, Expected};
 use crate::formats::{tracks, weights};
 use crate::io::{self, ANY_SIZE, TEXT_MEBIBYTES};
 use crate::keys::{MAX_SPECIES, SettingsError};
-use crate::nn::{Field, Form, Interaction};
+use crate::nn::{Field, Form, RuleModel};
 use crate::particle::Layout;
 use crate::rule::field::FieldPair;
 use crate::rule::replay::Recording;
@@ -125,12 +125,12 @@ impl Loader<'_, '_> {
         Ok(recording)
     }
 
-    fn read_rule(&self, path: &Path) -> Result<Arc<Interaction>> {
+    fn read_rule(&self, path: &Path) -> Result<Arc<RuleModel>> {
         self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::rule::from_bytes).map(Arc::new)
     }
 
     /// A network that imitates the rule of `scene`.
-    async fn learn(&mut self, scene: &Scene, loaded: &Loaded, plain: bool) -> Result<Arc<Interaction>> {
+    async fn learn(&mut self, scene: &Scene, loaded: &Loaded, plain: bool) -> Result<Arc<RuleModel>> {
         self.cache.rule(&teacher(scene, loaded)?, loaded, plain, &mut self.trainer).await
     }
 

@@ -17,9 +17,12 @@
 //! Training runs on the GPU, or on the CPU if the adapter is software. It is seeded, so the same
 //! options give the same weights on one adapter.
 
+mod adam;
 pub(crate) mod field;
 pub(crate) mod rule;
 
 pub use crate::formats::tracks::TrackColumns;
 pub use field::{FieldOptions, FieldWeights, NeuralField, TrainedField, train_field};
-pub use rule::{BestBoids, Examples, LearnedRule, RuleOptions, RuleWeights, TrackOptions, TrackedFlock, Tracks};
+pub use rule::{
+    BestBoids, Examples, LearnedRule, RuleNetwork, RuleOptions, RuleWeights, TrackOptions, TrackedFlock, Tracks,
+};

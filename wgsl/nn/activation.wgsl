@@ -2,6 +2,7 @@
 
 const RELU = 0;
 const LEAKY_RELU = 1;
+const SILU = 3;
 
 // Computes `sum + block * x` as one chain of fused multiply-adds.
 fn add_product(sum: vec4f, block: mat4x4f, x: vec4f) -> vec4f {
@@ -14,6 +15,9 @@ fn activate(x: vec4f) -> vec4f {
     }
     if ACTIVATION == LEAKY_RELU {
         return max(x, 0.01 * x);
+    }
+    if ACTIVATION == SILU {
+        return x / (1.0 + exp(-max(x, vec4(-30.0))));
     }
     // This is tanh, computed with `exp`. The built-in `tanh` may be imprecise, and on Metal it returns NaN for
     // large arguments.

@@ -1,12 +1,4 @@
-// A learned rule. The formula is in src/nn/interaction.rs.
-
-struct Scales {
-    per_radius: f32,
-    per_speed: f32,
-    strength: f32,
-}
-
-@group(0) @binding(32) var<uniform> scales: Scales;
+// A learned rule with a spline. The formula is in src/nn/interaction.rs.
 
 struct Fold {
     sums: Channels,
@@ -30,5 +22,5 @@ fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
 }
 
 fn finish(fold: Fold, me: Particle) -> Vector {
-    return scales.strength * narrow(phi(widen(fold.velocity), with_gain(fold.sums), fold.count).output);
+    return scaled_output(narrow(phi(widen(fold.velocity), with_gain(fold.sums), fold.count).output));
 }

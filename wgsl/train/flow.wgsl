@@ -34,12 +34,6 @@ struct Clock {
     for_adam: u32,
 }
 
-// Adam's moving averages of the gradient and of its square.
-struct Moments {
-    mean: vec4f,
-    square: vec4f,
-}
-
 @group(0) @binding(0) var<uniform> schedule: Schedule;
 @group(0) @binding(1) var<storage, read> examples: array<Example>;
 @group(0) @binding(2) var<storage, read> waves: array<vec4f>;
@@ -226,12 +220,7 @@ fn weights_adam(thread: Thread) {
         return;
     }
 
-    let done = f32(step + 1u);
-    // The learning rate has a linear warm-up and a cosine decay.
-    let rate = schedule.rate * min(done / f32(schedule.warm_up), 1.0) * (0.5 + 0.5 * cos(PI * f32(step) / f32(schedule.steps)));
-    let old = moments[index];
-    let next = Moments(mix(gradient, old.mean, 0.9), mix(gradient * gradient, old.square, 0.99));
+    let next = adam_moments(moments[index], gradient);
     moments[index] = next;
-    let rms = sqrt(next.square / (1.0 - pow(0.99, done)));
-    new_weights[index] -= rate * next.mean / (1.0 - pow(0.9, done)) / (rms + 1e-10);
+    new_weights[index] -= adam_change(next, scheduled_rate(schedule.rate, schedule.warm_up, schedule.steps, step), step);
 }

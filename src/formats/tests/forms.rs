@@ -8,6 +8,7 @@ use crate::Particle;
 use crate::formats::tracks::{self, TrackedIds, Tracks};
 use crate::formats::{table, weights};
 use crate::io::Output;
+use crate::nn::RuleModel;
 use crate::nn::interaction::{Interaction, NeighbourInput};
 use crate::testing::small_field;
 
@@ -48,13 +49,14 @@ fn a_matrix_may_number_its_rows_and_columns() {
 #[test]
 fn a_rule_that_was_rounded_to_16_bits_gives_nearly_the_same_forces() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/rule-1.safetensors");
-    let rule = weights::rule::read(&path).unwrap();
+    let RuleModel::Spline(rule) = weights::rule::read(&path).unwrap() else { panic!("it should be a spline") };
     let roundings: [fn(f32) -> f32; 2] = [|x| half::f16::from_f32(x).to_f32(), |x| half::bf16::from_f32(x).to_f32()];
     for round in roundings {
         let rounded =
             Interaction { weights: rule.weights.iter().map(|group| group.map(round)).collect(), ..rule.clone() };
         assert!(rounded.knots().array_windows().any(|[before, after]| before == after));
-        let read = weights::rule::from_bytes(&path, &weights::rule::to_bytes(&rounded)).unwrap();
+        let bytes = weights::rule::to_bytes(&RuleModel::Spline(rounded));
+        let Ok(RuleModel::Spline(read)) = weights::rule::from_bytes(&path, &bytes) else { panic!("it should open") };
         for q in [0.03, 0.1, 0.24, 0.26, 0.5, 0.9] {
             let other = [NeighbourInput { offset: q * glam::Vec3::X, ..Default::default() }];
             let [found, expected] = [&read, &rule].map(|rule| rule.evaluate(glam::Vec3::Y, 0, &other));

@@ -1,6 +1,7 @@
 //! Weight files. They are safetensors files, whose metadata holds everything else that a network needs.
 //! `docs/formats.md` gives the layout.
 
+mod deep_sets;
 pub(crate) mod field;
 pub(crate) mod rule;
 

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use safetensors::SafeTensors;
+use serde_json::{Value as Json, json};
 
-use super::{Parsed, tensor_values};
+use super::{Parsed, deep_sets, tensor_values};
 use crate::grid::LENGTH_RANGE;
 use crate::nn::interaction::{Architecture, Interaction, KNOTS, MAX_LEARNED_SPECIES};
+use crate::nn::{Activation, DEFAULT_MAX_OUTPUT, RuleModel, RuleScales, SetsDesign};
 use crate::{Error, Result, io};
 
 pub(super) const KIND: &str = "rule";
@@ -15,32 +17,51 @@ const OUTPUTS: [(&str, bool); 2] = [("acceleration", false), ("velocity", true)]
 /// The minimum distance between two knots, so that no slope overflows.
 pub(crate) const MIN_GAP: f32 = 1e-6;
 
-pub(crate) fn to_bytes(rule: &Interaction) -> Vec<u8> {
-    let metadata = json!({
-        "form": FORMS[usize::from(rule.design.plain)].0,
-        "output": OUTPUTS[usize::from(rule.sets_velocity)].0,
-        "axes": rule.design.axes.to_string(),
-        "types": rule.design.types.to_string(),
-        "radius": rule.radius.to_string(),
-        "speed": rule.speed.to_string(),
-        "strength": rule.strength.to_string(),
+/// The metadata that both kinds of network have.
+pub(crate) fn metadata(design: SetsDesign, scales: RuleScales) -> Json {
+    let mut metadata = json!({
+        "form": FORMS[usize::from(design.plain)].0,
+        "output": OUTPUTS[usize::from(scales.sets_velocity)].0,
+        "axes": design.axes.to_string(),
+        "types": design.types.to_string(),
+        "radius": scales.radius.to_string(),
+        "speed": scales.speed.to_string(),
+        "strength": scales.strength.to_string(),
     });
-    let blocks = rule.design.blocks().into_iter().filter(|block| block.rows > 0);
-    let tensors = blocks.map(|block| {
-        (block.name.to_owned(), vec![block.rows, 4 * block.groups], bytemuck::cast_slice(&rule.weights[block.range()]))
-    });
-    super::write(KIND, metadata, &tensors.collect::<Vec<_>>())
+    if scales.max_output != DEFAULT_MAX_OUTPUT {
+        metadata["max_output"] = scales.max_output.to_string().into();
+    }
+    metadata
 }
 
-pub(crate) fn read(path: &Path) -> Result<Interaction> {
+pub(crate) fn to_bytes(rule: &RuleModel) -> Vec<u8> {
+    let design = SetsDesign { axes: rule.axes(), types: rule.types(), plain: rule.is_plain() };
+    let mut metadata = metadata(design, rule.scales());
+    match rule {
+        RuleModel::Spline(rule) => {
+            let blocks = rule.design.blocks().into_iter().filter(|block| block.rows > 0);
+            let tensors = blocks.map(|block| {
+                let shape = vec![block.rows, 4 * block.groups];
+                (block.name.to_owned(), shape, bytemuck::cast_slice(&rule.weights[block.range()]))
+            });
+            super::write(KIND, metadata, &tensors.collect::<Vec<_>>())
+        }
+        RuleModel::Perceptrons(rule) => {
+            metadata["activation"] = Activation::NAMED[rule.psi.activation as usize].0.into();
+            super::write(KIND, metadata, &deep_sets::tensors(rule))
+        }
+    }
+}
+
+pub(crate) fn read(path: &Path) -> Result<RuleModel> {
     from_bytes(path, &io::read_within(path, super::MAX_MEBIBYTES)?)
 }
 
-pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Interaction> {
+pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<RuleModel> {
     parse_rule(bytes).map_err(|cause| Error::input(path.display(), cause))
 }
 
-fn parse_rule(bytes: &[u8]) -> Parsed<Interaction> {
+fn parse_rule(bytes: &[u8]) -> Parsed<RuleModel> {
     let (tensors, metadata) = super::open(bytes, KIND)?;
     let number = |key: &str, [min, max]: [f64; 2]| {
         let parsed = metadata.0.get(key).and_then(|text| text.trim().parse::<f32>().ok());
@@ -51,15 +72,41 @@ fn parse_rule(bytes: &[u8]) -> Parsed<Interaction> {
         let number = number(key, range)?;
         if number.fract() == 0.0 { Ok(number as u32) } else { Err(format!("`{key}` must be a whole number")) }
     };
-    let design = Architecture {
+    let design = SetsDesign {
         axes: whole("axes", [2.0, 3.0])? as usize,
         types: whole("types", [1.0, MAX_LEARNED_SPECIES.into()])?,
         plain: metadata.choice("form", &FORMS)?,
-        gated: tensors.names().iter().any(|name| name.starts_with("gate.")),
     };
+    let has_limit = metadata.0.contains_key("max_output");
+    let scales = RuleScales {
+        radius: number("radius", LENGTH_RANGE)?,
+        speed: number("speed", [1e-18, 1e18])?,
+        strength: number("strength", [0.0, 1e18])?,
+        max_output: if has_limit {
+            number("max_output", [0.0, DEFAULT_MAX_OUTPUT.into()])?
+        } else {
+            DEFAULT_MAX_OUTPUT
+        },
+        sets_velocity: metadata.choice("output", &OUTPUTS)?,
+    };
+    if !deep_sets::is_present(&tensors) {
+        return parse_spline(&tensors, design, scales).map(RuleModel::Spline);
+    }
+    // A wrong guess here would give wrong forces with no error, so the file must name it.
+    if !metadata.0.contains_key("activation") {
+        return Err("it has no tensor `knots`, as a spline would, and no `activation` in its metadata".to_owned());
+    }
+    let activation = metadata.choice("activation", &Activation::NAMED)?;
+    deep_sets::parse(&tensors, design, scales, activation).map(RuleModel::Perceptrons)
+}
+
+fn parse_spline(tensors: &SafeTensors<'_>, design: SetsDesign, scales: RuleScales) -> Parsed<Interaction> {
+    let SetsDesign { axes, types, plain } = design;
+    let gated = tensors.names().iter().any(|name| name.starts_with("gate."));
+    let design = Architecture { axes, types, plain, gated };
     let mut floats = Vec::new();
     for block in design.blocks().into_iter().filter(|block| block.rows > 0) {
-        floats.extend(tensor_values(&tensors, block.name)?);
+        floats.extend(tensor_values(tensors, block.name)?);
         let shape = tensors.tensor(block.name).map(|tensor| tensor.shape().to_vec()).unwrap_or_default();
         let wanted = [block.rows, 4 * block.groups];
         if shape != wanted {
@@ -79,12 +126,5 @@ fn parse_rule(bytes: &[u8]) -> Parsed<Interaction> {
             floats[index] = (floats[index - 1] + MIN_GAP).next_up();
         }
     }
-    Ok(Interaction {
-        design,
-        radius: number("radius", LENGTH_RANGE)?,
-        speed: number("speed", [1e-18, 1e18])?,
-        strength: number("strength", [0.0, 1e18])?,
-        sets_velocity: metadata.choice("output", &OUTPUTS)?,
-        weights: bytemuck::pod_collect_to_vec(&floats),
-    })
+    Ok(Interaction { design, scales, weights: bytemuck::pod_collect_to_vec(&floats) })
 }

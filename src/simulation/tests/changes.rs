@@ -10,7 +10,7 @@ const DESIGN: Architecture = Architecture { axes: 2, types: 1, plain: false, gat
 #[test]
 fn a_change_that_fails_beside_the_scene_leaves_the_scenes_own_particles_as_they_were() {
     let mut scene = Scene::parse("particles.count = 100\nbeside = { kind = 'learned', weights = 'side' }").unwrap();
-    scene.add_file("side", weights::rule::to_bytes(&noisy_rule(DESIGN)));
+    scene.add_file("side", weights::rule::to_bytes(&crate::nn::RuleModel::Spline(noisy_rule(DESIGN))));
     let tracks =
         crate::rule::replay::Recording { axes: 2, particles: 3_000_000, positions: vec![glam::DVec3::ONE; 9_000_000] };
     scene.add_file("long.npy", crate::formats::tracks::to_bytes(&tracks));

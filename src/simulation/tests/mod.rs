@@ -1,6 +1,7 @@
 mod changes;
 mod emitters;
 mod fields;
+mod learned;
 mod measures;
 mod rebirth;
 mod rules;

@@ -4,12 +4,10 @@
 use glam::Vec2;
 use ndarray::{Array2, Axis};
 
-use super::dataset::{Dataset, OnLosses, Schedule};
+use super::dataset::{Dataset, Schedule};
 use crate::nn::{Network, features};
+use crate::train::adam::{self, OnLosses, Rate};
 use crate::{Gpu, Result};
-
-/// The number of steps between progress reports.
-const REPORT_INTERVAL: usize = 50;
 
 /// Returns the mean squared error of one step's batch, its mean pseudo-Huber loss, and the gradient of that loss.
 pub(super) fn gradient(dataset: &Dataset, network: &Network, step: u32) -> (f32, f64, Vec<f32>) {
@@ -49,30 +47,12 @@ pub(super) fn gradient(dataset: &Dataset, network: &Network, step: u32) -> (f32,
 pub(super) async fn train(gpu: &Gpu, dataset: &Dataset, on_losses: &mut OnLosses<'_>) -> Result<Option<Network>> {
     let Schedule { steps, warm_up, rate, .. } = dataset.schedule;
     let mut network = dataset.field.network.clone();
-    let mut moments = vec![[0.0_f32; 2]; network.parameters.len()];
-    let mut errors = Vec::new();
-    for step in 0..steps {
+    let gradient = |parameters: &[f32], step| {
+        network.parameters.copy_from_slice(parameters);
         let (mean_squared_error, _, gradient) = gradient(dataset, &network, step);
-        let done = (step + 1) as f32;
-        // The learning rate has a linear warm-up and a cosine decay. It also includes the first moment's bias
-        // correction.
-        let cosine = 0.5 + 0.5 * (std::f32::consts::PI * step as f32 / steps as f32).cos();
-        let rate = rate * (done / warm_up as f32).min(1.0) * cosine / (1.0 - 0.9_f32.powf(done));
-        let bias_correction = (1.0 - 0.99_f32.powf(done)).recip();
-        // The moments of a dead ReLU unit would decay to subnormal numbers, on which arithmetic is very slow.
-        let flush_to_zero = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
-        for ((weight, [mean, square]), derivative) in network.parameters.iter_mut().zip(&mut moments).zip(gradient) {
-            *mean = flush_to_zero(0.9 * *mean + 0.1 * derivative);
-            *square = flush_to_zero(0.99 * *square + 0.01 * derivative * derivative);
-            *weight -= rate * *mean / ((*square * bias_correction).sqrt() + 1e-10);
-        }
-        errors.push(mean_squared_error);
-        if errors.len() == REPORT_INTERVAL || step + 1 == steps {
-            gpu.yield_to_browser().await?;
-            if !on_losses(&std::mem::take(&mut errors)) {
-                return Ok(None);
-            }
-        }
-    }
-    Ok(Some(network))
+        (mean_squared_error, gradient)
+    };
+    let initial = dataset.field.network.parameters.clone();
+    let trained = adam::minimise(gpu, initial, Rate { peak: rate, warm_up, steps }, gradient, on_losses).await?;
+    Ok(trained.map(|parameters| Network { parameters, ..network }))
 }

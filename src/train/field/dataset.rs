@@ -38,9 +38,6 @@ pub(crate) struct Dataset {
     pub(crate) schedule: Schedule,
 }
 
-/// Receives the mean squared errors of the steps since the last call. It returns `false` to cancel.
-pub(crate) type OnLosses<'a> = dyn FnMut(&[f32]) -> bool + 'a;
-
 impl Dataset {
     /// Returns the raw inputs and the target velocity of each sample in a step's batch. It matches `draw_sample` in
     /// the WGSL.

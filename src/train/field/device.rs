@@ -4,10 +4,11 @@ use std::f32::consts::TAU;
 
 use glam::Vec2;
 
-use super::dataset::{Dataset, OnLosses, SAMPLES_PER_GROUP};
+use super::dataset::{Dataset, SAMPLES_PER_GROUP};
 use crate::Result;
-use crate::gpu::{Buffer, Dispatch, Gpu, Readback, Recorder, Shader, shared_struct, wgsl};
+use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, shared_struct, wgsl};
 use crate::nn::{Layout, Network, part_code};
+use crate::train::adam::{self, OnLosses};
 
 const LANES: u32 = 256;
 /// The number of steps in one submission. They take a few milliseconds on a fast card, so frames can be drawn in
@@ -63,7 +64,7 @@ impl Trainer {
             ("losses", &losses),
         ];
         let shader = layout.with_sizes(Shader::in_space(2)).with(wgsl!("random.wgsl")).with(wgsl!("nn/features.wgsl"));
-        let shader = shader.with(wgsl!("train/flow.wgsl"));
+        let shader = shader.with(wgsl!("train/adam.wgsl")).with(wgsl!("train/flow.wgsl"));
         let find_gradients = gpu.dispatch(&shader, "gradients_find", &bindings, groups * LANES)?;
         // Each sample uses each weight three times, and 16 threads share the work of one sample.
         let find_gradients = find_gradients.with_work(f64::from(floats) * 3.0 / 16.0);
@@ -80,24 +81,8 @@ impl Trainer {
     /// Runs `steps` steps, and records each submission while the previous one runs. Returns `false` if `on_losses`
     /// cancels.
     pub(crate) async fn run(&self, steps: u32, on_losses: &mut OnLosses<'_>) -> Result<bool> {
-        let gpu = &self.gpu;
-        let mut running = std::collections::VecDeque::new();
-        for first in (0..steps).step_by(STEPS_PER_SUBMISSION as usize) {
-            let end = steps.min(first + STEPS_PER_SUBMISSION);
-            running.push_back(gpu.submit_indexed(None, |recorder| {
-                (first..end).for_each(|_| self.record_step(recorder));
-                Ok(Readback::<f32>::of_range(gpu, recorder, self.losses.raw(), first as usize..end as usize))
-            })?);
-            // Leave the newest submission running, unless it is the last one.
-            let finished = running.len() - usize::from(end < steps);
-            for (errors, index) in running.drain(..finished) {
-                gpu.poll(wgpu::PollType::Wait { submission_index: Some(index), timeout: None })?;
-                if !on_losses(&errors.receive(gpu).await?) {
-                    return Ok(false);
-                }
-            }
-        }
-        Ok(true)
+        let record_step = |recorder: &mut Recorder<'_>| self.record_step(recorder);
+        adam::run_on_device(&self.gpu, [steps, STEPS_PER_SUBMISSION], &self.losses, record_step, on_losses).await
     }
 
     /// Reads back the current weights.

@@ -21,13 +21,15 @@ pub use options::{FieldOptions, TrainedField, train_field};
 pub(crate) use recipe::dataset;
 pub use weights::FieldWeights;
 
-use crate::nn::{Activation, Field, Form, Layout};
+use crate::nn::{Activation, Field, Form, Layout, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH};
 use crate::shape::{Coupling, Landing, Sampling, Shape};
 use crate::{Error, Gpu, Result};
 use crate::{OnProgress, Progress};
 
 /// The maximum number of optimiser steps.
 pub(crate) const MAX_STEPS: u32 = 1_000_000;
+/// The most units that a network may have, inputs and outputs included, to be trained.
+const MAX_UNITS: usize = 250;
 /// If no form is requested, a velocity field is accepted when its landing errors are within these. Otherwise a map
 /// is also tried.
 const MAX_FIELD_ERROR: Landing = Landing { mean: 0.15, p95: 0.5, coverage: 0.6 };
@@ -40,6 +42,7 @@ pub(crate) struct Request {
     pub(crate) sampling: Sampling,
     /// If this is `None`, a velocity field is tried first, and then a map if the field lands badly.
     pub(crate) form: Option<Form>,
+    pub(crate) hidden: Option<Vec<usize>>,
     pub(crate) steps: Option<u32>,
     pub(crate) noise: Option<f32>,
     /// A field whose source and form this one shares, so that the two can be blended.
@@ -145,5 +148,21 @@ fn can_train(field: &Field) -> bool {
     let unused_outputs = 2 * (network.sizes[network.sizes.len() - 2] + 1);
     network.activation == Activation::Relu
         && Layout::portable(network).floats() == network.parameters.len() + unused_outputs
-        && network.sizes.iter().sum::<usize>() <= 250
+        && network.sizes.iter().sum::<usize>() <= MAX_UNITS
+}
+
+/// Returns an error unless [`can_train`] holds for a new field with these hidden layers.
+fn check_hidden(hidden: &[usize]) -> Result<()> {
+    let max_total = MAX_UNITS - recipe::INPUTS - 2;
+    let width = hidden.first().copied().unwrap_or_default();
+    let cause = if !(4..=MAX_LAYER_WIDTH).contains(&width) || !width.is_multiple_of(4) {
+        format!("a layer's width must be a multiple of 4, up to {MAX_LAYER_WIDTH}")
+    } else if hidden.iter().any(|&other| other != width) {
+        "all the layers must have the same width".to_owned()
+    } else if hidden.len() > MAX_HIDDEN_LAYERS || width * hidden.len() > max_total {
+        format!("there may be up to {MAX_HIDDEN_LAYERS} layers, with up to {max_total} units in all")
+    } else {
+        return Ok(());
+    };
+    Err(Error::input("hidden", cause))
 }

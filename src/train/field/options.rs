@@ -21,6 +21,8 @@ pub struct FieldOptions {
     pub coupling: Coupling,
     /// Whether to rotate each source ellipse so that its paths are short, as it is by default.
     pub align_phase: bool,
+    /// The widths of the hidden layers. By default there are two of 64.
+    pub hidden: Option<Vec<usize>>,
     /// The number of optimiser steps. By default, 4,000.
     pub steps: Option<u32>,
     /// Trains the field to bring back particles that start this far off its source, in cap heights.
@@ -40,6 +42,7 @@ impl Default for FieldOptions {
             fill: false,
             coupling: Coupling::default(),
             align_phase: true,
+            hidden: None,
             steps: None,
             noise: None,
             seed: 0,
@@ -54,6 +57,12 @@ impl FieldOptions {
     pub fn check(&self) -> Result<()> {
         if self.steps.is_some_and(|steps| !(1..=MAX_STEPS).contains(&steps)) {
             return Err(Error::input("steps", format!("it must be from 1 to {MAX_STEPS}")));
+        }
+        if let Some(hidden) = &self.hidden {
+            super::check_hidden(hidden)?;
+            if self.parent.is_some() {
+                return Err(Error::input("hidden", "a field that shares another's source has that one's layers"));
+            }
         }
         if self.noise.is_some_and(|noise| !(0.0..=1.0).contains(&noise)) {
             return Err(Error::input("noise", "it must be from 0 to 1"));
@@ -89,6 +98,7 @@ pub async fn train_field(
         sampling: Sampling { seed, fill, align_phase, coupling, ..Sampling::default() },
         form: Form::named(options.form.name()),
         parent: options.parent.as_ref().map(|parent| parent.0.clone()),
+        hidden: options.hidden.clone(),
         steps,
         noise,
         fine_tune,

@@ -12,6 +12,7 @@ use crate::shape::{Coupling, Ellipse, Pairing, Shape};
 use crate::{Error, Result};
 
 const WAVES: usize = 22;
+pub(super) const INPUTS: usize = RAW_INPUTS + 2 * WAVES;
 const HIDDEN: [usize; 2] = [64, 64];
 /// The maximum number of training pairs that a weight file keeps. They are used to draw its paths and its
 /// crossfades.
@@ -48,7 +49,13 @@ fn waves(form: Form, paired: bool) -> Vec<Vec4> {
 /// Builds the dataset for one form. `software` selects a smaller batch, for training on the CPU.
 pub(crate) fn dataset(shape: &Shape, pairing: &Pairing, request: &Request, form: Form, software: bool) -> Dataset {
     let paired = request.sampling.coupling == Coupling::Paired;
-    let sizes = [&[RAW_INPUTS + 2 * WAVES][..], &HIDDEN, &[2]].concat();
+    // A field that starts afresh from a parent's source must still have the parent's shape, to blend with it.
+    let parent_hidden = request.parent.as_ref().filter(|parent| super::can_train(parent)).map(|parent| {
+        let sizes = &parent.network.sizes;
+        &sizes[1..sizes.len() - 1]
+    });
+    let hidden = request.hidden.as_deref().or(parent_hidden).filter(|hidden| super::check_hidden(hidden).is_ok());
+    let sizes = [&[INPUTS], hidden.unwrap_or(&HIDDEN), &[2]].concat();
     let parent = request.parent.as_ref().filter(|_| request.fine_tune);
     let seed = request.sampling.seed;
     let kept = pairing.pairs.iter().step_by(pairing.pairs.len().div_ceil(KEPT_PAIRS));

@@ -2,8 +2,10 @@
 
 use glam::Vec3;
 
+use super::teacher::AskedTeacher;
 use crate::gpu::shared_struct;
-use crate::nn::interaction::{Architecture, Interaction, MAX_LEARNED_SPECIES, NeighbourInput};
+use crate::nn::interaction::{Interaction, MAX_LEARNED_SPECIES, NeighbourInput};
+use crate::nn::{DEFAULT_MAX_OUTPUT, RuleModel, RuleScales};
 use crate::rule::Neighbour;
 use crate::{Error, Particle, Result};
 
@@ -11,6 +13,8 @@ use crate::{Error, Particle, Result};
 /// limits.
 const MAX_JACOBIAN_FLOATS: usize = 30_000_000;
 const MIN_EXAMPLES: usize = 20;
+/// A learned velocity is at most this many times the longest in the examples.
+const OUTPUT_HEADROOM: f32 = 4.0;
 
 /// One particle, its neighbours, and the output that it was given.
 #[derive(Clone, Debug)]
@@ -49,16 +53,9 @@ impl TrainingExample {
         }
     }
 
-    fn inputs(&self, speed: f32) -> impl Iterator<Item = NeighbourInput> {
-        self.others
-            .iter()
-            .map(move |other| NeighbourInput { relative_velocity: other.relative_velocity / speed, ..*other })
-    }
-
     /// Returns the output of `rule` for this example.
-    pub(crate) fn evaluate(&self, rule: &Interaction) -> Vec3 {
-        let inputs: Vec<_> = self.inputs(rule.speed).collect();
-        rule.strength * rule.evaluate(self.velocity / rule.speed, self.species, &inputs)
+    pub(crate) fn evaluate(&self, rule: &RuleModel) -> Vec3 {
+        rule.output(self.velocity, self.species, &self.others)
     }
 
     /// Removes a vector's component along the direction in which the output is unknown.
@@ -77,9 +74,38 @@ pub(crate) struct Dataset {
     pub(crate) radius: f32,
     pub(crate) sets_velocity: bool,
     pub(crate) samples: Vec<TrainingExample>,
+    /// The rule that the examples come from, if they are not a recording.
+    pub(crate) teacher: Option<AskedTeacher>,
+}
+
+/// The relative error of `predict` on some examples. Predicting zero scores 1.
+pub(super) fn relative_error<'a>(
+    samples: impl Iterator<Item = &'a TrainingExample>,
+    predict: impl Fn(&TrainingExample) -> Vec3,
+) -> f64 {
+    let mut squared_error = 0.0;
+    let mut squared_output = 0.0;
+    for sample in samples {
+        squared_error += sample.observable(predict(sample) - sample.output).as_dvec3().length_squared();
+        squared_output += sample.observable(sample.output).as_dvec3().length_squared();
+    }
+    (squared_error / squared_output.max(f64::MIN_POSITIVE)).sqrt()
 }
 
 impl Dataset {
+    /// Creates a dataset with no examples yet, for accelerations of one type of particle.
+    pub(crate) fn new(origin: &str, axes: usize, radius: f32) -> Self {
+        Self {
+            origin: origin.to_owned(),
+            axes,
+            types: 1,
+            radius,
+            sets_velocity: false,
+            samples: Vec::new(),
+            teacher: None,
+        }
+    }
+
     /// Returns the examples that are not held out.
     pub(crate) fn fitted(&self) -> impl Iterator<Item = &TrainingExample> {
         self.samples.iter().filter(|sample| sample.held_out.is_none())
@@ -87,21 +113,19 @@ impl Dataset {
 
     /// The relative error of `predict` on each kind of held-out example. Predicting zero scores 1.
     pub(crate) fn errors(&self, predict: impl Fn(&TrainingExample) -> Vec3) -> Vec<(&'static str, f64)> {
-        let mut sums: Vec<(&str, glam::DVec2)> = Vec::new();
-        for (sample, kind) in self.samples.iter().filter_map(|sample| Some((sample, sample.held_out?))) {
-            let squares = [predict(sample) - sample.output, sample.output]
-                .map(|vector| sample.observable(vector).as_dvec3().length_squared());
-            match sums.iter_mut().find(|(sum_kind, _)| *sum_kind == kind) {
-                Some((_, sum)) => *sum += glam::DVec2::from(squares),
-                None => sums.push((kind, squares.into())),
+        let mut errors: Vec<(&str, f64)> = Vec::new();
+        for kind in self.samples.iter().filter_map(|sample| sample.held_out) {
+            if errors.iter().all(|(done, _)| *done != kind) {
+                let samples = self.samples.iter().filter(|sample| sample.held_out == Some(kind));
+                errors.push((kind, relative_error(samples, &predict)));
             }
         }
-        sums.into_iter().map(|(kind, sum)| (kind, (sum.x / sum.y.max(f64::MIN_POSITIVE)).sqrt())).collect()
+        errors
     }
 
-    /// Returns an untrained rule whose input and output scales are the RMS values of these examples. It fails if
-    /// the examples cannot be learned from.
-    pub(super) fn untrained_rule(&self, design: Architecture, seed: u32) -> Result<Interaction> {
+    /// Returns the scales of a rule for these examples, which are their RMS values. It fails if the examples cannot be
+    /// learned from.
+    pub(super) fn scales(&self) -> Result<RuleScales> {
         let count = self.fitted().count();
         let rms = |vector_of: fn(&TrainingExample) -> Vec3| {
             let sum: f64 = self.fitted().map(|sample| vector_of(sample).as_dvec3().length_squared()).sum();
@@ -131,13 +155,16 @@ impl Dataset {
         if held_out.all(|sample| sample.observable(sample.output) == Vec3::ZERO) {
             return fail("every output in the part that is held out is zero, so no error can be measured".to_owned());
         }
-        Ok(Interaction {
-            design,
+        // A rule that sets the velocity reads its own output in the next step, so a gain above 1 would grow without
+        // end. An acceleration is not limited in this way, because a denser flock may rightly have larger ones.
+        let longest = self.fitted().map(|sample| sample.output.length()).fold(0.0, f32::max) / strength;
+        let max_output = if self.sets_velocity { OUTPUT_HEADROOM * longest } else { DEFAULT_MAX_OUTPUT };
+        Ok(RuleScales {
             radius: self.radius,
             speed: if speed > 1e-18 { speed } else { 1.0 },
             strength,
+            max_output: max_output.min(DEFAULT_MAX_OUTPUT),
             sets_velocity: self.sets_velocity,
-            weights: design.seeded(seed),
         })
     }
 }
@@ -173,7 +200,7 @@ impl PackedDataset {
         let stride = jacobian_floats.max(neighbour_floats).div_ceil(MAX_JACOBIAN_FLOATS);
         for sample in dataset.fitted().step_by(stride) {
             let first = inputs.len() as u32;
-            inputs.extend(sample.inputs(rule.speed));
+            inputs.extend(sample.others.iter().map(|other| other.in_units_of(rule.scales.speed)));
             // There is one row for each direction in which the output is known.
             let directions = match (sample.hidden_direction == Vec3::ZERO, dataset.axes) {
                 (true, axes) => Vec3::AXES[..axes].to_vec(),
@@ -182,8 +209,8 @@ impl PackedDataset {
             };
             rows.extend(directions.into_iter().map(|unit| Row {
                 direction: unit * sample.weight,
-                goal: unit.dot(sample.output) * sample.weight / rule.strength,
-                velocity: sample.velocity / rule.speed,
+                goal: unit.dot(sample.output) * sample.weight / rule.scales.strength,
+                velocity: sample.velocity / rule.scales.speed,
                 species: sample.species,
                 first,
                 end: inputs.len() as u32,

@@ -6,6 +6,7 @@ use super::tracks::Boids;
 use super::{Dataset, RuleOptions, RuleWeights, Trained, TrainingExample};
 use crate::engine::{World, reference};
 use crate::grid::LENGTH_RANGE;
+use crate::nn::SetsDesign;
 use crate::settings::Boundary;
 use crate::{Error, Gpu, OnProgress, Particle, Result};
 
@@ -45,14 +46,7 @@ impl Examples {
                 format!("they need 2 or 3 axes and a positive radius, not {axes} and {radius}"),
             ));
         }
-        Ok(Self(Dataset {
-            origin: "examples".to_owned(),
-            axes,
-            types: 1,
-            radius,
-            sets_velocity: false,
-            samples: Vec::new(),
-        }))
+        Ok(Self(Dataset::new("examples", axes, radius)))
     }
 
     /// Adds an example in which `me` has this `acceleration`.
@@ -84,10 +78,17 @@ impl Examples {
         options: RuleOptions,
         on_progress: &mut OnProgress<'_>,
     ) -> Result<LearnedRule> {
-        if options.iterations == Some(0) {
-            return Err(Error::input("iterations", "there must be at least 1"));
-        }
-        super::train(gpu, &self.0, options, on_progress).await.map(LearnedRule)
+        super::train(gpu, &self.0, &options, on_progress).await.map(LearnedRule)
+    }
+
+    /// Returns the contents of an `.npz` file with the examples, for training perceptrons elsewhere. `plain` chooses the
+    /// form, as in [`RuleOptions::plain`]. The examples of a scene are collected again, in the larger number that
+    /// perceptrons need.
+    pub async fn to_npz(&self, gpu: &Gpu, plain: bool) -> Result<Vec<u8>> {
+        let scales = self.0.scales()?;
+        let dataset = super::for_perceptrons(gpu, &self.0).await?;
+        let design = SetsDesign { axes: dataset.axes, types: dataset.types, plain };
+        super::sets::to_npz(&dataset, design, scales).map_err(|error| Error::Limit(format!("the examples: {error}")))
     }
 
     /// How many examples a rule is fitted to. The rest are held out.
@@ -124,6 +125,11 @@ impl LearnedRule {
     /// The relative error on each kind of held-out example, such as "scattered" and "settled".
     pub fn errors(&self) -> &[(&'static str, f64)] {
         &self.0.errors
+    }
+
+    /// If the error is above 0.25, a sentence that says so and gives the likely cause.
+    pub fn warning(&self) -> Option<&str> {
+        self.0.warning.as_deref()
     }
 
     /// The network.

@@ -23,6 +23,8 @@ const SAMPLES_PER_FRAME: usize = 420;
 /// The number of examples that have random neighbourhoods.
 const SCATTERED: usize = 3_600;
 const MAX_SCATTERED_NEIGHBOURS: usize = 70;
+/// Perceptrons have many more weights than the spline, and get this many times the examples.
+const LARGER: usize = 6;
 /// One example in this many is held out.
 const HOLD_OUT_EVERY: usize = 6;
 
@@ -31,6 +33,26 @@ const HOLD_OUT_EVERY: usize = 6;
 pub(crate) struct Teacher {
     pub(crate) scene: Scene,
     pub(crate) rule: Arc<dyn Rule>,
+}
+
+/// A teacher, with what is known of it once it has given examples.
+#[derive(Clone, Debug)]
+pub(crate) struct AskedTeacher {
+    teacher: Teacher,
+    seed: u32,
+    /// Whether its output for the same particles differs from one step to another.
+    pub(super) is_random: bool,
+}
+
+impl AskedTeacher {
+    pub(super) fn has_memory(&self) -> bool {
+        !self.teacher.rule.attributes().is_empty()
+    }
+
+    /// Collects several times as many examples, from another run.
+    pub(super) async fn larger_dataset(&self, gpu: &Gpu) -> Result<Dataset> {
+        self.teacher.collect(gpu, self.seed, LARGER).await
+    }
 }
 
 /// A particle, followed by its neighbours. Positions are relative to that first particle.
@@ -56,8 +78,12 @@ impl Teacher {
     /// Collects examples from frames of a run and from random neighbourhoods. Both are needed, because a rule that
     /// is trained on one kind does badly on the other.
     pub(crate) async fn dataset(&self, gpu: &Gpu, seed: u32) -> Result<Dataset> {
+        self.collect(gpu, seed, 1).await
+    }
+
+    async fn collect(&self, gpu: &Gpu, seed: u32, multiple: usize) -> Result<Dataset> {
         // Derive a seed that no scene is likely to have, so that the scene's own run is not in the training data.
-        let mut random = Mulberry32::stream(seed, 1, 0);
+        let mut random = Mulberry32::stream(seed, 1, multiple as u32 - 1);
         let (setup, count) = self.setup(MAX_PARTICLES, random.bits())?;
         let radius = setup.radius().unwrap_or_default();
         let mut engine = Engine::seeded(gpu, setup.clone(), count)?;
@@ -68,7 +94,7 @@ impl Teacher {
             let outputs = Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await?;
             let slots = engine.state().read(gpu).await?;
             let alive: Vec<_> = slots.iter().zip(outputs).filter(|(particle, _)| particle.is_alive()).collect();
-            let sample_count = SAMPLES_PER_FRAME.min(alive.len());
+            let sample_count = (multiple * SAMPLES_PER_FRAME).min(alive.len());
             let chosen = (0..sample_count).map(|index| alive[index * alive.len() / sample_count]);
             let sample = |(me, output): (&Particle, _)| {
                 let neighbours = reference::neighbours(&setup.world, radius.into(), me, &slots);
@@ -78,7 +104,9 @@ impl Teacher {
             samples.extend(weight_and_hold_out(chosen.map(sample).collect(), kind));
             speeds.extend(alive.iter().step_by(16).map(|(particle, _)| Vec3::from(particle.velocity).length()));
         }
-        let neighbourhoods = scattered(&setup, &speeds, SCATTERED, &mut random);
+        let outputs_at = async |step| Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await;
+        let is_random = outputs_at(0).await? != outputs_at(1).await?;
+        let neighbourhoods = scattered(&setup, &speeds, multiple * SCATTERED, &mut random);
         let outputs = ask(gpu, &setup, &neighbourhoods).await?;
         let open = crate::engine::World { boundary: Boundary::Open, ..setup.world };
         let sample = |(neighbourhood, output): (&Neighbourhood, _)| {
@@ -94,6 +122,7 @@ impl Teacher {
             radius,
             sets_velocity: setup.rule.output() == RuleOutput::Velocity,
             samples,
+            teacher: Some(AskedTeacher { teacher: self.clone(), seed, is_random }),
         })
     }
 }

@@ -19,7 +19,7 @@ fn teacher(scene: &str) -> Teacher {
 }
 
 fn trained(dataset: &Dataset, options: RuleOptions) -> Trained {
-    block_on(train(gpu(), dataset, options, &mut |_| true)).unwrap()
+    block_on(train(gpu(), dataset, &options, &mut |_| true)).unwrap()
 }
 
 fn compared(teacher: &Teacher, rules: &[&Trained], steps: u64) -> Comparison {
@@ -46,14 +46,7 @@ fn datasets() -> impl Iterator<Item = (PackedDataset, Interaction)> {
                 let neighbours = crate::engine::reference::neighbours(&flock.engine().setup().world, 0.03, me, &all);
                 TrainingExample::new(me, &neighbours, 0.03, Vec3::ONE)
             };
-            let dataset = Dataset {
-                origin: String::new(),
-                axes,
-                types,
-                radius: 0.03,
-                sets_velocity: false,
-                samples: all.iter().map(sample).collect(),
-            };
+            let dataset = Dataset { types, samples: all.iter().map(sample).collect(), ..Dataset::new("", axes, 0.03) };
             let rule = noisy_rule(Architecture { axes, types, plain, gated });
             (PackedDataset::new(&dataset, &rule), rule)
         },
@@ -117,7 +110,7 @@ fn a_small_flock_is_learned_and_only_the_plain_form_drifts() {
     let mut dataset = block_on(teacher.dataset(gpu(), 0)).unwrap();
     dataset.samples = dataset.samples.into_iter().step_by(5).collect();
     let options = RuleOptions { gate: Some(false), iterations: Some(25), ..RuleOptions::default() };
-    let equivariant = trained(&dataset, options);
+    let equivariant = trained(&dataset, options.clone());
     let plain = trained(&dataset, RuleOptions { plain: true, iterations: Some(5), ..options });
     let comparison = compared(&teacher, &[&equivariant, &plain], 100);
     let [equivariant, plain] = &comparison.learned[..] else { panic!("there should be two") };
@@ -135,7 +128,7 @@ fn a_whole_training_on_the_device_learns_a_small_flock() {
     let mut dataset = block_on(teacher(SMALL).dataset(gpu(), 0)).unwrap();
     dataset.samples = dataset.samples.into_iter().step_by(25).collect();
     let options = RuleOptions { gate: Some(false), iterations: Some(12), ..RuleOptions::default() };
-    let trained = block_on(train(&Gpu::open_training_on_device(), &dataset, options, &mut |_| true)).unwrap();
+    let trained = block_on(train(&Gpu::open_training_on_device(), &dataset, &options, &mut |_| true)).unwrap();
     assert!(trained.errors.iter().any(|&(kind, error)| kind == "scattered" && error < 0.2), "{}", trained.describe());
 }
 
@@ -220,8 +213,8 @@ fn particle_life_and_3d_boids_are_learned() {
         let student = compared(&teacher, &[&rule], 600).learned.remove(0);
         println!(
             "{} types in {} axes: {:.4?}",
-            rule.rule.design.types,
-            rule.rule.design.axes,
+            rule.rule.types(),
+            rule.rule.axes(),
             student.agreements.map(|agreement| agreement.error)
         );
         assert!(

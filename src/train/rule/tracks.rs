@@ -169,7 +169,7 @@ impl Motion {
         hold_out_last_frames(&mut by_frame);
         let MotionOptions { radius, .. } = self.options;
         let samples = by_frame.into_iter().flatten().collect();
-        Dataset { origin: origin.to_owned(), axes: self.world.axes, types: 1, radius, sets_velocity: false, samples }
+        Dataset { samples, ..Dataset::new(origin, self.world.axes, radius) }
     }
 
     /// The example of the particle at `index`, among the `others` of its frame.

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::RuleNetwork;
 use crate::Result;
 use crate::formats::weights;
 use crate::io::Output;
-use crate::nn::Interaction;
+use crate::nn::RuleModel;
 
 /// The network of a learned rule. A scene runs it as `rule.kind = "learned"`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct RuleWeights(pub(crate) Arc<Interaction>);
+pub struct RuleWeights(pub(crate) Arc<RuleModel>);
 
 impl RuleWeights {
     /// Reads a weight file.
@@ -35,6 +36,14 @@ impl RuleWeights {
 
     /// Whether it has the gate that [`RuleOptions::gate`](super::RuleOptions::gate) describes.
     pub fn has_gate(&self) -> bool {
-        self.0.design.gated
+        matches!(&*self.0, RuleModel::Spline(rule) if rule.design.gated)
+    }
+
+    /// Which kind of network it is. It is never `Auto`.
+    pub fn network(&self) -> RuleNetwork {
+        match *self.0 {
+            RuleModel::Spline(_) => RuleNetwork::Spline,
+            RuleModel::Perceptrons(_) => RuleNetwork::Mlp,
+        }
     }
 }

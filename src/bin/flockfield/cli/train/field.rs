@@ -75,6 +75,10 @@ pub(in crate::cli) struct TrainField {
     #[arg(long, value_name = "DISTANCE")]
     noise: Option<f32>,
 
+    /// The hidden layers, which all have the same width [default: 64,64]
+    #[arg(long, value_name = "WIDTH,...", value_delimiter = ',', conflicts_with = "from")]
+    hidden: Option<Vec<usize>>,
+
     /// The number of optimiser steps
     #[arg(long, value_name = "N", value_parser = whole_number::<u32>)]
     steps: Option<u32>,
@@ -162,10 +166,13 @@ impl TrainField {
         };
         options.fill = self.fill;
         options.align_phase = !self.no_align_phase;
+        options.hidden = self.hidden.clone();
         options.steps = self.steps;
         options.noise = self.noise;
         options.seed = self.seed;
-        options.check().map_err(|error| with_flag_names(error, &[["steps", "--steps"], ["noise", "--noise"]]))?;
+        options.check().map_err(|error| {
+            with_flag_names(error, &[["steps", "--steps"], ["noise", "--noise"], ["hidden", "--hidden"]])
+        })?;
         options.parent = self.from.as_deref().map(FieldWeights::open).transpose()?;
         options.fine_tune = !self.fresh;
         Ok(options)

@@ -28,8 +28,13 @@ impl Train {
 
 /// Creates the weight file. Fails if that would replace an input, or a file of another type.
 fn create(path: &Path, files: &mut Guard) -> Result<Output> {
+    create_as(path, "safetensors", files)
+}
+
+/// Like [`create`], for a file with another ending.
+fn create_as(path: &Path, ending: &str, files: &mut Guard) -> Result<Output> {
     files.add(path)?;
-    guard::check_file_type(path, "safetensors")?;
+    guard::check_file_type(path, ending)?;
     Output::create(path)
 }
 

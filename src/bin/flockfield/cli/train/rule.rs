@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use flockfield::io::{Guard, Output};
-use flockfield::train::{BestBoids, Examples, RuleOptions, TrackOptions, TrackedFlock, Tracks};
+use flockfield::train::{BestBoids, Examples, RuleNetwork, RuleOptions, TrackOptions, TrackedFlock, Tracks};
 use flockfield::{Error, Gpu, Result, block_on};
 use serde_json::{Map, Value as Json, json};
 
@@ -42,15 +42,30 @@ pub(in crate::cli) struct TrainRule {
     #[arg(long, value_name = "FRAMES", requires = "tracks", value_parser = positive)]
     smooth: Option<f32>,
     /// The weight file to write. With --tracks, a scene and its initial state are written beside it
-    #[arg(short, long, value_name = "FILE.safetensors")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "FILE.safetensors", required_unless_present = "examples_out")]
+    output: Option<PathBuf>,
+    /// Write the training examples, for a script such as examples/train_rule.py. Without --output, nothing is trained
+    #[arg(long, value_name = "FILE.npz")]
+    examples_out: Option<PathBuf>,
+    /// A spline in distance, or two perceptrons; auto keeps the spline if it fits within 0.03, or else the better one
+    #[arg(long, default_value = "auto", value_parser = ["auto", "spline", "mlp"])]
+    network: String,
+    /// The hidden layers of the perceptron that sees one neighbour [default: 32,32]
+    #[arg(long, value_name = "WIDTH,...", value_delimiter = ',')]
+    psi: Option<Vec<usize>>,
+    /// The number of that perceptron's outputs [default: 16]
+    #[arg(long, value_name = "N")]
+    message: Option<usize>,
+    /// The hidden layers of the perceptron that sees the pooled messages [default: 64,64]
+    #[arg(long, value_name = "WIDTH,...", value_delimiter = ',')]
+    phi: Option<Vec<usize>>,
     /// The network's architecture: rotation-equivariant, or plain Deep Sets
     #[arg(long, default_value = "equivariant", value_parser = ["equivariant", "plain"])]
     form: String,
-    /// Whether the per-neighbour network sees velocities and angles as well as distance, which is slower to run
+    /// Whether the spline sees velocities and angles as well as distance, which is slower to run. On or off chooses the spline
     #[arg(long, default_value = "auto", value_parser = ["auto", "on", "off"])]
     gate: String,
-    /// The number of optimiser iterations
+    /// The number of optimiser iterations [default: 60 for the spline, 4000 for perceptrons]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     steps: Option<u32>,
     /// The random seed for the examples and the initial weights
@@ -69,11 +84,24 @@ fn positive(text: &str) -> Result<f32, String> {
         .ok_or_else(|| "it must be a number from 1e-6 to 1e9".to_owned())
 }
 
-/// A recording, and the output files for a scene that runs the rule learned from it.
-struct Recorded {
-    flock: TrackedFlock,
+/// The output files for a scene that runs a learned rule beside its recording.
+struct Replay {
     scene: Output,
     start: Output,
+}
+
+impl Replay {
+    /// Creates the files beside the weight file.
+    fn create(weights: &Path, files: &mut Guard) -> Result<Self> {
+        let scene = weights.with_extension("toml");
+        let start = weights.with_extension("start.csv");
+        // Only a scene that this command wrote may be replaced.
+        if std::fs::read(&scene).is_ok_and(|bytes| !String::from_utf8_lossy(&bytes).contains("kind = \"tracks\"")) {
+            let cause = "the scene for the result would replace this file; give the weights another name";
+            return Err(Error::input(scene.display(), cause));
+        }
+        Ok(Self { scene: files.create(&scene)?, start: files.create(&start)? })
+    }
 }
 
 impl TrainRule {
@@ -81,25 +109,35 @@ impl TrainRule {
         let load = |name: &String| Source { scene: Some(name.clone()), set: self.set.clone() }.load(name);
         let scene = self.scene.as_ref().map(load).transpose()?;
         let mut files = Guard::new(scene.iter().flat_map(|loaded| loaded.scene.inputs()).chain(self.tracks.clone()));
-        let output = super::create(&self.output, &mut files)?;
-        let recorded = self.tracks.as_deref().map(|path| self.recorded(path, &mut files)).transpose()?;
+        let options = self.options()?;
+        let output = self.output.as_ref().map(|path| super::create(path, &mut files)).transpose()?;
+        let examples_out =
+            self.examples_out.as_ref().map(|path| super::create_as(path, "npz", &mut files)).transpose()?;
+        let flock = self.tracks.as_deref().map(|path| self.flock(path)).transpose()?;
+        let replay =
+            flock.as_ref().and(self.output.as_deref()).map(|path| Replay::create(path, &mut files)).transpose()?;
         let gpu = Gpu::open()?;
         let start_time = Instant::now();
-        let examples = match (scene, &recorded) {
+        let examples = match (scene, &flock) {
             (Some(loaded), _) => block_on(Examples::from_scene(&gpu, &loaded.scene, self.seed))?,
-            (_, Some(recorded)) => recorded.flock.examples(self.seed),
+            (_, Some(flock)) => flock.examples(self.seed),
             _ => return Err(Error::input("train rule", "give --scene or --tracks")),
         };
-        let mut options = RuleOptions::default();
-        options.plain = self.form == "plain";
-        options.gate = (self.gate != "auto").then_some(self.gate == "on");
-        options.seed = self.seed;
-        options.iterations = self.steps;
+        if let Some(file) = examples_out {
+            let path = file.path().to_owned();
+            file.finish_with(&block_on(examples.to_npz(&gpu, options.plain))?)?;
+            print_status(format_args!("wrote {}", path.display()));
+        }
+        let Some(output) = output else {
+            return if self.json { print(json!({ "examples_out": self.examples_out })) } else { Ok(()) };
+        };
         let trained = block_on(examples.train_with(&gpu, options, &mut progress_bar("steps")))?;
         let seconds = start_time.elapsed().as_secs_f64();
+        let weights_path = output.path().to_owned();
         output.finish_with(&trained.weights().to_bytes())?;
-        print_status(format_args!("wrote {}", self.output.display()));
+        print_status(format_args!("wrote {}", weights_path.display()));
 
+        let network = trained.weights().network();
         let device_name = super::device_name(&gpu);
         let has_gate = trained.weights().has_gate();
         let count = examples.fitted_count();
@@ -107,10 +145,12 @@ impl TrainRule {
             trained.errors().iter().map(|&(kind, error)| (kind.replace(' ', "_"), json!(error))).collect();
         let mut report = json!({
             "form": self.form,
+            "network": network.name(),
             "gate": has_gate,
             "examples": count,
             "held_out_examples": examples.held_out_count(),
             "errors": errors,
+            "warning": trained.warning(),
             "seconds": rounded(seconds),
             "trained_on": device_name,
         });
@@ -118,16 +158,20 @@ impl TrainRule {
         let mut text = format!(
             "the {} form{}, fitted to {count} examples in {seconds:.2} s on {device_name}\nrelative error: {}",
             self.form,
-            if has_gate { " with a gate" } else { "" },
+            match network {
+                RuleNetwork::Mlp => " with perceptrons",
+                _ if has_gate => " with a gate",
+                _ => "",
+            },
             errors.join(", ")
         );
-        if let Some(Recorded { flock, scene, start }) = recorded {
+        if let Some((flock, Replay { scene, start })) = flock.zip(replay) {
             let (baseline_json, lines) = baselines(examples.best_boids());
             let scene_path = scene.path().to_owned();
             report = merge_json(report, baseline_json);
             report = merge_json(report, json!({ "scene": scene_path }));
             text += &lines;
-            let replay = flock.scene(&self.output, start.path())?;
+            let replay = flock.scene(&weights_path, start.path())?;
             flock.write_initial_state(start)?;
             replay.write(scene)?;
             print_status(format_args!("wrote {}, which runs the rule beside the recording", scene_path.display()));
@@ -135,8 +179,31 @@ impl TrainRule {
         if self.json { print(report) } else { print(text) }
     }
 
-    /// Reads the tracks at `path`, and creates the outputs that go beside the weight file.
-    fn recorded(&self, path: &Path, files: &mut Guard) -> Result<Recorded> {
+    fn options(&self) -> Result<RuleOptions> {
+        let mut options = RuleOptions::default();
+        let network = RuleNetwork::ALL.iter().find(|network| network.name() == self.network);
+        options.network = network.copied().unwrap_or(options.network);
+        options.plain = self.form == "plain";
+        options.gate = (self.gate != "auto").then_some(self.gate == "on");
+        options.psi = self.psi.clone().unwrap_or(options.psi);
+        options.message = self.message.unwrap_or(options.message);
+        options.phi = self.phi.clone().unwrap_or(options.phi);
+        options.seed = self.seed;
+        options.iterations = self.steps;
+        let has_shape = self.psi.is_some() || self.message.is_some() || self.phi.is_some();
+        if has_shape && (options.network == RuleNetwork::Spline || options.gate.is_some()) {
+            return Err(Error::input(
+                "--psi, --message and --phi",
+                "they shape the perceptrons, and a spline has none",
+            ));
+        }
+        let flags = [["gate", "--gate"], ["psi", "--psi"], ["message", "--message"], ["phi", "--phi"]];
+        options.check().map_err(|error| with_flag_names(error, &flags))?;
+        Ok(options)
+    }
+
+    /// Reads the tracks at `path`.
+    fn flock(&self, path: &Path) -> Result<TrackedFlock> {
         let tracks =
             self.columns.as_deref().unwrap_or_default().parse().and_then(|columns| Tracks::open_with(path, &columns));
         let tracks = tracks.map_err(|error| with_flag_names(error, &[["columns", "--columns"]]))?;
@@ -162,20 +229,12 @@ impl TrainRule {
                 counted(tracks.jumps() as u64, "jump")
             );
         }
-        let scene = self.output.with_extension("toml");
-        let start = self.output.with_extension("start.csv");
-        // Only a scene that this command wrote may be replaced.
-        if std::fs::read(&scene).is_ok_and(|bytes| !String::from_utf8_lossy(&bytes).contains("kind = \"tracks\"")) {
-            let cause = "the scene for the result would replace this file; give the weights another name";
-            return Err(Error::input(scene.display(), cause));
-        }
 
         let mut options = TrackOptions::new(self.radius.unwrap_or_default(), self.fps.unwrap_or_default());
         options.wrap = Some(self.wrap.clone()).filter(|sides| !sides.is_empty());
         options.smoothing = self.smooth.unwrap_or_default();
-        let flock = TrackedFlock::new(tracks, options)
-            .map_err(|error| with_flag_names(error, &[["wrap", "--wrap"], ["smoothing", "--smooth"]]))?;
-        Ok(Recorded { flock, scene: files.create(&scene)?, start: files.create(&start)? })
+        TrackedFlock::new(tracks, options)
+            .map_err(|error| with_flag_names(error, &[["wrap", "--wrap"], ["smoothing", "--smooth"]]))
     }
 }
 

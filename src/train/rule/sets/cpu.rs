@@ -1,0 +1,120 @@
+//! The gradient of one batch on the CPU. It is the reference for `wgsl/train/sets.wgsl`. It also replaces those
+//! kernels on a software adapter, where it is much faster.
+
+use glam::Vec3;
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+
+use super::batches::Batches;
+use crate::nn::deep_sets::{SOFTENING, push_pools, rows_of};
+use crate::nn::interaction::SUM_SCALE;
+use crate::nn::{DeepSets, Network};
+
+/// What a forward pass through a SiLU network keeps for the backward pass. Each matrix has a row for each sample.
+struct Tape<'a> {
+    network: &'a Network,
+    /// The inputs of each layer.
+    inputs: Vec<Array2<f32>>,
+    /// The derivative of the activation at each hidden layer.
+    slopes: Vec<Array2<f32>>,
+    outputs: Array2<f32>,
+}
+
+impl<'a> Tape<'a> {
+    fn forward(network: &'a Network, inputs: Array2<f32>) -> Self {
+        let layers = network.layers();
+        let mut tape = Self { network, inputs: Vec::new(), slopes: Vec::new(), outputs: inputs };
+        for (index, &layer) in layers.iter().enumerate() {
+            let mut units = network.weighted_sums(layer, &tape.outputs);
+            if index + 1 < layers.len() {
+                let activate = |unit: &mut f32| {
+                    let sigmoid = 1.0 / (1.0 + (-unit.max(-30.0)).exp());
+                    *unit *= sigmoid;
+                    sigmoid + *unit * (1.0 - sigmoid)
+                };
+                let slopes = units.as_slice_mut().unwrap_or_default().iter_mut().map(activate).collect();
+                tape.slopes.push(rows_of(slopes, layer.outputs));
+            }
+            tape.inputs.push(std::mem::replace(&mut tape.outputs, units));
+        }
+        tape
+    }
+
+    /// `deltas` is the gradient of the outputs. Returns the gradient of the parameters, and that of the first layer's
+    /// weighted sums.
+    fn backward(&self, mut deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
+        let mut gradient = vec![0.0; self.network.parameters.len()];
+        for (index, layer) in self.network.layers().into_iter().enumerate().rev() {
+            let weights = deltas.t().dot(&self.inputs[index]);
+            gradient[layer.weights()].copy_from_slice(weights.as_standard_layout().as_slice().unwrap_or_default());
+            gradient[layer.biases()].copy_from_slice(&deltas.sum_axis(Axis(0)).to_vec());
+            if index > 0 {
+                deltas = deltas.dot(&self.network.weights(layer)) * &self.slopes[index - 1];
+            }
+        }
+        (gradient, deltas)
+    }
+
+    /// Like [`backward`](Self::backward), but the second result is the gradient of the inputs.
+    fn backward_to_inputs(&self, deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
+        let (gradient, deltas) = self.backward(deltas);
+        (gradient, deltas.dot(&self.network.weights(self.network.layers()[0])))
+    }
+}
+
+/// Returns the mean squared residual of a step's batch, and its gradient in the order of `DeepSets::parameters`.
+pub(super) fn gradient(rule: &DeepSets, batches: &Batches, step: u32) -> (f32, Vec<f32>) {
+    let design = rule.design;
+    let examples = batches.at_step(step);
+    let rows_of_example = |index: usize| {
+        (examples[index].first - examples[0].first) as usize..(examples[index].end - examples[0].first) as usize
+    };
+
+    let mut seen = Vec::new();
+    for example in examples {
+        for other in batches.neighbours_of(example) {
+            design.push_psi_inputs(&mut seen, example.velocity, example.species, other);
+        }
+    }
+    let psi = Tape::forward(&rule.psi, rows_of(seen, design.psi_inputs()));
+    let mut sums = Vec::new();
+    let mut pooled = Vec::new();
+    for (index, example) in examples.iter().enumerate() {
+        let rows = rows_of_example(index);
+        sums.push(psi.outputs.slice(s![rows.clone(), ..]).sum_axis(Axis(0)));
+        push_pools(&mut pooled, sums[index].view(), rows.len());
+        design.push_own_inputs(&mut pooled, example.velocity, example.species, rows.len());
+    }
+    let pooled = rows_of(pooled, rule.phi.sizes[0]);
+    let phi = Tape::forward(&rule.phi, pooled.clone());
+    let skip = Tape::forward(&rule.skip, pooled);
+
+    let mut loss = 0.0;
+    let mut deltas = Vec::new();
+    for (example, output) in examples.iter().zip((&phi.outputs + &skip.outputs).rows()) {
+        let residual =
+            example.residual(Vec3::from([0, 1, 2].map(|axis| output.get(axis).copied().unwrap_or_default())));
+        loss += residual.length_squared() / batches.size as f32;
+        deltas.extend(&(2.0 * example.weight / batches.size as f32 * residual).to_array()[..design.axes]);
+    }
+    let deltas = rows_of(deltas, design.axes);
+
+    let (phi_gradient, through_phi) = phi.backward_to_inputs(deltas.clone());
+    let (skip_gradient, through_skip) = skip.backward_to_inputs(deltas);
+    let mut message_deltas = Array2::zeros(psi.outputs.dim());
+    for (index, pool_deltas) in (through_phi + through_skip).rows().into_iter().enumerate() {
+        let rows = rows_of_example(index);
+        let sum_deltas = backward_pools(&sums[index], rows.len(), pool_deltas);
+        message_deltas.slice_mut(s![rows, ..]).assign(&sum_deltas);
+    }
+    let (psi_gradient, _) = psi.backward(message_deltas);
+    (loss, [psi_gradient, phi_gradient, skip_gradient].concat())
+}
+
+/// Returns the gradient of a sum of messages, given that of phi's inputs.
+fn backward_pools(sum: &Array1<f32>, neighbours: usize, deltas: ArrayView1<'_, f32>) -> Array1<f32> {
+    let [of_sum, of_mean, of_unit] = [0, 1, 2].map(|pool| deltas.slice(s![pool * sum.len()..(pool + 1) * sum.len()]));
+    let count = neighbours.max(1) as f32;
+    let divisor = count * (sum.dot(sum) / (count * count) + SOFTENING).sqrt();
+    let along_sum = of_unit.dot(sum) / divisor.powi(3);
+    &of_sum / SUM_SCALE + &of_mean / count + &of_unit / divisor - sum * along_sum
+}

@@ -1,0 +1,164 @@
+// The parts of a Deep Sets training step that are not layers: the inputs, the pools and the loss.
+// `src/train/rule/sets/cpu.rs` is the CPU reference.
+
+// Every vector is in the particle's frame, and in the network's units.
+struct Example {
+    velocity: vec3f,
+    species: u32,
+    goal: vec3f,
+    weight: f32,
+    // A unit vector along which the goal is unknown, or zero.
+    hidden_direction: vec3f,
+    // The range of its neighbours.
+    first: u32,
+    end: u32,
+}
+
+struct NeighbourInput {
+    offset: vec3f,
+    species: u32,
+    relative_velocity: vec3f,
+}
+
+@group(0) @binding(20) var<storage, read> examples: array<Example>;
+@group(0) @binding(21) var<storage, read> neighbours: array<NeighbourInput>;
+// For each neighbour, the index of its example.
+@group(0) @binding(22) var<storage, read> owners: array<u32>;
+// The matrices at the ends of the networks, and their gradients.
+@group(0) @binding(23) var<storage, read_write> psi_inputs: array<f32>;
+@group(0) @binding(24) var<storage, read> messages: array<f32>;
+@group(0) @binding(25) var<storage, read_write> message_deltas: array<f32>;
+@group(0) @binding(26) var<storage, read_write> pooled: array<f32>;
+@group(0) @binding(27) var<storage, read_write> pooled_deltas: array<f32>;
+@group(0) @binding(28) var<storage, read> phi_outputs: array<f32>;
+@group(0) @binding(29) var<storage, read> skip_outputs: array<f32>;
+@group(0) @binding(30) var<storage, read_write> output_deltas: array<f32>;
+@group(0) @binding(31) var<storage, read_write> losses: array<f32>;
+
+// A thread for each neighbour.
+@compute @workgroup_size(LANES)
+fn neighbours_see(thread: Thread) {
+    let sample = thread_index(thread, LANES);
+    let batch = current_batch();
+    if sample < batch.neighbours {
+        let other = neighbours[batch.first_neighbour + sample];
+        let me = examples[owners[batch.first_neighbour + sample]];
+        let seen = see(me.velocity, other.offset, other.relative_velocity, vec2(me.species, other.species));
+        for (var input = 0u; input < PSI_INPUTS; input++) {
+            psi_inputs[input * schedule.neighbour_stride + sample] = psi_input(seen, input);
+        }
+    }
+}
+
+// A thread for each channel of each example. It writes the first pool, which is the sum over SUM_SCALE.
+@compute @workgroup_size(LANES)
+fn messages_sum(thread: Thread) {
+    let index = thread_index(thread, LANES);
+    let channel = index / schedule.example_stride;
+    let sample = index % schedule.example_stride;
+    let batch = current_batch();
+    if channel < MESSAGE && sample < batch.examples {
+        let me = examples[batch.first_example + sample];
+        var sum = 0.0;
+        for (var other = me.first; other < me.end; other++) {
+            sum += messages[channel * schedule.neighbour_stride + other - batch.first_neighbour];
+        }
+        pooled[index] = sum / SUM_SCALE;
+    }
+}
+
+// The index of one of phi's inputs. The particle's own inputs count as pool 3.
+fn pool_index(pool: u32, channel: u32, sample: u32) -> u32 {
+    return (pool * MESSAGE + channel) * schedule.example_stride + sample;
+}
+
+fn message_sum(channel: u32, sample: u32) -> f32 {
+    return SUM_SCALE * pooled[pool_index(0u, channel, sample)];
+}
+
+fn divisors_of(me: Example, sample: u32) -> vec3f {
+    var sum_squared = 0.0;
+    for (var channel = 0u; channel < MESSAGE; channel++) {
+        sum_squared += message_sum(channel, sample) * message_sum(channel, sample);
+    }
+    return pool_divisors(sum_squared, f32(me.end - me.first));
+}
+
+// A thread for each example. It writes the rest of phi's inputs.
+@compute @workgroup_size(LANES)
+fn pools_forward(thread: Thread) {
+    let sample = thread_index(thread, LANES);
+    let batch = current_batch();
+    if sample >= batch.examples {
+        return;
+    }
+    let me = examples[batch.first_example + sample];
+    let divisors = divisors_of(me, sample);
+    for (var channel = 0u; channel < MESSAGE; channel++) {
+        pooled[pool_index(1u, channel, sample)] = message_sum(channel, sample) / divisors.y;
+        pooled[pool_index(2u, channel, sample)] = message_sum(channel, sample) / divisors.z;
+    }
+    for (var input = 0u; input < OWN_INPUTS; input++) {
+        pooled[pool_index(3u, input, sample)] = own_input(me.velocity, me.species, f32(me.end - me.first), input);
+    }
+}
+
+// A single workgroup. It writes the gradient of the outputs, and the step's loss.
+@compute @workgroup_size(LANES)
+fn loss_find(thread: Thread) {
+    let batch = current_batch();
+    let size = f32(schedule.example_stride);
+    var loss = 0.0;
+    for (var sample = thread.lane; sample < batch.examples; sample += LANES) {
+        let me = examples[batch.first_example + sample];
+        // In 2D the third component reads the second again, and `narrow` drops it.
+        let at = vec3(0u, 1u, COMPONENTS - 1u) * schedule.example_stride + sample;
+        let output = vec3(phi_outputs[at.x], phi_outputs[at.y], phi_outputs[at.z])
+            + vec3(skip_outputs[at.x], skip_outputs[at.y], skip_outputs[at.z]);
+        let error = widen(narrow(output)) - me.goal;
+        let residual = me.weight * (error - me.hidden_direction * dot(me.hidden_direction, error));
+        loss += dot(residual, residual) / size;
+        for (var axis = 0u; axis < COMPONENTS; axis++) {
+            output_deltas[at[axis]] = 2.0 * me.weight / size * residual[axis];
+        }
+    }
+    let total = workgroup_sum(thread.lane, vec4(loss)).x;
+    if thread.lane == 0u {
+        losses[min(step, schedule.steps - 1u)] = total;
+    }
+}
+
+// A thread for each example. It replaces the gradient of the first pool with that of the sum of the messages.
+@compute @workgroup_size(LANES)
+fn pools_backward(thread: Thread) {
+    let sample = thread_index(thread, LANES);
+    let batch = current_batch();
+    if sample >= batch.examples {
+        return;
+    }
+    let divisors = divisors_of(examples[batch.first_example + sample], sample);
+    // The third divisor is the length of the sum, so it depends on the sum too.
+    var along_sum = 0.0;
+    for (var channel = 0u; channel < MESSAGE; channel++) {
+        along_sum += pooled_deltas[pool_index(2u, channel, sample)] * message_sum(channel, sample);
+    }
+    along_sum /= divisors.z * divisors.z * divisors.z;
+    for (var channel = 0u; channel < MESSAGE; channel++) {
+        let at = vec3(pool_index(0u, channel, sample), pool_index(1u, channel, sample), pool_index(2u, channel, sample));
+        let of_pools = vec3(pooled_deltas[at.x], pooled_deltas[at.y], pooled_deltas[at.z]);
+        pooled_deltas[at.x] = dot(of_pools, 1.0 / divisors) - message_sum(channel, sample) * along_sum;
+    }
+}
+
+// A thread for each neighbour. Its message has the gradient of the sum that it is part of.
+@compute @workgroup_size(LANES)
+fn messages_backward(thread: Thread) {
+    let sample = thread_index(thread, LANES);
+    let batch = current_batch();
+    if sample < batch.neighbours {
+        let owner = owners[batch.first_neighbour + sample] - batch.first_example;
+        for (var channel = 0u; channel < MESSAGE; channel++) {
+            message_deltas[channel * schedule.neighbour_stride + sample] = pooled_deltas[pool_index(0u, channel, owner)];
+        }
+    }
+}
