@@ -21,7 +21,7 @@ BATCH = 256
 
 
 def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
-    layers = [nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU(), nn.Linear(hidden, outputs)]
+    layers = [nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, outputs)]
     return nn.Sequential(*layers)
 
 
@@ -38,8 +38,8 @@ class Rule(nn.Module):  # type: ignore[misc]
         """`seen` has a row for each neighbour, particle by particle. `counts` says how many each particle has."""
         total = torch.zeros(len(counts), MESSAGE).index_add(0, torch.repeat_interleave(counts), self.psi(seen))
         mean = total / counts.clamp(min=1)[:, None]
-        unit = mean / (mean.square().sum(1, keepdim=True) + 1e-4).sqrt()
-        pooled = torch.cat([total / 8, mean, unit, own], dim=1)
+        units = [group / (group.square().sum(1, keepdim=True) + 1e-4).sqrt() for group in mean.split(4, dim=1)]
+        pooled = torch.cat([total / 8, mean, *units, own], dim=1)
         return self.phi(pooled) + self.skip(pooled)
 
 
@@ -47,13 +47,13 @@ def main() -> None:
     examples_path, weights_path = sys.argv[1:3]
     steps = int(sys.argv[3]) if len(sys.argv) > 3 else 4000
     file = np.load(examples_path)
-    metadata = json.loads(file["metadata"][0]) | {"kind": "rule", "activation": "silu"}
+    metadata = json.loads(file["metadata"][0]) | {"kind": "rule", "activation": "relu"}
     data = {name: torch.from_numpy(file[name]) for name in file.files if name != "metadata"}
     seen = data["psi_inputs"].split(data["neighbour_counts"].tolist())
 
     torch.manual_seed(0)
     rule = Rule(data["psi_inputs"].shape[1], data["own_inputs"].shape[1], data["outputs"].shape[1])
-    adam = torch.optim.Adam(rule.parameters(), lr=0.01, betas=(0.9, 0.99))
+    adam = torch.optim.Adam(rule.parameters(), lr=0.02, betas=(0.9, 0.99))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(adam, steps)
 
     def loss_of(chosen: Tensor) -> Tensor:

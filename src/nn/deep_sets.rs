@@ -3,7 +3,7 @@
 //!
 //! ```text
 //! message = psi(what the particle sees of one neighbour)
-//! pooled  = (SUM message / 8, MEAN message, that mean scaled to unit length, what it knows of itself)
+//! pooled  = (SUM message / 8, MEAN message, that mean with each four channels scaled to unit length, itself)
 //! output  = phi(pooled) + skip(pooled)
 //! ```
 //!
@@ -14,15 +14,18 @@ use glam::{Mat3, Vec3};
 use ndarray::{Array2, ArrayView1, Axis};
 
 use super::interaction::{NeighbourInput, SUM_SCALE};
-use super::{Activation, Network, RuleScales};
+use super::{Network, RuleScales};
 use crate::gpu::{Shader, wgsl};
 
 /// The number of hat functions of a neighbour's distance.
 const HATS: usize = 16;
 /// A vector that is shorter than the root of this gives no direction.
 const MIN_LENGTH_SQUARED: f32 = 1e-12;
-/// This is added to the squared length of the mean message, so that a mean of zero can be scaled too.
-pub(crate) const SOFTENING: f32 = 1e-4;
+/// The mean message is scaled to unit length in groups of this many channels. A group can then hold one of several
+/// directions, or a count beside a sum, whose ratio is a mean over only some of the neighbours.
+pub(crate) const GROUP: usize = 4;
+/// This is added to the squared length of a group, so that a mean of zero can be scaled too.
+const SOFTENING: f32 = 1e-4;
 
 /// What the networks of a rule see.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,10 +134,18 @@ fn direction(vector: Vec3) -> Vec3 {
 /// Appends the three pools of the messages whose sum is `sum`.
 pub(crate) fn push_pools(row: &mut Vec<f32>, sum: ArrayView1<'_, f32>, neighbours: usize) {
     let count = neighbours.max(1) as f32;
-    let length = (sum.dot(&sum) / (count * count) + SOFTENING).sqrt();
-    for divisor in [SUM_SCALE, count, count * length] {
+    for divisor in [SUM_SCALE, count] {
         row.extend(sum.iter().map(|total| total / divisor));
     }
+    for group in sum.axis_chunks_iter(Axis(0), GROUP) {
+        let divisor = unit_divisor(group, count);
+        row.extend(group.iter().map(|total| total / divisor));
+    }
+}
+
+/// The divisor that scales the mean of a group of channels to unit length, given their sums.
+pub(crate) fn unit_divisor(sums: ArrayView1<'_, f32>, count: f32) -> f32 {
+    count * (sums.dot(&sums) / (count * count) + SOFTENING).sqrt()
 }
 
 /// Returns a matrix whose rows have `width` of these values each.
@@ -143,27 +154,25 @@ pub(crate) fn rows_of(values: Vec<f32>, width: usize) -> Array2<f32> {
 }
 
 impl DeepSets {
-    /// Creates an untrained rule. `psi` and `phi` give the widths of their hidden layers.
+    /// Creates an untrained rule with ReLU. `psi` and `phi` give the widths of their hidden layers.
     pub(crate) fn seeded(
         design: SetsDesign,
         scales: RuleScales,
         (psi, message, phi): (&[usize], usize, &[usize]),
         seed: u32,
     ) -> Self {
-        let network = |inputs: usize, hidden: &[usize], outputs: usize, seed: u32| Network {
-            activation: Activation::Silu,
-            ..Network::seeded(&[&[inputs], hidden, &[outputs]].concat(), seed)
+        let network = |inputs: usize, hidden: &[usize], outputs: usize, seed: u32| {
+            Network::seeded(&[&[inputs], hidden, &[outputs]].concat(), seed)
         };
         let pooled = design.phi_inputs(message);
         let mut skip = network(pooled, &[], design.axes, seed);
         skip.parameters.fill(0.0);
-        Self {
-            design,
-            scales,
-            psi: network(design.psi_inputs(), psi, message, seed),
-            phi: network(pooled, phi, design.axes, !seed),
-            skip,
+        // Most of psi's inputs are zero for any one neighbour, so its hidden layers need larger weights than usual.
+        let mut psi = network(design.psi_inputs(), psi, message, seed);
+        for layer in psi.layers().into_iter().rev().skip(1) {
+            psi.parameters[layer.weights()].iter_mut().for_each(|weight| *weight *= 2.0);
         }
+        Self { design, scales, psi, phi: network(pooled, phi, design.axes, !seed), skip }
     }
 
     /// The number of floats in a message.

@@ -1,6 +1,6 @@
 //! A multilayer perceptron on the CPU. It is the reference for the kernels in `wgsl/nn`.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use crate::random::Mulberry32;
 
@@ -88,27 +88,37 @@ impl Network {
             .expect("a layer's shape")
     }
 
-    /// Applies one layer's weights and biases to each row of `inputs`.
-    pub(crate) fn weighted_sums(&self, layer: Layer, inputs: &Array2<f32>) -> Array2<f32> {
-        let mut sums = Array2::zeros((inputs.nrows(), layer.outputs));
-        sums.assign(&ArrayView1::from(&self.parameters[layer.biases()]));
-        ndarray::linalg::general_mat_mul(1.0, inputs, &self.weights(layer).t(), 1.0, &mut sums);
-        sums
-    }
-
     /// Runs the forward pass and returns every layer's activations, from `inputs` to the outputs. Each matrix has a
     /// row for each sample.
     pub(crate) fn units(&self, inputs: Array2<f32>) -> Vec<Array2<f32>> {
         let layers = self.layers();
         let mut units = vec![inputs];
         for (index, &layer) in layers.iter().enumerate() {
-            let mut next = self.weighted_sums(layer, &units[index]);
+            let mut next = Array2::zeros((units[index].nrows(), layer.outputs));
+            next.assign(&ArrayView1::from(&self.parameters[layer.biases()]));
+            ndarray::linalg::general_mat_mul(1.0, &units[index], &self.weights(layer).t(), 1.0, &mut next);
             if index + 1 < layers.len() {
                 self.activation.apply(next.as_slice_mut().unwrap_or_default());
             }
             units.push(next);
         }
         units
+    }
+
+    /// Backpropagates through a ReLU network. `units` comes from [`units`](Self::units), and `deltas` is the gradient
+    /// of the outputs. Returns the gradient of the parameters, and that of the first layer's weighted sums.
+    pub(crate) fn backward(&self, units: &[Array2<f32>], mut deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
+        let mut gradient = vec![0.0; self.parameters.len()];
+        for (index, layer) in self.layers().into_iter().enumerate().rev() {
+            let weights = deltas.t().dot(&units[index]);
+            gradient[layer.weights()].copy_from_slice(weights.as_standard_layout().as_slice().unwrap_or_default());
+            gradient[layer.biases()].copy_from_slice(&deltas.sum_axis(Axis(0)).to_vec());
+            if index > 0 {
+                deltas = deltas.dot(&self.weights(layer));
+                deltas.zip_mut_with(&units[index], |derivative, &unit| *derivative *= f32::from(unit > 0.0));
+            }
+        }
+        (gradient, deltas)
     }
 
     pub(crate) fn forward(&self, inputs: Array2<f32>) -> Array2<f32> {

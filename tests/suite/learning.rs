@@ -64,12 +64,13 @@ def linear(name, x):
     return x @ weights[name + '.weight'].T + weights[name + '.bias']
 def perceptron(name, x):
     x = linear(name + '.0', x)
-    return linear(name + '.2', x / (1 + np.exp(-x)))
+    return linear(name + '.2', np.maximum(x, 0))
 counts = data['neighbour_counts']
 total = np.zeros((len(counts), 6))
 np.add.at(total, np.repeat(np.arange(len(counts)), counts), perceptron('psi', data['psi_inputs']))
 mean = total / np.maximum(counts, 1)[:, None]
-pooled = np.hstack([total / 8, mean, mean / np.sqrt((mean**2).sum(1, keepdims=True) + 1e-4), data['own_inputs']])
+units = [group / np.sqrt((group**2).sum(1, keepdims=True) + 1e-4) for group in (mean[:, :4], mean[:, 4:])]
+pooled = np.hstack([total / 8, mean, *units, data['own_inputs']])
 def size(vectors):
     hidden = data['hidden_directions']
     return np.linalg.norm((vectors - hidden * (hidden * vectors).sum(1, keepdims=True))[data['held_out']])

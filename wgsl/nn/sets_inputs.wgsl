@@ -60,8 +60,8 @@ fn own_input(velocity: vec3f, species: u32, neighbours: f32, index: u32) -> f32 
     return f32(index < OWN_INPUTS && index == COMPONENTS + 1u + species);
 }
 
-// The divisors that turn a sum of messages into each of the three pools. `sum_squared` is its squared length.
-fn pool_divisors(sum_squared: f32, neighbours: f32) -> vec3f {
+// The divisors that turn the sums of a group of four channels into each of the three pools.
+fn pool_divisors(sums: vec4f, neighbours: f32) -> vec3f {
     let count = max(neighbours, 1.0);
-    return vec3(SUM_SCALE, count, count * sqrt(sum_squared / (count * count) + SOFTENING));
+    return vec3(SUM_SCALE, count, count * sqrt(dot(sums, sums) / (count * count) + SOFTENING));
 }

@@ -120,15 +120,11 @@ fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {
 
 fn finish(fold: Fold, me: Particle) -> Vector {
     var sums = fold.sums;
-    var sum_squared = 0.0;
-    for (var g = 0u; g < MESSAGE_GROUPS; g++) {
-        sum_squared += dot(sums[g], sums[g]);
-    }
-    let divisors = pool_divisors(sum_squared, fold.count);
     // A message need not fill its last group, so the inputs are gathered one by one.
     var inputs: array<vec4f, PHI_GROUPS>;
     for (var index = 0u; index < 4u * PHI_GROUPS; index++) {
         let channel = index % MESSAGE;
+        let divisors = pool_divisors(sums[channel / 4u], fold.count);
         let pooled = sums[channel / 4u][channel % 4u] / component(divisors, index / MESSAGE);
         let own = own_input(fold.velocity, me.species, fold.count, index - 3u * MESSAGE);
         let input = select(own, pooled, index < 3u * MESSAGE);

@@ -1,4 +1,4 @@
-// Trains perceptrons with SiLU on batches whose size varies, with a dispatch for each layer and direction. Every sum
+// Trains perceptrons with ReLU on batches whose size varies, with a dispatch for each layer and direction. Every sum
 // has a fixed order, so training repeats bit for bit.
 //
 // A matrix of activations is stored unit by unit: all the samples of unit 0, then those of unit 1. Adjacent threads
@@ -34,11 +34,11 @@ struct Layer {
     is_hidden: u32,
     // 1 if a sample is a neighbour, and 0 if it is an example.
     per_neighbour: u32,
-    // What the backward pass does with the gradient of the inputs: THROUGH_SLOPES, STORE or ADD.
+    // What the backward pass does with the gradient of the inputs: THROUGH_RELU, STORE or ADD.
     backward: u32,
 }
 
-const THROUGH_SLOPES = 0u;
+const THROUGH_RELU = 0u;
 const STORE = 1u;
 const ADD = 2u;
 
@@ -51,8 +51,6 @@ const ADD = 2u;
 @group(0) @binding(5) var<storage, read_write> gradient: array<f32>;
 @group(0) @binding(6) var<storage, read_write> inputs: array<f32>;
 @group(0) @binding(7) var<storage, read_write> outputs: array<f32>;
-// The derivative of the activation: of the outputs in the forward pass, and of the inputs in the backward pass.
-@group(0) @binding(8) var<storage, read_write> slopes: array<f32>;
 // The gradients of the layer's inputs, and of its weighted sums.
 @group(0) @binding(9) var<storage, read_write> input_deltas: array<f32>;
 @group(0) @binding(10) var<storage, read_write> deltas: array<f32>;
@@ -88,12 +86,7 @@ fn layer_forward(thread: Thread) {
     for (var input = 0u; input < layer.inputs; input++) {
         sum += parameters[layer.start + output * layer.inputs + input] * inputs[input * stride + sample];
     }
-    if layer.is_hidden == 1u {
-        let sigmoid = 1.0 / (1.0 + exp(-max(sum, -30.0)));
-        sum *= sigmoid;
-        slopes[index] = sigmoid + sum * (1.0 - sigmoid);
-    }
-    outputs[index] = sum;
+    outputs[index] = select(sum, max(sum, 0.0), layer.is_hidden == 1u);
 }
 
 // A thread for each input of each sample.
@@ -110,8 +103,8 @@ fn layer_backward(thread: Thread) {
     for (var output = 0u; output < layer.outputs; output++) {
         sum += parameters[layer.start + output * layer.inputs + input] * deltas[output * stride + sample];
     }
-    if layer.backward == THROUGH_SLOPES {
-        sum *= slopes[index];
+    if layer.backward == THROUGH_RELU {
+        sum *= f32(inputs[index] > 0.0);
     } else if layer.backward == ADD {
         sum += input_deltas[index];
     }

@@ -72,16 +72,22 @@ fn pool_index(pool: u32, channel: u32, sample: u32) -> u32 {
     return (pool * MESSAGE + channel) * schedule.example_stride + sample;
 }
 
-fn message_sum(channel: u32, sample: u32) -> f32 {
-    return SUM_SCALE * pooled[pool_index(0u, channel, sample)];
+// The indices of one pool's entries for the group of four channels that holds `channel`, and which of them exist.
+struct Group {
+    indices: vec4u,
+    exists: vec4<bool>,
 }
 
-fn divisors_of(me: Example, sample: u32) -> vec3f {
-    var sum_squared = 0.0;
-    for (var channel = 0u; channel < MESSAGE; channel++) {
-        sum_squared += message_sum(channel, sample) * message_sum(channel, sample);
-    }
-    return pool_divisors(sum_squared, f32(me.end - me.first));
+fn group_of(pool: u32, channel: u32, sample: u32) -> Group {
+    let channels = channel / 4u * 4u + vec4(0u, 1u, 2u, 3u);
+    let indices = (pool * MESSAGE + min(channels, vec4(MESSAGE - 1u))) * schedule.example_stride + sample;
+    return Group(indices, channels < vec4(MESSAGE));
+}
+
+fn group_sums(channel: u32, sample: u32) -> vec4f {
+    let group = group_of(0u, channel, sample);
+    let at = group.indices;
+    return select(vec4(0.0), SUM_SCALE * vec4(pooled[at.x], pooled[at.y], pooled[at.z], pooled[at.w]), group.exists);
 }
 
 // A thread for each example. It writes the rest of phi's inputs.
@@ -93,10 +99,11 @@ fn pools_forward(thread: Thread) {
         return;
     }
     let me = examples[batch.first_example + sample];
-    let divisors = divisors_of(me, sample);
     for (var channel = 0u; channel < MESSAGE; channel++) {
-        pooled[pool_index(1u, channel, sample)] = message_sum(channel, sample) / divisors.y;
-        pooled[pool_index(2u, channel, sample)] = message_sum(channel, sample) / divisors.z;
+        let sums = group_sums(channel, sample);
+        let divisors = pool_divisors(sums, f32(me.end - me.first));
+        pooled[pool_index(1u, channel, sample)] = sums[channel % 4u] / divisors.y;
+        pooled[pool_index(2u, channel, sample)] = sums[channel % 4u] / divisors.z;
     }
     for (var input = 0u; input < OWN_INPUTS; input++) {
         pooled[pool_index(3u, input, sample)] = own_input(me.velocity, me.species, f32(me.end - me.first), input);
@@ -136,17 +143,17 @@ fn pools_backward(thread: Thread) {
     if sample >= batch.examples {
         return;
     }
-    let divisors = divisors_of(examples[batch.first_example + sample], sample);
-    // The third divisor is the length of the sum, so it depends on the sum too.
-    var along_sum = 0.0;
+    let me = examples[batch.first_example + sample];
     for (var channel = 0u; channel < MESSAGE; channel++) {
-        along_sum += pooled_deltas[pool_index(2u, channel, sample)] * message_sum(channel, sample);
-    }
-    along_sum /= divisors.z * divisors.z * divisors.z;
-    for (var channel = 0u; channel < MESSAGE; channel++) {
+        let sums = group_sums(channel, sample);
+        let divisors = pool_divisors(sums, f32(me.end - me.first));
+        // The third divisor is the length of the sums, so it depends on them too.
+        let unit = group_of(2u, channel, sample).indices;
+        let of_unit = vec4(pooled_deltas[unit.x], pooled_deltas[unit.y], pooled_deltas[unit.z], pooled_deltas[unit.w]);
+        let along_sums = dot(of_unit, sums) / (divisors.z * divisors.z * divisors.z);
         let at = vec3(pool_index(0u, channel, sample), pool_index(1u, channel, sample), pool_index(2u, channel, sample));
         let of_pools = vec3(pooled_deltas[at.x], pooled_deltas[at.y], pooled_deltas[at.z]);
-        pooled_deltas[at.x] = dot(of_pools, 1.0 / divisors) - message_sum(channel, sample) * along_sum;
+        pooled_deltas[at.x] = dot(of_pools, 1.0 / divisors) - sums[channel % 4u] * along_sums;
     }
 }
 

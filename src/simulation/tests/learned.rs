@@ -3,7 +3,7 @@
 use super::assert_step_matches_reference;
 use crate::formats::weights;
 use crate::nn::interaction::Architecture;
-use crate::nn::{RuleModel, SetsDesign};
+use crate::nn::{Activation, RuleModel, SetsDesign};
 use crate::testing::{gpu, noisy_rule, noisy_sets, noop_gpu};
 use crate::{Gpu, Scene, Simulation};
 
@@ -19,7 +19,12 @@ fn running(gpu: &Gpu, model: &RuleModel, keys: &str) -> Simulation {
 #[test]
 fn perceptrons_match_the_reference_at_rest_and_in_motion() {
     for (axes, types, plain) in [(2, 1, false), (3, 2, false), (2, 3, true)] {
-        let model = RuleModel::Perceptrons(noisy_sets(SetsDesign { axes, types, plain }));
+        let mut rule = noisy_sets(SetsDesign { axes, types, plain });
+        // A file from PyTorch may have another activation.
+        for network in [&mut rule.psi, &mut rule.phi, &mut rule.skip].into_iter().filter(|_| plain) {
+            network.activation = Activation::Silu;
+        }
+        let model = RuleModel::Perceptrons(rule);
         let bytes = weights::rule::to_bytes(&model);
         assert!(weights::rule::from_bytes("w".as_ref(), &bytes).unwrap() == model);
         let mut flock = running(gpu(), &model, "");

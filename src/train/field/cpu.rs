@@ -2,7 +2,7 @@
 //! software adapter, where it is much faster.
 
 use glam::Vec2;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
 use super::dataset::{Dataset, Schedule};
 use crate::nn::{Network, features};
@@ -30,16 +30,7 @@ pub(super) fn gradient(dataset: &Dataset, network: &Network, step: u32) -> (f32,
         deltas[(sample, 1)] = delta.y;
     }
 
-    let mut gradient = vec![0.0; network.parameters.len()];
-    for (index, layer) in network.layers().into_iter().enumerate().rev() {
-        let weights = deltas.t().dot(&units[index]);
-        gradient[layer.weights()].copy_from_slice(weights.as_standard_layout().as_slice().unwrap_or_default());
-        gradient[layer.biases()].copy_from_slice(&deltas.sum_axis(Axis(0)).to_vec());
-        if index > 0 {
-            deltas = deltas.dot(&network.weights(layer));
-            deltas.zip_mut_with(&units[index], |derivative, &unit| *derivative *= f32::from(unit > 0.0));
-        }
-    }
+    let (gradient, _) = network.backward(&units, deltas);
     (mean_squared_error, loss, gradient)
 }
 

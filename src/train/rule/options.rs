@@ -35,7 +35,8 @@ pub struct RuleOptions {
     pub phi: Vec<usize>,
     /// The seed of the initial weights.
     pub seed: u32,
-    /// The optimiser's iterations. By default, 60 for the spline and 4,000 for the perceptrons.
+    /// The optimiser's iterations. By default, 60 for the spline and 12,000 for the perceptrons, or 8,000
+    /// on a software adapter.
     pub iterations: Option<u32>,
 }
 

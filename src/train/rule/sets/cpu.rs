@@ -5,58 +5,28 @@ use glam::Vec3;
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
 use super::batches::Batches;
-use crate::nn::deep_sets::{SOFTENING, push_pools, rows_of};
+use crate::nn::deep_sets::{GROUP, push_pools, rows_of, unit_divisor};
 use crate::nn::interaction::SUM_SCALE;
 use crate::nn::{DeepSets, Network};
 
-/// What a forward pass through a SiLU network keeps for the backward pass. Each matrix has a row for each sample.
+/// What a forward pass through a ReLU network keeps for the backward pass. Each matrix has a row for each sample.
 struct Tape<'a> {
     network: &'a Network,
     /// The inputs of each layer.
     inputs: Vec<Array2<f32>>,
-    /// The derivative of the activation at each hidden layer.
-    slopes: Vec<Array2<f32>>,
     outputs: Array2<f32>,
 }
 
 impl<'a> Tape<'a> {
     fn forward(network: &'a Network, inputs: Array2<f32>) -> Self {
-        let layers = network.layers();
-        let mut tape = Self { network, inputs: Vec::new(), slopes: Vec::new(), outputs: inputs };
-        for (index, &layer) in layers.iter().enumerate() {
-            let mut units = network.weighted_sums(layer, &tape.outputs);
-            if index + 1 < layers.len() {
-                let activate = |unit: &mut f32| {
-                    let sigmoid = 1.0 / (1.0 + (-unit.max(-30.0)).exp());
-                    *unit *= sigmoid;
-                    sigmoid + *unit * (1.0 - sigmoid)
-                };
-                let slopes = units.as_slice_mut().unwrap_or_default().iter_mut().map(activate).collect();
-                tape.slopes.push(rows_of(slopes, layer.outputs));
-            }
-            tape.inputs.push(std::mem::replace(&mut tape.outputs, units));
-        }
-        tape
+        let mut inputs = network.units(inputs);
+        let outputs = inputs.pop().unwrap_or_default();
+        Self { network, inputs, outputs }
     }
 
-    /// `deltas` is the gradient of the outputs. Returns the gradient of the parameters, and that of the first layer's
-    /// weighted sums.
-    fn backward(&self, mut deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
-        let mut gradient = vec![0.0; self.network.parameters.len()];
-        for (index, layer) in self.network.layers().into_iter().enumerate().rev() {
-            let weights = deltas.t().dot(&self.inputs[index]);
-            gradient[layer.weights()].copy_from_slice(weights.as_standard_layout().as_slice().unwrap_or_default());
-            gradient[layer.biases()].copy_from_slice(&deltas.sum_axis(Axis(0)).to_vec());
-            if index > 0 {
-                deltas = deltas.dot(&self.network.weights(layer)) * &self.slopes[index - 1];
-            }
-        }
-        (gradient, deltas)
-    }
-
-    /// Like [`backward`](Self::backward), but the second result is the gradient of the inputs.
+    /// `deltas` is the gradient of the outputs. Returns the gradient of the parameters, and that of the inputs.
     fn backward_to_inputs(&self, deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
-        let (gradient, deltas) = self.backward(deltas);
+        let (gradient, deltas) = self.network.backward(&self.inputs, deltas);
         (gradient, deltas.dot(&self.network.weights(self.network.layers()[0])))
     }
 }
@@ -106,7 +76,7 @@ pub(super) fn gradient(rule: &DeepSets, batches: &Batches, step: u32) -> (f32, V
         let sum_deltas = backward_pools(&sums[index], rows.len(), pool_deltas);
         message_deltas.slice_mut(s![rows, ..]).assign(&sum_deltas);
     }
-    let (psi_gradient, _) = psi.backward(message_deltas);
+    let (psi_gradient, _) = rule.psi.backward(&psi.inputs, message_deltas);
     (loss, [psi_gradient, phi_gradient, skip_gradient].concat())
 }
 
@@ -114,7 +84,15 @@ pub(super) fn gradient(rule: &DeepSets, batches: &Batches, step: u32) -> (f32, V
 fn backward_pools(sum: &Array1<f32>, neighbours: usize, deltas: ArrayView1<'_, f32>) -> Array1<f32> {
     let [of_sum, of_mean, of_unit] = [0, 1, 2].map(|pool| deltas.slice(s![pool * sum.len()..(pool + 1) * sum.len()]));
     let count = neighbours.max(1) as f32;
-    let divisor = count * (sum.dot(sum) / (count * count) + SOFTENING).sqrt();
-    let along_sum = of_unit.dot(sum) / divisor.powi(3);
-    &of_sum / SUM_SCALE + &of_mean / count + &of_unit / divisor - sum * along_sum
+    let mut gradient = &of_sum / SUM_SCALE + &of_mean / count;
+    for first in (0..sum.len()).step_by(GROUP) {
+        let channels = s![first..sum.len().min(first + GROUP)];
+        let sums = sum.slice(channels);
+        let deltas = of_unit.slice(channels);
+        // The divisor is the length of the sums, so it depends on them too.
+        let divisor = unit_divisor(sums, count);
+        let through_unit = &deltas / divisor - &sums * (deltas.dot(&sums) / divisor.powi(3));
+        gradient.slice_mut(channels).scaled_add(1.0, &through_unit);
+    }
+    gradient
 }

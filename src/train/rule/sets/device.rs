@@ -37,7 +37,7 @@ shared_struct! {
 /// What a layer does with the gradient of its inputs. The numbers match the constants in `wgsl/train/layers.wgsl`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Backward {
-    ThroughSlopes = 0,
+    ThroughRelu = 0,
     Store = 1,
     Add = 2,
     /// Nothing needs it, so it is not computed.
@@ -109,13 +109,11 @@ impl Builder<'_> {
         let layers = network.layers();
         let mut passes = Passes::default();
         let mut before = first.clone();
-        let mut slopes_before = self.gpu.buffer("no slopes", 4);
         for (index, layer) in layers.iter().enumerate() {
             let is_hidden = index + 1 < layers.len();
             let after = if is_hidden { self.matrix(layer.outputs, per_neighbour)? } else { last.clone() };
             let [inputs, outputs] = [layer.inputs as u32, layer.outputs as u32];
-            let slopes = self.gpu.buffer("slopes", 4 * u64::from(outputs) * u64::from(stride));
-            let backward = if index == 0 { first_backward } else { Backward::ThroughSlopes };
+            let backward = if index == 0 { first_backward } else { Backward::ThroughRelu };
             let uniform = self.gpu.shared(Layer {
                 inputs,
                 outputs,
@@ -124,25 +122,23 @@ impl Builder<'_> {
                 per_neighbour: per_neighbour.into(),
                 backward: backward as u32,
             });
-            let dispatch = |entry, slopes: &Buffer, threads, work| {
+            let dispatch = |entry, threads, work| {
                 let bindings = [
                     ("layer", &uniform),
                     ("inputs", &before.values),
                     ("input_deltas", &before.deltas),
                     ("outputs", &after.values),
                     ("deltas", &after.deltas),
-                    ("slopes", slopes),
                 ];
                 self.dispatch(entry, &bindings, threads, work)
             };
-            passes.forward.push(dispatch("layer_forward", &slopes, outputs * stride, inputs)?);
+            passes.forward.push(dispatch("layer_forward", outputs * stride, inputs)?);
             let workgroups = outputs * (inputs + 1).div_ceil(4);
-            passes.backward.push(dispatch("layer_gradient", &slopes, workgroups * LANES, 2 * stride / LANES)?);
+            passes.backward.push(dispatch("layer_gradient", workgroups * LANES, 2 * stride / LANES)?);
             if backward != Backward::Skip {
-                passes.backward.push(dispatch("layer_backward", &slopes_before, inputs * stride, outputs)?);
+                passes.backward.push(dispatch("layer_backward", inputs * stride, outputs)?);
             }
             before = after;
-            slopes_before = slopes;
         }
         passes.backward.reverse();
         Ok(passes)

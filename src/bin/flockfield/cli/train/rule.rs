@@ -65,7 +65,7 @@ pub(in crate::cli) struct TrainRule {
     /// Whether the spline sees velocities and angles as well as distance, which is slower to run. On or off chooses the spline
     #[arg(long, default_value = "auto", value_parser = ["auto", "on", "off"])]
     gate: String,
-    /// The number of optimiser iterations [default: 60 for the spline, 4000 for perceptrons]
+    /// The number of optimiser iterations [default: 60 for the spline, 12000 for perceptrons, or 8000 without a GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     steps: Option<u32>,
     /// The random seed for the examples and the initial weights
