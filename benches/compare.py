@@ -156,22 +156,25 @@ def studies(program: str, scratch: Path) -> None:
 def networks(program: str, scratch: Path) -> None:
     lines = [json.loads(line) for line in output(sys.executable, BASELINES / "networks.py").splitlines()]
 
-    def pytorch(key: str, value: object) -> float:
-        return float(min(line["ms_per_step"] for line in lines if line.get(key) == value))
+    def pytorch(workload: str, dtype: str | None = None) -> float:
+        chosen = [line for line in lines if (line["workload"], line.get("dtype")) == (workload, dtype)]
+        return float(min(line["ms_per_step"] for line in chosen))
 
     table("workload", "ms a step", "PyTorch", "ratio", "default network", "error")
     for command, theirs, limit in [
-        ("field", pytorch("dtype", "torch.float16"), 0.17),
-        ("field --portable", pytorch("dtype", "torch.float32"), 0.27),
-        ("train-field", pytorch("workload", "train-field"), 0.2),
-        ("train-field --portable", pytorch("workload", "train-field"), 0.2),
+        ("field", pytorch("field", "torch.float16"), 0.17),
+        ("field --portable", pytorch("field", "torch.float32"), 0.27),
+        ("perceptrons", pytorch("perceptrons", "torch.float32"), 0.2),
+        ("train-field", pytorch("train-field"), 0.2),
+        ("train-field --portable", pytorch("train-field"), 0.2),
     ]:
         ours = bench(program, *command.split())
         ms = ours["ms_per_step"]
         error = ours.get("velocity_error", ours.get("gradient_error"))
-        default = ours["default_network_ms_per_step"]
+        default = ours.get("default_network_ms_per_step", ms)
         row(command, f"{ms:.3f}", f"{theirs:.3f}", f"{ms / theirs:.2f}", f"{default:.3f}", f"{error:.0e}")
         check(ms / theirs <= limit, f"{command}: at most {limit} times PyTorch")
+    print(f"\nperceptrons in PyTorch with f16: {pytorch('perceptrons', 'torch.float16'):.3f} ms")
 
     table("text", "form", "seconds", "mean", "p95", "coverage")
     for text, form, mean in [("FIELD", "field", 0.15), ("Hamburgefonts", "auto", 0.3), ("B8&g@", "auto", 0.3)]:

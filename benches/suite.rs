@@ -3,11 +3,12 @@
 
 use std::process::{Command, ExitCode};
 
-const WORKLOADS: [&str; 12] = [
+const WORKLOADS: [&str; 13] = [
     "boids",
     "life",
     "circles",
     "learned",
+    "perceptrons",
     "wgsl",
     "clump",
     "emitters",

@@ -105,15 +105,17 @@ fn designs(axes: usize) -> Vec<Architecture> {
 }
 
 fn untrained(design: Architecture) -> Interaction {
-    Interaction { design, scales: RuleScales::new(0.03, 1.0, 1.0), weights: design.seeded(1) }
+    let scales = RuleScales { has_wall: design.types > 1 && design.gated, ..RuleScales::new(0.03, 1.0, 1.0) };
+    Interaction { design, scales, weights: design.seeded(1) }
 }
 
 /// Returns a rule with perceptrons of the default shape, and a plain one whose psi is too large for workgroup memory.
 fn perceptrons(axes: usize) -> [DeepSets; 2] {
     let scales = RuleScales::new(0.03, 1.0, 1.0);
+    let with_wall = RuleScales { has_wall: true, ..scales };
     [
         DeepSets::seeded(SetsDesign { axes, types: 1, plain: false }, scales, (&[32, 32], 16, &[64, 64]), 1),
-        DeepSets::seeded(SetsDesign { axes, types: 3, plain: true }, scales, (&[MAX_LAYER_WIDTH], 5, &[]), 1),
+        DeepSets::seeded(SetsDesign { axes, types: 3, plain: true }, with_wall, (&[MAX_LAYER_WIDTH], 5, &[]), 1),
     ]
 }
 

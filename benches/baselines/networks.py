@@ -1,4 +1,4 @@
-"""The PyTorch baseline for the learned rules: one step of the 11-64-64-2 field, and its training.
+"""The PyTorch baseline for the learned rules: one step of the 11-64-64-2 field, its training, and Deep Sets.
 
     python3 networks.py [PARTICLES]
 
@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 
 DEVICE = "cuda"
+NEIGHBOURS = 57
 OCTAVES = math.pi * 2.0 ** torch.arange(4, device=DEVICE)
 
 
@@ -54,6 +55,45 @@ def field_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
         return median_ms(lambda: chosen(x, t), 50)
 
 
+def deep_sets_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
+    """The default perceptrons over a ready list of 57 neighbours each. Equal counts let it sum without atomics."""
+
+    def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
+        first, second = nn.Linear(inputs, hidden), nn.Linear(hidden, hidden)
+        return nn.Sequential(first, nn.ReLU(), second, nn.ReLU(), nn.Linear(hidden, outputs)).to(DEVICE, dtype)
+
+    def unit(vectors: Tensor, softening: float = 1e-8) -> Tensor:
+        return vectors * (vectors.square().sum(-1, keepdim=True) + softening).rsqrt()
+
+    psi, phi, skip = perceptron(24, 32, 16), perceptron(51, 64, 2), nn.Linear(51, 2).to(DEVICE, dtype)
+    hats = torch.arange(16, device=DEVICE)
+    # The neighbours are near in memory, as they are after a sort by cell.
+    nearby = torch.randint(-100, 100, (particles, NEIGHBOURS), device=DEVICE)
+    neighbours = (torch.arange(particles, device=DEVICE)[:, None] + nearby) % particles
+
+    def step(x: Tensor, v: Tensor) -> Tensor:
+        ahead = unit(v)
+        left = torch.stack([-ahead[:, 1], ahead[:, 0]], dim=1)
+
+        def in_frame(vectors: Tensor) -> Tensor:
+            return torch.stack([(vectors * axis[:, None]).sum(-1) for axis in (ahead, left)], dim=-1)
+
+        offset, theirs, own = in_frame(x[neighbours] - x[:, None]), in_frame(v[neighbours]), in_frame(v[:, None])
+        place = 15 * offset.norm(dim=-1, keepdim=True).sqrt()
+        seen = torch.cat([(1 - (place - hats).abs()).relu(), unit(offset), offset, theirs - own, unit(theirs)], dim=-1)
+        total = psi(seen.to(dtype)).float().sum(1)
+        mean = total / NEIGHBOURS
+        crowding = torch.full_like(v[:, :1], math.log1p(NEIGHBOURS) / 4)
+        pooled = torch.cat([total / 8, mean, unit(mean.view(-1, 4, 4), 1e-4).flatten(1), own[:, 0], crowding], dim=1)
+        output = (phi(pooled.to(dtype)) + skip(pooled.to(dtype))).float()
+        return v + (output[:, :1] * ahead + output[:, 1:] * left) / 60
+
+    chosen = torch.compile(step) if compiled else step
+    x, v = torch.rand(2, particles, 2, device=DEVICE) / 2
+    with torch.no_grad():
+        return median_ms(lambda: chosen(x, v), 2)
+
+
 def training_step(batch: int, graphed: bool) -> float:
     net = network()
     source, target = torch.randn(2, 12_000, 2, device=DEVICE)
@@ -81,8 +121,9 @@ def main() -> None:
     particles = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     for dtype in (torch.float32, torch.float16):
         for compiled in (False, True):
-            row = {"workload": "field", "particles": particles, "dtype": str(dtype), "compiled": compiled}
-            print(json.dumps(row | {"ms_per_step": field_step(particles, dtype, compiled)}), flush=True)
+            for workload, step in [("field", field_step), ("perceptrons", deep_sets_step)]:
+                row = {"workload": workload, "particles": particles, "dtype": str(dtype), "compiled": compiled}
+                print(json.dumps(row | {"ms_per_step": step(particles, dtype, compiled)}), flush=True)
     for graphed in (False, True):
         row = {"workload": "train-field", "batch": 1024, "cuda_graph": graphed}
         print(json.dumps(row | {"ms_per_step": training_step(1024, graphed)}), flush=True)

@@ -43,6 +43,8 @@ choices! {
         Circles = "circles",
         /// The boids again, under the default learned rule.
         Learned = "learned",
+        /// The same square, under untrained perceptrons of the default shape.
+        Perceptrons = "perceptrons",
         /// The boids again, written as a user's rule.
         Wgsl = "wgsl",
         /// The boids again, with half of them in 1% of the world.
@@ -96,7 +98,11 @@ impl Bench {
     /// The workload at its standard size.
     pub fn new(workload: Workload) -> Self {
         let particles = if workload == Workload::TrainField { 1024 } else { 1_000_000 };
-        let steps = if workload == Workload::Circles { 200 } else { 600 };
+        let steps = match workload {
+            Workload::Circles => 200,
+            Workload::Perceptrons => 20,
+            _ => 600,
+        };
         Self { workload, particles, steps, neighbours: 57 }
     }
 
@@ -110,6 +116,7 @@ impl Bench {
             Workload::Sort => sort(gpu, count, steps)?,
             Workload::Field => networks::field(gpu, count, steps)?,
             Workload::TrainField => networks::train_field(gpu, count, steps)?,
+            Workload::Perceptrons => networks::perceptrons(gpu, self.scene(count)?, steps)?,
             Workload::Frame => frame(gpu, &self.scene(count)?, steps)?,
             Workload::Analysis => analysis(gpu, &self.scene(count)?, steps)?,
             Workload::Clump => {
@@ -140,7 +147,9 @@ impl Bench {
                 )
             }
             Workload::Life => format!("{square}\nrule.kind = 'life'\nmotion.friction = 0.75"),
-            Workload::Learned => format!("{square}\nmotion.min_speed = 0.1\nrule.kind = 'learned'"),
+            Workload::Learned | Workload::Perceptrons => {
+                format!("{square}\nmotion.min_speed = 0.1\nrule.kind = 'learned'")
+            }
             Workload::Wgsl => format!(
                 "{square}\nmotion.min_speed = 0.1\nrule.kind = 'wgsl'\nrule.source = {}\n{USER_BOIDS_KEYS}",
                 Value::from(USER_BOIDS)

@@ -1,13 +1,14 @@
-//! The network benchmarks: one simulation step of a field, and one training step.
+//! The network benchmarks: one simulation step of a field or of perceptrons, and one training step.
 
 use glam::Vec4;
 use serde_json::{Value as Json, json};
 
 use super::{WARM_UP, merged, passes, simulate, timed};
 use crate::formats::weights;
-use crate::nn::{Form, Network};
+use crate::nn::{DeepSets, Form, Network, RuleModel, RuleScales, SetsDesign};
 use crate::runner::Timings;
 use crate::shape::Shape;
+use crate::train::RuleOptions;
 use crate::train::field::{self as train, Dataset, Request, SAMPLES_PER_GROUP, Trainer};
 use crate::{Error, Gpu, Result, Scene};
 
@@ -44,6 +45,17 @@ pub(super) fn field(gpu: &Gpu, count: u32, steps: u64) -> Result<Json> {
         simulate(gpu, &scene, |scene| crate::Simulation::new(gpu, scene), steps, tolerance)
     })?;
     Ok(merged(measurements, json!({ "f16": gpu.has_matrix_units() })))
+}
+
+/// `scene` must have a learned rule, which is given the weights.
+pub(super) fn perceptrons(gpu: &Gpu, mut scene: Scene, steps: u64) -> Result<Json> {
+    let RuleOptions { psi, message, phi, .. } = RuleOptions::default();
+    let design = SetsDesign { axes: 2, types: 1, plain: false };
+    // The force is too weak to gather the particles, so they keep the neighbour count that the baseline has.
+    let rule = DeepSets::seeded(design, RuleScales::new(1.0 / 32.0, 0.2, 0.02), (&psi, message, &phi), 1);
+    scene.set("rule.weights", "perceptrons")?;
+    scene.add_file("perceptrons", weights::rule::to_bytes(&RuleModel::Perceptrons(rule)));
+    simulate(gpu, &scene, |scene| crate::Simulation::new(gpu, scene), steps, 1e-4)
 }
 
 pub(super) fn train_field(gpu: &Gpu, batch: u32, steps: u64) -> Result<Json> {

@@ -73,7 +73,12 @@ pub(crate) fn step(setup: &Setup, steps_done: u64, me: &Particle, all: &[Particl
     {
         return Some(reborn);
     }
-    let step = ReferenceStep { seed: step_params.seed, steps_done, dt: step_params.dt };
+    let step = ReferenceStep {
+        seed: step_params.seed,
+        steps_done,
+        dt: step_params.dt,
+        world_size: setup.world.size.as_dvec3(),
+    };
     let output = rule.reference(&step, me, &near)?;
     let dt = f64::from(step_params.dt);
     let mut x = position(me);

@@ -171,6 +171,11 @@ impl Setup {
         Ok(Lattice { candidate_limit: wanted.min(possible) as u32, ..one_world.times(self.worlds) })
     }
 
+    /// This setup with [`Rule::without_surroundings`].
+    pub(crate) fn without_surroundings(&self) -> Self {
+        self.rule.without_surroundings().map_or_else(|| self.clone(), |rule| self.with_rule(rule))
+    }
+
     /// The initial speed, for rules whose particles start with a random heading.
     pub(crate) fn initial_speed(&self) -> f32 {
         let StepParams { min_speed, max_speed, .. } = self.step_params;

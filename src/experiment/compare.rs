@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 use web_time::Instant;
 
+use super::{Encounter, ForceMap};
 use crate::analysis::{Summariser, Summary};
 use crate::engine::{Engine, Probe, Setup};
 use crate::random::Mulberry32;
@@ -62,6 +63,8 @@ pub struct FlockReport {
     pub drift: f64,
     /// The output toward a single neighbour that has the same velocity, at each of [`Comparison::distances`].
     pub pull: Vec<f64>,
+    /// The force from such a neighbour, by where it is around the particle.
+    pub force_map: ForceMap,
     /// A picture of its settled flock.
     pub picture: Picture,
 }
@@ -108,6 +111,7 @@ struct Trial<'a> {
     grain: f32,
     /// Two particles at each distance, for the pull curve.
     pairs: Vec<Neighbourhood>,
+    encounter: Encounter,
 }
 
 impl Agreement {
@@ -164,6 +168,7 @@ impl Comparison {
             grain: teacher::grain(&setup, NEIGHBOURHOODS),
             neighbourhoods,
             pairs,
+            encounter: Encounter { speed: mean_speed, ..Encounter::default() },
         };
 
         let mut learned = Vec::new();
@@ -171,12 +176,12 @@ impl Comparison {
             if !on_progress(Progress::new("rules", learned.len() as u64, rules.len() as u64)) {
                 return Err(Error::Cancelled);
             }
-            if rule.types() != setup.rule.species().unwrap_or(1) {
-                let types = crate::text::counted(rule.types(), "type");
+            if rule.particle_types() != setup.rule.species().unwrap_or(1) {
+                let types = crate::text::counted(rule.particle_types(), "type");
                 return Err(Error::input(name, format!("these weights have {types}, and the scene's rule does not")));
             }
             let with_learned_rule = |setup: &Setup| {
-                let rule = Learned::new(rule.clone(), None, setup.world.axes);
+                let rule = Learned::new(rule.clone(), setup.world.axes);
                 rule.map(|rule| setup.with_rule(Arc::new(rule))).map_err(|error| Error::input(name, error.cause))
             };
             learned.push(
@@ -187,7 +192,7 @@ impl Comparison {
         Ok(Self { particles: count, timed_particles, distances: distances.collect(), written, learned })
     }
 
-    /// A figure with each flock's picture, the pull curves and the table.
+    /// A figure with each flock's picture and force map, the pull curves and the table.
     pub fn figure(&self) -> Picture {
         super::plots::comparison_plot(self)
     }
@@ -300,6 +305,7 @@ impl Trial<'_> {
             rotation_residual: Agreement::of(&rotated, &expected).error,
             drift: bias.length() / rms,
             pull: teacher::ask(gpu, &setup, &self.pairs).await?.into_iter().map(|output| output.x.into()).collect(),
+            force_map: ForceMap::of_rule(gpu, &setup, self.encounter).await?,
             picture: super::render_with_trails(&mut settled, &mut Renderer::new(gpu, [PICTURE_SIDE; 2])?, &look)
                 .await?,
         })

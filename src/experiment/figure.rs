@@ -13,8 +13,8 @@ pub(super) type Colour = u32;
 
 pub(super) const TEXT_COLOUR: Colour = 0xe4e8f2;
 pub(super) const LABEL_COLOUR: Colour = 0x8f98b0;
-const BACKGROUND: Colour = 0x0d0f17;
-const GRID_COLOUR: Colour = 0x262b3c;
+pub(super) const BACKGROUND: Colour = 0x0d0f17;
+pub(super) const GRID_COLOUR: Colour = 0x262b3c;
 /// The colours of data series, from Okabe and Ito's colour-blind-safe palette.
 pub(super) const SERIES: [Colour; 4] = [0x56b4e9, 0xe69f00, 0x009e73, 0xcc79a7];
 

@@ -10,7 +10,7 @@ pub(crate) mod interaction;
 mod layout;
 mod model;
 mod network;
-mod perceptron;
+pub(crate) mod perceptron;
 #[cfg(test)]
 mod tests;
 
@@ -18,5 +18,6 @@ pub(crate) use deep_sets::{DeepSets, SetsDesign};
 pub(crate) use field::{Field, Form, MAX_WAVES, RAW_INPUTS, features, part_code};
 pub(crate) use interaction::Interaction;
 pub(crate) use layout::Layout;
+pub use model::RuleNetwork;
 pub(crate) use model::{DEFAULT_MAX_OUTPUT, RuleModel, RuleScales};
 pub(crate) use network::{Activation, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};

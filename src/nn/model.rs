@@ -4,10 +4,23 @@ use glam::Vec3;
 
 use super::interaction::NeighbourInput;
 use super::{DeepSets, Interaction};
+use crate::keys::choices;
 
 /// The limit on the output of a rule that states none, in units of its strength. No sound run comes near it, but it
 /// keeps a run that feeds on its own output from reaching infinity.
 pub(crate) const DEFAULT_MAX_OUTPUT: f32 = 1e6;
+
+choices! {
+    /// The kind of network that a learned rule has.
+    pub enum RuleNetwork {
+        /// The spline if it fits within 0.03, and otherwise the better of the two.
+        Auto = "auto",
+        /// A spline in distance. It is fast, and very accurate for rules such as boids and Particle Life.
+        Spline = "spline",
+        /// Two perceptrons. They are slower, but can learn rules that depend on angles.
+        Mlp = "mlp",
+    }
+}
 
 /// What a learned rule's inputs and output mean. The network itself has no units.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,13 +33,14 @@ pub(crate) struct RuleScales {
     /// A longer output of the network is shortened to this.
     pub(crate) max_output: f32,
     pub(crate) sets_velocity: bool,
+    /// Whether the network's last type is the wall of an arena, which it sees as one more neighbour.
+    pub(crate) has_wall: bool,
 }
 
 impl RuleScales {
     /// The scales of a rule that returns an acceleration.
-    #[cfg(any(test, feature = "shaders"))]
     pub(crate) fn new(radius: f32, speed: f32, strength: f32) -> Self {
-        Self { radius, speed, strength, max_output: DEFAULT_MAX_OUTPUT, sets_velocity: false }
+        Self { radius, speed, strength, max_output: DEFAULT_MAX_OUTPUT, sets_velocity: false, has_wall: false }
     }
 }
 
@@ -56,6 +70,11 @@ impl RuleModel {
             Self::Spline(rule) => rule.design.types,
             Self::Perceptrons(rule) => rule.design.types,
         }
+    }
+
+    /// The number of types without the wall.
+    pub(crate) fn particle_types(&self) -> u32 {
+        self.types() - u32::from(self.scales().has_wall)
     }
 
     /// Whether the networks see Cartesian components. If not, the rule is rotation-equivariant.

@@ -1,6 +1,8 @@
 //! Composes WGSL that evaluates a perceptron of any shape in one thread, from a copy of `wgsl/nn/dense.wgsl` for each
 //! layer. A field has its own kernels, which are faster but need at most four outputs.
 
+use std::ops::Range;
+
 use super::Network;
 use super::network::Layer;
 use crate::gpu::{Shader, Source, wgsl};
@@ -8,6 +10,20 @@ use crate::gpu::{Shader, Source, wgsl};
 /// The number of `vec4f` in a layer's packed weights.
 fn packed_length(layer: Layer) -> usize {
     layer.outputs.div_ceil(4) * (layer.inputs.next_multiple_of(4) + 1)
+}
+
+/// A WGSL function that evaluates some consecutive layers of a network. It takes and returns an array with an element
+/// for each four units, and needs `wgsl/nn/activation.wgsl`.
+pub(crate) struct Function<'a> {
+    pub(crate) name: &'a str,
+    /// The function that returns an element of the packed weights.
+    pub(crate) weight: &'a str,
+    /// With no layers, it returns its inputs.
+    pub(crate) layers: Range<usize>,
+    /// Whether an element is a `mat2x4f` of two samples. If not, it is a `vec4f` of one.
+    pub(crate) takes_two: bool,
+    /// Whether the loops over outputs are unrolled too, which keeps a layer in registers but takes longer to compile.
+    pub(crate) is_unrolled: bool,
 }
 
 impl Network {
@@ -34,33 +50,39 @@ impl Network {
         self.layers().into_iter().map(packed_length).sum()
     }
 
-    /// Adds a function called `name`, which takes and returns an array of `vec4f`. It calls `NAME_weight(index)` for
-    /// the packed weights, and needs `wgsl/nn/activation.wgsl`. `unrolled` also unrolls the loops over outputs, which
-    /// keeps a layer in registers but takes longer to compile.
-    pub(crate) fn add_function(&self, mut shader: Shader, name: &str, unrolled: bool) -> Shader {
+    pub(crate) fn add_function(&self, mut shader: Shader, function: Function<'_>) -> Shader {
+        let Function { name, weight, layers: range, takes_two, is_unrolled } = function;
+        let [group, for_each_sample, add_product, activate] = match takes_two {
+            true => ["mat2x4f", "for_both", "add_products", "activate_both"],
+            false => ["vec4f", "vec4f", "add_product", "activate"],
+        };
         let layers = self.layers();
-        let mut first_weight = 0;
         let mut call = "inputs".to_owned();
-        for (index, &layer) in layers.iter().enumerate() {
+        for index in range.clone() {
             let prefix = format!("{name}_layer{index}");
-            let [inputs, outputs] = [layer.inputs, layer.outputs].map(|units| units.div_ceil(4));
-            let bounds = [("LAYER_INPUTS", inputs), ("LAYER_OUTPUTS", outputs)];
-            let source = wgsl!("nn/dense.wgsl").unrolled(&bounds[..1 + usize::from(unrolled)]);
+            let first_weight: usize = layers[..index].iter().copied().map(packed_length).sum();
+            let [inputs, outputs] = [layers[index].inputs, layers[index].outputs].map(|units| units.div_ceil(4));
+            let bounds = [("LAYER_INPUTS", inputs), ("not_unrolled(LAYER_OUTPUTS)", outputs)];
+            let source = wgsl!("nn/dense.wgsl").unrolled(&bounds[..1 + usize::from(is_unrolled)]);
             shader = shader.with(source.with_names(|word| match word {
                 "layer" => Some(prefix.clone()),
                 "layer_group" => Some(format!("{prefix}_group")),
-                "weight" => Some(format!("{name}_weight")),
+                "weight" => Some(weight.to_owned()),
+                "GROUP" => Some(group.to_owned()),
+                "FOR_EACH_SAMPLE" => Some(for_each_sample.to_owned()),
+                "ADD_PRODUCT" => Some(add_product.to_owned()),
+                "ACTIVATE" => Some(activate.to_owned()),
                 "LAYER_INPUTS" => Some(format!("{inputs}u")),
                 "LAYER_OUTPUTS" => Some(format!("{outputs}u")),
                 "FIRST_WEIGHT" => Some(format!("{first_weight}u")),
                 "IS_HIDDEN" => Some((index + 1 < layers.len()).to_string()),
                 _ => None,
             }));
-            first_weight += packed_length(layer);
             call = format!("{prefix}({call})");
         }
-        let [inputs, outputs] = [self.sizes[0], self.sizes[layers.len()]].map(|units| units.div_ceil(4));
-        let text = format!("fn {name}(inputs: array<vec4f, {inputs}>) -> array<vec4f, {outputs}> {{ return {call}; }}");
+        let [inputs, outputs] =
+            [range.start, range.end].map(|index| format!("array<{group}, {}>", self.sizes[index].div_ceil(4)));
+        let text = format!("fn {name}(inputs: {inputs}) -> {outputs} {{ return {call}; }}");
         shader.with(Source { name: "generated perceptron".into(), text: text.into() })
     }
 }

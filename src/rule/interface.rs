@@ -108,6 +108,11 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
         1.0
     }
 
+    /// This rule without its wall and its noise, if it has such settings. A map of its force shows that rule.
+    fn without_surroundings(&self) -> Option<std::sync::Arc<dyn Rule>> {
+        None
+    }
+
     /// How many particles each thread takes, if the rule has its own `particles_move` kernel.
     fn particles_per_thread(&self) -> u32 {
         1
@@ -210,6 +215,8 @@ pub(crate) struct ReferenceStep {
     pub(crate) seed: u32,
     pub(crate) steps_done: u64,
     pub(crate) dt: f32,
+    /// It is zero on z in 2D.
+    pub(crate) world_size: DVec3,
 }
 
 /// The contents of one of a rule's buffers.

@@ -1,17 +1,23 @@
-//! A rule whose weights were learned. `src/nn/interaction.rs` and `src/nn/deep_sets.rs` have the formulas.
+//! A rule whose weights were learned. `src/nn/interaction.rs` and `src/nn/deep_sets.rs` have the networks' formulas.
+//!
+//! ```text
+//! output = strength * (network + push * heading + noise * a smooth random vector)
+//! ```
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
-use super::{Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, Table};
+use super::{Arena, Neighbour, NeighbourAttributes, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, Table};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, shared_struct, wgsl};
 use crate::grid::LENGTH_RANGE;
-use crate::keys::{HasNumbers, Number, SettingsError, number, path, settings};
+use crate::keys::{HasNumbers, NON_NEGATIVE, Number, SettingsError, choice, number, path, settings};
 use crate::nn::interaction::NeighbourInput;
-use crate::nn::{DeepSets, Network, RuleModel, RuleScales};
+use crate::nn::perceptron::Function;
+use crate::nn::{DeepSets, Network, RuleModel, RuleNetwork, RuleScales};
+use crate::random::Mulberry32;
 
 settings! {
     /// The keys of a learned rule.
@@ -21,6 +27,16 @@ settings! {
         pub weights: Option<PathBuf> = path(),
         /// Scales the rule to this radius. By default, it has the radius that it was trained with.
         pub radius: Option<f64> = number(LENGTH_RANGE).slider_range(1.0 / 128.0, 3.0 / 32.0),
+        /// The kind of network to train if there is no weight file.
+        pub network: RuleNetwork = choice(RuleNetwork::Auto),
+        /// Where the wall is, for a rule that was trained to see one.
+        pub arena: Arena = choice(Arena::None),
+        /// A force along the heading, as a multiple of the rule's typical force.
+        pub push: f64 = number([-1e3, 1e3]).or(0.0).slider_range(-1.0, 1.0),
+        /// The size of a random force, as a multiple of the rule's typical force.
+        pub noise: f64 = number([0.0, 1e3]).or(0.0).slider_range(0.0, 2.0),
+        /// The time that the random force takes to turn to a new direction. At 0 it is new in every step.
+        pub noise_time: f64 = number(NON_NEGATIVE).or(0.0).slider_range(0.0, 1.0),
     }
 }
 
@@ -39,12 +55,16 @@ impl RuleKeys for LearnedSettings {
 }
 
 shared_struct! {
-    /// `Scales` in `wgsl/rule/scales.wgsl`.
+    /// `Scales` in `wgsl/rule/learned_common.wgsl`.
     struct Scales {
         per_radius: f32,
         per_speed: f32,
         strength: f32,
         max_output: f32,
+        arena: u32,
+        push: f32,
+        noise: f32,
+        noise_time: f32,
     }
 }
 
@@ -53,16 +73,41 @@ shared_struct! {
 pub(crate) struct Learned {
     model: Arc<RuleModel>,
     radius: f64,
+    arena: Arena,
+    push: f32,
+    noise: f32,
+    noise_time: f32,
 }
 
 impl Learned {
-    /// The rule for a world with this many `axes`. Without a `radius`, it keeps the one that it was trained with.
-    pub(crate) fn new(model: Arc<RuleModel>, radius: Option<f64>, axes: usize) -> Result<Self, SettingsError> {
+    /// The network alone, at the radius that it was trained with, for a world with this many `axes`.
+    pub(crate) fn new(model: Arc<RuleModel>, axes: usize) -> Result<Self, SettingsError> {
         if model.axes() != axes {
             let cause = format!("has {axes} axes, and the weights were trained with {}", model.axes());
             return Err(SettingsError::new("world.size", cause));
         }
-        Ok(Self { radius: radius.unwrap_or(model.scales().radius.into()), model })
+        let radius = model.scales().radius.into();
+        Ok(Self { model, radius, arena: Arena::None, push: 0.0, noise: 0.0, noise_time: 0.0 })
+    }
+
+    pub(crate) fn with_settings(self, settings: &LearnedSettings) -> Self {
+        Self {
+            radius: settings.radius.unwrap_or(self.radius),
+            arena: if self.model.scales().has_wall { settings.arena } else { Arena::None },
+            push: settings.push as f32,
+            noise: settings.noise as f32,
+            noise_time: settings.noise_time as f32,
+            ..self
+        }
+    }
+
+    /// The CPU reference of `smooth_noise` in `wgsl/rule/learned_common.wgsl`.
+    fn smooth_noise(&self, step: &ReferenceStep, id: u32) -> Vec3 {
+        let period = (self.noise_time / step.dt).round_ties_even().clamp(1.0, 1e6) as u32;
+        let now = (step.steps_done as u32 + 1).wrapping_add(id);
+        let direction = |index| Mulberry32::stream(!step.seed, id, index).direction(self.model.axes());
+        let weights = glam::uvec2(period - now % period, now % period).as_vec2().normalize();
+        weights.x * direction(now / period) + weights.y * direction((now / period).wrapping_add(1))
     }
 }
 
@@ -74,7 +119,11 @@ impl HasNumbers for Learned {
 
 impl Rule for Learned {
     fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
-        let shader = shader.with(wgsl!("rule/scales.wgsl"));
+        let shader = shader
+            .constant("HAS_WALL", self.model.scales().has_wall)
+            .constant("PARTICLE_TYPES", format!("{}u", self.model.particle_types()))
+            .with(wgsl!("rule/arena.wgsl"))
+            .with(wgsl!("rule/learned_common.wgsl"));
         match &*self.model {
             RuleModel::Spline(rule) => {
                 rule.design.add_to(shader).with(wgsl!("nn/knots_workgroup.wgsl")).with(wgsl!("rule/learned.wgsl"))
@@ -84,10 +133,7 @@ impl Rule for Learned {
     }
 
     fn stages_tables(&self) -> bool {
-        match &*self.model {
-            RuleModel::Spline(_) => true,
-            RuleModel::Perceptrons(rule) => is_staged(rule),
-        }
+        true
     }
 
     /// A software adapter is faster with one at a time.
@@ -103,7 +149,11 @@ impl Rule for Learned {
     }
 
     fn species(&self) -> Option<u32> {
-        Some(self.model.types()).filter(|&types| types > 1)
+        Some(self.model.particle_types()).filter(|&types| types > 1)
+    }
+
+    fn without_surroundings(&self) -> Option<Arc<dyn Rule>> {
+        Some(Arc::new(Self { model: self.model.clone(), arena: Arena::None, noise: 0.0, ..*self }))
     }
 
     fn work(&self) -> f64 {
@@ -121,8 +171,10 @@ impl Rule for Learned {
 
     fn tables(&self, _gpu: &Gpu) -> Vec<Table> {
         let RuleScales { speed, strength, max_output, .. } = self.model.scales();
+        let Self { arena, push, noise, noise_time, .. } = *self;
+        let [per_radius, per_speed] = [self.radius as f32, speed].map(f32::recip);
         let scales =
-            Scales { per_radius: (self.radius as f32).recip(), per_speed: speed.recip(), strength, max_output };
+            Scales { per_radius, per_speed, strength, max_output, arena: arena as u32, push, noise, noise_time };
         let weights = match &*self.model {
             RuleModel::Spline(rule) => Table::new("model", &rule.packed()),
             RuleModel::Perceptrons(rule) => Table::new("model", &rule.networks().map(Network::packed).concat()),
@@ -130,40 +182,63 @@ impl Rule for Learned {
         vec![weights, Table::shared("scales", scales)]
     }
 
-    fn reference(&self, _step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
+    fn reference(&self, step: &ReferenceStep, me: &Particle, neighbours: &[Neighbour]) -> Option<DVec3> {
+        let types = self.model.particle_types();
         let velocity = Vec3::from(me.velocity);
-        let input = |other: &Neighbour| NeighbourInput {
+        let input = |other: &Neighbour, species| NeighbourInput {
             offset: (other.offset / self.radius).as_vec3(),
-            species: other.species,
+            species,
             relative_velocity: other.velocity.as_vec3() - velocity,
         };
-        let inputs: Vec<_> = neighbours.iter().map(input).collect();
-        Some(self.model.output(velocity, me.species, &inputs).as_dvec3())
+        let mut inputs: Vec<_> = neighbours.iter().map(|other| input(other, other.species.min(types - 1))).collect();
+        let wall = self.arena.wall(step.world_size, Vec3::from(me.position).as_dvec3(), self.radius, types);
+        inputs.extend(wall.map(|wall| input(&wall, wall.species)));
+        let added = self.push * velocity.normalize_or_zero() + self.noise * self.smooth_noise(step, me.id);
+        let output = self.model.output(velocity, me.species.min(types - 1), &inputs);
+        Some((output + self.model.scales().strength * added).as_dvec3())
     }
-}
-
-/// Whether psi's weights fit in the workgroup memory that WebGPU promises.
-fn is_staged(rule: &DeepSets) -> bool {
-    16 * rule.psi.packed_length() <= 16 << 10
 }
 
 fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
     let phi_first = rule.psi.packed_length();
-    let shader = rule
+    // WebGPU promises 16 KiB of workgroup memory. A software adapter gains nothing from it, but is faster with a uniform.
+    let is_staged = 16 * phi_first <= 16 << 10 && !gpu.is_software();
+    let bytes: usize = rule.networks().iter().map(|network| 16 * network.packed_length()).sum();
+    let is_uniform = gpu.is_software() && bytes <= gpu.limits().max_uniform_buffer_binding_size as usize;
+    let depth = rule.psi.layers().len();
+    // If psi has only one layer, that counts as the first, and `psi_last` does nothing.
+    let last = depth.max(2) - 1;
+    let [first_groups, summed_groups] = [1, last].map(|index| rule.psi.sizes[index].div_ceil(4));
+    let mut shader = rule
         .design
         .add_to(shader, rule.message())
         .constant("PLAIN", rule.design.plain)
-        .constant("IS_STAGED", is_staged(rule))
+        .constant("IS_STAGED", is_staged)
+        .constant("HAS_HIDDEN", depth > 1)
+        .constant("FIRST_GROUPS", format!("{first_groups}u"))
+        .constant("SUMMED_GROUPS", format!("{summed_groups}u"))
         .constant("PHI_FIRST", format!("{phi_first}u"))
         .constant("SKIP_FIRST", format!("{}u", phi_first + rule.phi.packed_length()))
         .constant("ACTIVATION", rule.psi.activation as u32)
         .with(wgsl!("nn/activation.wgsl"));
     // A software adapter or FXC would take too long to compile psi fully unrolled, and so would any driver for a psi
     // that is too large to stage.
-    let unrolls_psi = is_staged(rule) && !gpu.is_software() && !gpu.may_use_fxc();
-    let shader = rule.psi.add_function(shader, "psi", unrolls_psi);
-    let shader = rule.phi.add_function(shader, "phi", false);
-    let shader = rule.skip.add_function(shader, "skip", false);
-    let groups = [("PSI_GROUPS", rule.design.psi_inputs().div_ceil(4)), ("MESSAGE_GROUPS", rule.message().div_ceil(4))];
-    shader.with(wgsl!("rule/deep_sets.wgsl").unrolled(&groups))
+    let is_unrolled = is_staged && !gpu.may_use_fxc();
+    let once = |name, weight, layers| Function { name, weight, layers, takes_two: false, is_unrolled: false };
+    for (network, function) in [
+        (&rule.psi, Function { takes_two: true, is_unrolled, ..once("psi_middle", "psi_weight", 1..last) }),
+        (&rule.psi, once("psi_last", "psi_weight", last..depth)),
+        (&rule.phi, once("phi", "phi_weight", 0..rule.phi.layers().len())),
+        (&rule.skip, once("skip", "skip_weight", 0..1)),
+    ] {
+        shader = network.add_function(shader, function);
+    }
+    let bounds = [
+        ("COMPONENTS", rule.design.axes),
+        ("not_unrolled(FIRST_GROUPS)", first_groups),
+        ("SUMMED_GROUPS", summed_groups),
+    ];
+    let space = |name: &str| (name == "MODEL_SPACE").then(|| if is_uniform { "uniform" } else { "storage" }.to_owned());
+    let rule = wgsl!("rule/deep_sets.wgsl").unrolled(&bounds[..if is_unrolled { 3 } else { 1 }]).with_names(space);
+    shader.with(wgsl!("rule/sets_frame.wgsl")).with(rule)
 }

@@ -3,6 +3,7 @@
 //! A rule is one Rust file and one WGSL file. It knows nothing of buffers, cells, wrapping or
 //! integration, because the engine supplies those. `docs/architecture.md` shows how to add one.
 
+mod arena;
 mod attributes;
 mod boids;
 mod circles;
@@ -18,6 +19,7 @@ pub(crate) mod three_passes;
 pub(crate) mod user;
 mod vicsek;
 
+pub use arena::Arena;
 pub use field::{FieldForm, FieldShow};
 pub use interface::RuleOutput;
 pub(crate) use interface::*;

@@ -31,6 +31,22 @@ impl Recording {
         })
     }
 
+    /// The corners of the square or cube around a ball that holds all recorded positions, and is nearly the smallest.
+    pub(crate) fn bounds_of_ball(&self) -> [DVec3; 2] {
+        let seen = || self.positions.iter().copied().filter(|position| position.is_finite());
+        let sample: Vec<_> = seen().step_by(self.positions.len().div_ceil(50_000)).collect();
+        // This is the method of Bădoiu and Clarkson: move toward the furthest point, by ever smaller steps.
+        let mut centre = sample.first().copied().unwrap_or_default();
+        for step in 2..300 {
+            let furthest =
+                sample.iter().max_by(|a, b| a.distance_squared(centre).total_cmp(&b.distance_squared(centre)));
+            centre += furthest.map_or(DVec3::ZERO, |&furthest| (furthest - centre) / f64::from(step));
+        }
+        let radius = seen().map(|position| position.distance(centre)).fold(0.0, f64::max);
+        let half = DVec3::splat(radius).with_z(if self.axes == 2 { 0.0 } else { radius });
+        [centre - half, centre + half]
+    }
+
     /// Counts how often a track crosses most of the bounds between two frames, as it does at the seam of a wrapped
     /// world.
     pub(crate) fn jumps(&self) -> usize {

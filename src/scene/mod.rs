@@ -342,5 +342,7 @@ fn renamed(changes: &[Change]) -> Vec<Change> {
 
 /// Whether a change to this key may read a file or train a network.
 pub fn may_load(key: &str) -> bool {
-    ["rule.kind", "rule.file", "rule.source"].contains(&key) || TARGET_KEYS.contains(&key) || key.starts_with("beside.")
+    ["rule.kind", "rule.file", "rule.source", "rule.network"].contains(&key)
+        || TARGET_KEYS.contains(&key)
+        || key.starts_with("beside.")
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::keys::{ANY, NON_NEGATIVE, SettingsError, choice, choices, number, path, point, settings, text, whole};
+use crate::nn::RuleNetwork;
 use crate::rule::RuleSettings;
 
 choices! {
@@ -37,6 +38,8 @@ settings! {
         pub weights: Option<PathBuf> = path(),
         /// The form of network to train. The plain form has a preferred direction, so its flock drifts.
         pub form: LearnedForm = choice(LearnedForm::Equivariant),
+        /// The kind of network to train.
+        pub network: RuleNetwork = choice(RuleNetwork::Auto),
         /// The recording. Each step shows one frame of it.
         pub tracks: Option<PathBuf> = path().unlisted(),
         /// Which columns of the recording to read, as in `id=cell,x=XM,y=YM`. By default they are found by name.

@@ -20,7 +20,7 @@ const MAX_ENTRIES: usize = 64;
 #[derive(Clone, Debug, PartialEq)]
 enum Recipe {
     Text { text: String, font: String, request: field::Request },
-    Rule { teacher: Box<TeacherSettings>, loaded: Vec<(Tag, Vec<u8>)>, plain: bool },
+    Rule { teacher: Box<TeacherSettings>, loaded: Vec<(Tag, Vec<u8>)>, options: rule::RuleOptions },
 }
 
 /// The tables of a scene that affect the training of a learned rule.
@@ -45,18 +45,17 @@ impl AssetCache {
         &self,
         teacher: &Teacher,
         loaded: &Loaded,
-        plain: bool,
+        options: rule::RuleOptions,
         trainer: &mut Trainer<'_, '_>,
     ) -> Result<Arc<RuleModel>> {
         let scene = teacher.scene.settings().clone();
         let settings = Box::new((scene.rule, scene.motion, scene.rebirth, scene.world, scene.particles));
-        let recipe = Recipe::Rule { teacher: settings, loaded: loaded.chunks(), plain };
+        let recipe = Recipe::Rule { teacher: settings, loaded: loaded.chunks(), options: options.clone() };
         if let Some(Trained::Rule(trained)) = self.find(&recipe) {
             return Ok(trained.rule);
         }
         let (gpu, on_progress) = trainer.as_mut().ok_or(Error::Cancelled)?;
         let dataset = teacher.dataset(gpu, 0).await?;
-        let options = rule::RuleOptions { plain, ..Default::default() };
         let trained = rule::train(gpu, &dataset, &options, on_progress).await?;
         self.insert(recipe, Trained::Rule(trained.clone()));
         Ok(trained.rule)

@@ -55,7 +55,7 @@ impl Loaded {
                 Arc::new(FieldRule::new(field, pair.clone(), &settings.world.size))
             }
             (RuleSettings::Learned(learned), Self::Learned(network)) => {
-                Arc::new(Learned::new(network.clone(), learned.radius, settings.world.axes())?)
+                Arc::new(Learned::new(network.clone(), settings.world.axes())?.with_settings(learned))
             }
             (RuleSettings::Wgsl(user), Self::Wgsl(code)) => {
                 Arc::new(UserRule { settings: user.clone(), code: code.clone() })
@@ -82,11 +82,12 @@ impl Beside {
     fn rule(&self, primary: &Setup) -> Result<Arc<dyn Rule>, SettingsError> {
         let axes = primary.world.axes;
         match self {
-            Self::Learned(network) if network.types() != primary.rule.species().unwrap_or(1) => {
-                let cause = format!("was learned with {} types, which the scene no longer has", network.types());
+            Self::Learned(network) if network.particle_types() != primary.rule.species().unwrap_or(1) => {
+                let cause =
+                    format!("was learned with {} types, which the scene no longer has", network.particle_types());
                 Err(SettingsError::new("beside.kind", cause))
             }
-            Self::Learned(network) => Ok(Arc::new(Learned::new(network.clone(), None, axes)?)),
+            Self::Learned(network) => Ok(Arc::new(Learned::new(network.clone(), axes)?)),
             Self::Tracks(recording) if recording.axes != axes => {
                 let cause = format!("has {} axes, and the world has {axes}", recording.axes);
                 Err(SettingsError::new("beside.tracks", cause))

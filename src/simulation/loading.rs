@@ -16,8 +16,8 @@ use crate::rule::replay::Recording;
 use crate::rule::{FieldSettings, RuleSettings};
 use crate::settings::{BesideKind, LearnedForm, Settings};
 use crate::shape::Sampling;
-use crate::train::field;
 use crate::train::rule::teacher::Teacher;
+use crate::train::{RuleOptions, field};
 use crate::{Error, Examples, Gpu, OnProgress, Result, Scene};
 
 impl AssetCache {
@@ -80,7 +80,10 @@ impl Loader<'_, '_> {
             RuleSettings::Field(field) => self.field_pair(field).await.map(Loaded::Fields),
             RuleSettings::Learned(learned) => Ok(Loaded::Learned(match &learned.weights {
                 Some(path) => self.read_rule(path)?,
-                None => self.learn(&default_flock(settings.world.axes())?, &Loaded::Nothing, false).await?,
+                None => {
+                    let options = RuleOptions { network: learned.network, ..RuleOptions::default() };
+                    self.learn(&default_flock(settings.world.axes())?, &Loaded::Nothing, options).await?
+                }
             })),
             RuleSettings::Wgsl(user) => {
                 let text = match &user.file {
@@ -100,7 +103,8 @@ impl Loader<'_, '_> {
             (BesideKind::Learned, _, Some(path)) => Some(Beside::Learned(self.read_rule(path)?)),
             (BesideKind::Learned, _, None) => {
                 let plain = beside.form == LearnedForm::Plain;
-                Some(Beside::Learned(self.learn(&self.scene.without_cues_and_buttons(), primary, plain).await?))
+                let options = RuleOptions { plain, network: beside.network, ..RuleOptions::default() };
+                Some(Beside::Learned(self.learn(&self.scene.without_cues_and_buttons(), primary, options).await?))
             }
             _ => None,
         })
@@ -130,8 +134,8 @@ impl Loader<'_, '_> {
     }
 
     /// A network that imitates the rule of `scene`.
-    async fn learn(&mut self, scene: &Scene, loaded: &Loaded, plain: bool) -> Result<Arc<RuleModel>> {
-        self.cache.rule(&teacher(scene, loaded)?, loaded, plain, &mut self.trainer).await
+    async fn learn(&mut self, scene: &Scene, loaded: &Loaded, options: RuleOptions) -> Result<Arc<RuleModel>> {
+        self.cache.rule(&teacher(scene, loaded)?, loaded, options, &mut self.trainer).await
     }
 
     async fn field_pair(&mut self, settings: &FieldSettings) -> Result<FieldPair> {

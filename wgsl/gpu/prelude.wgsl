@@ -54,3 +54,9 @@ fn loops_were_cut_short() -> bool {
     }
     return iterations < 2u;
 }
+
+// Returns `count` in a way that the compiler cannot see through, so that it does not unroll a loop with this bound.
+// Mesa unrolls every loop over a whole array, and can then take minutes to compile it.
+fn not_unrolled(count: u32) -> u32 {
+    return count + dispatch_part.is_software / 2u;
+}

@@ -23,3 +23,17 @@ fn activate(x: vec4f) -> vec4f {
     // large arguments.
     return 1.0 - 2.0 / (exp(2.0 * clamp(x, vec4(-15.0), vec4(15.0))) + 1.0);
 }
+
+// The same functions for two samples, which are the columns of a matrix.
+
+fn for_both(x: vec4f) -> mat2x4f {
+    return mat2x4f(x, x);
+}
+
+fn add_products(sum: mat2x4f, block: mat4x4f, x: mat2x4f) -> mat2x4f {
+    return mat2x4f(add_product(sum[0], block, x[0]), add_product(sum[1], block, x[1]));
+}
+
+fn activate_both(x: mat2x4f) -> mat2x4f {
+    return mat2x4f(activate(x[0]), activate(x[1]));
+}

@@ -119,7 +119,7 @@ fn add_to_outputs(outputs: mat2x4f, lane: u32, group: u32) -> mat2x4f {
     let block = mat4x4f(output_layer[first + 1u], output_layer[first + 2u], output_layer[first + 3u], output_layer[first + 4u]);
     let one = activate(vec4f(units[lane * STRIDE + group]) + output_layer[first]);
     let other = activate(vec4f(units[(NETWORK_LANES + lane) * STRIDE + group]) + output_layer[first]);
-    return mat2x4f(add_product(outputs[0], block, one), add_product(outputs[1], block, other));
+    return add_products(outputs, block, mat2x4f(one, other));
 }
 
 fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {

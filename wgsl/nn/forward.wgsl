@@ -14,16 +14,11 @@ const NETWORK_IS_COOPERATIVE = false;
 alias Units = mat2x4f;
 
 fn biases(index: u32) -> Units {
-    return Units(weight(index), weight(index));
+    return for_both(weight(index));
 }
 
 fn add_block(sum: Units, first: u32, x: Units) -> Units {
-    let block = mat4x4f(weight(first), weight(first + 1u), weight(first + 2u), weight(first + 3u));
-    return Units(add_product(sum[0], block, x[0]), add_product(sum[1], block, x[1]));
-}
-
-fn activate_both(x: Units) -> Units {
-    return Units(activate(x[0]), activate(x[1]));
+    return add_products(sum, mat4x4f(weight(first), weight(first + 1u), weight(first + 2u), weight(first + 3u)), x);
 }
 
 // Computes the pre-activations of one group of four units, from the hidden layer before it.

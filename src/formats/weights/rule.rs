@@ -28,6 +28,9 @@ pub(crate) fn metadata(design: SetsDesign, scales: RuleScales) -> Json {
         "speed": scales.speed.to_string(),
         "strength": scales.strength.to_string(),
     });
+    if scales.has_wall {
+        metadata["wall"] = "true".into();
+    }
     if scales.max_output != DEFAULT_MAX_OUTPUT {
         metadata["max_output"] = scales.max_output.to_string().into();
     }
@@ -88,7 +91,11 @@ fn parse_rule(bytes: &[u8]) -> Parsed<RuleModel> {
             DEFAULT_MAX_OUTPUT
         },
         sets_velocity: metadata.choice("output", &OUTPUTS)?,
+        has_wall: metadata.choice("wall", &[("false", false), ("true", true)])?,
     };
+    if scales.has_wall && design.types == 1 {
+        return Err("`types` must be at least 2, because the wall is one of them".to_owned());
+    }
     if !deep_sets::is_present(&tensors) {
         return parse_spline(&tensors, design, scales).map(RuleModel::Spline);
     }

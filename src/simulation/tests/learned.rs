@@ -3,14 +3,13 @@
 use super::assert_step_matches_reference;
 use crate::formats::weights;
 use crate::nn::interaction::Architecture;
-use crate::nn::{Activation, RuleModel, SetsDesign};
+use crate::nn::{Activation, DeepSets, RuleModel, RuleScales, SetsDesign};
 use crate::testing::{gpu, noisy_rule, noisy_sets, noop_gpu};
 use crate::{Gpu, Scene, Simulation};
 
 fn running(gpu: &Gpu, model: &RuleModel, keys: &str) -> Simulation {
     let size = if model.axes() == 2 { "[0.25, 0.2]" } else { "[0.15, 0.13, 0.12]" };
-    let text =
-        format!("world.size = {size}\nparticles.count = 400\nrule = {{ kind = 'learned', weights = 'w' }}\n{keys}");
+    let text = format!("world.size = {size}\nparticles.count = 400\nrule.kind = 'learned'\nrule.weights = 'w'\n{keys}");
     let mut scene = Scene::parse(&text).unwrap();
     scene.add_file("w", weights::rule::to_bytes(model));
     Simulation::new(gpu, &scene).unwrap()
@@ -31,6 +30,31 @@ fn perceptrons_match_the_reference_at_rest_and_in_motion() {
         assert_eq!(flock.summary().unwrap().mean_speed, 0.0);
         assert_step_matches_reference(&mut flock);
         assert_step_matches_reference(&mut flock);
+    }
+}
+
+#[test]
+fn perceptrons_of_any_depth_match_the_reference() {
+    for psi in [&[][..], &[5], &[5, 9, 3]] {
+        let design = SetsDesign { axes: 2, types: 1, plain: false };
+        let rule = DeepSets::seeded(design, RuleScales::new(0.03, 0.2, 1.5), (psi, 6, psi), 1);
+        assert_step_matches_reference(&mut running(gpu(), &RuleModel::Perceptrons(rule), "motion.min_speed = 0.1"));
+    }
+}
+
+#[test]
+fn the_wall_the_push_and_the_noise_match_the_reference() {
+    for (axes, arena) in [(2, "round"), (2, "box"), (3, "round"), (3, "box")] {
+        let mut spline = noisy_rule(Architecture { axes, types: 2, plain: false, gated: false });
+        let mut sets = noisy_sets(SetsDesign { axes, types: 2, plain: false });
+        spline.scales.has_wall = true;
+        sets.scales.has_wall = true;
+        for model in [RuleModel::Spline(spline), RuleModel::Perceptrons(sets)] {
+            let keys = format!("rule.arena = '{arena}'\nrule.push = 0.3\nrule.noise = 0.7\nrule.noise_time = 0.1");
+            let mut flock = running(gpu(), &model, &format!("{keys}\nworld.boundary = 'bounce'"));
+            assert_step_matches_reference(&mut flock);
+            assert_step_matches_reference(&mut flock);
+        }
     }
 }
 

@@ -231,8 +231,11 @@ fn every_learned_form_matches_the_reference_with_2000_neighbours() {
         let setup = clump.engine().setup();
         for (me, found) in all.iter().zip(clump.rule_outputs().unwrap()).step_by(40) {
             let near = reference::neighbours(&setup.world, 0.03, me, &all);
-            let expected =
-                setup.rule.reference(&ReferenceStep { seed: 1, steps_done: 0, dt: 1.0 }, me, &near).unwrap().as_vec3();
+            let expected = setup
+                .rule
+                .reference(&ReferenceStep { seed: 1, steps_done: 0, dt: 1.0, world_size: glam::DVec3::ONE }, me, &near)
+                .unwrap()
+                .as_vec3();
             assert!(
                 near.len() == 2000 && expected.distance(found.into()) < 2e-4 * expected.length().max(10.0),
                 "{expected} {found:?}"

@@ -31,6 +31,9 @@ pub(crate) struct TrainingExample {
     pub(crate) weight: f32,
     /// For a held-out example, the category that its error is reported under. It is `None` for a training example.
     pub(crate) held_out: Option<&'static str>,
+    /// If this is not empty, the output is the mean over these moments, with these weights. The other fields then
+    /// describe the middle one. Only a held-out example may have a window when a network is trained.
+    pub(crate) window: Vec<(f32, TrainingExample)>,
 }
 
 impl TrainingExample {
@@ -50,7 +53,14 @@ impl TrainingExample {
             hidden_direction: Vec3::ZERO,
             weight: 1.0,
             held_out: None,
+            window: Vec::new(),
         }
+    }
+
+    /// The moments of its window with their weights, or else the example itself.
+    pub(super) fn moments(&self) -> impl Iterator<Item = (f32, &Self)> {
+        let own = self.window.is_empty().then_some((1.0, self));
+        self.window.iter().map(|(weight, moment)| (*weight, moment)).chain(own)
     }
 
     /// Returns the output of `rule` for this example.
@@ -73,6 +83,8 @@ pub(crate) struct Dataset {
     pub(crate) types: u32,
     pub(crate) radius: f32,
     pub(crate) sets_velocity: bool,
+    /// Whether the last type is the wall of an arena.
+    pub(crate) has_wall: bool,
     pub(crate) samples: Vec<TrainingExample>,
     /// The rule that the examples come from, if they are not a recording.
     pub(crate) teacher: Option<AskedTeacher>,
@@ -86,7 +98,8 @@ pub(super) fn relative_error<'a>(
     let mut squared_error = 0.0;
     let mut squared_output = 0.0;
     for sample in samples {
-        squared_error += sample.observable(predict(sample) - sample.output).as_dvec3().length_squared();
+        let predicted: Vec3 = sample.moments().map(|(weight, moment)| weight * predict(moment)).sum();
+        squared_error += sample.observable(predicted - sample.output).as_dvec3().length_squared();
         squared_output += sample.observable(sample.output).as_dvec3().length_squared();
     }
     (squared_error / squared_output.max(f64::MIN_POSITIVE)).sqrt()
@@ -101,6 +114,7 @@ impl Dataset {
             types: 1,
             radius,
             sets_velocity: false,
+            has_wall: false,
             samples: Vec::new(),
             teacher: None,
         }
@@ -109,6 +123,12 @@ impl Dataset {
     /// Returns the examples that are not held out.
     pub(crate) fn fitted(&self) -> impl Iterator<Item = &TrainingExample> {
         self.samples.iter().filter(|sample| sample.held_out.is_none())
+    }
+
+    /// The mean number of neighbours in those examples. The wall does not count.
+    pub(super) fn mean_neighbours(&self) -> f64 {
+        let neighbours: usize = self.fitted().map(|sample| sample.others.len() - usize::from(self.has_wall)).sum();
+        neighbours as f64 / self.fitted().count() as f64
     }
 
     /// The relative error of `predict` on each kind of held-out example. Predicting zero scores 1.
@@ -141,7 +161,7 @@ impl Dataset {
         if count < MIN_EXAMPLES {
             return fail(format!("it gives {count} examples to fit, and at least {MIN_EXAMPLES} are needed"));
         }
-        if self.fitted().all(|sample| sample.others.is_empty()) {
+        if self.mean_neighbours() == 0.0 {
             return fail(format!("no particle has another within the radius, {}", self.radius));
         }
         // The comparison is negated so that NaN fails too.
@@ -165,6 +185,7 @@ impl Dataset {
             strength,
             max_output: max_output.min(DEFAULT_MAX_OUTPUT),
             sets_velocity: self.sets_velocity,
+            has_wall: self.has_wall,
         })
     }
 }

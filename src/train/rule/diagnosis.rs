@@ -28,7 +28,7 @@ fn likely_cause(rule: &RuleModel, dataset: &Dataset, error: f64) -> String {
         return "The rule has memory, and a learned rule sees only the present.".to_owned();
     }
     let count = dataset.fitted().count();
-    let neighbours = dataset.fitted().map(|sample| sample.others.len()).sum::<usize>() as f64 / count as f64;
+    let neighbours = dataset.mean_neighbours();
     if teacher.is_none() && neighbours < MIN_MEAN_NEIGHBOURS {
         return format!("The radius may be too small: a particle has only {neighbours:.1} neighbours within it.");
     }

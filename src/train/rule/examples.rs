@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::tracks::Boids;
+use super::best_boids::Boids;
 use super::{Dataset, RuleOptions, RuleWeights, Trained, TrainingExample};
 use crate::engine::{World, reference};
 use crate::grid::LENGTH_RANGE;

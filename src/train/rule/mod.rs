@@ -3,12 +3,14 @@
 //! The spline has only a few hundred weights, so it is fitted by Levenberg-Marquardt instead of gradient descent.
 //! The extra precision matters in a settled flock, where large forces nearly cancel. [`sets`] trains the perceptrons.
 
+mod best_boids;
 mod cpu;
 mod dataset;
 mod device;
 mod diagnosis;
 mod examples;
 mod fit;
+mod linear;
 mod options;
 pub(crate) mod sets;
 pub(crate) mod teacher;
@@ -17,6 +19,7 @@ mod tests;
 mod tracked_flock;
 pub(crate) mod tracks;
 mod weights;
+mod window;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -24,10 +27,11 @@ use std::sync::Arc;
 use dataset::PackedDataset;
 pub(crate) use dataset::{Dataset, TrainingExample};
 pub use examples::{BestBoids, Examples, LearnedRule};
-pub use options::{RuleNetwork, RuleOptions};
+pub use options::RuleOptions;
 pub use tracked_flock::{TrackOptions, TrackedFlock, Tracks};
 pub use weights::RuleWeights;
 
+pub use crate::nn::RuleNetwork;
 use crate::nn::interaction::Architecture;
 use crate::nn::{DeepSets, Interaction, RuleModel, SetsDesign};
 use crate::{Error, Gpu, OnProgress, Progress, Result};

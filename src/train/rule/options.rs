@@ -1,20 +1,7 @@
 //! The choices that a user has when training a rule.
 
-use crate::keys::choices;
-use crate::nn::{MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH};
+use crate::nn::{MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, RuleNetwork};
 use crate::{Error, Result};
-
-choices! {
-    /// The kind of network that a learned rule has.
-    pub enum RuleNetwork {
-        /// The spline if it fits within 0.03, and otherwise the better of the two.
-        Auto = "auto",
-        /// A spline in distance. It is fast, and very accurate for rules such as boids and Particle Life.
-        Spline = "spline",
-        /// Two perceptrons. They are slower, but can learn rules that depend on angles.
-        Mlp = "mlp",
-    }
-}
 
 /// How to train a rule.
 #[derive(Clone, Debug, PartialEq)]

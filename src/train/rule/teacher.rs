@@ -121,6 +121,7 @@ impl Teacher {
             types: setup.rule.species().unwrap_or(1),
             radius,
             sets_velocity: setup.rule.output() == RuleOutput::Velocity,
+            has_wall: false,
             samples,
             teacher: Some(AskedTeacher { teacher: self.clone(), seed, is_random }),
         })

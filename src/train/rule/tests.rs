@@ -1,8 +1,9 @@
 use glam::Vec3;
 use pollster::block_on;
 
+use super::best_boids::Boids;
 use super::teacher::Teacher;
-use super::tracks::{Boids, Motion, MotionOptions};
+use super::tracks::{Motion, MotionOptions};
 use super::*;
 use crate::Scene;
 use crate::experiment::compare::Comparison;

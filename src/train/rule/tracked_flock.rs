@@ -12,10 +12,12 @@ use crate::formats::tracks::{self, Import, TrackColumns};
 use crate::grid::LENGTH_RANGE;
 use crate::io::{Files, Output};
 use crate::particle::{Layout, ParticleTable};
+use crate::rule::Arena;
 use crate::settings::{BesideKind, Boundary};
-use crate::{Error, Result, Scene, Value};
+use crate::{Error, Particle, Result, Scene, Value};
 
 const MAX_SMOOTHING: f32 = 100.0;
+const MAX_WINDOW: u32 = 100;
 
 /// Recorded positions, frame by frame.
 #[derive(Clone, Debug)]
@@ -103,12 +105,18 @@ pub struct TrackOptions {
     pub wrap: Option<Vec<f32>>,
     /// The width of the smoothing that reduces noise, in frames to each side. 0 turns it off.
     pub smoothing: f32,
+    /// An acceleration spans this many frames to each side, which reduces noise and copes with a low frame rate. At 0
+    /// it is the exact inverse of one step. By default it is chosen from the tracks, or is 0 if they are smoothed.
+    pub window: Option<u32>,
+    /// The shape of the wall that the animals see. By default it is the one that explains their motion best, if any
+    /// does.
+    pub arena: Option<Arena>,
 }
 
 impl TrackOptions {
     /// Tracks in a world that does not wrap, with no smoothing.
     pub fn new(radius: f32, fps: f32) -> Self {
-        Self { radius, fps, wrap: None, smoothing: 0.0 }
+        Self { radius, fps, wrap: None, smoothing: 0.0, window: None, arena: None }
     }
 
     fn check(&self, axes: usize) -> Result<()> {
@@ -125,6 +133,12 @@ impl TrackOptions {
         if !(0.0..=MAX_SMOOTHING).contains(&self.smoothing) {
             return Err(Error::input("smoothing", format!("the most is {MAX_SMOOTHING} frames")));
         }
+        if self.window.is_some_and(|window| window > MAX_WINDOW) {
+            return Err(Error::input("window", format!("the most is {MAX_WINDOW} frames")));
+        }
+        if self.wrap.is_some() && self.arena.is_some_and(|arena| arena != Arena::None) {
+            return Err(Error::input("arena", "a world that wraps has no wall"));
+        }
         Ok(())
     }
 }
@@ -137,18 +151,37 @@ pub struct TrackedFlock {
     /// Its `fps` counts the frames of the recording, whatever their numbers were.
     options: TrackOptions,
     motion: Motion,
+    initial_frame: usize,
 }
 
 impl TrackedFlock {
-    /// Computes the velocities, and detects any speed limits.
+    /// Computes the velocities, detects any speed limits, and chooses the window and the arena.
     pub fn new(tracks: Tracks, mut options: TrackOptions) -> Result<Self> {
         options.fps = (f64::from(options.fps) / tracks.import.stride) as f32;
         options.check(tracks.axes())?;
         let padded = |sides: &Vec<f32>| Vec3::from(std::array::from_fn(|axis| sides.get(axis).copied().unwrap_or(0.0)));
         let TrackOptions { radius, fps, smoothing, .. } = options;
         let motion_options = MotionOptions { radius, fps, smoothing, wrap: options.wrap.as_ref().map(padded) };
-        let motion = Motion::new(&tracks.path.display().to_string(), tracks.import.recording, motion_options)?;
-        Ok(Self { path: tracks.path, columns: tracks.columns, options, motion })
+        let mut motion = Motion::new(&tracks.path.display().to_string(), tracks.import.recording, motion_options)?;
+        match options.window {
+            None if smoothing == 0.0 => motion.choose_window(),
+            given => motion.window = given.unwrap_or(0) as usize,
+        }
+        match options.arena {
+            None if options.wrap.is_none() => motion.choose_arena(),
+            given => motion.set_arena(given.unwrap_or(Arena::None)),
+        }
+        Ok(Self { path: tracks.path, columns: tracks.columns, options, initial_frame: motion.initial_frame(), motion })
+    }
+
+    /// The value of [`TrackOptions::window`] that is used.
+    pub fn window(&self) -> u32 {
+        self.motion.window as u32
+    }
+
+    /// The value of [`TrackOptions::arena`] that is used.
+    pub fn arena(&self) -> Arena {
+        self.motion.arena
     }
 
     /// Returns training examples. The last frames are held out, and `seed` decides which particles are sampled.
@@ -163,10 +196,10 @@ impl TrackedFlock {
         let point = |point: DVec3| Value::from(point.to_array()[..recording.axes].to_vec());
         let path = |path: &Path| Value::from(&*path.to_string_lossy());
         let speed = |end: usize| Value::from(limits[end].unwrap_or(speed_percentiles[end]));
-        let [low, high] = recording.bounds();
+        let [low, high] = self.motion.corners;
         let (size, boundary) = match &self.options.wrap {
             Some(size) => (size.clone().into(), Boundary::Wrap),
-            None => (point((high - low).max(DVec3::splat(self.options.radius.into()))), Boundary::Bounce),
+            None => (point(high - low), Boundary::Bounce),
         };
         let mut scene = Scene::parse(
             "rule.kind = 'learned'\nview = { outline = true, tile = false, trails = 4, size = 1.5, zoom = 0.95 }",
@@ -183,8 +216,11 @@ impl TrackedFlock {
             ("beside.tracks", path(&self.path)),
             ("beside.origin", point(self.origin())),
             // The recording then shows the frame that the learned flock starts from.
-            ("beside.skip", (self.motion.initial_frame() as u32 - 1).into()),
+            ("beside.skip", (self.initial_frame as u32 - 1).into()),
         ])?;
+        if self.arena() != Arena::None {
+            scene.set("rule.arena", self.arena())?;
+        }
         if !self.columns.is_empty() {
             scene.set("beside.columns", self.columns.to_string())?;
         }
@@ -194,12 +230,21 @@ impl TrackedFlock {
     /// Writes the first frame that has nearly all the animals, as CSV or npy, in the coordinates of
     /// [`scene`](Self::scene).
     pub fn write_initial_state(&self, output: Output) -> Result<()> {
-        let particles = self.motion.particles(self.motion.initial_frame(), self.origin());
-        state::write(output, &ParticleTable::new(&Layout::plain(self.motion.recording.axes), particles))
+        state::write(output, &ParticleTable::new(&Layout::plain(self.motion.recording.axes), self.particles_after(0)))
+    }
+
+    /// The number of frames after the initial state.
+    pub(crate) fn frames_to_run(&self) -> usize {
+        self.motion.recording.frames() - 1 - self.initial_frame
+    }
+
+    /// The recorded particles, this many frames after the initial state and in the scene's coordinates.
+    pub(crate) fn particles_after(&self, frames: usize) -> Vec<Particle> {
+        self.motion.particles(self.initial_frame + frames, self.origin())
     }
 
     /// The point of the recording that lies at the scene's origin.
     fn origin(&self) -> DVec3 {
-        if self.options.wrap.is_some() { DVec3::ZERO } else { self.motion.recording.bounds()[0] }
+        if self.options.wrap.is_some() { DVec3::ZERO } else { self.motion.corners[0] }
     }
 }

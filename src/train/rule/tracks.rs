@@ -1,17 +1,19 @@
-//! Makes training examples from recorded positions, and fits the built-in boids rule to them as a baseline.
+//! Makes training examples from recorded positions.
 //!
 //! Velocities are backward differences and accelerations are second differences, which exactly inverts the engine's
-//! integration. Where a speed limit was active, only the acceleration across the heading is used.
+//! integration. Where a speed limit was active, only the acceleration across the heading is used. A recording that is
+//! noisy or has too few frames is read through [windows](super::window) instead.
 
 use std::ops::Range;
 
-use glam::{DMat3, DVec3, Vec3};
+use glam::{DVec3, Vec3};
 
-use super::{Dataset, TrainingExample};
+use super::linear::LinearRule;
+use super::{Dataset, TrainingExample, window};
 use crate::engine::{World, reference};
 use crate::random::Mulberry32;
-use crate::rule::Neighbour;
 use crate::rule::replay::Recording;
+use crate::rule::{Arena, Neighbour};
 use crate::settings::Boundary;
 use crate::{Error, Particle, Result};
 
@@ -20,6 +22,12 @@ const HELD_OUT_SHARE: f64 = 0.2;
 /// The initial state has at least this fraction of the most particles that are seen together.
 const MIN_INITIAL_SHARE: f64 = 0.9;
 const MAX_SAMPLES: usize = 12_000;
+/// The number of examples on which two ways of reading a recording are compared.
+const TRIAL_SAMPLES: usize = 3000;
+/// A recording with little noise is read through windows only if that brings the error below this fraction.
+const MAX_WINDOW_ERROR_RATIO: f64 = 0.75;
+/// A wall is assumed only if that brings the error below this fraction.
+const MAX_WALL_ERROR_RATIO: f64 = 0.998;
 /// The maximum number of pairs that the brute-force neighbour search tests.
 const MAX_PAIRS: usize = 1_000_000_000;
 /// A speed is at a limit if its relative difference from that limit is below this.
@@ -43,11 +51,24 @@ pub(crate) struct MotionOptions {
 pub(crate) struct Motion {
     pub(crate) recording: Recording,
     world: World,
-    options: MotionOptions,
+    pub(super) options: MotionOptions,
+    /// An acceleration spans this many frames to each side. At 0 it is the exact inverse of one step.
+    pub(crate) window: usize,
+    pub(crate) arena: Arena,
+    /// The lowest and the highest corner of the world, if it does not wrap.
+    pub(crate) corners: [DVec3; 2],
     /// The minimum and maximum speed, where the recording shows such a limit.
     pub(crate) limits: [Option<f32>; 2],
     /// The 1st and 99th percentiles of the speed.
     pub(crate) speed_percentiles: [f32; 2],
+}
+
+/// One particle at one moment.
+pub(super) struct Sighting {
+    /// The index of its position in the recording, at the frame that the example belongs to.
+    pub(super) index: usize,
+    pub(super) position: DVec3,
+    pub(super) velocity: Vec3,
 }
 
 impl Motion {
@@ -58,7 +79,17 @@ impl Motion {
             let size = size.with_z(if world.axes == 2 { 1.0 } else { size.z }).as_dvec3();
             recording.positions.iter_mut().for_each(|position| *position = position.rem_euclid(size));
         }
-        let mut motion = Self { recording, world, options, limits: [None; 2], speed_percentiles: [0.0; 2] };
+        let corners = recording.bounds();
+        let mut motion = Self {
+            recording,
+            world,
+            options,
+            window: 0,
+            arena: Arena::None,
+            corners,
+            limits: [None; 2],
+            speed_percentiles: [0.0; 2],
+        };
         if options.smoothing > 0.0 {
             motion.recording.positions =
                 (0..motion.recording.positions.len()).map(|index| motion.smoothed(index)).collect();
@@ -83,7 +114,46 @@ impl Motion {
         Ok(motion)
     }
 
-    fn offset(&self, from: usize, to: usize) -> DVec3 {
+    /// Chooses the window from the noise, or else from how well a linear rule fits with and without one.
+    pub(crate) fn choose_window(&mut self) {
+        let exact_error = self.linear_error();
+        self.window = self.quiet_window();
+        let is_better = self.window > 1 || self.linear_error() < MAX_WINDOW_ERROR_RATIO * exact_error;
+        if !is_better {
+            self.window = 0;
+        }
+    }
+
+    /// Chooses the arena whose wall explains the motion best, if any does.
+    pub(crate) fn choose_arena(&mut self) {
+        let mut best = (Arena::None, MAX_WALL_ERROR_RATIO * self.linear_error());
+        for arena in [Arena::Box, Arena::Round] {
+            self.set_arena(arena);
+            let error = self.linear_error();
+            if error < best.1 {
+                best = (arena, error);
+            }
+        }
+        self.set_arena(best.0);
+    }
+
+    /// Makes the world the smallest that holds an arena of this shape around all the positions.
+    pub(crate) fn set_arena(&mut self, arena: Arena) {
+        let [low, high] = if arena == Arena::Round { self.recording.bounds_of_ball() } else { self.recording.bounds() };
+        let min_size = DVec3::splat(self.options.radius.into()).with_z(if self.world.axes == 2 {
+            0.0
+        } else {
+            self.options.radius.into()
+        });
+        self.corners = [low, high.max(low + min_size)];
+        self.arena = arena;
+    }
+
+    fn linear_error(&self) -> f64 {
+        LinearRule::error_of_fit(&self.examples_by_frame(TRIAL_SAMPLES, 0).concat())
+    }
+
+    pub(super) fn offset(&self, from: usize, to: usize) -> DVec3 {
         let positions = &self.recording.positions;
         reference::offset(&self.world, positions[from], positions[to])
     }
@@ -114,7 +184,7 @@ impl Motion {
     }
 
     /// The indices of the positions in `frame`.
-    fn indices(&self, frame: usize) -> Range<usize> {
+    pub(super) fn indices(&self, frame: usize) -> Range<usize> {
         frame * self.recording.particles..(frame + 1) * self.recording.particles
     }
 
@@ -150,46 +220,70 @@ impl Motion {
         self.indices(frame).filter(|&index| positions[index].is_finite()).map(particle).collect()
     }
 
-    /// A particle that is seen in three frames in a row gives an example. If there are too many, they are sampled.
     pub(crate) fn dataset(&self, origin: &str, seed: u32) -> Dataset {
+        let mut by_frame = self.examples_by_frame(MAX_SAMPLES, seed);
+        hold_out_last_frames(&mut by_frame);
+        let mut samples: Vec<_> = by_frame.into_iter().flatten().collect();
+        if self.window > 0 {
+            window::sharpen(&mut samples);
+        }
+        let has_wall = self.arena != Arena::None;
+        let empty = Dataset::new(origin, self.world.axes, self.options.radius);
+        Dataset { samples, has_wall, types: 1 + u32::from(has_wall), ..empty }
+    }
+
+    /// A particle that is seen in three frames in a row gives an example. If there are too many, they are sampled.
+    fn examples_by_frame(&self, max_samples: usize, seed: u32) -> Vec<Vec<TrainingExample>> {
         let Recording { positions, particles: width, .. } = &self.recording;
         let frames = 1..self.recording.frames() - 1;
         let usable = |frame: usize| self.moving(frame).filter(|index| positions[index + width].is_finite());
         let usable_count: usize = frames.clone().map(|frame| usable(frame).count()).sum();
         let max_together = frames.clone().map(|frame| self.moving(frame).count()).fold(1, usize::max);
-        let share = MAX_SAMPLES.min(MAX_PAIRS / max_together) as f32 / usable_count as f32;
+        let share = max_samples.min(MAX_PAIRS / max_together) as f32 / usable_count as f32;
 
         let mut random = Mulberry32::stream(seed, 2, 0);
-        let mut by_frame = Vec::new();
-        for frame in frames {
-            let others: Vec<_> = self.moving(frame).collect();
-            let sampled = usable(frame).filter(|_| random.unit() < share);
-            by_frame.push(sampled.map(|index| self.example(index, &others)).collect::<Vec<_>>());
-        }
-        hold_out_last_frames(&mut by_frame);
-        let MotionOptions { radius, .. } = self.options;
-        let samples = by_frame.into_iter().flatten().collect();
-        Dataset { samples, ..Dataset::new(origin, self.world.axes, radius) }
+        let examples = |frame: usize| {
+            let sampled: Vec<_> = usable(frame).filter(|_| random.unit() < share).collect();
+            match self.window {
+                _ if sampled.is_empty() => Vec::new(),
+                0 => self.exact_examples(frame, &sampled),
+                window => self.window_examples(frame, &sampled, window),
+            }
+        };
+        frames.map(examples).collect()
     }
 
-    /// The example of the particle at `index`, among the `others` of its frame.
-    fn example(&self, index: usize, others: &[usize]) -> TrainingExample {
-        let MotionOptions { radius, fps, .. } = self.options;
-        let neighbour = |&other: &usize| {
-            let offset = self.offset(index, other);
-            let is_near = other != index && offset.length_squared() < f64::from(radius).powi(2);
-            is_near.then(|| Neighbour { offset, velocity: self.velocity(other).as_dvec3(), species: 0 })
+    /// The examples of the particles at `indices`, which must all be in `frame`.
+    fn exact_examples(&self, frame: usize, indices: &[usize]) -> Vec<TrainingExample> {
+        let sighting =
+            |index| Sighting { index, position: self.recording.positions[index], velocity: self.velocity(index) };
+        let all: Vec<_> = self.moving(frame).map(sighting).collect();
+        let example = |&index: &usize| {
+            let next_velocity = self.velocity(index + self.recording.particles);
+            let is_at = |limit: &f32| (next_velocity.length() / limit - 1.0).abs() < 2.0 * LIMIT_TOLERANCE;
+            let is_limited = self.limits.iter().flatten().any(is_at);
+            TrainingExample {
+                output: (next_velocity - self.velocity(index)) * self.options.fps,
+                hidden_direction: if is_limited { next_velocity.normalize_or_zero() } else { Vec3::ZERO },
+                ..self.example(&sighting(index), &all)
+            }
         };
-        let neighbours: Vec<_> = others.iter().filter_map(neighbour).collect();
-        let velocity = self.velocity(index);
-        let next_velocity = self.velocity(index + self.recording.particles);
-        let is_at = |limit: &f32| (next_velocity.length() / limit - 1.0).abs() < 2.0 * LIMIT_TOLERANCE;
-        let is_limited = self.limits.iter().flatten().any(is_at);
-        let me = Particle { velocity: velocity.into(), ..Particle::default() };
-        TrainingExample {
-            hidden_direction: if is_limited { next_velocity.normalize_or_zero() } else { Vec3::ZERO },
-            ..TrainingExample::new(&me, &neighbours, radius, (next_velocity - velocity) * fps)
-        }
+        indices.iter().map(example).collect()
+    }
+
+    /// What `me` sees among `all` the particles of its moment. The output is left at zero.
+    pub(super) fn example(&self, me: &Sighting, all: &[Sighting]) -> TrainingExample {
+        let radius = f64::from(self.options.radius);
+        let neighbour = |other: &Sighting| {
+            let offset = reference::offset(&self.world, me.position, other.position);
+            let is_near = other.index != me.index && offset.length_squared() < radius * radius;
+            is_near.then(|| Neighbour { offset, velocity: other.velocity.as_dvec3(), species: 0 })
+        };
+        let [low, high] = self.corners;
+        let wall = self.arena.wall(high - low, me.position - low, radius, 1);
+        let neighbours: Vec<_> = all.iter().filter_map(neighbour).chain(wall).collect();
+        let me = Particle { velocity: me.velocity.into(), ..Particle::default() };
+        TrainingExample::new(&me, &neighbours, self.options.radius, Vec3::ZERO)
     }
 }
 
@@ -209,59 +303,4 @@ fn hold_out_last_frames(by_frame: &mut [Vec<TrainingExample>]) {
         count = (HELD_OUT_SHARE * total as f64).ceil() as usize;
     }
     by_frame.iter_mut().flatten().rev().take(count).for_each(|example| example.held_out = Some("held out"));
-}
-
-/// The settings of the built-in boids rule that fit a dataset best.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Boids {
-    /// Separation, alignment and cohesion.
-    pub(crate) weights: DVec3,
-    pub(crate) separation_fraction: f64,
-    pub(crate) min_distance_fraction: f64,
-}
-
-impl Boids {
-    /// Searches a grid of values for the two fractions, and solves for the three weights by least squares at each.
-    pub(crate) fn fit(dataset: &Dataset) -> Self {
-        let attempt = |(separation_fraction, min_distance_fraction)| {
-            let boids = Self { weights: DVec3::ZERO, separation_fraction, min_distance_fraction };
-            let mut normal = DMat3::ZERO;
-            let mut right_side = DVec3::ZERO;
-            for sample in dataset.fitted() {
-                let terms = boids.terms(sample, dataset.radius);
-                normal += terms.transpose() * terms;
-                right_side += terms.transpose() * sample.output.as_dvec3();
-            }
-            // The small ridge keeps the matrix invertible, and gives a weight of zero to a term that no example
-            // has.
-            let weights = (normal + DMat3::from_diagonal(1e-9 * normal.diagonal() + 1e-60)).inverse() * right_side;
-            // `weights.dot(right_side)` is the reduction in the squared error, so a higher value is a better fit.
-            (weights.dot(right_side), Self { weights, ..boids })
-        };
-        let grid = (1..=20).flat_map(|step| [0.02, 0.05, 0.1, 0.2].map(|nearest| (f64::from(step) / 20.0, nearest)));
-        // The rule's default fractions come first, so that they win a tie.
-        let defaults = attempt((0.25, 0.05));
-        let (_, best) = grid.map(attempt).fold(defaults, |best, other| if other.0 > best.0 { other } else { best });
-        best
-    }
-
-    /// Returns the unweighted separation, alignment and cohesion terms as columns, without their unobservable
-    /// components.
-    fn terms(&self, sample: &TrainingExample, radius: f32) -> DMat3 {
-        let mut terms = [Vec3::ZERO; 3];
-        let count = sample.others.len() as f32;
-        for other in &sample.others {
-            let q = other.offset.length();
-            if q < self.separation_fraction as f32 {
-                terms[0] -= other.offset / (radius * q.max(self.min_distance_fraction as f32).powi(2));
-            }
-            terms[1] += other.relative_velocity / count;
-            terms[2] += other.offset * radius / count;
-        }
-        DMat3::from_cols_array_2d(&terms.map(|term| sample.observable(term).as_dvec3().to_array()))
-    }
-
-    pub(crate) fn predict(&self, sample: &TrainingExample, radius: f32) -> Vec3 {
-        (self.terms(sample, radius) * self.weights).as_vec3()
-    }
 }

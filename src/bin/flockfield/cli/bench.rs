@@ -16,7 +16,7 @@ pub(super) struct Bench {
     #[arg(long, value_name = "N", value_parser = at_least_one::<u32>)]
     particles: Option<u32>,
 
-    /// How many steps, sorts or frames to time [default: 600, or 200 for circles]
+    /// How many steps, sorts or frames to time [default: 600, or 200 for circles and 20 for perceptrons]
     #[arg(long, value_name = "N", value_parser = at_least_one::<u64>)]
     steps: Option<u64>,
 

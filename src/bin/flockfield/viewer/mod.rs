@@ -14,6 +14,7 @@ mod discovery;
 mod documents;
 mod fitting;
 mod follow;
+mod force_maps;
 mod frames;
 mod governor;
 mod host;
@@ -93,6 +94,7 @@ struct Viewer {
     pointer: Mouse,
     timings: Timings,
     statistics: statistics::Statistics,
+    force_maps: force_maps::ForceMaps,
     follower: Option<follow::Follower>,
     checkpoints: checkpoints::Checkpoints,
     discovery: discovery::Discovery,
@@ -150,6 +152,7 @@ impl Viewer {
             pointer: Mouse::default(),
             timings: Timings::new(gpu),
             statistics: Default::default(),
+            force_maps: Default::default(),
             follower: None,
             checkpoints: Default::default(),
             discovery: Default::default(),
@@ -174,6 +177,7 @@ impl Viewer {
         self.renderer = Renderer::new(gpu, [1, 1])?;
         self.timings = Timings::new(gpu);
         self.statistics = Default::default();
+        self.force_maps = Default::default();
         self.follower = None;
         self.captures.abandon(gpu);
         self.checkpoints.abandon();

@@ -21,12 +21,13 @@ fn cases() -> impl Iterator<Item = (DeepSets, Dataset)> {
             };
             TrainingExample {
                 others: (0..index % 9).map(&mut neighbour).collect(),
-                velocity: 0.2 * random.direction(axes) * f32::from(index % 7 > 0),
+                velocity: 0.2 * random.direction(axes) * f32::from(!index.is_multiple_of(7)),
                 species: index as u32 % types,
                 output: random.direction(axes),
                 hidden_direction: random.direction(axes) * f32::from(index.is_multiple_of(5)),
                 weight: 0.5 + random.unit(),
                 held_out: None,
+                window: Vec::new(),
             }
         };
         let dataset = Dataset { types, samples: (0..150).map(sample).collect(), ..Dataset::new("", axes, 0.03) };

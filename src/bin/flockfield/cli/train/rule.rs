@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use flockfield::experiment::{Behaviour, Calibration};
 use flockfield::io::{Guard, Output};
+use flockfield::rule::Arena;
 use flockfield::train::{BestBoids, Examples, RuleNetwork, RuleOptions, TrackOptions, TrackedFlock, Tracks};
 use flockfield::{Error, Gpu, Result, block_on};
 use serde_json::{Map, Value as Json, json};
@@ -41,6 +43,15 @@ pub(in crate::cli) struct TrainRule {
     /// Smooth the tracks over about this many frames on each side, to reduce noise
     #[arg(long, value_name = "FRAMES", requires = "tracks", value_parser = positive)]
     smooth: Option<f32>,
+    /// Measure each acceleration over this many frames on each side; 0 inverts one step exactly [default: chosen from the tracks]
+    #[arg(long, value_name = "FRAMES", requires = "tracks")]
+    window: Option<u32>,
+    /// The shape of the wall that the animals see; auto takes the one that explains their motion best
+    #[arg(long, default_value = "auto", requires = "tracks", value_parser = ["auto", "none", "box", "round"])]
+    arena: String,
+    /// Draw the distributions of speed, nearest distance, alignment and milling, for the recording and the learned rule
+    #[arg(long, value_name = "FILE.png", requires_all = ["tracks", "output"])]
+    png: Option<PathBuf>,
     /// The weight file to write. With --tracks, a scene and its initial state are written beside it
     #[arg(short, long, value_name = "FILE.safetensors", required_unless_present = "examples_out")]
     output: Option<PathBuf>,
@@ -113,6 +124,7 @@ impl TrainRule {
         let output = self.output.as_ref().map(|path| super::create(path, &mut files)).transpose()?;
         let examples_out =
             self.examples_out.as_ref().map(|path| super::create_as(path, "npz", &mut files)).transpose()?;
+        let png = self.png.as_ref().map(|path| super::create_as(path, "png", &mut files)).transpose()?;
         let flock = self.tracks.as_deref().map(|path| self.flock(path)).transpose()?;
         let replay =
             flock.as_ref().and(self.output.as_deref()).map(|path| Replay::create(path, &mut files)).transpose()?;
@@ -167,14 +179,22 @@ impl TrainRule {
         );
         if let Some((flock, Replay { scene, start })) = flock.zip(replay) {
             let (baseline_json, lines) = baselines(examples.best_boids());
+            let calibration = block_on(Calibration::run(&gpu, &flock, &trained.weights(), &mut progress_bar("runs")))?;
+            let (behaviour_json, table) = behaviour(&flock, &calibration);
             let scene_path = scene.path().to_owned();
+            report = merge_json(report, behaviour_json);
             report = merge_json(report, baseline_json);
             report = merge_json(report, json!({ "scene": scene_path }));
-            text += &lines;
-            let replay = flock.scene(&weights_path, start.path())?;
+            text += &(lines + &table);
+            let mut replay = flock.scene(&weights_path, start.path())?;
+            calibration.apply(&mut replay)?;
             flock.write_initial_state(start)?;
             replay.write(scene)?;
             print_status(format_args!("wrote {}, which runs the rule beside the recording", scene_path.display()));
+            if let Some((file, path)) = png.zip(self.png) {
+                calibration.figure().write_png(file)?;
+                print_status(format_args!("wrote {}", path.display()));
+            }
         }
         if self.json { print(report) } else { print(text) }
     }
@@ -233,9 +253,37 @@ impl TrainRule {
         let mut options = TrackOptions::new(self.radius.unwrap_or_default(), self.fps.unwrap_or_default());
         options.wrap = Some(self.wrap.clone()).filter(|sides| !sides.is_empty());
         options.smoothing = self.smooth.unwrap_or_default();
-        TrackedFlock::new(tracks, options)
-            .map_err(|error| with_flag_names(error, &[["wrap", "--wrap"], ["smoothing", "--smooth"]]))
+        options.window = self.window;
+        options.arena = Arena::ALL.iter().copied().find(|arena| arena.name() == self.arena);
+        let flags = [["wrap", "--wrap"], ["smoothing", "--smooth"], ["window", "--window"], ["arena", "--arena"]];
+        let flock = TrackedFlock::new(tracks, options).map_err(|error| with_flag_names(error, &flags))?;
+        if self.window.is_none() && flock.window() > 0 {
+            let frames = counted(flock.window(), "frame");
+            log::info!("the tracks are noisy or have a low frame rate, so accelerations span {frames} on each side");
+        }
+        Ok(flock)
     }
+}
+
+/// Reports how the recording and the learned rule behave, as JSON and as text.
+fn behaviour(flock: &TrackedFlock, calibration: &Calibration) -> (Json, String) {
+    let Calibration { push, noise, noise_time, recorded, learned, .. } = calibration;
+    let means = |group: &Behaviour| Behaviour::NAMES.into_iter().zip(group.means()).collect::<Json>();
+    let arena = flock.arena().name();
+    let json = json!({
+        "window": flock.window(),
+        "arena": arena,
+        "calibration": { "push": push, "noise": noise, "noise_time": noise_time },
+        "behaviour": { "recorded": means(recorded), "learned": means(learned) },
+    });
+    let row =
+        |label: &str, cells: [String; 4]| format!("\n{label:10}{}", cells.map(|cell| format!("{cell:>12}")).concat());
+    let mut text = format!("\nits own run, with arena {arena}, push {push} and noise {noise}:");
+    text += &row("", Behaviour::NAMES.map(str::to_owned));
+    for (label, group) in [("recorded", recorded), ("learned", learned)] {
+        text += &row(label, group.means().map(|mean| format!("{mean:.4}")));
+    }
+    (json, text)
 }
 
 /// Reports two baselines, as JSON and as text: predicting zero, and the written boids rule that fits best.

@@ -1,7 +1,8 @@
 //! The analysis panel, which plots the statistics of the scene and of any simulation beside it.
 
-use egui::{Align, Color32, Layout, RichText, ScrollArea, Ui};
+use egui::{Align, Color32, DragValue, Image, Layout, RichText, ScrollArea, Ui};
 use egui_plot::{Line, Plot, PlotPoints};
+use flockfield::rule::RuleKind;
 use flockfield::settings::{BesideKind, ColourBy};
 
 use super::profiler::read_only;
@@ -27,6 +28,12 @@ impl Viewer {
                 plot(ui, ("GPU ms a step", "Hash, sort, ranges and force together."), &lines, now);
             }
             let has_neighbours = self.simulation.radius().is_some();
+            if has_neighbours {
+                let settings = self.simulation.settings();
+                let is_learned =
+                    settings.beside.kind == BesideKind::Learned || settings.rule.kind() == RuleKind::Learned;
+                super::settings::section(ui, "Force from one neighbour", is_learned, |ui| self.force_map(ui));
+            }
             for (index, statistic) in Statistic::ALL.iter().enumerate() {
                 let name = statistic.name();
                 let is_irrelevant = match name {
@@ -39,6 +46,29 @@ impl Viewer {
                     let line = |flock: usize| (COLOURS[flock], &self.statistics.series[flock][index]);
                     let lines: Vec<_> = (0..flocks).map(line).collect();
                     plot(ui, (&name.replace('_', " "), statistic.help()), &lines, now);
+                }
+            }
+        });
+    }
+
+    fn force_map(&mut self, ui: &mut Ui) {
+        let maps = &mut self.force_maps;
+        maps.encounter.speed = self.statistics.summary.map_or(0.0, |summary| summary.mean_speed as f32);
+        self.notices.report(maps.update(ui.ctx(), &self.simulation, self.timings.now));
+        let help = "The force on a particle in the middle that moves up, by where its one neighbour is. Blue pulls \
+            toward the neighbour, and orange pushes. A learned rule beside the scene is on the right.";
+        if let Some(texture) = &maps.texture {
+            let image = Image::new(texture).fit_to_exact_size(egui::Vec2::splat(ui.available_width()));
+            ui.add(image.alt_text("force map")).on_hover_text(help);
+        }
+        ui.horizontal(|ui| {
+            let label =
+                ui.label("Its heading").on_hover_text("The angle from the particle's heading to the neighbour's.");
+            ui.drag_angle(&mut maps.encounter.turn).labelled_by(label.id);
+            if let Some(types) = self.simulation.species() {
+                let label = ui.label("Types").on_hover_text("The particle's type, and the neighbour's.");
+                for species in &mut maps.encounter.types {
+                    ui.add(DragValue::new(species).speed(0.05).range(0..=types - 1)).labelled_by(label.id);
                 }
             }
         });

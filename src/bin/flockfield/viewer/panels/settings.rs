@@ -155,7 +155,8 @@ impl Viewer {
             "view.top_speed" => self.simulation.settings().view.colour == ColourBy::Speed,
             "view.fade_in" => settings.rebirth.chance > 0.0,
             "grid.cell" | "grid.sort" | "rebirth.neighbours" => self.simulation.radius().is_some(),
-            "beside.weights" | "beside.form" => self.simulation.settings().beside.kind == BesideKind::Learned,
+            "beside.weights" | "beside.form" | "beside.network" => settings.beside.kind == BesideKind::Learned,
+            "rule.network" => self.simulation.get("rule.weights").is_none(),
             _ => info.listed && !matches!(info.kind, KeyKind::Matrix(_) | KeyKind::Numbers(_) | KeyKind::Wholes(_)),
         }
     }
@@ -181,7 +182,7 @@ impl Viewer {
     }
 }
 
-fn section(ui: &mut Ui, title: &str, open: bool, contents: impl FnOnce(&mut Ui)) {
+pub(super) fn section(ui: &mut Ui, title: &str, open: bool, contents: impl FnOnce(&mut Ui)) {
     let header = CollapsingHeader::new(RichText::new(title).color(Color32::WHITE)).default_open(open);
     header.show_unindented(ui, contents);
 }

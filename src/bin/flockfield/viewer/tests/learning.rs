@@ -60,3 +60,17 @@ fn a_weight_file_is_watched_or_dropped_and_a_bad_one_changes_nothing() {
     driver.drop_file(&third);
     assert!(network(&driver) == contents(&third) && driver.viewer().simulation.steps() > 60);
 }
+
+#[test]
+fn the_analysis_panel_draws_the_force_map_when_it_is_opened() {
+    let mut driver = Driver::paused("particles.count = 200\nrule.kind = 'life'");
+    driver.click("Analysis");
+    assert!(driver.viewer().force_maps.texture.is_none());
+    driver.click("Force from one neighbour");
+    while driver.viewer().force_maps.texture.is_none() {
+        driver.frames(1);
+        assert_eq!(driver.notices(), "");
+    }
+    driver.frames(1);
+    assert!(driver.harness.query_by_label("force map").is_some());
+}

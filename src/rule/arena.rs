@@ -1,0 +1,48 @@
+//! The wall that a learned rule sees. This is the CPU reference for `wgsl/rule/arena.wgsl`.
+
+use glam::DVec3;
+
+use super::Neighbour;
+use crate::keys::choices;
+
+/// The range of the distance to the wall. A particle outside the wall is at the least distance.
+const DISTANCES: [f64; 2] = [0.001, 0.999];
+
+choices! {
+    /// Where the wall is.
+    pub enum Arena {
+        /// There is no wall.
+        None = "none",
+        /// The wall is the world's edge.
+        Box = "box",
+        /// The wall is the largest circle, sphere or ellipse inside the world.
+        Round = "round",
+    }
+}
+
+impl Arena {
+    /// The nearest point of the wall, as a neighbour at rest of the type `species`. Animals see a wall from much
+    /// further than they see each other, so its offset is scaled: half the world's shortest side counts as one radius.
+    /// `size` is the world's, with a zero for z in 2D.
+    pub(crate) fn wall(self, size: DVec3, position: DVec3, radius: f64, species: u32) -> Option<Neighbour> {
+        let is_flat = size.z == 0.0;
+        let from_centre = Some(position - size / 2.0).filter(|&offset| offset != DVec3::ZERO).unwrap_or(5e-7 * size);
+        let half = if is_flat { size.with_z(f64::INFINITY) } else { size } / 2.0;
+        let (outward, distance) = match self {
+            Self::None => return None,
+            Self::Box => {
+                let gaps = half - from_centre.abs();
+                let axis = gaps.min_position();
+                (DVec3::AXES[axis] * from_centre[axis].signum(), gaps[axis])
+            }
+            // This is exact for a circle, and close to the wall of an ellipse.
+            Self::Round => {
+                let scaled = (from_centre / half).length();
+                let outward = from_centre / half / half;
+                (outward.normalize(), (1.0 - scaled) * scaled / outward.length())
+            }
+        };
+        let offset = outward * radius * (distance / half.min_element()).clamp(DISTANCES[0], DISTANCES[1]);
+        Some(Neighbour { offset, velocity: DVec3::ZERO, species })
+    }
+}
