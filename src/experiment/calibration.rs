@@ -20,6 +20,8 @@ use crate::{Error, Gpu, OnProgress, Progress, Result, Scene};
 
 /// A run has a step for each recorded frame, up to this many.
 const MAX_STEPS: usize = 1000;
+/// On a software adapter, the runs of a large group are shortened to about this many particles times steps.
+const MAX_SOFTWARE_WORK: usize = 300_000;
 /// The number of its frames that are measured.
 const MEASURED_FRAMES: usize = 60;
 /// A small group is run with several seeds, until it has this many particles in all or has used `MAX_SEEDS`.
@@ -61,7 +63,9 @@ impl Calibration {
     ) -> Result<Self> {
         // The scene only supplies its settings, so these files are never read.
         let scene = flock.scene(Path::new("weights"), Path::new("initial state"))?;
-        let steps = flock.frames_to_run().min(MAX_STEPS);
+        let affordable = MAX_SOFTWARE_WORK / flock.particles_after(0).len().max(1);
+        let max_steps = if gpu.is_software() { affordable.clamp(10, MAX_STEPS) } else { MAX_STEPS };
+        let steps = flock.frames_to_run().min(max_steps);
         let measured: Vec<_> = (0..=steps).step_by(steps.div_ceil(MEASURED_FRAMES).max(1)).collect();
         let trial = Trial { gpu, flock, scene, weights, measured };
         let mut best = trial.run(DVec2::ZERO).await?;

@@ -9,7 +9,7 @@ use crate::train::rule::teacher;
 use crate::{Error, Gpu, Particle, Result, Simulation};
 
 /// The number of places along each side of a map.
-pub(super) const SIDE: usize = 81;
+pub(super) const SIDE: usize = 121;
 
 /// The particle and the neighbour that a [`ForceMap`] is made for.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

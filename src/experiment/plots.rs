@@ -131,7 +131,7 @@ pub(super) fn behaviour_plot(recorded: &Behaviour, learned: &Behaviour) -> Pictu
         };
         let lines = [("recorded", TEXT_COLOUR, recorded), ("learned", SERIES[0], learned)].map(line).into();
         let corner = size * vec2((index % 2) as f32, (index / 2) as f32) + MARGIN as f32;
-        figure.chart(corner, size, &Chart { title, x_label, lines });
+        figure.chart(corner, size - MARGIN as f32, &Chart { title, x_label, lines });
     }
     figure.finish()
 }
@@ -170,7 +170,7 @@ fn force_scale(maps: &[ForceMap]) -> f32 {
 
 fn force_picture(map: &ForceMap, scale: f32, side: u32) -> Picture {
     /// There is an arrow at one place in this many, along each axis.
-    const ARROW_SPACING: usize = 8;
+    const ARROW_SPACING: usize = 12;
     let forces: Vec<_> = map.forces().map(|[place, force]| [Vec2::from(place), Vec2::from(force) / scale]).collect();
     let rgb = |colour: u32| Vec3::from([16, 8, 0].map(|shift| f32::from((colour >> shift) as u8)));
     let pixel = |index: u32| {

@@ -125,3 +125,20 @@ fn a_field_has_the_hidden_layers_that_were_asked_for() {
     assert_eq!(folder.run_json(&format!("{train} b.safetensors --from a.safetensors --fresh"))["network"], sizes);
     folder.assert_fails(&format!("{train} c.safetensors --hidden 16,32"), 2, "--hidden: all the layers must have");
 }
+
+#[test]
+fn a_rule_from_the_tracks_of_a_noisy_school_gets_the_noise_that_matches_its_alignment() {
+    let school =
+        "world.size = [0.3, 0.3]\nparticles.count = 150\nrule = { kind = 'vicsek', radius = 0.05, noise = 1.5 }";
+    let folder = Folder::with_files(&[("school.toml", school)]);
+    folder.run("run school.toml --steps 40 --tracks-out t.npy");
+    let train = "train rule --tracks t.npy --radius 0.05 --fps 60 --wrap 0.3x0.3 --gate off --steps 8 -o w.safetensors";
+    let report = folder.run_json(&format!("{train} --png school.png"));
+    let [recorded, learned] =
+        ["recorded", "learned"].map(|group| report["behaviour"][group]["alignment"].as_f64().unwrap());
+    assert!((recorded - learned).abs() < 0.05 && recorded < 0.9, "{report}");
+    let noise = report["calibration"]["noise"].as_f64().unwrap();
+    assert!(noise > 0.0 && String::from_utf8_lossy(&folder.read("w.toml")).contains(&format!("noise = {noise}")));
+    assert!(folder.read("school.png").starts_with(b"\x89PNG"));
+    folder.assert_fails(&format!("{train} --arena round"), 2, "--arena: a world that wraps has no wall");
+}

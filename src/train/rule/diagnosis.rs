@@ -32,6 +32,11 @@ fn likely_cause(rule: &RuleModel, dataset: &Dataset, error: f64) -> String {
     if teacher.is_none() && neighbours < MIN_MEAN_NEIGHBOURS {
         return format!("The radius may be too small: a particle has only {neighbours:.1} neighbours within it.");
     }
+    if dataset.samples.iter().any(|sample| !sample.window.is_empty()) {
+        return "The tracks are noisy or have a low frame rate. The error includes what that hides, so the force itself \
+            may be much closer."
+            .to_owned();
+    }
     let checked = dataset.fitted().step_by(count.div_ceil(MAX_CHECKED));
     let training_error = super::dataset::relative_error(checked, |sample| sample.evaluate(rule));
     if training_error < error / 2.0 {

@@ -32,15 +32,15 @@ struct NormalEquations {
     gradient: DVector<f64>,
 }
 
-/// Returns the fitted rule, or `None` if `on_losses` cancels.
+/// Returns the fitted rule, or `None` if `on_losses` cancels. Without a `gpu`, it runs on the CPU and never waits.
 pub(super) async fn fit(
-    gpu: &Gpu,
+    gpu: Option<&Gpu>,
     packed: &PackedDataset,
     mut rule: Interaction,
     iterations: u32,
     on_losses: &mut OnLosses<'_>,
 ) -> Result<Option<Interaction>> {
-    let device = (!gpu.trains_on_cpu()).then(|| GpuTrainer::new(gpu, packed, &rule)).transpose()?;
+    let device = gpu.filter(|gpu| !gpu.trains_on_cpu()).map(|gpu| GpuTrainer::new(gpu, packed, &rule)).transpose()?;
     let sum_of_squares = async |rule: &Interaction| {
         let residuals =
             if let Some(device) = &device { device.residuals(rule).await? } else { cpu::residuals(packed, rule) };
@@ -76,7 +76,9 @@ pub(super) async fn fit(
             }
             damping = (damping * 4.0).min(1e6);
         }
-        gpu.yield_to_browser().await?;
+        if let Some(gpu) = gpu {
+            gpu.yield_to_browser().await?;
+        }
         losses.push((cost / rows) as f32);
         if !on_losses(&losses) {
             return Ok(None);

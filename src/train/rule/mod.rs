@@ -12,6 +12,7 @@ mod examples;
 mod fit;
 mod linear;
 mod options;
+mod reading;
 pub(crate) mod sets;
 pub(crate) mod teacher;
 #[cfg(test)]
@@ -112,7 +113,7 @@ async fn train_spline(
         let packed = PackedDataset::new(dataset, &rule);
         let mut on_losses =
             |losses: &[f32]| on_progress(Progress { subject, done: losses.len() as u64, total: steps.into(), losses });
-        fit::fit(gpu, &packed, rule, steps, &mut on_losses).await?.ok_or(Error::Cancelled)
+        fit::fit(Some(gpu), &packed, rule, steps, &mut on_losses).await?.ok_or(Error::Cancelled)
     };
     let first_rule = attempt(initial, "a rule").await?;
     let first = Trained::new(RuleModel::Spline(first_rule.clone()), dataset);

@@ -156,6 +156,42 @@ fn speed_limits_and_boids_weights_are_recovered_from_tracks_with_gaps() {
 }
 
 #[test]
+fn noisy_and_slow_tracks_get_a_window_which_recovers_the_force() {
+    let (clean, options) = recorded(&FLOCK.replace("0.464", "0.164").replace("4000", "500"), 100);
+    let mut random = crate::random::Mulberry32::new(1);
+    let mut noisy = clean.clone();
+    noisy.positions.iter_mut().for_each(|position| *position += (3e-4 * random.direction(2)).as_dvec3());
+    let positions = clean.positions.chunks(clean.particles).step_by(4).flatten().copied().collect();
+    let slow = Recording { positions, ..clean.clone() };
+    for (recording, fps, windows) in [(clean, 60.0, 0..=0), (noisy, 60.0, 2..=4), (slow, 15.0, 1..=1)] {
+        let mut motion = Motion::new("tracks", recording, MotionOptions { fps, ..options }).unwrap();
+        motion.choose_window();
+        assert!(windows.contains(&motion.window), "{} at {fps}", motion.window);
+        let boids = Boids::fit(&motion.sampled_dataset("tracks", 3000, 0));
+        assert!(
+            (boids.weights.x / 0.003125 - 1.0).abs() < 0.35 && (boids.weights.y / 12.0 - 1.0).abs() < 0.2,
+            "{boids:?}"
+        );
+    }
+}
+
+#[test]
+fn tracks_without_speed_limits_are_read_exactly_and_a_round_wall_is_found() {
+    let flock = "world = { size = [0.4, 0.4], boundary = 'open' }\nparticles = { count = 150, pattern = 'disc' }";
+    let arena_of = |keys: &str| {
+        let (recording, options) = recorded(&format!("{flock}\n{keys}"), 150);
+        let mut motion = Motion::new("tracks", recording, MotionOptions { wrap: None, ..options }).unwrap();
+        motion.choose_window();
+        motion.choose_arena();
+        assert_eq!(motion.window, 0);
+        motion.arena
+    };
+    assert_eq!(arena_of(""), crate::rule::Arena::None);
+    let contained = "motion = { min_speed = 0.2, max_speed = 0.3 }\ncontainment = { strength = 60, radius = 0.18 }";
+    assert_eq!(arena_of(contained), crate::rule::Arena::Round);
+}
+
+#[test]
 fn smoothing_takes_noise_out_and_keeps_gaps_and_straight_lines() {
     let mut random = crate::random::Mulberry32::new(1);
     let line = |frame: usize| Vec3::new((0.9 + 0.01 * frame as f32) % 1.0, 0.5, 0.0);

@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use glam::{DVec3, Vec3};
 
-use super::linear::LinearRule;
 use super::{Dataset, TrainingExample, window};
 use crate::engine::{World, reference};
 use crate::random::Mulberry32;
@@ -22,12 +21,6 @@ const HELD_OUT_SHARE: f64 = 0.2;
 /// The initial state has at least this fraction of the most particles that are seen together.
 const MIN_INITIAL_SHARE: f64 = 0.9;
 const MAX_SAMPLES: usize = 12_000;
-/// The number of examples on which two ways of reading a recording are compared.
-const TRIAL_SAMPLES: usize = 3000;
-/// A recording with little noise is read through windows only if that brings the error below this fraction.
-const MAX_WINDOW_ERROR_RATIO: f64 = 0.75;
-/// A wall is assumed only if that brings the error below this fraction.
-const MAX_WALL_ERROR_RATIO: f64 = 0.998;
 /// The maximum number of pairs that the brute-force neighbour search tests.
 const MAX_PAIRS: usize = 1_000_000_000;
 /// A speed is at a limit if its relative difference from that limit is below this.
@@ -114,29 +107,6 @@ impl Motion {
         Ok(motion)
     }
 
-    /// Chooses the window from the noise, or else from how well a linear rule fits with and without one.
-    pub(crate) fn choose_window(&mut self) {
-        let exact_error = self.linear_error();
-        self.window = self.quiet_window();
-        let is_better = self.window > 1 || self.linear_error() < MAX_WINDOW_ERROR_RATIO * exact_error;
-        if !is_better {
-            self.window = 0;
-        }
-    }
-
-    /// Chooses the arena whose wall explains the motion best, if any does.
-    pub(crate) fn choose_arena(&mut self) {
-        let mut best = (Arena::None, MAX_WALL_ERROR_RATIO * self.linear_error());
-        for arena in [Arena::Box, Arena::Round] {
-            self.set_arena(arena);
-            let error = self.linear_error();
-            if error < best.1 {
-                best = (arena, error);
-            }
-        }
-        self.set_arena(best.0);
-    }
-
     /// Makes the world the smallest that holds an arena of this shape around all the positions.
     pub(crate) fn set_arena(&mut self, arena: Arena) {
         let [low, high] = if arena == Arena::Round { self.recording.bounds_of_ball() } else { self.recording.bounds() };
@@ -147,10 +117,6 @@ impl Motion {
         });
         self.corners = [low, high.max(low + min_size)];
         self.arena = arena;
-    }
-
-    fn linear_error(&self) -> f64 {
-        LinearRule::error_of_fit(&self.examples_by_frame(TRIAL_SAMPLES, 0).concat())
     }
 
     pub(super) fn offset(&self, from: usize, to: usize) -> DVec3 {
@@ -221,7 +187,11 @@ impl Motion {
     }
 
     pub(crate) fn dataset(&self, origin: &str, seed: u32) -> Dataset {
-        let mut by_frame = self.examples_by_frame(MAX_SAMPLES, seed);
+        self.sampled_dataset(origin, MAX_SAMPLES, seed)
+    }
+
+    pub(super) fn sampled_dataset(&self, origin: &str, max_samples: usize, seed: u32) -> Dataset {
+        let mut by_frame = self.examples_by_frame(max_samples, seed);
         hold_out_last_frames(&mut by_frame);
         let mut samples: Vec<_> = by_frame.into_iter().flatten().collect();
         if self.window > 0 {
@@ -233,7 +203,7 @@ impl Motion {
     }
 
     /// A particle that is seen in three frames in a row gives an example. If there are too many, they are sampled.
-    fn examples_by_frame(&self, max_samples: usize, seed: u32) -> Vec<Vec<TrainingExample>> {
+    pub(super) fn examples_by_frame(&self, max_samples: usize, seed: u32) -> Vec<Vec<TrainingExample>> {
         let Recording { positions, particles: width, .. } = &self.recording;
         let frames = 1..self.recording.frames() - 1;
         let usable = |frame: usize| self.moving(frame).filter(|index| positions[index + width].is_finite());
