@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     missed = []
-    print("| teacher | network | seconds | scattered | written flock | own flock | ms a step at 1M |")
+    print("| teacher | network | seconds | scattered | written flock | own flock |")
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.teachers or TEACHERS:
             scene, limit = TEACHERS[name]
@@ -63,7 +63,7 @@ def main() -> None:
             errors = [[rule[part]["error"] for rule in rules] for part in SETS]
             networks = ", ".join(sorted({training["network"] for training in trainings}))
             cells = [name, networks, spread(seconds, 1), *(spread(values, 3) for values in errors)]
-            print("|", " | ".join([*cells, f"{first['learned']['ms_per_step']:.1f}"]), "|", flush=True)
+            print("|", " | ".join(cells), "|", flush=True)
             if not all(error <= limit for error in errors[0] + errors[1]) or max(seconds) > MAX_SECONDS:
                 missed.append(f"MISSED: {name}, within {limit} in {MAX_SECONDS} s")
     sys.exit("\n".join(missed) or None)

@@ -58,7 +58,7 @@ impl Plan {
             begin = Sorting::with_gather(begin, sort, domain);
             let batch = rule.batch(gpu);
             let library = grid::with_spans(force, domain)
-                .constant("VISITS_ITSELF", rule.ignores_coincident())
+                .constant("VISITS_ITSELF", rule.visits_itself())
                 .constant("SMALL_KERNEL", wants_small_kernel(gpu))
                 .constant("BATCH", format!("{batch}u"));
             let neighbour_loop = neighbour_loop(&**rule, setup.world.axes, batch);

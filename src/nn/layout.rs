@@ -88,6 +88,10 @@ impl Layout {
             }
             WeightLocation::Workgroup => shader.with(wgsl!("nn/weights_workgroup.wgsl")),
         };
+        // A workgroup of 256 threads runs the default network a fifth faster. It takes 512 particles, which is more
+        // than a run of slots that share one of several networks.
+        let lanes = if self.weight_location == WeightLocation::Workgroup && self.networks == 1 { 256 } else { 128 };
+        let shader = shader.constant("NETWORK_LANES", format!("{lanes}u"));
         let counts = [("WIDTH", self.width / 4)];
         shader.with(wgsl!("nn/forward.wgsl").unrolled(if self.unrolled { &counts } else { &[] }))
     }
@@ -169,12 +173,8 @@ impl Layout {
         let mut push = |value: Option<&f32>| halves.push(f16::from_f32(value.copied().unwrap_or_default()).to_bits());
         for (layer, [inputs, outputs]) in network.layers().into_iter().zip(self.layers()).take(self.depth) {
             let weights = network.weights(layer);
-            for first_output in (0..outputs).step_by(tile) {
-                for first_input in (0..inputs).step_by(tile) {
-                    for output in first_output..first_output + tile {
-                        (first_input..first_input + tile).for_each(|input| push(weights.get((output, input))));
-                    }
-                }
+            for output in 0..outputs.next_multiple_of(tile) {
+                (0..inputs.next_multiple_of(tile)).for_each(|input| push(weights.get((output, input))));
             }
             let biases = &network.parameters[layer.biases()];
             (0..outputs.next_multiple_of(tile)).for_each(|output| push(biases.get(output)));

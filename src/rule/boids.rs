@@ -40,6 +40,10 @@ impl Rule for Boids {
         Some(self.radius)
     }
 
+    fn visits_itself(&self) -> bool {
+        true
+    }
+
     fn is_flat(&self) -> bool {
         true
     }

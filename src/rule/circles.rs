@@ -41,7 +41,7 @@ impl Rule for Circles {
         true
     }
 
-    fn ignores_coincident(&self) -> bool {
+    fn visits_itself(&self) -> bool {
         true
     }
 

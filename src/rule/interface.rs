@@ -79,8 +79,9 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
         None
     }
 
-    /// Whether a neighbour at the same position has no effect. The loop then need not skip the particle itself.
-    fn ignores_coincident(&self) -> bool {
+    /// Whether `visit` is also called for the particle itself, which saves the loop a test. Either that has no effect,
+    /// or `finish` undoes it.
+    fn visits_itself(&self) -> bool {
         false
     }
 

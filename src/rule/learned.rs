@@ -136,6 +136,10 @@ impl Rule for Learned {
         true
     }
 
+    fn is_flat(&self) -> bool {
+        matches!(*self.model, RuleModel::Spline(_))
+    }
+
     /// A software adapter is faster with one at a time.
     fn batch(&self, gpu: &Gpu) -> u32 {
         match &*self.model {

@@ -209,7 +209,10 @@ fn likely_mistakes_get_a_warning_or_a_hint() {
     folder.run("run flock.toml --steps 6 --tracks-out t.npy");
     let train = "train rule --tracks t.npy --radius 0.03 --fps 60 --steps 1 --gate off -o w.safetensors";
     assert!(stderr_of(train).contains("If the world wraps, give --wrap"));
-    assert!(stderr_of(&format!("{train} --wrap 0.3x0.2")).starts_with("read 7 frames of 400 tracks in 2D\nwrote"));
+    // One iteration gives a poor fit, and that is the only warning.
+    let wrapped = stderr_of(&format!("{train} --wrap 0.3x0.2"));
+    assert!(wrapped.starts_with("read 7 frames of 400 tracks in 2D\nwarning: the fit is poor"), "{wrapped}");
+    assert_eq!(wrapped.matches("warning").count(), 1, "{wrapped}");
     folder.assert_fails("rnu flock.toml", 2, "did you mean `run`?");
     folder.assert_fails("flock.toml --steps 5", 2, "`flockfield run flock.toml`");
     folder.assert_fails("sweep flock.toml --key seed --values 1,2 -o out", 2, "every sweep varies the seed");

@@ -57,3 +57,20 @@ fn consider_wrapped_span(fold: ptr<function, Fold>, me: Particle, slot: u32, spa
         }
     }
 }
+
+// Returns the slots of a range of cells, or none once the search has exceeded its limit.
+fn span_of(spans: ptr<function, GridSpans>, cells: vec2i) -> vec2u {
+    let is_allowed = grid_enter_span(spans, cells);
+    return vec2((*spans).first, select((*spans).first, (*spans).end, is_allowed));
+}
+
+// Considers what the common loop has left of a chord: `inside`, and then any spill. They share one copy of the code.
+fn consider_rest(fold: ptr<function, Fold>, me: Particle, slot: u32, spans: ptr<function, GridSpans>, chord: GridChord, inside: vec2u) {
+    for (var part = u32(inside.x == inside.y); part <= u32(grid_chord_spills(chord)); part++) {
+        var span = inside;
+        if part == 1u {
+            span = span_of(spans, grid_chord_spill(chord));
+        }
+        consider_wrapped_span(fold, me, slot, span);
+    }
+}

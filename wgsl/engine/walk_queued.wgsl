@@ -10,31 +10,26 @@ fn unpack_span(packed: u32, slot_bits: u32) -> vec2u {
 }
 
 // The queue is in memory and not in registers, so each span is packed into one word: the first slot in the low
-// bits, and the length above them. A span that is too long for that is split into several.
+// bits, and the length above them. A span that is too long for that is not queued.
 fn visit_neighbours(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridSpans {
     // At least 22, so that the order of a sum does not depend on how many worlds run at once.
     let slot_bits = max(22u, 32u - countLeadingZeros(grid.count));
     var spans = grid_spans(me.position);
     var queue: array<u32, QUEUE_LENGTH + 1u>;
-    var more = true;
-    while more {
+    var row = spans.low;
+    while row.y <= spans.high.y {
         var queued = 0u;
-        while queued < QUEUE_LENGTH {
-            if spans.first >= spans.end {
-                more = grid_next_span(&spans);
-                if !more {
-                    break;
-                }
+        while (queued < QUEUE_LENGTH) & (row.y <= spans.high.y) {
+            let chord = grid_chord(spans, row);
+            let span = span_of(&spans, grid_chord_inside(chord));
+            let length = span.y - span.x;
+            let is_common = !chord.crosses & (length <= ~0u >> slot_bits);
+            queue[queued] = span.x | (length << slot_bits);
+            queued += u32(is_common & (length > 0u));
+            if !is_common | grid_chord_spills(chord) {
+                consider_rest(fold, me, slot, &spans, chord, select(span, vec2(0u), is_common));
             }
-            if spans.crosses {
-                consider_wrapped_span(fold, me, slot, vec2(spans.first, spans.end));
-                spans.first = spans.end;
-            } else if spans.first < spans.end {
-                let length = min(spans.end - spans.first, ~0u >> slot_bits);
-                queue[queued] = spans.first | (length << slot_bits);
-                spans.first += length;
-                queued++;
-            }
+            row = select(vec2(row.x + 1, row.y), vec2(spans.low.x, row.y + 1), row.x == spans.high.x);
         }
         // A zero marks the end of the queue.
         queue[queued] = 0u;

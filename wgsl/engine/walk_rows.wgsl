@@ -20,21 +20,14 @@ fn visit_neighbours(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridS
     var spans = grid_spans(me.position);
     for (var row = spans.low.x; row <= spans.high.x; row++) {
         let chord = grid_chord(spans, vec2(row, 0));
-        if !grid_enter_span(&spans, grid_chord_inside(chord)) {
-            break;
+        let span = span_of(&spans, grid_chord_inside(chord));
+        if !SMALL_KERNEL && (!chord.crosses & may_overrun(chord, span.y) & (VISITS_ITSELF | (row != 0))) {
+            consider_unmasked(fold, me, span);
+        } else if !chord.crosses {
+            consider_span(fold, me, slot, span);
         }
-        if !chord.crosses {
-            if !SMALL_KERNEL && (may_overrun(chord, spans.end) & (VISITS_ITSELF | (row != 0))) {
-                consider_unmasked(fold, me, vec2(spans.first, spans.end));
-            } else {
-                consider_span(fold, me, slot, vec2(spans.first, spans.end));
-            }
-        }
-        // Part 0 is the span above, if it crosses the seam. Part 1 is the spill. They share one copy of the code.
-        for (var part = u32(!chord.crosses); part <= u32(grid_chord_spills(chord)); part++) {
-            if part == 0u || grid_enter_span(&spans, grid_chord_spill(chord)) {
-                consider_wrapped_span(fold, me, slot, vec2(spans.first, spans.end));
-            }
+        if chord.crosses | grid_chord_spills(chord) {
+            consider_rest(fold, me, slot, &spans, chord, select(vec2(0u), span, chord.crosses));
         }
     }
     return spans;

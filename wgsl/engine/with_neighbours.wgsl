@@ -1,10 +1,19 @@
 // The force pass of a rule with neighbours. It reads the sorted copy, and writes the new state. If the rule
 // has tables in workgroup memory, the host replaces the block comment with the call that fills them.
 
+// The rows along the seam are the slowest, and they are the first and the last in memory. So the last sixteenth of
+// the slots goes first, and the pass does not end by waiting for them.
+fn own_slot(thread: Thread) -> u32 {
+    let groups = (step_params.count + LANES - 1u) / LANES;
+    let early = groups / 16u;
+    let group = group_index(thread);
+    return (group - early + select(0u, groups, group < early)) * LANES + thread.lane;
+}
+
 @compute @workgroup_size(LANES)
 fn particles_move(thread: Thread) {
     /* stage tables */
-    let slot = thread_index(thread, LANES);
+    let slot = own_slot(thread);
     if slot >= step_params.count {
         return;
     }

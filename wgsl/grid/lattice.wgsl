@@ -34,7 +34,10 @@ var<private> grid_world: i32;
 
 // Selects the world that contains the point with this index.
 fn grid_select_world(index: u32) {
-    grid_world = i32(index / grid.per_world);
+    // Without the branch, NVIDIA's compiler repeats the division for every row of a search.
+    if grid.per_world < grid.count {
+        grid_world = i32(index / grid.per_world);
+    }
 }
 
 // Cell coordinates are clamped to this. Further out, the rounding error of an f32 can span whole cells.
@@ -49,23 +52,29 @@ struct GridPlace {
     slack: vec3f,
 }
 
+fn grid_slack(scaled: vec3f) -> vec3f {
+    return (abs(scaled) + grid.period + grid.radius * grid.per_width) * 0x1p-21f;
+}
+
 // Finds the cell of a position. If GRID_WRAPS is true, the position must be inside the domain.
 fn grid_place(position: Vector) -> GridPlace {
     let scaled = widen((position - narrow(grid.origin)) * narrow(grid.per_width));
+    // The usual case gives the same result as the code below, with less work. The branch also keeps NVIDIA's compiler
+    // from saving registers by finding the place again for every row of a search.
+    if all((scaled >= vec3(0.0)) & (scaled < vec3f(grid.cells))) {
+        return GridPlace(vec3i(scaled), scaled - floor(scaled), grid_slack(scaled));
+    }
     let clamped = clamp(scaled, vec3(-GRID_FARTHEST), vec3(GRID_FARTHEST));
     var floored = floor(clamped);
     if GRID_WRAPS {
         floored = max(min(floored, grid.period - 1.0), vec3(0.0));
     }
-    var cell = vec3i(floored);
-    // Wrap a cell that is outside the table into it. A negative coordinate is large as a u32, so it is caught too.
-    if any(vec3u(cell) >= vec3u(grid.cells)) {
-        let cells = vec3u(grid.cells);
-        let is_negative = cell < vec3(0);
-        let remainder = vec3u(select(cell, -1 - cell, is_negative)) % cells;
-        cell = vec3i(select(remainder, cells - 1u - remainder, is_negative));
-    }
-    return GridPlace(cell, clamped - floored, (abs(clamped) + grid.period + grid.radius * grid.per_width) * 0x1p-21f);
+    // Wrap the cell into the table.
+    let cell = vec3i(floored);
+    let cells = vec3u(grid.cells);
+    let is_negative = cell < vec3(0);
+    let remainder = vec3u(select(cell, -1 - cell, is_negative)) % cells;
+    return GridPlace(vec3i(select(remainder, cells - 1u - remainder, is_negative)), clamped - floored, grid_slack(clamped));
 }
 
 // The index of the first cell in a row of the current world.

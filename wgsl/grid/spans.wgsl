@@ -77,7 +77,7 @@ fn grid_chord(spans: GridSpans, row: vec2i) -> GridChord {
     let shift = select(vec2(0), grid.cells.yz, unwrapped < vec2(0))
         - select(vec2(0), grid.cells.yz, unwrapped >= grid.cells.yz);
     let first_cell = grid_row(unwrapped.x + shift.x, select(unwrapped.y + shift.y, 0, AXES == 2));
-    let crosses = GRID_WRAPS && (grid.undivided == 1u || shift.x != 0 || (AXES == 3 && shift.y != 0));
+    let crosses = GRID_WRAPS && ((grid.undivided == 1u) | (shift.x != 0) | (AXES == 3 && shift.y != 0));
     return GridChord(first_cell, cells, crosses);
 }
 
@@ -87,7 +87,7 @@ fn grid_chord_inside(chord: GridChord) -> vec2i {
 }
 
 fn grid_chord_spills(chord: GridChord) -> bool {
-    return chord.cells.x < 0 || chord.cells.y > grid.cells.x;
+    return (chord.cells.x < 0) | (chord.cells.y > grid.cells.x);
 }
 
 // The range of cells for the part of a chord that wraps around the table. It is empty if there is no such part.

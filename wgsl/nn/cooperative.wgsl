@@ -29,14 +29,15 @@ alias Rows = coop_mat<f16, A>;
 alias Columns = coop_mat<f16, B>;
 alias Sums = coop_mat<f16, C>;
 
-// Each hidden layer's weights, followed by its biases. For each TILE outputs there is a tile for each TILE inputs, with
-// a column for each output.
+// Each hidden layer's weights, followed by its biases. There is a row of weights for each output.
 @group(0) @binding(33) var<storage, read> tiles: array<vec4<f16>>;
 // For each group of the last hidden layer: its biases, and then its four columns of output weights. The output's
 // biases come last. Every thread reads the same value, which a uniform buffer serves fastest.
 @group(0) @binding(32) var<uniform> output_layer: array<vec4f, NETWORKS * OUTPUT_LENGTH>;
 
 var<workgroup> units: array<vec4<f16>, ROWS * STRIDE>;
+// The weights of TILE outputs. NVIDIA's driver would load a matrix from a buffer two bytes at a time.
+var<workgroup> staged_rows: array<vec4<f16>, TILE * STRIDE>;
 
 // The activations of TILE units, as one tile for each strip.
 struct Operands {
@@ -49,28 +50,41 @@ fn load_operands(k: u32) -> Operands {
     return operands;
 }
 
-fn multiply(totals: ptr<function, array<Sums, STRIPS>>, operands: Operands, tile: u32) {
-    let columns = coopLoad<Columns>(&tiles[tile], TILE_WIDTH);
+fn multiply(totals: ptr<function, array<Sums, STRIPS>>, operands: Operands, k: u32) {
+    let columns = coopLoad<Columns>(&staged_rows[TILE_WIDTH * k], STRIDE);
     for (var s = 0u; s < STRIPS; s++) { (*totals)[s] = coopMultiplyAdd(operands.strips[s], columns, (*totals)[s]); } // unrolled
 }
 
-// Computes the `n`th tile of outputs of the layer whose tiles begin at `start`, and stores it in `units`.
-fn output_tile(operands: ptr<function, array<Operands, TILES>>, start: u32, input_tiles: u32, n: u32) {
-    let first = start + n * input_tiles * TILE_LENGTH;
+// Returns the index in `units` or `staged_rows` of group `first + lane`, for rows of `width` groups. With the usual
+// widths it is a constant plus a part that depends only on the lane, which the compiler computes once.
+fn index_in_rows(first: u32, lane: u32, width: u32) -> u32 {
+    let when_even = first / width * STRIDE + (lane / width * STRIDE + lane % width);
+    return select((first + lane) / width * STRIDE + (first + lane) % width, when_even, NETWORK_LANES % width == 0u);
+}
+
+// Computes the `n`th tile of outputs of the layer whose weights begin at `start`, and stores it in `units`.
+fn output_tile(lane: u32, operands: ptr<function, array<Operands, TILES>>, start: u32, input_tiles: u32, n: u32) {
+    let length = input_tiles * TILE_LENGTH;
+    workgroupBarrier();
+    for (var first = 0u; first < length; first += NETWORK_LANES) {
+        if length % NETWORK_LANES == 0u || first + lane < length {
+            staged_rows[index_in_rows(first, lane, input_tiles * TILE_WIDTH)] = tiles[start + n * length + first + lane];
+        }
+    }
+    workgroupBarrier();
     var totals: array<Sums, STRIPS>;
-    for (var k = 0u; k < TILES; k++) { if k < input_tiles { multiply(&totals, (*operands)[k], first + k * TILE_LENGTH); } } // unrolled
+    for (var k = 0u; k < TILES; k++) { if k < input_tiles { multiply(&totals, (*operands)[k], k); } } // unrolled
     for (var s = 0u; s < STRIPS; s++) { coopStoreT(totals[s], &units[TILE * STRIDE * s + TILE_WIDTH * n], STRIDE); } // unrolled
 }
 
 // Replaces `units` with the next layer's weighted sums. All inputs are loaded before any output is stored, because
 // they share that memory.
-fn forward_layer(start: u32, input_tiles: u32) {
+fn forward_layer(lane: u32, start: u32, input_tiles: u32) {
     var operands: array<Operands, TILES>;
     workgroupBarrier();
     for (var k = 0u; k < TILES; k++) { if k < input_tiles { operands[k] = load_operands(k); } } // unrolled
-    workgroupBarrier();
     for (var n = 0u; n < WIDTH_TILES; n++) {
-        output_tile(&operands, start, input_tiles, n);
+        output_tile(lane, &operands, start, input_tiles, n);
     }
     workgroupBarrier();
 }
@@ -91,7 +105,7 @@ fn activate_layer(lane: u32, biases: u32) {
     // With the usual widths a thread keeps to one group of every row, and the compiler loads its bias only once.
     for (var first = 0u; first < ROWS * PADDED_WIDTH; first += NETWORK_LANES) {
         let group = select(first + lane, lane, NETWORK_LANES % PADDED_WIDTH == 0u) % PADDED_WIDTH;
-        let index = (first + lane) / PADDED_WIDTH * STRIDE + group;
+        let index = index_in_rows(first, lane, PADDED_WIDTH);
         units[index] = activate_halves(units[index] + tiles[biases + group]);
     }
 }
@@ -126,11 +140,11 @@ fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
     store_inputs(lane, raws[0]);
     store_inputs(NETWORK_LANES + lane, raws[1]);
     var start = chosen_network * TILES_LENGTH;
-    forward_layer(start, INPUT_TILES);
+    forward_layer(lane, start, INPUT_TILES);
     start += FIRST_LAYER_LENGTH;
     for (var layer = 1u; layer < DEPTH; layer++) {
         activate_layer(lane, start - PADDED_WIDTH);
-        forward_layer(start, WIDTH_TILES);
+        forward_layer(lane, start, WIDTH_TILES);
         start += LAYER_LENGTH;
     }
     let biases = output_layer[(chosen_network + 1u) * OUTPUT_LENGTH - 1u];

@@ -1,6 +1,6 @@
 // The two networks of a learned rule: `psi` for each neighbour, and `phi` for the pooled messages.
 // `src/nn/interaction.rs` gives the formulas. It also defines PLAIN, GATED, TYPES, FEATURES, and the offset of each
-// block of weights in `model`. Another file defines `knot_position` and `knot_line`.
+// block of weights in `model`. Another file defines `knot_position` and `radial_function`.
 //
 // The code that runs for each neighbour has no loops, because Mesa's software driver limits the number of
 // iterations.
@@ -70,8 +70,7 @@ fn psi(marks: vec3f, velocity: vec3f, pair: u32, direction: vec3f, q: f32, dv: v
     var message: Message;
     message.knot = find_knot(marks, q);
     message.beyond = q - knot_position(message.knot);
-    let line = knot_line(message.knot);
-    message.radial = line[0] + line[1] * message.beyond;
+    message.radial = radial_function(message.knot, q);
     message.pair = GAINS + select(0u, pair, TYPES > 1u);
     message.vectors = Channels(vec4(direction.xx, dv.xx), vec4(direction.yy, dv.yy), vec4(direction.zz, dv.zz));
     message.gate = vec4(1.0);
@@ -96,7 +95,7 @@ fn add_message(sums: Channels, message: Message) -> Channels {
     if TYPES > 1u {
         channels *= model[message.pair];
     }
-    let sum_z = select(vec4(0.0), sums[2] + channels * message.vectors[2], AXES == 3);
+    let sum_z = select(sums[2], sums[2] + channels * message.vectors[2], AXES == 3);
     return Channels(sums[0] + channels * message.vectors[0], sums[1] + channels * message.vectors[1], sum_z);
 }
 

@@ -4,7 +4,7 @@ fn knot_position(knot: u32) -> f32 {
     return model[KNOTS + knot / 4u][knot % 4u];
 }
 
-// The function's value at a knot, and its slope from there to the next.
-fn knot_line(knot: u32) -> mat2x4f {
-    return mat2x4f(model[RADIAL + knot], model[SLOPES + knot]);
+// The function's value at `q`, which is between this knot and the next.
+fn radial_function(knot: u32, q: f32) -> vec4f {
+    return model[RADIAL + knot] + model[SLOPES + knot] * (q - knot_position(knot));
 }

@@ -8,7 +8,8 @@ const KNOT_COUNT = 32u;
 const COPIES = 8u;
 
 var<workgroup> staged_positions: array<f32, KNOT_COUNT>;
-var<workgroup> staged_values: array<vec4f, KNOT_COUNT * COPIES>;
+// The value at zero of the line through each knot and the next. Using it saves reading the knot's position.
+var<workgroup> staged_intercepts: array<vec4f, KNOT_COUNT * COPIES>;
 var<workgroup> staged_slopes: array<vec4f, KNOT_COUNT * COPIES>;
 var<private> own_copy: u32;
 
@@ -18,8 +19,9 @@ fn stage_tables(lane: u32) {
         staged_positions[lane] = model[KNOTS + lane / 4u][lane % 4u];
     }
     for (var index = lane; index < KNOT_COUNT * COPIES; index += LANES) {
-        staged_values[index] = model[RADIAL + index / COPIES];
-        staged_slopes[index] = model[SLOPES + index / COPIES];
+        let knot = index / COPIES;
+        staged_intercepts[index] = model[RADIAL + knot] - model[SLOPES + knot] * model[KNOTS + knot / 4u][knot % 4u];
+        staged_slopes[index] = model[SLOPES + knot];
     }
     workgroupBarrier();
 }
@@ -28,6 +30,6 @@ fn knot_position(knot: u32) -> f32 {
     return staged_positions[knot];
 }
 
-fn knot_line(knot: u32) -> mat2x4f {
-    return mat2x4f(staged_values[knot * COPIES + own_copy], staged_slopes[knot * COPIES + own_copy]);
+fn radial_function(knot: u32, q: f32) -> vec4f {
+    return staged_intercepts[knot * COPIES + own_copy] + staged_slopes[knot * COPIES + own_copy] * q;
 }

@@ -32,11 +32,13 @@ fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour
     }
 }
 
+// The particle has visited itself too, which added only to the count and the velocities.
 fn finish(fold: Fold, me: Particle) -> Vector {
-    if fold.count == 0.0 {
+    let count = fold.count - 1.0;
+    if count == 0.0 {
         return Vector();
     }
-    return params.alignment * (fold.velocities / fold.count - me.velocity)
-        + params.cohesion * fold.offsets / fold.count
+    return params.alignment * ((fold.velocities - me.velocity) / count - me.velocity)
+        + params.cohesion * fold.offsets / count
         - params.separation * fold.crowding;
 }

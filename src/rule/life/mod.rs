@@ -20,6 +20,9 @@ const DEFAULT_SPECIES: usize = 6;
 const DEFAULT_REPULSION: f64 = 4.0;
 pub(crate) const CORE_RANGE: [f64; 2] = [0.001, 0.999];
 
+/// A matrix of up to this many types is copied to workgroup memory.
+const MAX_STAGED_TYPES: u32 = 16;
+
 settings! {
     /// Particle Life. With `q = r / radius` and `m = matrix[type_i][type_j]`:
     ///
@@ -108,9 +111,11 @@ impl Life {
 }
 
 impl Rule for Life {
-    fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
+    fn add_to(&self, shader: Shader, gpu: &Gpu) -> Shader {
         if !self.varies_by_pair() {
-            return shader.with(wgsl!("rule/life.wgsl"));
+            let is_staged = self.types <= MAX_STAGED_TYPES && self.worlds.is_empty() && !gpu.is_software();
+            let entries = if is_staged { MAX_STAGED_TYPES.pow(2) } else { 0 };
+            return shader.constant("STAGED_ENTRIES", format!("{entries}u")).with(wgsl!("rule/life.wgsl"));
         }
         shader.constant("PROFILE", self.profile as u32).with(wgsl!("rule/life_paired.wgsl"))
     }
@@ -127,7 +132,7 @@ impl Rule for Life {
         NeighbourAttributes::Species
     }
 
-    fn ignores_coincident(&self) -> bool {
+    fn visits_itself(&self) -> bool {
         true
     }
 
@@ -164,6 +169,10 @@ impl Rule for Life {
         };
         let profiles: Vec<_> = attractions.enumerate().map(profile).collect();
         vec![Table::new("profiles", &profiles)]
+    }
+
+    fn stages_tables(&self) -> bool {
+        !self.varies_by_pair()
     }
 
     fn is_flat(&self) -> bool {

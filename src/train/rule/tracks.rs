@@ -27,6 +27,9 @@ const MAX_PAIRS: usize = 1_000_000_000;
 const LIMIT_TOLERANCE: f32 = 2e-3;
 /// A speed limit is detected if at least this fraction of all speeds are at it.
 const MIN_SHARE_AT_LIMIT: f32 = 0.01;
+/// If more of the speeds than this are at a limit, the whole acceleration is used. Nothing else would rule out a force
+/// that cancels the velocity, which has no error across the next heading.
+const MAX_SHARE_AT_LIMIT: f32 = 0.95;
 
 /// The parameters for turning recorded positions into motion.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +55,8 @@ pub(crate) struct Motion {
     pub(crate) corners: [DVec3; 2],
     /// The minimum and maximum speed, where the recording shows such a limit.
     pub(crate) limits: [Option<f32>; 2],
+    /// Whether nearly every speed is at one of those limits.
+    is_always_limited: bool,
     /// The 1st and 99th percentiles of the speed.
     pub(crate) speed_percentiles: [f32; 2],
 }
@@ -81,6 +86,7 @@ impl Motion {
             arena: Arena::None,
             corners,
             limits: [None; 2],
+            is_always_limited: false,
             speed_percentiles: [0.0; 2],
         };
         if options.smoothing > 0.0 {
@@ -104,7 +110,13 @@ impl Motion {
             Some(quantile(inner)).filter(|&limit| limit > 0.0 && (quantile(end) / limit - 1.0).abs() < LIMIT_TOLERANCE)
         };
         motion.limits = [detect_limit(0.001, MIN_SHARE_AT_LIMIT), detect_limit(0.999, 1.0 - MIN_SHARE_AT_LIMIT)];
+        let limited = speeds.iter().filter(|&&speed| motion.is_at_limit(speed)).count();
+        motion.is_always_limited = limited as f32 > MAX_SHARE_AT_LIMIT * speeds.len() as f32;
         Ok(motion)
+    }
+
+    fn is_at_limit(&self, speed: f32) -> bool {
+        self.limits.iter().flatten().any(|limit| (speed / limit - 1.0).abs() < 2.0 * LIMIT_TOLERANCE)
     }
 
     /// Makes the world the smallest that holds an arena of this shape around all the positions.
@@ -230,8 +242,7 @@ impl Motion {
         let all: Vec<_> = self.moving(frame).map(sighting).collect();
         let example = |&index: &usize| {
             let next_velocity = self.velocity(index + self.recording.particles);
-            let is_at = |limit: &f32| (next_velocity.length() / limit - 1.0).abs() < 2.0 * LIMIT_TOLERANCE;
-            let is_limited = self.limits.iter().flatten().any(is_at);
+            let is_limited = self.is_at_limit(next_velocity.length()) && !self.is_always_limited;
             TrainingExample {
                 output: (next_velocity - self.velocity(index)) * self.options.fps,
                 hidden_direction: if is_limited { next_velocity.normalize_or_zero() } else { Vec3::ZERO },

@@ -156,7 +156,6 @@ impl Viewer {
             "view.fade_in" => settings.rebirth.chance > 0.0,
             "grid.cell" | "grid.sort" | "rebirth.neighbours" => self.simulation.radius().is_some(),
             "beside.weights" | "beside.form" | "beside.network" => settings.beside.kind == BesideKind::Learned,
-            "rule.network" => self.simulation.get("rule.weights").is_none(),
             _ => info.listed && !matches!(info.kind, KeyKind::Matrix(_) | KeyKind::Numbers(_) | KeyKind::Wholes(_)),
         }
     }
