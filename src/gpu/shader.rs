@@ -113,7 +113,8 @@ pub(crate) struct UserContract {
 /// A shader module, as a list of pieces of WGSL that are concatenated.
 ///
 /// All bindings are in group 0. To avoid clashes between pieces, a kernel uses bindings 0 to 9, the grid 10 to 19,
-/// the particles 20 to 29, the rule 30 to 39 and the prelude 40.
+/// the particles 20 to 29, the rule 30 to 39 and the prelude 40. Mesa 22 corrupts its heap if a branch depends only on
+/// a kernel's eighth uniform or a later one, so large kernels put the uniforms that decide no branch after 40.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Shader {
     pub(super) pieces: Vec<Source>,

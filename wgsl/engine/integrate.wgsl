@@ -10,7 +10,7 @@ struct Faults {
 
 @group(0) @binding(0) var<uniform> step_state: StepState;
 @group(0) @binding(1) var<storage, read_write> faults: Faults;
-@group(0) @binding(27) var<uniform> frictions: array<vec4f, 64>;
+@group(0) @binding(41) var<uniform> frictions: array<vec4f, 64>;
 
 fn limit_speed(velocity: Vector) -> Vector {
     // Divide by the largest component first, so that the squared length neither overflows nor underflows.

@@ -6,7 +6,7 @@ struct Rebirth {
     salt: u32,
 }
 
-@group(0) @binding(28) var<uniform> rebirth: Rebirth;
+@group(0) @binding(42) var<uniform> rebirth: Rebirth;
 // The step in which each particle was last reborn, or 0. Only pictures read it. It is indexed by
 // the id modulo the count, so that it need not move with the particles.
 @group(0) @binding(29) var<storage, read_write> rebirth_steps: array<u32>;

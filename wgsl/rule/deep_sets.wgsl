@@ -12,7 +12,7 @@ const PSI_GROUPS = (PSI_INPUTS + 3u) / 4u;
 const PHI_GROUPS = (3u * MESSAGE + OWN_INPUTS + 3u) / 4u;
 
 // The packed weights of psi, phi and the skip. The host replaces MODEL_SPACE with `storage` or `uniform`.
-@group(0) @binding(31) var<MODEL_SPACE> model: array<vec4f, SKIP_FIRST + 4u * PHI_GROUPS + 1u>;
+@group(0) @binding(43) var<MODEL_SPACE> model: array<vec4f, SKIP_FIRST + 4u * PHI_GROUPS + 1u>;
 
 // Psi runs for every neighbour, so its weights are copied to workgroup memory if IS_STAGED.
 var<workgroup> staged_psi: array<vec4f, select(1u, PHI_FIRST, IS_STAGED)>;

@@ -24,7 +24,7 @@ fn network_type(species: u32) -> u32 {
 // radius.
 fn wall_as_neighbour(me: Particle) -> Neighbour {
     var wall = Neighbour();
-    wall.offset = params.radius * offset_to_wall(scales.arena, me.position);
+    wall.offset = offset_to_wall(scales.arena, me.position) / scales.per_radius;
     wall.distance_squared = dot(wall.offset, wall.offset);
     wall.species = PARTICLE_TYPES;
     return wall;
