@@ -5,8 +5,11 @@ use glam::DVec3;
 use super::Neighbour;
 use crate::keys::choices;
 
-/// The range of the distance to the wall. A particle outside the wall is at the least distance.
-const DISTANCES: [f64; 2] = [0.001, 0.999];
+/// A particle sees the wall within this fraction of the world's shortest side. If it saw it from everywhere, a network
+/// could learn where the recorded group happened to be.
+const REACH: f64 = 0.125;
+/// A particle that is nearer to the wall than this, in units of that reach, or outside it, sees it at this distance.
+const MIN_DISTANCE: f64 = 0.001;
 
 choices! {
     /// Where the wall is.
@@ -21,8 +24,8 @@ choices! {
 }
 
 impl Arena {
-    /// The nearest point of the wall, as a neighbour at rest of the type `species`. Animals see a wall from much
-    /// further than they see each other, so its offset is scaled: half the world's shortest side counts as one radius.
+    /// The nearest point of the wall, as a neighbour at rest of the type `species`, if it is within reach. Animals see
+    /// a wall from further than they see each other, so its offset is scaled: the reach counts as one radius.
     /// `size` is the world's, with a zero for z in 2D.
     pub(crate) fn wall(self, size: DVec3, position: DVec3, radius: f64, species: u32) -> Option<Neighbour> {
         let is_flat = size.z == 0.0;
@@ -42,7 +45,8 @@ impl Arena {
                 (outward.normalize(), (1.0 - scaled) * scaled / outward.length())
             }
         };
-        let offset = outward * radius * (distance / half.min_element()).clamp(DISTANCES[0], DISTANCES[1]);
-        Some(Neighbour { offset, velocity: DVec3::ZERO, species })
+        let in_radii = distance / (2.0 * REACH * half.min_element());
+        let offset = outward * radius * in_radii.max(MIN_DISTANCE);
+        (in_radii < 1.0).then_some(Neighbour { offset, velocity: DVec3::ZERO, species })
     }
 }

@@ -30,7 +30,7 @@ fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour
 
 fn finish(neighbours: Fold, me: Particle) -> Vector {
     var fold = neighbours;
-    if sees_wall() {
+    if sees_wall(me) {
         add_neighbour(&fold, me, wall_as_neighbour(me), PARTICLE_TYPES, true);
     }
     return rule_output(me, narrow(phi(widen(fold.velocity), with_gain(fold.sums), fold.count).output));

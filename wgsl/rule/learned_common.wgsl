@@ -20,8 +20,7 @@ fn network_type(species: u32) -> u32 {
     return select(species, 0u, PARTICLE_TYPES == 1u);
 }
 
-// The nearest point of the wall, as a neighbour that is at rest, has a type of its own, and is always within the
-// radius.
+// The nearest point of the wall, as a neighbour that is at rest and has a type of its own.
 fn wall_as_neighbour(me: Particle) -> Neighbour {
     var wall = Neighbour();
     wall.offset = offset_to_wall(scales.arena, me.position) / scales.per_radius;
@@ -30,8 +29,8 @@ fn wall_as_neighbour(me: Particle) -> Neighbour {
     return wall;
 }
 
-fn sees_wall() -> bool {
-    return HAS_WALL && scales.arena != NO_ARENA;
+fn sees_wall(me: Particle) -> bool {
+    return HAS_WALL && scales.arena != NO_ARENA && length(offset_to_wall(scales.arena, me.position)) < 1.0;
 }
 
 // Blends random unit vectors, of which each particle draws a new one every `noise_time`. It needs no state.

@@ -13,7 +13,7 @@ struct Found {
 }
 
 fn new_search(me: Particle) -> Search {
-    return Search(grid_spans(me.position), sees_wall());
+    return Search(grid_spans(me.position), sees_wall(me));
 }
 
 // The engine's loop would make a thread wait while the others run psi on candidates that are not its neighbours. With

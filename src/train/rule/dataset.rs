@@ -127,7 +127,9 @@ impl Dataset {
 
     /// The mean number of neighbours in those examples. The wall does not count.
     pub(super) fn mean_neighbours(&self) -> f64 {
-        let neighbours: usize = self.fitted().map(|sample| sample.others.len() - usize::from(self.has_wall)).sum();
+        let particle_types = self.types - u32::from(self.has_wall);
+        let others = self.fitted().flat_map(|sample| &sample.others);
+        let neighbours = others.filter(|other| !self.has_wall || other.species < particle_types).count();
         neighbours as f64 / self.fitted().count() as f64
     }
 

@@ -31,7 +31,7 @@ fn terms(example: &TrainingExample) -> [Vec3; TERMS] {
                 sums[hat + 1] += (place - hat as f32) * direction;
                 (HATS, [direction, q * direction, dv, q * dv].map(|term| term / count))
             } else {
-                (HATS + 4, [2, 6, 20, 60].map(|power| (1.0 - q).powi(power) * direction))
+                (HATS + 4, [0, 1, 3, 9].map(|power| (1.0 - q).powi(power) * direction))
             };
             sums[first..].iter_mut().zip(others).for_each(|(sum, term)| *sum += term);
         }
