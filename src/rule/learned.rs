@@ -28,7 +28,7 @@ settings! {
         /// Scales the rule to this radius. By default, it has the radius that it was trained with.
         pub radius: Option<f64> = number(LENGTH_RANGE).slider_range(1.0 / 128.0, 3.0 / 32.0),
         /// The kind of network to train if there is no weight file.
-        pub network: RuleNetwork = choice(RuleNetwork::Auto),
+        pub network: RuleNetwork = choice(RuleNetwork::Spline),
         /// Where the wall is, for a rule that was trained to see one.
         pub arena: Arena = choice(Arena::None),
         /// A force along the heading, as a multiple of the rule's typical force.

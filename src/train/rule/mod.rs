@@ -43,7 +43,7 @@ const MAX_UNGATED_ERROR: f64 = 0.05;
 /// rule's.
 const MAX_GATED_ERROR_RATIO: f64 = 0.85;
 const DEFAULT_ITERATIONS: u32 = 60;
-/// If the spline's held-out error is above this, perceptrons are trained too.
+/// If the spline's overall held-out error is above this, perceptrons are trained too.
 const MAX_SPLINE_ERROR: f64 = 0.03;
 /// A training with fewer steps than this would not get through a larger dataset often enough to gain from it.
 const MIN_STEPS_FOR_MORE_EXAMPLES: u32 = 1000;
@@ -67,6 +67,12 @@ impl Trained {
         self.errors.iter().map(|&(_, error)| if error.is_nan() { f64::INFINITY } else { error }).fold(0.0, f64::max)
     }
 
+    /// The RMS of the errors. The worst alone is too noisy to choose by: in a settled flock, it depends on a few examples.
+    fn overall_error(&self) -> f64 {
+        let mean_square = self.errors.iter().map(|(_, error)| error * error).sum::<f64>() / self.errors.len() as f64;
+        if mean_square.is_nan() { f64::INFINITY } else { mean_square.sqrt() }
+    }
+
     /// Formats the errors, for example as "0.012 scattered, 0.031 settled".
     pub(crate) fn describe(&self) -> String {
         self.errors.iter().map(|(kind, error)| format!("{error:.3} {kind}")).collect::<Vec<_>>().join(", ")
@@ -85,7 +91,7 @@ pub(crate) async fn train(
         RuleNetwork::Mlp => train_perceptrons(gpu, dataset, options, on_progress).await?,
         _ => train_spline(gpu, dataset, options, on_progress).await?,
     };
-    if options.network == RuleNetwork::Auto && options.gate.is_none() && best.worst_error() > MAX_SPLINE_ERROR {
+    if options.network == RuleNetwork::Auto && options.gate.is_none() && best.overall_error() > MAX_SPLINE_ERROR {
         let perceptrons = train_perceptrons(gpu, dataset, options, on_progress).await?;
         if perceptrons.worst_error() < best.worst_error() {
             best = perceptrons;
