@@ -22,8 +22,9 @@ pub(crate) struct Function<'a> {
     pub(crate) layers: Range<usize>,
     /// Whether an element is a `mat2x4f` of two samples. If not, it is a `vec4f` of one.
     pub(crate) takes_two: bool,
-    /// Whether the loops over outputs are unrolled too, which keeps a layer in registers but takes longer to compile.
-    pub(crate) is_unrolled: bool,
+    /// How many of a layer's two nested loops are unrolled, from the inside. Unrolling both keeps a layer in registers,
+    /// but takes longest to compile.
+    pub(crate) unrolled_loops: usize,
 }
 
 impl Network {
@@ -51,7 +52,7 @@ impl Network {
     }
 
     pub(crate) fn add_function(&self, mut shader: Shader, function: Function<'_>) -> Shader {
-        let Function { name, weight, layers: range, takes_two, is_unrolled } = function;
+        let Function { name, weight, layers: range, takes_two, unrolled_loops } = function;
         let [group, for_each_sample, add_product, activate] = match takes_two {
             true => ["mat2x4f", "for_both", "add_products", "activate_both"],
             false => ["vec4f", "vec4f", "add_product", "activate"],
@@ -62,8 +63,8 @@ impl Network {
             let prefix = format!("{name}_layer{index}");
             let first_weight: usize = layers[..index].iter().copied().map(packed_length).sum();
             let [inputs, outputs] = [layers[index].inputs, layers[index].outputs].map(|units| units.div_ceil(4));
-            let bounds = [("LAYER_INPUTS", inputs), ("not_unrolled(LAYER_OUTPUTS)", outputs)];
-            let source = wgsl!("nn/dense.wgsl").unrolled(&bounds[..1 + usize::from(is_unrolled)]);
+            let bounds = [("not_unrolled(LAYER_INPUTS)", inputs), ("not_unrolled(LAYER_OUTPUTS)", outputs)];
+            let source = wgsl!("nn/dense.wgsl").unrolled(&bounds[..unrolled_loops]);
             shader = shader.with(source.with_names(|word| match word {
                 "layer" => Some(prefix.clone()),
                 "layer_group" => Some(format!("{prefix}_group")),

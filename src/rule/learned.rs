@@ -228,9 +228,11 @@ fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
     // A software adapter or FXC would take too long to compile psi fully unrolled, and so would any driver for a psi
     // that is too large to stage.
     let is_unrolled = is_staged && !gpu.may_use_fxc();
-    let once = |name, weight, layers| Function { name, weight, layers, takes_two: false, is_unrolled: false };
+    let inner = usize::from(!gpu.may_use_fxc());
+    let unrolled_loops = inner + usize::from(is_unrolled);
+    let once = |name, weight, layers| Function { name, weight, layers, takes_two: false, unrolled_loops: inner };
     for (network, function) in [
-        (&rule.psi, Function { takes_two: true, is_unrolled, ..once("psi_middle", "psi_weight", 1..last) }),
+        (&rule.psi, Function { takes_two: true, unrolled_loops, ..once("psi_middle", "psi_weight", 1..last) }),
         (&rule.psi, once("psi_last", "psi_weight", last..depth)),
         (&rule.phi, once("phi", "phi_weight", 0..rule.phi.layers().len())),
         (&rule.skip, once("skip", "skip_weight", 0..1)),
@@ -240,7 +242,7 @@ fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
     let bounds = [
         ("COMPONENTS", rule.design.axes),
         ("not_unrolled(FIRST_GROUPS)", first_groups),
-        ("SUMMED_GROUPS", summed_groups),
+        ("not_unrolled(SUMMED_GROUPS)", summed_groups),
     ];
     let space = |name: &str| (name == "MODEL_SPACE").then(|| if is_uniform { "uniform" } else { "storage" }.to_owned());
     let rule = wgsl!("rule/deep_sets.wgsl").unrolled(&bounds[..if is_unrolled { 3 } else { 1 }]).with_names(space);

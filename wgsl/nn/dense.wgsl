@@ -7,7 +7,7 @@
 fn layer_group(inputs: array<GROUP, LAYER_INPUTS>, group: u32) -> GROUP {
     let row = FIRST_WEIGHT + group * (4u * LAYER_INPUTS + 1u);
     var sum = FOR_EACH_SAMPLE(weight(row + 4u * LAYER_INPUTS));
-    for (var k = 0u; k < LAYER_INPUTS; k++) { let at = row + 4u * k; sum = ADD_PRODUCT(sum, mat4x4f(weight(at), weight(at + 1u), weight(at + 2u), weight(at + 3u)), inputs[k]); } // unrolled
+    for (var k = 0u; k < not_unrolled(LAYER_INPUTS); k++) { let at = row + 4u * k; sum = ADD_PRODUCT(sum, mat4x4f(weight(at), weight(at + 1u), weight(at + 2u), weight(at + 3u)), inputs[k]); } // unrolled
     if IS_HIDDEN {
         sum = ACTIVATE(sum);
     }

@@ -88,7 +88,9 @@ struct Pooled {
 }
 
 fn pool(me: Particle, frame: mat3x3f) -> Pooled {
-    var pooled = Pooled();
+    // FXC cannot index an array inside a struct by a variable, so these are separate until the end.
+    var means: array<vec4f, SUMMED_GROUPS>;
+    var count = 0.0;
     var search = new_search(me);
     loop {
         let one = next_neighbour(&search, me);
@@ -101,11 +103,11 @@ fn pool(me: Particle, frame: mat3x3f) -> Pooled {
         for (var g = 0u; g < not_unrolled(FIRST_GROUPS); g++) { first[g] = first_layer_group(g, seen[0], seen[1]); } // unrolled
         var units = psi_middle(first);
         let weight = f32(other.exists);
-        for (var g = 0u; g < SUMMED_GROUPS; g++) { pooled.means[g] += units[g][0] + weight * units[g][1]; } // unrolled
-        pooled.count += 1.0 + weight;
+        for (var g = 0u; g < not_unrolled(SUMMED_GROUPS); g++) { means[g] += units[g][0] + weight * units[g][1]; } // unrolled
+        count += 1.0 + weight;
     }
-    for (var g = 0u; g < SUMMED_GROUPS; g++) { pooled.means[g] /= max(pooled.count, 1.0); } // unrolled
-    return pooled;
+    for (var g = 0u; g < not_unrolled(SUMMED_GROUPS); g++) { means[g] /= max(count, 1.0); } // unrolled
+    return Pooled(means, count);
 }
 
 // The engine's loop has nothing to do but check that the particle is not too crowded.
