@@ -97,7 +97,11 @@ fn pool(me: Particle, frame: mat3x3f) -> Pooled {
         if !one.exists {
             break;
         }
-        let other = next_neighbour(&search, me);
+        // FXC takes too long to compile a second copy of the search.
+        var other = Found();
+        if !SMALL_KERNEL {
+            other = next_neighbour(&search, me);
+        }
         let seen = array(see_neighbour(me, frame, one.other), see_neighbour(me, frame, other.other));
         var first: array<mat2x4f, FIRST_GROUPS>;
         for (var g = 0u; g < not_unrolled(FIRST_GROUPS); g++) { first[g] = first_layer_group(g, seen[0], seen[1]); } // unrolled
