@@ -15,6 +15,8 @@ pub(crate) enum AdapterKind {
     Fxc,
     /// An adapter that runs on the CPU.
     Software,
+    /// The same on DirectX 12 without DXC.
+    SoftwareFxc,
     /// A GPU with every fast path.
     Fast,
     /// A GPU whose driver chooses the size of each kernel's subgroups, as Apple's, AMD's and Intel's do.
@@ -22,13 +24,15 @@ pub(crate) enum AdapterKind {
 }
 
 impl AdapterKind {
-    pub(crate) const ALL: [Self; 5] = [Self::Plain, Self::Fxc, Self::Software, Self::Fast, Self::VaryingSubgroups];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Plain, Self::Fxc, Self::Software, Self::SoftwareFxc, Self::Fast, Self::VaryingSubgroups];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Plain => "plain",
             Self::Fxc => "fxc",
             Self::Software => "software",
+            Self::SoftwareFxc => "software-fxc",
             Self::Fast => "fast",
             Self::VaryingSubgroups => "varying-subgroups",
         }
@@ -40,7 +44,9 @@ impl Gpu {
     pub(crate) fn noop(kind: AdapterKind) -> Result<Self> {
         let mut descriptor = wgpu::DeviceDescriptor::default();
         let fast_paths = match kind {
-            AdapterKind::Plain | AdapterKind::Fxc | AdapterKind::Software => FastPaths::default(),
+            AdapterKind::Plain | AdapterKind::Fxc | AdapterKind::Software | AdapterKind::SoftwareFxc => {
+                FastPaths::default()
+            }
             AdapterKind::Fast => {
                 FastPaths { subgroups: Some([32, 32]), matrix_units: Some(MatrixUnits { tile: 16, lanes: 32 }) }
             }
@@ -54,9 +60,9 @@ impl Gpu {
         fast_paths.add_to_descriptor(&mut descriptor);
         let (device, queue) = wgpu::Device::noop(&descriptor);
         let mut info = device.adapter_info();
-        info.device_type =
-            if kind == AdapterKind::Software { wgpu::DeviceType::Cpu } else { wgpu::DeviceType::DiscreteGpu };
-        if kind == AdapterKind::Fxc {
+        let is_software = matches!(kind, AdapterKind::Software | AdapterKind::SoftwareFxc);
+        info.device_type = if is_software { wgpu::DeviceType::Cpu } else { wgpu::DeviceType::DiscreteGpu };
+        if matches!(kind, AdapterKind::Fxc | AdapterKind::SoftwareFxc) {
             info.backend = wgpu::Backend::Dx12;
         }
         let gpu = Self(Arc::new(Inner {

@@ -218,6 +218,7 @@ fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
         .add_to(shader, rule.message())
         .constant("PLAIN", rule.design.plain)
         .constant("IS_STAGED", is_staged)
+        .constant("TAKES_TWO", !gpu.may_use_fxc())
         .constant("HAS_HIDDEN", depth > 1)
         .constant("FIRST_GROUPS", format!("{first_groups}u"))
         .constant("SUMMED_GROUPS", format!("{summed_groups}u"))

@@ -142,10 +142,10 @@ def covering_subset(kernels: list[Kernel]) -> list[Kernel]:
     """Greedily picks kernels until they cover every line of HLSL, ignoring the numbers in naga's names."""
     unseen = {kernel: set(re.sub(r"_e?\d+", "", kernel.hlsl.read_text()).splitlines()) for kernel in kernels}
     chosen = []
-    while any(unseen.values()):
+    while unseen:
         chosen.append(max(unseen, key=lambda kernel: len(unseen[kernel])))
         seen = unseen.pop(chosen[-1])
-        unseen = {kernel: lines - seen for kernel, lines in unseen.items()}
+        unseen = {kernel: left for kernel, lines in unseen.items() if (left := lines - seen)}
     return chosen
 
 
@@ -169,11 +169,12 @@ def main() -> None:
     kernels = [Kernel(Path(row["hlsl"]), row["entry"], row["fxc"]) for row in rows if "hlsl" in row]
     outcomes.append(report(f"naga writes HLSL and MSL for {len(kernels)} distinct kernels", faults_in(rows)))
 
-    outcomes.append(check_hlsl("dxc", kernels, tools))
     # Under FXC the engine composes no fast path, and no unrolled network.
     for_fxc = [kernel for kernel in kernels if kernel.needs_fxc]
-    # FXC needs a quarter of an hour of CPU time for all kernels, and most differ by only a few lines.
-    outcomes.append(check_hlsl("fxc", for_fxc if os.environ.get("FULL_SIZE") else covering_subset(for_fxc), tools))
+    for name, all_kernels in [("dxc", kernels), ("fxc", for_fxc)]:
+        # All kernels need half an hour of CPU time, and most differ by only a few lines.
+        chosen = all_kernels if os.environ.get("FULL_SIZE") else covering_subset(all_kernels)
+        outcomes.append(check_hlsl(name, chosen, tools))
     sys.exit(0 if kernels and all(outcomes) else 1)
 
 

@@ -39,9 +39,8 @@ fn translate_file(path: &Path, to: &Path, seen: &mut HashSet<(String, bool)>) ->
         return Ok(());
     }
     let is_checked = !text.starts_with("// Run-time checks: off");
-    // DirectX 12 has a software adapter too, so FXC may also get the kernels for software adapters.
     let adapters = text.lines().find_map(|line| line.strip_prefix("// Adapters:"));
-    let needs_fxc = adapters.is_none_or(|kinds| kinds.contains("fxc") || kinds.contains("software"));
+    let needs_fxc = adapters.is_none_or(|kinds| kinds.contains("fxc"));
     for entry in &whole.entry_points {
         let point = (ShaderStage::Compute, entry.name.as_str());
         let (module, info) = pipeline_constants::process_overrides(&whole, &info, Some(point), &Default::default())?;

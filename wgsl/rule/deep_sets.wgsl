@@ -1,6 +1,6 @@
 // A learned rule with two perceptrons. The formula is in src/nn/deep_sets.rs. The host adds the functions `psi_middle`,
-// `psi_last`, `phi` and `skip`, and defines IS_STAGED, PHI_FIRST and SKIP_FIRST. It also defines the widths of psi's first
-// layer and of the inputs of its last, FIRST_GROUPS and SUMMED_GROUPS, and whether those are two layers, HAS_HIDDEN.
+// `psi_last`, `phi` and `skip`, and defines IS_STAGED, TAKES_TWO, PHI_FIRST and SKIP_FIRST. It also defines the widths of
+// psi's first layer and of the inputs of its last, FIRST_GROUPS and SUMMED_GROUPS, and whether those are two layers, HAS_HIDDEN.
 //
 // Nearly all the time goes to psi, so it does as little for each neighbour as it can:
 // - It takes two neighbours at a time, because loading a weight costs more than using it.
@@ -99,7 +99,7 @@ fn pool(me: Particle, frame: mat3x3f) -> Pooled {
         }
         // FXC takes too long to compile a second copy of the search.
         var other = Found();
-        if !SMALL_KERNEL {
+        if TAKES_TWO {
             other = next_neighbour(&search, me);
         }
         let seen = array(see_neighbour(me, frame, one.other), see_neighbour(me, frame, other.other));
