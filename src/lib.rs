@@ -23,6 +23,8 @@
 //! | load from memory | [`Scene::from_bytes`], [`Scene::add_file`], [`Snapshot::from_bytes`] |
 //! | read results without waiting | [`Pending`], [`simulation::Monitor`] |
 //! | write video and data | [`runner`] |
+//! | take changes from a controller | [`osc`], [`Simulation::add_cue`] |
+//! | prepare a scene for a web page | [`bundle`] |
 //! | train a field or a rule | [`train`] |
 //! | compare, discover or sweep | [`experiment`] |
 //!
@@ -31,6 +33,7 @@
 
 pub mod analysis;
 pub mod bench;
+pub mod bundle;
 mod engine;
 mod error;
 pub mod experiment;
@@ -42,6 +45,7 @@ mod grid;
 pub mod io;
 pub mod keys;
 mod nn;
+pub mod osc;
 mod particle;
 mod progress;
 mod random;

@@ -4,7 +4,7 @@
 //! on dry-run devices. These run nothing, and only record the shaders that they are asked to compile.
 //! `scripts/check-ports` fails if a file under `wgsl/` appears in none of the results.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -24,6 +24,7 @@ use crate::rule::{NeighbourAttributes, RuleKind};
 use crate::settings::ColourBy;
 use crate::shape::Shape;
 use crate::simulation::{AssetCache, Assets, Beside, Loaded};
+use crate::stack::with_large_stack;
 use crate::train::{self, field};
 use crate::{Domain, Gpu, Grid, NeuralField, Points, Renderer, Result, Scene, Value};
 
@@ -54,31 +55,18 @@ type Catalogue = BTreeMap<String, String>;
 
 /// Returns the WGSL of every shader, keyed by a file name. It needs no GPU.
 pub fn all() -> Result<BTreeMap<String, String>> {
-    let mut adapters: HashMap<Shader, BTreeSet<&str>> = HashMap::new();
     let shape = Shape::text("I", None)?;
     let request = field::Request::default();
     let dataset = field::dataset(&shape, &shape.pair(&request.sampling)?, &request, Form::Field, false);
-    for kind in AdapterKind::ALL {
-        let gpu = Gpu::noop(kind)?;
-        let mut renderer = Renderer::new(&gpu, [256, 256])?;
-        field::Trainer::new(&gpu, &dataset)?;
-        for axes in [2, 3] {
-            for design in designs(axes) {
-                train::rule::compile(&gpu, &untrained(design))?;
-            }
-            for rule in perceptrons(axes) {
-                train::rule::sets::compile(&gpu, &rule)?;
-            }
-            let variants = variants(axes, &dataset.field)?;
-            let of_scenes = variants.iter().flat_map(|variant| setups(variant, axes));
-            for (setup, look) in of_scenes.chain([setup_with_passes(axes)?]) {
-                exercise(&gpu, setup, &look, &mut renderer)?;
-                // Collect the shaders now, because a device drops a user rule's shaders when it compiles the
-                // next user rule.
-                for shader in gpu.shaders() {
-                    adapters.entry(shader).or_default().insert(kind.name());
-                }
-            }
+    let of_each_kind = std::thread::scope(|scope| {
+        let dataset = &dataset;
+        let threads = AdapterKind::ALL.map(|kind| scope.spawn(move || with_large_stack(|| shaders_of(kind, dataset))));
+        threads.map(|thread| thread.join().expect("composing shaders does not panic"))
+    });
+    let mut adapters: HashMap<Shader, BTreeSet<&str>> = HashMap::new();
+    for (kind, shaders) in AdapterKind::ALL.into_iter().zip(of_each_kind) {
+        for shader in shaders? {
+            adapters.entry(shader).or_default().insert(kind.name());
         }
     }
     let mut catalogue = Catalogue::new();
@@ -88,6 +76,30 @@ pub fn all() -> Result<BTreeMap<String, String>> {
     }
     add_exported(&mut catalogue, dataset.field)?;
     Ok(catalogue)
+}
+
+/// Every shader that one kind of adapter gets.
+fn shaders_of(kind: AdapterKind, dataset: &field::Dataset) -> Result<HashSet<Shader>> {
+    let mut shaders = HashSet::new();
+    let gpu = Gpu::noop(kind)?;
+    let mut renderer = Renderer::new(&gpu, [256, 256])?;
+    field::Trainer::new(&gpu, dataset)?;
+    for axes in [2, 3] {
+        for design in designs(axes) {
+            train::rule::compile(&gpu, &untrained(design))?;
+        }
+        for rule in perceptrons(axes) {
+            train::rule::sets::compile(&gpu, &rule)?;
+        }
+        let variants = variants(axes, &dataset.field)?;
+        let of_scenes = variants.iter().flat_map(|variant| setups(variant, axes));
+        for (setup, look) in of_scenes.chain([setup_with_passes(axes)?]).chain(setups_with_scenery(&gpu, axes)?) {
+            exercise(&gpu, setup, &look, &mut renderer)?;
+            // Collect the shaders now, because a device drops a user rule's shaders when it compiles the next user rule.
+            shaders.extend(gpu.shaders());
+        }
+    }
+    Ok(shaders)
 }
 
 /// Adds a shader. The checksum in the file name distinguishes shaders that have the same subject.
@@ -136,8 +148,9 @@ fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
     let mut variants = Vec::new();
     for &kind in RuleKind::ALL {
         let with_kind = |keys: &str| format!("rule.kind = '{}'\n{keys}", kind.name());
-        let mut add =
-            |own, keys: &str| variants.push(Variant { assets: Assets { own, beside: None }, keys: with_kind(keys) });
+        let mut add = |own, keys: &str| {
+            variants.push(Variant { assets: Assets { own, ..Assets::default() }, keys: with_kind(keys) })
+        };
         match kind {
             RuleKind::Learned => {
                 for design in designs(axes) {
@@ -170,7 +183,7 @@ fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
         }
     }
     let recording = Recording { axes, particles: 64, positions: vec![DVec3::ZERO; 3 * 64] };
-    let assets = Assets { own: Loaded::Nothing, beside: Some(Beside::Tracks(Arc::new(recording))) };
+    let assets = Assets { beside: Some(Beside::Tracks(Arc::new(recording))), ..Assets::default() };
     variants.push(Variant { assets, keys: "rule.kind = 'none'".to_owned() });
     Ok(variants)
 }
@@ -197,6 +210,16 @@ fn setup_with_passes(axes: usize) -> Result<(Setup, Look)> {
     let scene = Scene::parse(&world_keys(axes))?;
     let rule = Arc::new(ThreePasses(NeighbourAttributes::Velocities));
     Ok((Setup::new(scene.shared_settings(), rule), Look::new(&scene.settings().view)))
+}
+
+/// A target and obstacles have passes of their own, which only depend on the particles' attributes.
+fn setups_with_scenery(gpu: &Gpu, axes: usize) -> Result<Vec<(Setup, Look)>> {
+    let setup = |keys: &str| {
+        let scenery = "target.text = 'I'\nobstacle = [{ opacity = 1 }]";
+        let scene = Scene::parse(&format!("{}\n{scenery}\n{keys}", world_keys(axes)))?;
+        Ok((AssetCache::default().assets(gpu, &scene)?.setups(&scene)?.0, Look::new(&scene.settings().view)))
+    };
+    ["rule.kind = 'boids'", "rule.kind = 'none'\nemitter = [{ rate = 1 }]"].into_iter().map(setup).collect()
 }
 
 /// Runs every engine operation that the viewer, the command line or the library can ask for.

@@ -3,9 +3,11 @@
 //! [`Engine::prepare`] does everything that can fail, and changes nothing. [`Engine::commit`] cannot
 //! fail. A caller with two engines prepares both before it commits either.
 
+use std::sync::Arc;
+
 use super::edit::Editor;
 use super::tables::Tables;
-use super::{Engine, Plan, Setup, State, Step};
+use super::{Engine, Plan, Setup, State, Step, obstacles, target};
 use crate::gpu::{Dispatch, Gpu, Recorder};
 use crate::rule::{InitialState, Table};
 use crate::{Error, Result};
@@ -63,6 +65,18 @@ impl Engine {
         if let StepChange::Rebuild(rebuilt) = &step {
             let (tables, step) = &**rebuilt;
             edits.extend(rule_placement(gpu, &setup, &state, tables, step, self.state.count)?);
+        }
+        let tables = if let StepChange::Rebuild(rebuilt) = &step { &rebuilt.0 } else { &self.tables };
+        let given_obstacles = &setup.settings.obstacles;
+        if setup.obstacles.is_some() && *given_obstacles != self.setup.settings.obstacles {
+            let count = given_obstacles.len();
+            edits.push(obstacles::dispatch(gpu, "particles_push_out", &state, count, &tables.bindings())?);
+        }
+        if let Some(goals) = &tables.goals {
+            let keeps_goals = self.tables.goals.as_ref().is_some_and(|earlier| Arc::ptr_eq(earlier, goals));
+            if !keeps_goals || setup.starts_pulling(&self.setup) {
+                edits.extend(target::assignment(gpu, &state, goals, &tables.bindings())?);
+            }
         }
 
         // Empty slots are dropped first, so the highest ids may still be in use.

@@ -12,6 +12,7 @@ mod edit;
 mod emitter;
 mod faults;
 mod forces;
+mod obstacles;
 mod packing;
 mod plan;
 mod probe;
@@ -22,6 +23,7 @@ mod sorting;
 mod state;
 mod step;
 mod tables;
+mod target;
 #[cfg(test)]
 mod tests;
 
@@ -35,6 +37,7 @@ use edit::Editor;
 pub(crate) use edit::Stroke;
 pub(crate) use emitter::Pool;
 use faults::Faults;
+pub(crate) use obstacles::Outlines;
 use packing::writing_shader;
 use plan::Plan;
 pub(crate) use plan::rule_library;
@@ -44,6 +47,7 @@ pub(crate) use setup::{Setup, StepParams, World};
 pub(crate) use state::State;
 use step::Step;
 use tables::Tables;
+pub(crate) use target::Landing;
 
 use crate::gpu::{Buffer, Dispatch, Gpu, Pending, Readback, Recorder};
 use crate::grid::{self, Lattice};
@@ -63,6 +67,7 @@ pub(crate) struct Progress {
     pub(crate) elapsed: f64,
     /// A new particle's id is its slot plus this, which is zero unless a file skipped some ids.
     pub(crate) id_gap: u32,
+    pub(crate) landing: Landing,
 }
 
 /// The particles on the GPU, and the step that advances them under a [`Setup`].
@@ -86,8 +91,19 @@ impl Engine {
         let engine = Self::new(gpu, setup, state, Progress::default(), Pool::default())?;
         let initialise = engine.editor().initialise(0)?;
         let placement = engine.rule_placement()?;
-        engine.submit_edits(std::iter::once(initialise).chain(placement))?;
+        let scatter = engine.setup.obstacles.as_ref().map(|_| {
+            let count = engine.setup.settings.obstacles.len();
+            obstacles::dispatch(gpu, "particles_scatter_out", &engine.state, count, &engine.tables.bindings())
+        });
+        engine.submit_edits(std::iter::once(initialise).chain(placement).chain(scatter.transpose()?))?;
+        engine.assign_goals()?;
         Ok(engine)
+    }
+
+    /// Gives every particle a goal in the target, if there is one.
+    pub(crate) fn assign_goals(&self) -> Result<()> {
+        let Some(goals) = &self.tables.goals else { return Ok(()) };
+        self.submit_edits(target::assignment(&self.gpu, &self.state, goals, &self.tables.bindings())?)
     }
 
     /// Creates an engine with these particles, in this order. They must have the setup's layout, and types that the
@@ -200,6 +216,7 @@ impl Engine {
             self.crowding.set_pending(sampler.request(&self.gpu, recorder), self.progress.steps);
         }
         recorder.end_span();
+        self.progress.landing = self.progress.landing.advanced(&self.setup, self.tables.goals.as_deref());
         self.progress.steps += 1;
         self.progress.elapsed += self.setup.settings.motion.dt;
     }
@@ -292,6 +309,11 @@ impl Engine {
     /// The step in which each particle was last reborn, by its id modulo the count, if the scene has rebirth.
     pub(crate) fn rebirth_steps(&self) -> Option<&Buffer> {
         self.tables.rebirth_steps.as_ref().map(|(buffer, _)| buffer)
+    }
+
+    /// The buffers that `wgsl/engine/obstacle_shapes.wgsl` reads, among others.
+    pub(crate) fn table_bindings(&self) -> Vec<(&'static str, &Buffer)> {
+        self.tables.bindings()
     }
 
     /// Requests the pool's counters of births.

@@ -20,9 +20,9 @@ pub(super) fn tail_words(layout: &Layout) -> usize {
 /// For each word of a tail in the layout `new`, the index of the same value in the layout `old`, if it has one.
 pub(super) fn word_sources(old: &Layout, new: &Layout) -> Vec<Option<usize>> {
     let plain = base_words(new);
-    let old_columns = old.columns();
-    let source = |column: &String| Some(plain + old_columns.iter().position(|old| old == column)?);
-    let mut sources: Vec<_> = (0..plain).map(Some).chain(new.columns().iter().map(source)).collect();
+    let old_columns = old.words();
+    let source = |column| Some(plain + old_columns.iter().position(|old| *old == column)?);
+    let mut sources: Vec<_> = (0..plain).map(Some).chain(new.words().into_iter().map(source)).collect();
     sources.resize(tail_words(new), None);
     sources
 }
@@ -73,10 +73,14 @@ pub(super) fn unpack(layout: &Layout, heads: &[[u32; 4]], tails: &[u32]) -> Part
 pub(super) fn reading_shader(layout: &Layout) -> Shader {
     let mut pack = String::new();
     let mut unpack = String::new();
-    for (index, float) in layout.attributes().iter().flat_map(wgsl_floats).enumerate() {
+    let floats = layout
+        .attributes()
+        .iter()
+        .flat_map(|attribute| wgsl_floats(attribute).into_iter().map(|float| (float, attribute.scalar.wgsl_name())));
+    for (index, (float, scalar)) in floats.enumerate() {
         let word = format!("attributes[{}].{}", index / 2, ["x", "y"][index % 2]);
         let _ = write!(pack, "{word} = bitcast<u32>(particle.{float}); ");
-        let _ = write!(unpack, "particle.{float} = bitcast<f32>(packed.{word}); ");
+        let _ = write!(unpack, "particle.{float} = bitcast<{scalar}>(packed.{word}); ");
     }
     let fields: String = layout.extra_attributes().map(Attribute::wgsl_field).collect();
     let particle = wgsl!("engine/particle.wgsl")

@@ -24,6 +24,8 @@ pub(super) struct Plan {
     pub(super) watches_crowding: bool,
     /// Whether the force pass counts the particles in each cell for the next step's counting sort.
     pub(super) counts_ahead: bool,
+    /// Whether the step ends with a pass for obstacles.
+    pub(super) has_obstacles: bool,
     /// Advances the step's state, and copies the particles into cell order.
     pub(super) begin: Shader,
     /// The rule's passes before the force pass.
@@ -43,9 +45,12 @@ impl Plan {
             SortMethod::Auto => SortMethod::Counting,
             chosen => chosen,
         };
-        // Births change the particles after the force pass, and a probe's force pass does not write the next state.
+        // Births, a target and obstacles change the particles after the force pass, and a probe's force pass does not
+        // write the next state.
         let counts_ahead = sort == SortMethod::Counting
             && !setup.layout.has_lifetime()
+            && setup.target.is_none()
+            && setup.obstacles.is_none()
             && setup.step_params.probing == 0
             && gpu.limits().max_storage_buffers_per_shader_stage >= BUFFERS_TO_COUNT_AHEAD;
 
@@ -75,7 +80,8 @@ impl Plan {
             force = force.with(wgsl!("engine/without_neighbours.wgsl"));
         }
         let force = rule.add_with_interface(force, gpu);
-        Ok(Self { lattice, sort, watches_crowding, counts_ahead, begin, passes, force })
+        let has_obstacles = setup.obstacles.is_some();
+        Ok(Self { lattice, sort, watches_crowding, counts_ahead, has_obstacles, begin, passes, force })
     }
 }
 
@@ -122,6 +128,7 @@ fn with_integration(shader: Shader, output: RuleOutput, has_rebirth: bool) -> Sh
     shader
         .constant("SETS_VELOCITY", output == RuleOutput::Velocity)
         .with(wgsl!("engine/forces.wgsl"))
+        .with(wgsl!("engine/boundary.wgsl"))
         .with(wgsl!("engine/integrate.wgsl"))
         .with(rebirth)
 }

@@ -38,6 +38,11 @@ impl Rebirth {
         (chance > 0.0).then_some(Self { chance, neighbours: given.neighbours as f32, salt: SALT })
     }
 
+    /// The same kernels and buffers, but no particle is reborn.
+    pub(super) fn paused(self) -> Self {
+        Self { chance: 0.0, ..self }
+    }
+
     /// The CPU reference of `maybe_reborn`: the new position and velocity of `me`, if it is reborn in
     /// the step after `steps_done`. `neighbours` is `None` under a rule that sees none.
     pub(super) fn reference(

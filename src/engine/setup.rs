@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::Rebirth;
 use super::emitter::Emitter;
 use super::forces::Forces;
+use super::{Outlines, Rebirth};
 use crate::Result;
 use crate::gpu::{Gpu, shared_struct};
 use crate::grid::{Domain, Lattice};
@@ -14,6 +14,7 @@ use crate::keys::MAX_SPECIES;
 use crate::particle::{Attribute, Layout};
 use crate::rule::{InitialState, Rule};
 use crate::settings::{self, Boundary, Settings, to_vec3};
+use crate::shape::TargetPicture;
 
 /// By default, each particle may test at least this many candidate neighbours, however many particles there are.
 const MIN_ALLOWANCE: u64 = 16_384;
@@ -70,6 +71,7 @@ shared_struct! {
         has_frictions: u32,
         species: u32,
         emitters: u32,
+        obstacles: u32,
     }
 }
 
@@ -86,7 +88,11 @@ pub(crate) struct Setup {
     pub(crate) forces: Forces,
     pub(crate) emitters: Vec<Emitter>,
     pub(crate) rebirth: Option<Rebirth>,
-    /// The attributes that the emitters and the rule declare.
+    /// The picture of the scene's target. A setup for training or for a search has none, and no obstacles.
+    pub(crate) target: Option<Arc<TargetPicture>>,
+    /// The outlines of the scene's obstacles, if it has any obstacles.
+    pub(crate) obstacles: Option<Arc<Outlines>>,
+    /// The attributes that the emitters, the rule and the target declare.
     pub(crate) layout: Layout,
     /// The particles are divided evenly among this many independent worlds.
     pub(crate) worlds: u32,
@@ -120,16 +126,43 @@ impl Setup {
             has_frictions: motion.frictions.is_some().into(),
             species: rule.species().unwrap_or(MAX_SPECIES),
             emitters: emitters.len() as u32,
+            obstacles: settings.obstacles.len() as u32,
         };
         // A rule that places its own particles would only put the reborn ones back.
         let rebirth = Rebirth::new(&settings.rebirth).filter(|_| rule.initial_state() != InitialState::Own);
         let lifetime = Attribute::LIFETIME.into_iter().filter(|_| !emitters.is_empty());
         let layout = Layout::plain(world.axes).with(lifetime).with(rule.attributes());
         let forces = Forces::new(&settings, &world);
-        Self { layout, settings, rule, world, step_params, forces, emitters, rebirth, worlds: 1 }
+        Self {
+            layout,
+            settings,
+            rule,
+            world,
+            step_params,
+            forces,
+            emitters,
+            rebirth,
+            target: None,
+            obstacles: None,
+            worlds: 1,
+        }
     }
 
-    /// The same settings under another rule.
+    /// Adds the target and the obstacles that the settings describe.
+    pub(crate) fn with_scenery(self, target: Option<Arc<TargetPicture>>, outlines: Arc<Outlines>) -> Self {
+        let of_target = Attribute::COLOUR.into_iter().chain([Attribute::GOAL]).filter(|_| target.is_some());
+        // A reborn particle would jump out of the picture.
+        let is_pulled = target.is_some() && self.settings.target.pull > 0.0;
+        Self {
+            layout: self.layout.with(of_target),
+            rebirth: self.rebirth.map(|rebirth| if is_pulled { rebirth.paused() } else { rebirth }),
+            obstacles: Some(outlines).filter(|_| !self.settings.obstacles.is_empty()),
+            target,
+            ..self
+        }
+    }
+
+    /// The same settings under another rule, with no target and no obstacles.
     pub(crate) fn with_rule(&self, rule: Arc<dyn Rule>) -> Self {
         Self::new(self.settings.clone(), rule)
     }

@@ -1,9 +1,10 @@
-//! The dispatches of one step: hash, sort, cell ranges, the rule's passes, force, and births.
+//! The dispatches of one step: hash, sort, cell ranges, the rule's passes, force, births, the target and obstacles.
 
 use super::crowding::CrowdingSampler;
 use super::emitter::Births;
 use super::sorting::Sorting;
-use super::{Plan, Setup, State};
+use super::target::Pull;
+use super::{Plan, Setup, State, obstacles};
 use crate::Result;
 use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder};
 use crate::grid::Counts;
@@ -20,8 +21,31 @@ pub(super) struct Step {
     /// Each of the rule's passes, with its name.
     passes: Vec<(&'static str, Dispatch)>,
     force: Dispatch,
-    births: Option<Births>,
+    ending: Ending,
     pub(super) crowding: Option<CrowdingSampler>,
+}
+
+/// What follows the force pass. A probe has none of it.
+#[derive(Debug, Default)]
+struct Ending {
+    births: Option<Births>,
+    target: Option<Pull>,
+    obstacles: Option<Dispatch>,
+}
+
+impl Ending {
+    /// `sorted` is the copy of the particles that the force pass reads, if it has one.
+    fn new(gpu: &Gpu, setup: &Setup, state: &State, sorted: Option<&State>, shared: &Bindings<'_>) -> Result<Self> {
+        if setup.step_params.probing == 1 {
+            return Ok(Self::default());
+        }
+        let collide = || obstacles::dispatch(gpu, "particles_collide", state, setup.settings.obstacles.len(), shared);
+        Ok(Self {
+            births: state.layout.has_lifetime().then(|| Births::new(gpu, state, shared)).transpose()?,
+            target: setup.target.is_some().then(|| Pull::new(gpu, state, sorted, shared)).transpose()?,
+            obstacles: setup.obstacles.is_some().then(collide).transpose()?,
+        })
+    }
 }
 
 impl Step {
@@ -34,17 +58,15 @@ impl Step {
         [state, next]: [&State; 2],
         shared: &Bindings<'_>,
     ) -> Result<Self> {
-        let is_probe = !state.is(next);
         let counts = Counts::Empty;
-        let has_births = state.layout.has_lifetime() && !is_probe;
-        let births = has_births.then(|| Births::new(gpu, state, shared)).transpose()?;
         let Some(lattice) = plan.lattice else {
             let per_thread = setup.rule.particles_per_thread();
             let bindings = [shared, &next.to_write()].concat();
             let force = gpu.dispatch(&plan.force, "particles_move", &bindings, state.count.div_ceil(per_thread))?;
             let force = force.with_work(setup.rule.work() * f64::from(per_thread));
             let begin = gpu.dispatch(&plan.begin, "step_state_advance", shared, 1)?;
-            return Ok(Self { plan, sorting: None, counts, begin, passes: Vec::new(), force, births, crowding: None });
+            let ending = Ending::new(gpu, setup, state, None, shared)?;
+            return Ok(Self { plan, sorting: None, counts, begin, passes: Vec::new(), force, ending, crowding: None });
         };
 
         let sorting = Sorting::new(gpu, plan.sort, setup.world.domain(), lattice, state)?;
@@ -69,7 +91,8 @@ impl Step {
         let force = force.with_work(setup.rule.work() * lattice.max_candidates());
         let crowding = plan.watches_crowding.then(|| CrowdingSampler::new(gpu, sorting.starts(), lattice.total));
         let crowding = crowding.transpose()?;
-        Ok(Self { plan, sorting: Some(sorting), counts, begin, passes, force, births, crowding })
+        let ending = Ending::new(gpu, setup, state, Some(&sorted), shared)?;
+        Ok(Self { plan, sorting: Some(sorting), counts, begin, passes, force, ending, crowding })
     }
 
     /// The dispatch that copies a probe's outputs from `probed`, which is in cell order, back to the order of the
@@ -110,8 +133,15 @@ impl Step {
         for (pass, dispatch) in &self.passes {
             recorder.run(name(pass), [dispatch]);
         }
-        recorder.run(name("force"), [&self.force]);
-        recorder.run(name("force"), self.births.iter().flat_map(Births::dispatches));
+        let Ending { births, target, obstacles } = &self.ending;
+        recorder.run(name("force"), target.iter().flat_map(|target| &target.keep).chain([&self.force]));
+        recorder.run(name("force"), births.iter().flat_map(Births::dispatches));
+        if let Some(target) = target {
+            recorder.run(name("target"), [&target.pull]);
+        }
+        if let Some(obstacles) = obstacles {
+            recorder.run(name("obstacles"), [obstacles]);
+        }
         if self.plan.counts_ahead {
             self.counts = Counts::Current;
         }

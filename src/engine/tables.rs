@@ -1,11 +1,15 @@
-//! The small buffers that a step binds in addition to the particles.
+//! The buffers that a step binds in addition to the particles.
+
+use std::sync::Arc;
 
 use glam::Vec3;
 
+use super::target::TargetParams;
 use super::{BrushInput, Faults, PointerInput, Pool, Setup, StepParams};
 use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, shared_struct};
 use crate::keys::MAX_SPECIES;
 use crate::rule::Table;
+use crate::shape::Goals;
 
 shared_struct! {
     /// `StepState` in `wgsl/engine/step_params.wgsl`.
@@ -15,10 +19,11 @@ shared_struct! {
         pointer: Vec3,
         is_pressed: u32,
         pointer_velocity: Vec3,
+        has_pointer: u32,
     }
 }
 
-/// The step's small buffers. Those in `derived` are computed from the setup. The others hold state that lasts for
+/// The step's buffers. Those in `derived` and `large` are computed from the setup. The others hold state that lasts for
 /// the whole run.
 #[derive(Clone, Debug)]
 pub(super) struct Tables {
@@ -31,6 +36,25 @@ pub(super) struct Tables {
     pub(super) rebirth_steps: Option<(Buffer, u32)>,
     /// The buffers that are computed from the setup, each with its WGSL name and its length in words.
     derived: Vec<(&'static str, Buffer, usize)>,
+    /// The buffers that are too large to upload for every change, each with its WGSL name and its contents.
+    large: Vec<(&'static str, Buffer, SharedWords)>,
+    pub(super) goals: Option<Arc<Goals>>,
+}
+
+/// Words that are compared by their address.
+#[derive(Clone)]
+struct SharedWords(Arc<[u32]>);
+
+impl PartialEq for SharedWords {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl std::fmt::Debug for SharedWords {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} words", self.0.len())
+    }
 }
 
 impl Tables {
@@ -43,6 +67,8 @@ impl Tables {
             pointer: gpu.shared(PointerInput::default()),
             rebirth_steps: None,
             derived: Vec::new(),
+            large: Vec::new(),
+            goals: None,
         };
         persistent.for_setup(gpu, setup, count)
     }
@@ -55,19 +81,28 @@ impl Tables {
         };
         let kept = self.rebirth_steps.clone().filter(|(_, length)| *length == count);
         let fresh = || (gpu.buffer("rebirth steps", 4 * u64::from(count)), count);
+        let keep_or_upload = |(name, words): (&'static str, SharedWords)| {
+            let kept = self.large.iter().find(|(_, _, held)| *held == words).cloned();
+            kept.unwrap_or_else(|| (name, gpu.buffer_of(name, &words.0), words))
+        };
         Self {
+            large: large_contents(setup, count).into_iter().map(keep_or_upload).collect(),
+            goals: setup.goals(count),
             derived: contents(gpu, setup, count).into_iter().map(upload).collect(),
             rebirth_steps: setup.rebirth.map(|_| kept.unwrap_or_else(fresh)),
             ..self.clone()
         }
     }
 
-    /// The contents of the derived buffers for another setup, if they have the same sizes as the current ones.
+    /// The contents of the derived buffers for another setup, if they have the same sizes as the current ones and the
+    /// large buffers stay as they are.
     pub(super) fn contents_if_same_size(&self, gpu: &Gpu, setup: &Setup, count: u32) -> Option<Vec<Table>> {
         let contents = contents(gpu, setup, count);
         let new_lengths = contents.iter().map(|table| table.words.len());
         let old_lengths = self.derived.iter().map(|(_, _, length)| *length);
-        new_lengths.eq(old_lengths).then_some(contents)
+        let large = large_contents(setup, count);
+        let keeps_large = large.iter().map(|(_, words)| words).eq(self.large.iter().map(|(_, _, words)| words));
+        (keeps_large && new_lengths.eq(old_lengths)).then_some(contents)
     }
 
     /// Records the upload of what [`contents_if_same_size`](Self::contents_if_same_size) returned.
@@ -91,7 +126,7 @@ impl Tables {
     }
 
     pub(super) fn bindings(&self) -> Vec<(&'static str, &Buffer)> {
-        let Self { step_state, faults, pool, brush, pointer, rebirth_steps, derived } = self;
+        let Self { step_state, faults, pool, brush, pointer, rebirth_steps, derived, large, .. } = self;
         let persistent = [
             ("step_state", step_state),
             ("faults", faults),
@@ -100,7 +135,14 @@ impl Tables {
             ("pointer_input", pointer),
         ];
         let rebirth_steps = rebirth_steps.iter().map(|(buffer, _)| ("rebirth_steps", buffer));
-        derived.iter().map(|(name, buffer, _)| (*name, buffer)).chain(persistent).chain(rebirth_steps).collect()
+        let large = large.iter().map(|(name, buffer, _)| (*name, buffer));
+        derived
+            .iter()
+            .map(|(name, buffer, _)| (*name, buffer))
+            .chain(large)
+            .chain(persistent)
+            .chain(rebirth_steps)
+            .collect()
     }
 }
 
@@ -114,5 +156,14 @@ fn contents(gpu: &Gpu, setup: &Setup, count: u32) -> Vec<Table> {
         Table::new("frictions", &frictions),
         Table::new("emitters", &setup.emitters),
     ];
-    [engine_tables, setup.rule.all_tables(gpu)].concat()
+    let target = setup.goals(count).map(|goals| Table::shared("target_params", TargetParams::new(setup, &goals)));
+    let obstacles =
+        setup.obstacles.as_ref().map(|outlines| Table::new("obstacles", &outlines.table(&setup.settings.obstacles)));
+    engine_tables.into_iter().chain(target).chain(obstacles).chain(setup.rule.all_tables(gpu)).collect()
+}
+
+fn large_contents(setup: &Setup, count: u32) -> Vec<(&'static str, SharedWords)> {
+    let goals = setup.goals(count).map(|goals| ("goals", SharedWords(goals.words.clone())));
+    let distances = setup.obstacles.as_ref().map(|outlines| ("distances", SharedWords(outlines.words.clone())));
+    goals.into_iter().chain(distances).collect()
 }

@@ -3,6 +3,7 @@
 pub(crate) mod mohr;
 pub(crate) mod npy;
 pub(crate) mod picture;
+pub(crate) mod ply;
 pub(crate) mod points;
 pub(crate) mod presets;
 pub(crate) mod snapshot;

@@ -11,6 +11,13 @@ const SIGNATURE: &[u8] = b"\x89PNG";
 const SCENE_KEYWORD: &str = "flockfield scene";
 
 impl Picture {
+    /// The contents of a PNG file.
+    pub fn to_png(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        encode(&mut bytes, self, "").expect("a picture has a valid size, and memory takes any write");
+        bytes
+    }
+
     /// Writes a PNG file. If that fails, no partial file is left.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.write_png(Output::create(path.as_ref())?)
@@ -54,7 +61,7 @@ pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     bytes.starts_with(SIGNATURE)
 }
 
-/// Returns the scene's TOML from a PNG, or `None` if the file is not a PNG.
+/// Returns the scene's TOML from a PNG, or `None` if the file is not a PNG that has one.
 pub(crate) fn scene_in(path: &Path, bytes: &[u8]) -> Result<Option<String>> {
     if !has_magic(bytes) {
         return Ok(None);
@@ -64,8 +71,7 @@ pub(crate) fn scene_in(path: &Path, bytes: &[u8]) -> Result<Option<String>> {
     // Read to the end, because some editors move text chunks after the pixels.
     reader.finish().map_err(damaged)?;
     let Some(chunk) = reader.info().utf8_text.iter().find(|chunk| chunk.keyword == SCENE_KEYWORD) else {
-        let cause = "this PNG carries no scene: flockfield did not write it, or its metadata was removed";
-        return Err(Error::input(path.display(), cause));
+        return Ok(None);
     };
     let mut chunk = chunk.clone();
     chunk.decompress_text().map_err(damaged)?;

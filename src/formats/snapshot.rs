@@ -3,9 +3,9 @@
 
 use std::path::Path;
 
-use crate::engine::{Pool, Progress};
+use crate::engine::{Landing, Pool, Progress};
 use crate::io;
-use crate::particle::{Attribute, Layout, ParticleTable};
+use crate::particle::{Attribute, Layout, ParticleTable, Scalar};
 use crate::{Error, Particle, Result};
 
 const MAGIC: &[u8] = b"FLOCKSNP";
@@ -55,7 +55,7 @@ impl Snapshot {
 
     /// The contents of a snapshot file, with this TOML for its scene and its keys.
     pub(crate) fn encode_with(&self, scene: &str, keys: &str) -> Vec<u8> {
-        let Progress { steps, elapsed, id_gap } = self.progress;
+        let Progress { steps, elapsed, id_gap, landing } = self.progress;
         let ids = u64::from(id_gap) | u64::from(self.pool.next_id) << 32;
         let progress = [steps, elapsed.to_bits(), ids, self.pool.dropped()].map(u64::to_le_bytes);
         let mut bytes = [MAGIC, &VERSION.to_le_bytes()].concat();
@@ -66,7 +66,8 @@ impl Snapshot {
         };
         add_chunk(b"SCNE", scene.as_bytes());
         add_chunk(b"KEYS", keys.as_bytes());
-        add_chunk(b"STEP", progress.as_flattened());
+        let landing = (landing != Landing::default()).then(|| [landing.share, landing.spacing].map(f32::to_le_bytes));
+        add_chunk(b"STEP", &[progress.as_flattened(), landing.as_slice().as_flattened().as_flattened()].concat());
         for table in &self.states {
             add_chunk(b"SLOT", &write_slots(table));
         }
@@ -113,7 +114,12 @@ impl Snapshot {
             rest = tail;
         }
         let [(b"SCNE", scene), (b"KEYS", keys), (b"STEP", progress), ref others @ ..] = chunks[..] else { return None };
-        let (&[steps, elapsed, ids, dropped], []) = progress.as_chunks() else { return None };
+        let (&[steps, elapsed, ids, dropped, ref landing @ ..], []) = progress.as_chunks() else { return None };
+        let landing = match read_words(landing.as_flattened())?[..] {
+            [] => Landing::default(),
+            [share, spacing] => Landing { share: f32::from_bits(share), spacing: f32::from_bits(spacing) },
+            _ => return None,
+        };
         let [steps, elapsed, ids, dropped] = [steps, elapsed, ids, dropped].map(u64::from_le_bytes);
         let state_count = others.iter().take_while(|(tag, _)| *tag == b"SLOT").count();
         let (states, others) = others.split_at(state_count);
@@ -127,6 +133,7 @@ impl Snapshot {
                 steps: Some(steps).filter(|&steps| steps < u64::MAX / 2)?,
                 elapsed: f64::from_bits(elapsed),
                 id_gap: ids as u32,
+                landing,
             },
             pool: Pool {
                 next_id: (ids >> 32) as u32,
@@ -151,7 +158,7 @@ fn write_slots(table: &ParticleTable) -> Vec<u8> {
     let mut bytes = vec![layout.axes as u8, layout.has_lifetime().into(), layout.has_memory().into(), extras as u8];
     for attribute in layout.extra_attributes() {
         bytes.extend(attribute.name.bytes().chain(std::iter::repeat(0)).take(NAME_BYTES));
-        bytes.extend((attribute.floats as u32).to_le_bytes());
+        bytes.extend([attribute.floats as u16, attribute.scalar as u16].map(u16::to_le_bytes).as_flattened());
     }
     table.for_each(|slot, attributes| {
         bytes.extend([slot.id, slot.species].map(u32::to_le_bytes).as_flattened());
@@ -184,8 +191,9 @@ fn read_slots(data: &[u8]) -> Option<ParticleTable> {
 }
 
 fn read_attribute(description: &[u8]) -> Option<Attribute> {
-    let (name, floats) = description.split_last_chunk()?;
+    let (name, &[low, high, scalar, 0]) = description.split_last_chunk()? else { return None };
     let name = str::from_utf8(name).ok()?.trim_end_matches('\0').to_owned().into();
-    let floats = u16::try_from(u32::from_le_bytes(*floats)).ok()?.into();
-    Some(Attribute { name, floats }).filter(|attribute| !attribute.is_built_in())
+    let floats = u16::from_le_bytes([low, high]).into();
+    let scalar = *Scalar::ALL.get(usize::from(scalar))?;
+    Some(Attribute { name, floats, scalar }).filter(|attribute| !attribute.is_built_in())
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::table::{self, Columns};
 use super::{mohr, npy};
 use crate::io::{self, Output};
-use crate::particle::{Layout, ParticleTable};
+use crate::particle::{Layout, ParticleTable, Scalar};
 use crate::settings::Settings;
 use crate::{Error, Particle, Result};
 
@@ -21,7 +21,7 @@ pub(crate) struct Expected<'a> {
 /// The names of the columns of an npy state file. A CSV file has `id` and then the same columns.
 fn columns(layout: &Layout) -> Vec<String> {
     let plain = [&["x", "y", "z"][..layout.axes], &["vx", "vy", "vz"][..layout.axes], &["type"]].concat();
-    plain.into_iter().map(str::to_owned).chain(layout.columns()).collect()
+    plain.into_iter().map(str::to_owned).chain(layout.columns().into_iter().map(|(name, _)| name)).collect()
 }
 
 /// Reads the particles of a state file, in id order.
@@ -73,8 +73,9 @@ pub(super) fn read_npy(path: &Path, bytes: &[u8], expected: Expected<'_>) -> Res
         }
     };
     let mut table = ParticleTable::new(expected.layout, Vec::new());
+    let attributes = expected.layout.columns();
     for (row, id) in array.numbers.chunks(width).zip(0..) {
-        add_row(&mut table, id, |column| row.get(column).copied(), expected.species)
+        add_row(&mut table, &attributes, id, |column| row.get(column).copied(), expected.species)
             .map_err(|cause| Error::input(format!("{}, row {id}", path.display()), cause))?;
     }
     Ok(table)
@@ -97,6 +98,7 @@ pub(super) fn read_csv(
     wanted.extend(if axes == 2 { &["id", "z"][..] } else { &["id"] });
     let mut particles = ParticleTable::new(expected.layout, Vec::new());
     let mut line_of_id = HashMap::new();
+    let attributes = expected.layout.columns();
     table::read(path, text, Columns { names: &wanted, required: axes }, |row, numbers| {
         if let Some(Some(z)) = numbers.get(z_column).filter(|z| z.is_some_and(|z| z != 0.0)) {
             return Err(row.error(format!("`z` is {z}, but the world has 2 axes; give `world.size` three numbers")));
@@ -107,7 +109,8 @@ pub(super) fn read_csv(
         if let Some(line) = line_of_id.insert(id, row.line) {
             return Err(row.error(format!("id {id} is on line {line} too")));
         }
-        add_row(&mut particles, id, |column| numbers[column], expected.species).map_err(|cause| row.error(cause))
+        add_row(&mut particles, &attributes, id, |column| numbers[column], expected.species)
+            .map_err(|cause| row.error(cause))
     })?;
     Ok(particles.alive_by_id())
 }
@@ -124,6 +127,7 @@ fn parse_whole(name: &str, number: f64, end: u32) -> Result<u32, String> {
 /// or `None` if the file lacks that column.
 fn add_row(
     table: &mut ParticleTable,
+    attributes: &[(String, Scalar)],
     id: u32,
     cell: impl Fn(usize) -> Option<f64>,
     species: u32,
@@ -131,19 +135,20 @@ fn add_row(
     let axes = table.layout().axes;
     let type_column = 2 * axes;
     let species = parse_whole("type", cell(type_column).unwrap_or_default(), species)?;
-    for column in 0..=type_column + table.layout().floats() {
-        if let Some(number) = cell(column).filter(|&number| !(number as f32).is_finite()) {
+    let scalar = |column: usize| column.checked_sub(type_column + 1).map_or(Scalar::Float, |index| attributes[index].1);
+    for column in 0..=type_column + attributes.len() {
+        if let Some(number) = cell(column).filter(|&number| scalar(column).encode(number).is_none()) {
             let name = &columns(table.layout())[column];
-            return Err(format!("`{name}` is {number:e}, which is not a finite 32-bit float"));
+            return Err(format!("`{name}` is {number:e}, which is not {}", scalar(column).description()));
         }
     }
-    let float = |column: usize| cell(column).map(|number| number as f32);
+    let float = |column: usize| scalar(column).encode(cell(column)?);
     let mut particle = Particle { id, species, ..Particle::default() };
     for axis in 0..axes {
         particle.position[axis] = float(axis).unwrap_or_default();
         particle.velocity[axis] = float(axes + axis).unwrap_or_default();
     }
-    table.push(particle, |index| float(type_column + 1 + index));
+    table.push(particle, |index| attributes.get(index).and_then(|_| float(type_column + 1 + index)));
     match table.particles().last().map(|particle| particle.life) {
         Some(life) if life <= 0.0 || life > 1.0 => Err(format!("`life` is {life}, but must be above 0 and at most 1")),
         _ => Ok(()),
@@ -176,6 +181,7 @@ pub(crate) fn write(mut output: Output, table: &ParticleTable) -> Result<()> {
     let is_npy = is_npy(output.path())?;
     let names = columns(table.layout());
     let axes = table.layout().axes;
+    let scalars: Vec<_> = table.layout().columns().into_iter().map(|(_, scalar)| scalar).collect();
     output.write(|file| {
         if is_npy {
             npy::write_header(file, &[table.particles().len() as u64, names.len() as u64])?;
@@ -184,17 +190,19 @@ pub(crate) fn write(mut output: Output, table: &ParticleTable) -> Result<()> {
         }
         table.try_for_each(|particle, attributes| {
             let mut motion = particle.position[..axes].iter().chain(&particle.velocity[..axes]);
+            let mut attributes = attributes.iter().zip(&scalars);
             if is_npy {
-                let species = particle.species as f32;
-                return motion
-                    .chain([&species])
-                    .chain(attributes)
-                    .try_for_each(|float| file.write_all(&float.to_le_bytes()));
+                let attributes = attributes.map(|(&stored, scalar)| scalar.decode(stored) as f32);
+                let mut floats = motion.copied().chain([particle.species as f32]).chain(attributes);
+                return floats.try_for_each(|float| file.write_all(&float.to_le_bytes()));
             }
             write!(file, "{}", particle.id)?;
             motion.try_for_each(|&float| write_float(file, float))?;
             write!(file, ",{}", particle.species)?;
-            attributes.iter().try_for_each(|&float| write_float(file, float))?;
+            attributes.try_for_each(|(&stored, scalar)| match scalar {
+                Scalar::Float => write_float(file, stored),
+                _ => write!(file, ",{}", scalar.decode(stored)),
+            })?;
             writeln!(file)
         })
     })?;

@@ -5,7 +5,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// A path that starts with this names a picture that comes with flockfield.
+pub(crate) const BUILT_IN_PREFIX: &str = "built-in:";
+const BUILT_IN_PICTURES: [(&str, &[u8]); 2] = [
+    ("logo.svg", include_bytes!("../../scenes/pictures/logo.svg")),
+    ("sunset.jpg", include_bytes!("../../scenes/pictures/sunset.jpg")),
+];
 
 /// In-memory file contents by path. Any other path is read from disk.
 #[derive(Clone, Default)]
@@ -27,10 +34,20 @@ impl Files {
         max_mebibytes: u32,
         parse: impl FnOnce(&Path, &[u8]) -> Result<T>,
     ) -> Result<T> {
-        match self.0.get(path) {
-            Some(contents) => parse(path, contents),
-            None => parse(path, &super::read_within(path, max_mebibytes)?),
+        if let Some(contents) = self.0.get(path) {
+            return parse(path, contents);
         }
+        // The player's script fetches these pictures like any others.
+        let Some(name) =
+            path.to_str().and_then(|path| path.strip_prefix(BUILT_IN_PREFIX)).filter(|_| !super::IS_PLAYER)
+        else {
+            return parse(path, &super::read_within(path, max_mebibytes)?);
+        };
+        let choices = || crate::text::choices(name, &BUILT_IN_PICTURES.map(|(name, _)| name));
+        let found = BUILT_IN_PICTURES.iter().find(|(known, _)| *known == name);
+        let (_, contents) =
+            found.ok_or_else(|| Error::input(path.display(), format!("there is no such picture; {}", choices())))?;
+        parse(path, contents)
     }
 
     /// Returns the same files, with `rename` applied to each path.

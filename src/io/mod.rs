@@ -11,13 +11,16 @@ mod resolve;
 use std::io::Read;
 use std::path::Path;
 
-pub(crate) use files::Files;
+pub(crate) use files::{BUILT_IN_PREFIX, Files};
 pub use guard::Guard;
 pub use output::Output;
 pub(crate) use resolve::{absolute, folder_of, relative};
 
 use crate::{Error, Result};
 
+/// Whether this is the small build for other people's pages. It leaves out fonts, decoders and training: the browser
+/// draws its text and decodes its pictures, and `flockfield export` trains its networks.
+pub(crate) const IS_PLAYER: bool = cfg!(all(target_family = "wasm", feature = "player", not(feature = "viewer")));
 /// The maximum size of a scene file or a rule file.
 pub(crate) const TEXT_MEBIBYTES: u32 = 16;
 /// The limit for a file that may be as large as memory allows.

@@ -62,9 +62,9 @@ impl<'a> Reader<'a> {
         present.map(|table| self.table(&table, &read)).collect()
     }
 
-    /// The names of the keys that the scene sets in `table`, for a table whose key names the user chooses.
-    pub(crate) fn names_in(&self, table: &str) -> Vec<String> {
-        self.given.names_in(table)
+    /// The names that the scene declares under `[sliders]`, in their order.
+    pub(crate) fn slider_names(&self) -> Vec<String> {
+        self.given.slider_names()
     }
 
     /// The value that the scene gives to a later key of the current table, for a default that depends

@@ -15,6 +15,8 @@ pub enum Value {
     Text(String),
     /// A point, a matrix or a palette.
     List(Vec<Value>),
+    /// As a change, this removes a key from the scene, so that it has its default again. No key holds it.
+    Unset,
 }
 
 impl Value {
@@ -82,6 +84,7 @@ impl fmt::Display for Value {
             Self::Number(number) if number.is_nan() => write!(f, "nan"),
             Self::Number(number) if *number == 0.0 || (1e-5..1e15).contains(&number.abs()) => write!(f, "{number}"),
             Self::Number(number) => write!(f, "{number:e}"),
+            Self::Unset => f.write_str("unset"),
             Self::Flag(flag) => write!(f, "{flag}"),
             Self::Text(text) => write!(f, "{}", toml::Value::from(text.as_str())),
             Self::List(items) => {
@@ -146,9 +149,9 @@ impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
     }
 }
 
-/// Values by the full names of their keys.
+/// Values by the full names of their keys, and the names under `[sliders]` in the order in which they were declared.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Values(pub(crate) BTreeMap<String, Value>);
+pub(crate) struct Values(pub(crate) BTreeMap<String, Value>, pub(crate) Vec<String>);
 
 impl Values {
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
@@ -165,6 +168,14 @@ impl Values {
         // The map is sorted, so the keys with this prefix are consecutive.
         let from_prefix = self.0.range(prefix.clone()..);
         from_prefix.map_while(|(key, _)| key.strip_prefix(&prefix)).map(str::to_owned).collect()
+    }
+
+    /// The names of the sliders: first those of the file in their order, and then any that were added.
+    pub(crate) fn slider_names(&self) -> Vec<String> {
+        let places: BTreeMap<_, _> = self.1.iter().zip(0..).collect();
+        let mut names = self.names_in("sliders");
+        names.sort_by_key(|name| places.get(name).copied().unwrap_or(usize::MAX));
+        names
     }
 }
 

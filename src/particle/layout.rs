@@ -15,6 +15,48 @@ pub(crate) struct Attribute {
     pub(crate) name: Cow<'static, str>,
     /// The number of floats. In WGSL, one float is an `f32`, two to four are a vector, and more are an array.
     pub(crate) floats: usize,
+    pub(crate) scalar: Scalar,
+}
+
+/// The type of an attribute's numbers. The host keeps an integer as the `f32` that has the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scalar {
+    Float = 0,
+    Unsigned = 1,
+    Signed = 2,
+}
+
+impl Scalar {
+    pub(crate) const ALL: [Self; 3] = [Self::Float, Self::Unsigned, Self::Signed];
+
+    pub(crate) fn wgsl_name(self) -> &'static str {
+        ["f32", "u32", "i32"][self as usize]
+    }
+
+    /// The number that a stored word stands for.
+    pub(crate) fn decode(self, stored: f32) -> f64 {
+        match self {
+            Self::Float => stored.into(),
+            Self::Unsigned => stored.to_bits().into(),
+            Self::Signed => stored.to_bits().cast_signed().into(),
+        }
+    }
+
+    /// The inverse of [`decode`](Self::decode). It is `None` if this type has no such number.
+    pub(crate) fn encode(self, number: f64) -> Option<f32> {
+        let stored = match self {
+            Self::Float => return Some(number as f32).filter(|float| float.is_finite()),
+            Self::Unsigned => f32::from_bits(number as u32),
+            Self::Signed => f32::from_bits((number as i32).cast_unsigned()),
+        };
+        (self.decode(stored) == number).then_some(stored)
+    }
+
+    /// What a number of this type must be, for an error message.
+    pub(crate) fn description(self) -> &'static str {
+        ["a finite 32-bit float", "a whole number that fits in a u32", "a whole number that fits in an i32"]
+            [self as usize]
+    }
 }
 
 impl Attribute {
@@ -24,8 +66,14 @@ impl Attribute {
     /// The attribute that a user's rule writes with `remember`.
     pub(crate) const MEMORY: Self = Self::new("memory", 4);
 
+    /// A particle's own colour in sRGB, from 0 to 1.
+    pub(crate) const COLOUR: [Self; 3] = [Self::new("red", 1), Self::new("green", 1), Self::new("blue", 1)];
+    /// The number of a particle's goal in the target, from 1. It is 0 until the particle has one. State files leave
+    /// it out.
+    pub(crate) const GOAL: Self = Self { name: Cow::Borrowed("target_goal"), floats: 1, scalar: Scalar::Unsigned };
+
     pub(crate) const fn new(name: &'static str, floats: usize) -> Self {
-        Self { name: Cow::Borrowed(name), floats }
+        Self { name: Cow::Borrowed(name), floats, scalar: Scalar::Float }
     }
 
     /// Whether [`Particle`] has a field for it. The WGSL struct then has the field too, even in a scene that does not
@@ -63,8 +111,10 @@ impl Layout {
                 None => self.attributes.push(attribute),
             }
         }
-        // The order is lifetime, memory, and then the extra attributes in the order that they were added.
-        self.attributes.sort_by_key(|attribute| (!attribute.is_built_in(), *attribute == Attribute::MEMORY));
+        // The order is lifetime, memory, the extra attributes in the order that they were added, and the goal.
+        self.attributes.sort_by_key(|attribute| {
+            (!attribute.is_built_in(), *attribute == Attribute::MEMORY, *attribute == Attribute::GOAL)
+        });
         self
     }
 
@@ -91,8 +141,20 @@ impl Layout {
         self.attributes.iter().map(|attribute| attribute.floats).sum()
     }
 
-    /// The name of each of those floats in a state file.
-    pub(crate) fn columns(&self) -> Vec<String> {
-        self.attributes.iter().flat_map(Attribute::columns).collect()
+    /// Whether particles have a colour of their own.
+    pub(crate) fn has_colour(&self) -> bool {
+        Attribute::COLOUR.iter().all(|channel| self.attributes.contains(channel))
+    }
+
+    /// The name and the type of each of those floats.
+    pub(crate) fn words(&self) -> Vec<(String, Scalar)> {
+        self.attributes.iter().flat_map(|attribute| attribute.columns().map(|name| (name, attribute.scalar))).collect()
+    }
+
+    /// The first of the [`words`](Self::words), which are those that a state file has.
+    pub(crate) fn columns(&self) -> Vec<(String, Scalar)> {
+        let mut columns = self.words();
+        columns.pop_if(|(name, _)| *name == Attribute::GOAL.name);
+        columns
     }
 }

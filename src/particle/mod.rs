@@ -3,7 +3,7 @@
 mod layout;
 mod table;
 
-pub(crate) use layout::{Attribute, Layout};
+pub(crate) use layout::{Attribute, Layout, Scalar};
 pub(crate) use table::ParticleTable;
 
 /// One particle. In 2D the third component of each vector is zero.

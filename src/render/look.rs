@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Pose;
 use super::palette::{self, Palette};
 use crate::grid::LENGTH_RANGE;
-use crate::settings::{Blend, ColourBy, ParticleShape, View};
+use crate::settings::{Blend, ColourBy, PaletteChoice, ParticleShape, View};
 
 /// The `view` keys of a scene.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,7 @@ pub(crate) struct Look {
     pub(super) darts: bool,
     pub(super) size: f32,
     pub(super) exposure: f32,
+    pub(super) opacity: f32,
     pub(super) trails: f32,
     pub(super) fade_in: f32,
     pub(super) bloom: f32,
@@ -41,6 +42,7 @@ impl Look {
             darts: view.shape == ParticleShape::Dart,
             size: view.size as f32,
             exposure: view.exposure as f32,
+            opacity: view.opacity as f32,
             trails: view.trails as f32,
             fade_in: view.fade_in as f32,
             bloom: view.bloom as f32,
@@ -50,6 +52,14 @@ impl Look {
             outline: view.outline,
             cells: view.cells,
         }
+    }
+
+    /// The look for particles that have no error to be coloured by. They are coloured by heading instead.
+    pub(super) fn without_errors(&self) -> Self {
+        if self.colour_by != ColourBy::Error {
+            return self.clone();
+        }
+        Self { colour_by: ColourBy::Heading, palette: Palette::new(&PaletteChoice::default()), ..self.clone() }
     }
 
     /// The number of steps for which a trail stays visible, which is six half-lives.

@@ -22,9 +22,9 @@ use view::{FULL_LINKS, View};
 
 use crate::analysis::{Comparer, ObserverGrid};
 use crate::engine::{Engine, State};
-use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, wgsl};
+use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, Shader, wgsl};
 use crate::grid::Grid;
-use crate::settings::{ColourBy, PaletteChoice};
+use crate::settings::ColourBy;
 use crate::{Error, Result};
 
 const PASS: &str = "render";
@@ -100,6 +100,30 @@ impl Renderer {
         Ok(())
     }
 
+    /// Records the multiplication of the last frame's colours by its alpha, which a browser's canvas expects. Call it
+    /// once for a frame, before [`copy_to`](Self::copy_to).
+    pub fn premultiply(&self, recorder: &mut Recorder<'_>) -> Result<()> {
+        let shader = Shader::new().with(wgsl!("render/view.wgsl")).with(wgsl!("render/tone_map.wgsl"));
+        let bindings = [("view", &self.view), ("pixels", &self.accumulation.pixels)];
+        recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "pixels_premultiply", &bindings, self.size())?]);
+        Ok(())
+    }
+
+    /// Requests the colour that each slot is drawn in, as sRGB without any glow.
+    pub(crate) fn request_colours(
+        &mut self,
+        recorder: &mut Recorder<'_>,
+        engine: &Engine,
+        look: &Look,
+    ) -> Result<Pending<Vec<[u8; 4]>>> {
+        let look = &Look { ink: true, ..look.without_errors() };
+        let view = View::new(engine, look, self.accumulation.size, self.accumulation.pitch, 1);
+        let colours = self.gpu.buffer("colours", 4 * u64::from(view.count));
+        self.gpu.upload(recorder, &self.view, &[view]);
+        self.draw_pane(recorder, (0, engine), &view, look, None, Some(&colours))?;
+        Ok(Readback::start(&self.gpu, recorder, colours.raw(), view.count as usize).pending())
+    }
+
     /// Requests a readback of the last frame that was drawn.
     pub fn request_picture(&self, recorder: &mut Recorder<'_>) -> Pending<Picture> {
         let AccumulationBuffer { size, pitch, ref pixels, .. } = self.accumulation;
@@ -119,6 +143,17 @@ impl Renderer {
         recorder.run(PASS, self.accumulation.tone_map(view.bloom > 0.0));
         let setup = engine.setup();
         let state = engine.state();
+        let shows_obstacles = setup.settings.obstacles.iter().any(|obstacle| obstacle.opacity > 0.0);
+        if shows_obstacles && setup.obstacles.is_some() && setup.world.axes == 2 {
+            let shader = Shader::in_space(2)
+                .with(wgsl!("engine/step_params.wgsl"))
+                .with(wgsl!("engine/obstacle_shapes.wgsl"))
+                .with(wgsl!("render/view.wgsl"))
+                .with(wgsl!("render/obstacles.wgsl"));
+            let own = [("view", &self.view), ("pixels", &self.accumulation.pixels)];
+            let bindings = [&engine.table_bindings()[..], &own].concat();
+            recorder.run(PASS, [&self.gpu.dispatch_over(&shader, "obstacles_paint", &bindings, view.size.into())?]);
+        }
         if let Some(radius) = setup.radius().filter(|_| look.cells && setup.world.axes == 2) {
             let grid = self.cells.record(recorder, engine, radius, PASS)?;
             let shader = State::shader(&state.layout).with(wgsl!("render/view.wgsl"));
@@ -166,14 +201,7 @@ impl Renderer {
             } else {
                 None
             };
-            let look = &match look.colour_by {
-                ColourBy::Error if errors.is_none() => Look {
-                    colour_by: ColourBy::Heading,
-                    palette: Palette::new(&PaletteChoice::default()),
-                    ..look.clone()
-                },
-                _ => look.clone(),
-            };
+            let look = &if errors.is_none() { look.without_errors() } else { look.clone() };
             let pane_view = View {
                 pane_left: pane as u32 * view.pane_width,
                 count: engine.state().count,
@@ -182,12 +210,12 @@ impl Renderer {
                 ..view
             };
             self.gpu.upload(recorder, &self.view, &[pane_view]);
-            self.draw_pane(recorder, (pane, engine), &pane_view, look, errors)?;
+            self.draw_pane(recorder, (pane, engine), &pane_view, look, errors, None)?;
         }
         Ok(())
     }
 
-    /// Adds one engine's particles to the accumulation buffer.
+    /// Adds one engine's particles to the accumulation buffer. With `colours_out`, it only writes their colours there.
     fn draw_pane(
         &mut self,
         recorder: &mut Recorder<'_>,
@@ -195,6 +223,7 @@ impl Renderer {
         view: &View,
         look: &Look,
         errors: Option<Buffer>,
+        colours_out: Option<&Buffer>,
     ) -> Result<()> {
         let gpu = &self.gpu;
         let state = engine.state();
@@ -209,7 +238,11 @@ impl Renderer {
             ("errors", errors.as_ref().unwrap_or(&self.palette)),
         ];
         let mut bindings = [&common[..], &state.to_read()].concat();
-        let mut shader = State::shader(&state.layout).with(wgsl!("render/view.wgsl")).with(wgsl!("render/draw.wgsl"));
+        bindings.extend(colours_out.map(|colours| ("colours", colours)));
+        let own_colour =
+            if state.layout.has_colour() { "vec3(particle.red, particle.green, particle.blue)" } else { "vec3(1.0)" };
+        let helpers = wgsl!("render/draw.wgsl").filled("own colour", own_colour);
+        let mut shader = State::shader(&state.layout).with(wgsl!("render/view.wgsl")).with(helpers);
         let mut candidates = 0.0;
         if look.colour_by == ColourBy::Density || look.links.is_some() {
             let radius = look.links.unwrap_or(engine.observation_radius());
@@ -229,6 +262,9 @@ impl Renderer {
         };
 
         let colour_work = if look.colour_by == ColourBy::Density { candidates } else { 0.0 };
+        if colours_out.is_some() {
+            return draw("colours_export", state.count, colour_work);
+        }
         let largest = engine.setup().emitters.iter().map(|emitter| emitter.size.y).fold(1.0, f32::max);
         draw("particles_draw", state.count, colour_work + view.particle_work(largest))?;
         if let Some(length) = look.links {
@@ -247,7 +283,7 @@ fn colours(engine: &Engine, look: &Look) -> Vec<[f32; 4]> {
     let mapping = match look.colour_by {
         ColourBy::Type => Mapping::Types(engine.setup().rule.species().unwrap_or(1)),
         ColourBy::Heading | ColourBy::Hue => Mapping::Circle,
-        ColourBy::Speed | ColourBy::Density | ColourBy::Life | ColourBy::Error => Mapping::Ramp,
+        ColourBy::Speed | ColourBy::Density | ColourBy::Life | ColourBy::Error | ColourBy::Own => Mapping::Ramp,
     };
     let colour = |index| {
         let srgb = look.palette.entry(mapping, index);

@@ -5,14 +5,17 @@ use std::f32::consts::PI;
 use glam::{UVec2, Vec2, Vec3};
 
 use super::{Camera, Look};
-use crate::engine::Engine;
+use crate::engine::{Engine, Landing};
 use crate::gpu::shared_struct;
+use crate::settings::TargetColours;
 
 /// The fraction of an evenly filled world that particles of size 1 cover, however many there are.
 const COVERAGE: f32 = 0.12;
 /// The limit on the radius of a particle of size 1, as a fraction of the world's side. It applies when there are
 /// few particles.
 const MAX_RELATIVE_RADIUS: f32 = 0.005;
+/// Discs of this radius, in spacings, leave no gap between rows of goals.
+const COVERING_RADIUS: f32 = 0.8;
 /// The largest integer that stands for a fully covered pixel in the canvas.
 const MAX_QUANTUM: u32 = 1 << 14;
 /// These three must match the constants in `wgsl/render`, which describes them.
@@ -59,6 +62,9 @@ shared_struct! {
         pane_width: u32,
         step: u32,
         fade_in: f32,
+        own_share: f32,
+        solid: f32,
+        opacity: f32,
     }
 }
 
@@ -101,7 +107,29 @@ impl View {
             pitch,
             pane_width,
             step: engine.progress().steps as u32,
+            opacity: look.opacity,
             ..Self::default()
+        }
+        .landed(engine)
+    }
+
+    /// Changes the look as the particles land on the target: first to its colours, and then to discs that cover it.
+    fn landed(self, engine: &Engine) -> Self {
+        let Landing { share, spacing } = engine.progress().landing;
+        let target = &engine.setup().settings.target;
+        let ramp = |from: f32, to: f32| {
+            let along = ((share - from) / (to - from)).clamp(0.0, 1.0);
+            along * along * (3.0 - 2.0 * along)
+        };
+        let solid = if target.solid { ramp(0.5, 1.0) } else { 0.0 };
+        let toward = |from: f32, to: f32| from * (1.0 - solid) + to * solid;
+        Self {
+            own_share: if target.colours == TargetColours::Source { ramp(0.0, 0.6) } else { 0.0 },
+            solid,
+            radius: if spacing > 0.0 { toward(self.radius, COVERING_RADIUS * spacing) } else { self.radius },
+            exposure: toward(self.exposure, 1.0),
+            bloom: toward(self.bloom, 0.0),
+            ..self
         }
     }
 

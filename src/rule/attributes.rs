@@ -10,10 +10,11 @@ impl Attribute {
     }
 
     fn wgsl_type(&self) -> String {
+        let scalar = self.scalar.wgsl_name();
         match self.floats {
-            1 => "f32".to_owned(),
-            floats @ 2..=4 => format!("vec{floats}f"),
-            floats => format!("array<f32, {floats}>"),
+            1 => scalar.to_owned(),
+            floats @ 2..=4 => format!("vec{floats}<{scalar}>"),
+            floats => format!("array<{scalar}, {floats}>"),
         }
     }
 }

@@ -54,7 +54,7 @@ settings! {
 /// Each key of `[sliders]` gives the range of a key with the same name in `[rule]`.
 fn read_sliders(keys: &mut Reader<'_>) -> Vec<(String, f64)> {
     let mut sliders = Vec::new();
-    let names = keys.names_in("sliders");
+    let names = keys.slider_names();
     if let Some(surplus) = names.get(MAX_SLIDERS) {
         let cause = format!("is one too many: a scene is over the limit of {MAX_SLIDERS} sliders");
         keys.invalid_value.get_or_insert(SettingsError::new(&format!("sliders.{surplus}"), cause));

@@ -15,6 +15,7 @@
 
 mod open_files;
 mod outputs;
+mod point_files;
 mod timings;
 mod video_recorder;
 
@@ -27,6 +28,7 @@ pub use video_recorder::VideoRecorder;
 use web_time::Instant;
 
 use crate::formats::{Snapshot, Trace};
+use crate::osc::OscListener;
 use crate::simulation::Pacer;
 use crate::text::counted;
 use crate::{Error, Gpu, OnProgress, Progress, Result, Simulation, Summary};
@@ -50,6 +52,7 @@ pub struct Runner {
     /// The state to resume from if the device is lost. Without one, the scene starts again.
     checkpoint: Option<Snapshot>,
     losses: u32,
+    controller: Option<OscListener>,
 }
 
 /// How a run ended.
@@ -95,9 +98,15 @@ impl Runner {
             outputs: outputs.clone(),
             simulation,
             timings,
-            steps,
+            steps: outputs.total_steps(steps)?,
             losses: 0,
+            controller: None,
         })
+    }
+
+    /// Takes changes from a controller before each step. The run is then no faster than real time.
+    pub fn listen(&mut self, controller: OscListener) {
+        self.controller = Some(controller);
     }
 
     /// Runs the steps and completes the files. `open_device` is only called if the device is lost.
@@ -139,6 +148,7 @@ impl Runner {
     fn attempt(&mut self, began: Instant, on_progress: &mut OnProgress<'_>) -> Result<Ending> {
         let mut pacer = Pacer::new();
         let mut next_checkpoint = Instant::now() + CHECKPOINT_PERIOD;
+        let mut next_step = Instant::now();
         let checkpoint_every = self.outputs.checkpoint_every;
         loop {
             for warning in self.simulation.take_warnings() {
@@ -155,7 +165,13 @@ impl Runner {
                 next_checkpoint = Instant::now() + CHECKPOINT_PERIOD;
             }
             let checkpoint_stop = checkpoint_every.map_or(u64::MAX, |every| (done / every + 1) * every);
-            let stop = self.files.next_stop(&self.simulation, done).min(checkpoint_stop);
+            let mut stop = self.files.next_stop(&self.simulation, done).min(checkpoint_stop);
+            if let Some(controller) = &mut self.controller {
+                std::thread::sleep(next_step.saturating_duration_since(Instant::now()));
+                next_step = Instant::now().max(next_step + Duration::from_secs_f64(self.simulation.step_seconds()));
+                controller.apply(&mut self.simulation).iter().for_each(|refusal| log::warn!("{refusal}"));
+                stop = done + 1;
+            }
             pacer.submit(&mut self.simulation, stop - done, self.timings.profiler.as_mut())?;
             self.timings.collect()?;
         }

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
+use super::point_files::PointFiles;
 use super::{Outputs, VideoRecorder};
 use crate::analysis::{Summaries, Summariser};
 use crate::engine::State;
@@ -24,12 +25,16 @@ pub(super) struct OpenFiles {
     outputs: Outputs,
     /// The number of steps in the run.
     steps: u64,
+    /// The number of steps before the video. Only a loop has any.
+    video_start: u64,
     first_frame: u64,
     picture: Option<(Output, Renderer)>,
     video: Option<VideoRecorder>,
     tracks: Option<Tracks>,
     statistics: Option<StatisticsFile>,
     particles: Option<Output>,
+    points: Option<PointFiles>,
+    scene: Option<Output>,
     /// The files that get the final snapshot: the requested snapshot, and the checkpoint.
     snapshots: Vec<Output>,
 }
@@ -51,13 +56,16 @@ pub(super) struct EndState {
 }
 
 impl OpenFiles {
+    /// `steps` leaves out those that a loop adds.
     pub(super) fn create(outputs: &Outputs, simulation: &Simulation, steps: u64) -> Result<Self> {
+        let video_start = if outputs.loop_seconds.is_some() { steps } else { 0 };
+        let steps = outputs.total_steps(steps)?;
         let create = |path: &Option<PathBuf>| path.as_deref().map(Output::create).transpose();
         if let Some(path) = outputs.particles.as_ref().filter(|path| mohr::has_extension(path)) {
             mohr::check(path, simulation.settings())?;
         }
         let first_frame = outputs.first_frame(simulation.steps());
-        let video_options = VideoOptions { fps: outputs.fps, first_frame, ..VideoOptions::new(outputs.size) };
+        let video_options = VideoOptions { first_frame, ..outputs.video_options() };
         let begin_tracks = |output| {
             let frames = steps / outputs.tracks_every() + 1;
             Tracks::begin(output, frames, tracked_ids(simulation, steps)?, simulation.settings().world.axes())
@@ -68,7 +76,10 @@ impl OpenFiles {
         Ok(Self {
             outputs: outputs.clone(),
             steps,
+            video_start,
             first_frame,
+            points: outputs.points.as_ref().map(|path| PointFiles::create(path, outputs, simulation)).transpose()?,
+            scene: create(&outputs.scene)?,
             statistics: create(&outputs.statistics)?.map(StatisticsFile::begin).transpose()?,
             particles: create(&outputs.particles)?,
             snapshots: snapshots.map(|path| Output::create(path)).collect::<Result<_>>()?,
@@ -81,8 +92,14 @@ impl OpenFiles {
     /// The next step count after `done` at which some output is due.
     pub(super) fn next_stop(&self, simulation: &Simulation, done: u64) -> u64 {
         let next_multiple = |every: u64| (done / every + 1) * every;
-        let frame = self.video.is_some().then(|| next_multiple(self.outputs.video_every(self.steps)));
-        let tracked = self.tracks.is_some().then(|| next_multiple(self.outputs.tracks_every()));
+        let every = self.outputs.video_every(self.steps);
+        let frame = self
+            .video
+            .is_some()
+            .then(|| self.video_start + (done.saturating_sub(self.video_start) / every + 1) * every);
+        let has_numbered_points = self.points.as_ref().is_some_and(|points| points.every.is_some());
+        let tracked =
+            (self.tracks.is_some() || has_numbered_points).then(|| next_multiple(self.outputs.tracks_every()));
         let trail = self.picture.is_some().then(|| self.start_of_trails(simulation).max(done + 1));
         let row = self.statistics.is_some().then(|| next_multiple(self.outputs.statistics_every));
         [frame, tracked, trail, row].into_iter().flatten().fold(self.steps, u64::min)
@@ -108,12 +125,17 @@ impl OpenFiles {
             simulation.gpu().submit_timed(profiler.as_deref_mut(), work)
         };
         let index_if_due = |every: u64| done.is_multiple_of(every).then_some(done / every);
-        let frame = index_if_due(self.outputs.video_every(self.steps));
+        let every = self.outputs.video_every(self.steps);
+        let frame =
+            done.checked_sub(self.video_start).filter(|done| done.is_multiple_of(every)).map(|done| done / every);
         let tracked = index_if_due(self.outputs.tracks_every());
         let row = index_if_due(self.outputs.statistics_every);
 
         if let Some(tracks) = self.tracks.as_mut().filter(|tracks| tracked == Some(tracks.written)) {
             tracks.add(&simulation.particles()?)?;
+        }
+        if let Some(points) = self.points.as_mut().filter(|points| points.every.is_some() && tracked.is_some()) {
+            points.write(simulation, done)?;
         }
         // Tracks begin with the initial state, and a video begins after it.
         if let (Some(video), Some(frame @ 1..)) = (&mut self.video, frame) {
@@ -147,12 +169,16 @@ impl OpenFiles {
         if let Some((_, renderer)) = &mut self.picture {
             *renderer = Renderer::new(gpu, renderer.size())?;
         }
+        self.points.iter_mut().try_for_each(|points| points.move_to(gpu))?;
         self.video.iter_mut().try_for_each(|video| video.move_to(gpu))
     }
 
     /// Reads the remaining data from the device. If the picture fails, the other outputs are still read.
     pub(super) fn end_state(&mut self, simulation: &Simulation) -> Result<EndState> {
         self.write_all_pending()?;
+        if let Some(points) = self.points.as_mut().filter(|points| points.every.is_none()) {
+            points.write(simulation, self.steps)?;
+        }
         let read_table = || simulation.gpu().submit(|recorder| Ok(simulation.request_slots(recorder)))?.wait();
         Ok(EndState {
             picture: self.picture.as_mut().map(|(_, renderer)| simulation.picture(renderer)),
@@ -175,6 +201,7 @@ impl OpenFiles {
         if let Some((output, particles)) = self.particles.zip(end.particles) {
             outcomes.push(state::export(output, simulation.settings(), &particles.alive_by_id()));
         }
+        outcomes.extend(self.scene.map(|output| simulation.scene().write(output)));
         outcomes.extend(self.tracks.map(Tracks::finish));
         outcomes.extend(self.statistics.map(StatisticsFile::finish));
         if let Some(((output, _), picture)) = self.picture.zip(end.picture) {

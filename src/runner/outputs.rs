@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::formats::{Video, mohr, picture, snapshot, state, video};
+use crate::formats::{VideoOptions, mohr, picture, snapshot, state, video};
 use crate::io::{self, Guard, Output};
 use crate::{Error, Result, Scene};
 
@@ -18,11 +18,19 @@ pub struct Outputs {
     pub size: [u32; 2],
     /// The video's frames per second. By default 60, or 30 in a GIF.
     pub fps: Option<f64>,
+    /// Makes the video a loop of this many seconds. The run's steps then come before the video, and the run goes on
+    /// for as many more as the loop needs.
+    pub loop_seconds: Option<f64>,
+    /// Point clouds in PLY, with the particles' colours. With a number such as `%04d` in the name, or with
+    /// `frame_every`, there is a file for each frame from the run's start on. Otherwise there is one, of the last step.
+    pub points: Option<PathBuf>,
+    /// The scene after the last step, with any cues that were added during the run.
+    pub scene: Option<PathBuf>,
     /// The particles after the last step, as CSV, npy, or a save of Tom Mohr's app.
     pub particles: Option<PathBuf>,
     /// Positions from the run's start on, as an npy array of `(frames, particles, axes)`.
     pub tracks: Option<PathBuf>,
-    /// The steps from one frame of the video or the tracks to the next. By default it is 1. A GIF with no `fps`
+    /// The steps from one frame of the video, the tracks or the points to the next. By default it is 1. A GIF with no `fps`
     /// gets 2, so that it plays as fast as other videos.
     pub frame_every: Option<u64>,
     /// The statistics from the run's start on, as a CSV.
@@ -48,6 +56,9 @@ impl Default for Outputs {
             video: None,
             size: [1920, 1080],
             fps: None,
+            loop_seconds: None,
+            points: None,
+            scene: None,
             particles: None,
             tracks: None,
             frame_every: None,
@@ -67,6 +78,7 @@ impl Outputs {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.picture, &self.video, &self.particles, &self.tracks, &self.statistics, &self.snapshot, &self.trace]
             .into_iter()
+            .chain([&self.points, &self.scene])
             .flatten()
     }
 
@@ -76,12 +88,15 @@ impl Outputs {
             let cause = "the steps between two frames, rows or checkpoints must be at least 1";
             return Err(Error::input("outputs", cause));
         }
+        let steps = self.total_steps(steps)?;
         // The checkpoint is not written until later, so test now that its file can be created.
         if let Some(path) = &self.checkpoint {
             Output::create(path)?;
         }
         self.check_overwrites(Guard::default(), None)?;
-        for (path, ending) in [(&self.picture, "png"), (&self.tracks, "npy")] {
+        for (path, ending) in
+            [(&self.picture, "png"), (&self.tracks, "npy"), (&self.points, "ply"), (&self.scene, "toml")]
+        {
             if let Some(path) = path.as_ref().filter(|path| ![ending, ""].contains(&&*io::extension(path))) {
                 return Err(Error::input(path.display(), format!("this output's name must end in .{ending}")));
             }
@@ -120,13 +135,37 @@ impl Outputs {
             (self.tracks.as_ref(), [None; 2]),
             (self.statistics.as_ref(), [None; 2]),
             (self.trace.as_ref(), [None; 2]),
+            (self.scene.as_ref(), [None; 2]),
+            (self.points.as_ref().filter(|_| self.numbered_points().is_none()), [None; 2]),
         ];
         for (output, continued) in outputs {
             if let Some(output) = output {
                 guard.add_continuing(output, &Vec::from_iter(continued.into_iter().flatten()))?;
             }
         }
-        self.numbered_frames().map_or(Ok(()), |pattern| Video::guard(pattern, &mut guard))
+        let mut patterns = self.numbered_frames().into_iter().chain(self.numbered_points());
+        patterns.try_for_each(|pattern| video::guard_frames(pattern, &mut guard))
+    }
+
+    /// The options of the video, apart from its first frame.
+    pub(super) fn video_options(&self) -> VideoOptions {
+        VideoOptions { fps: self.fps, loop_seconds: self.loop_seconds, ..VideoOptions::new(self.size) }
+    }
+
+    /// The steps that a run takes if `steps` are asked for. A loop adds its own.
+    pub fn total_steps(&self, steps: u64) -> Result<u64> {
+        let frames = match (&self.video, self.loop_seconds) {
+            (None, Some(_)) => return Err(Error::input("outputs", "a loop needs a video")),
+            (None, None) => None,
+            (Some(path), _) => self.video_options().loop_frames(path)?,
+        };
+        Ok(steps.saturating_add(frames.unwrap_or(0).saturating_mul(self.video_every(u64::MAX))))
+    }
+
+    /// If there is a file of points for each frame: the path that they are named after.
+    pub fn numbered_points(&self) -> Option<&Path> {
+        let has_number = |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().contains('%'));
+        self.points.as_deref().filter(|path| self.frame_every.is_some() || has_number(path))
     }
 
     /// The steps from one frame of the video to the next, in a run of `steps` steps.
@@ -135,7 +174,7 @@ impl Outputs {
         self.frame_every.unwrap_or(if is_default_gif && steps >= 2 { 2 } else { 1 })
     }
 
-    /// The steps from one frame of the tracks to the next.
+    /// The steps from one frame of the tracks or the points to the next.
     pub(super) fn tracks_every(&self) -> u64 {
         self.frame_every.unwrap_or(1)
     }

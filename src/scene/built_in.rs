@@ -27,6 +27,7 @@ const SCENES: &[BuiltIn] = scenes![
     "Life": "life", "cells", "chains", "worms", "beetles", "reef", "atoms", "archipelago", "amoebae", "halos", "hunt",
         "molecules", "eels";
     "Learned": "word", "letter-blend", "titles", "written-vs-learned";
+    "Design": "logo", "detour", "photo";
     "Emitters": "universe", "fountain", "fire", "snow", "explosion", "spray", "attract", "hatchery", "nebula";
 ];
 

@@ -3,6 +3,8 @@
 use super::Change;
 use crate::keys::{KeyKind, Value, choice, choices, key, settings};
 
+/// The most cues in a scene. It bounds the time to read one, since every cue is checked then.
+pub(super) const MAX_CUES: usize = 32_768;
 const STEP_RANGE: [f64; 2] = [0.0, 1e15];
 
 choices! {

@@ -5,21 +5,28 @@ use std::sync::{Arc, LazyLock};
 
 use crate::keys::{KeyInfo, Reader, SettingsError, Unit, Value, Values, apportion};
 use crate::rule::RuleKind;
-use crate::settings::{MAX_ATTRACTORS, MAX_EMITTERS, Settings};
+use crate::settings::{MAX_ATTRACTORS, MAX_EMITTERS, MAX_OBSTACLES, Settings};
 use crate::text;
 
 /// A key, and the value that it is to have.
 pub type Change = (String, Value);
 
-/// The keys of a scene with no emitters, under each kind of rule.
+/// The keys of a scene with one obstacle and no emitters, under each kind of rule.
 static KEYS_BY_RULE: LazyLock<Vec<(RuleKind, Vec<KeyInfo>)>> = LazyLock::new(|| {
     let keys_of = |&kind: &RuleKind| {
         let mut given = Values::default();
         given.set("rule.kind", kind);
+        given.set("obstacle.1.shape", "circle");
         (kind, infos_of(&given))
     };
     RuleKind::ALL.iter().map(keys_of).collect()
 });
+
+/// The keys whose defaults differ under a field.
+const KEPT_AROUND_A_FIELD: [&str; 7] =
+    ["world.size", "world.boundary", "view.colour", "view.shape", "view.size", "view.exposure", "view.top_speed"];
+/// When a running scene switches to a field, its particles glide to the field's source in this many steps.
+const GLIDE_STEPS: u32 = 90;
 
 /// A valid set of keys.
 #[derive(Clone, Debug)]
@@ -36,6 +43,8 @@ pub(super) struct KeySet {
 
 /// The description of a key, under any rule.
 pub(super) fn info_of(key: &str) -> Option<&'static KeyInfo> {
+    let of_obstacle = key.strip_prefix("obstacle.").and_then(|rest| rest.split_once('.'));
+    let key = of_obstacle.map_or(key.to_owned(), |(_, name)| format!("obstacle.1.{name}"));
     KEYS_BY_RULE.iter().flat_map(|(_, infos)| infos).find(|info| info.key == key)
 }
 
@@ -69,7 +78,7 @@ impl KeySet {
     pub(super) fn changed(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let mut given = self.given.clone();
         for (key, value) in changes.iter().filter(|(key, value)| self.values.get(key) != Some(value)) {
-            for other in self.conflicts_of(key) {
+            for other in self.conflicts_of(key).filter(|_| *value != Value::Unset) {
                 given.0.remove(other);
             }
             if key == "rule.kind" {
@@ -80,6 +89,7 @@ impl KeySet {
             }
         }
         given.0.extend(changes.iter().cloned());
+        given.0.retain(|_, value| *value != Value::Unset);
         self.update_per_type_keys(&mut given, changes);
         Self::new(given)
     }
@@ -134,7 +144,7 @@ impl KeySet {
 
     /// Like [`changed`](Self::changed), for a scene that is running.
     pub(super) fn changed_live(&self, changes: &[Change]) -> Result<Self, SettingsError> {
-        let next = self.changed(changes)?;
+        let next = self.without_jumps(self.changed(changes)?)?;
         let is_changed = |info: &&KeyInfo| {
             changes.iter().any(|(key, value)| *key == info.key && self.values.get(key) != Some(value))
         };
@@ -150,6 +160,26 @@ impl KeySet {
             return Err(SettingsError::new("world.size", format!("must keep its {axes} axes during a run")));
         }
         Ok(next)
+    }
+
+    /// A field and a target have defaults of their own. When one comes or goes in a running scene, those would move
+    /// the particles or change their look at once. So this gives such keys the values that they have now.
+    fn without_jumps(&self, next: Self) -> Result<Self, SettingsError> {
+        let has_field = |keys: &Self| keys.settings.rule.kind() == RuleKind::Field;
+        let has_target = |keys: &Self| keys.settings.target.is_present();
+        let kept: &[&str] = match (has_field(self) != has_field(&next), has_target(self) != has_target(&next)) {
+            (true, _) => &KEPT_AROUND_A_FIELD,
+            (_, true) if has_target(&next) => &["view.colour"],
+            _ => return Ok(next),
+        };
+        let mut given = next.given.clone();
+        for &key in kept.iter().filter(|key| next.values.get(key) != self.values.get(key)) {
+            given.0.entry(key.to_owned()).or_insert_with(|| self.values.0[key].clone());
+        }
+        if has_field(&next) && !has_field(self) {
+            given.0.entry("rule.return_steps".to_owned()).or_insert(GLIDE_STEPS.into());
+        }
+        Self::new(given)
     }
 }
 
@@ -167,6 +197,9 @@ fn unknown_key_error(key: &str, kind: RuleKind, known: &[KeyInfo]) -> SettingsEr
         None if key.starts_with("sliders.") => "belongs to the rule `wgsl`".to_owned(),
         None if is_past_limit("emitter", MAX_EMITTERS) || is_past_limit("attractor", MAX_ATTRACTORS) => {
             format!("is not a key: a scene has at most {MAX_EMITTERS} emitters and {MAX_ATTRACTORS} attractors")
+        }
+        None if is_past_limit("obstacle", MAX_OBSTACLES) => {
+            format!("is not a key: a scene has at most {MAX_OBSTACLES} obstacles")
         }
         None => "is not a key".to_owned(),
     };

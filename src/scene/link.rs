@@ -188,6 +188,7 @@ fn digits(number: f64, places: u8) -> Option<i64> {
 
 fn put_value(body: &mut Vec<u8>, value: &Value) {
     match value {
+        Value::Unset => unreachable!("no key holds this"),
         Value::Flag(flag) => body.push((*flag).into()),
         Value::Text(text) => put_text(body, TEXT, text),
         Value::Number(number) => match (0..=MAX_PLACES).find_map(|places| Some((places, digits(*number, places)?))) {

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod cue;
+mod editing;
 mod key_set;
 mod link;
 mod parse;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 use cue::Cue;
 pub use key_set::Change;
 use key_set::KeySet;
+pub(crate) use paths::names_a_file;
 use timeline::Timeline;
 
 use crate::io::{self, Files};
@@ -30,7 +32,7 @@ use crate::{Error, Picture, Result, Settings, formats};
 /// The newest version of the scene format.
 const FORMAT: u32 = 1;
 /// The tables that a scene may have several of. The keys of the first are `emitter.1.rate` and so on.
-const NUMBERED: [&str; 2] = ["emitter", "attractor"];
+const NUMBERED: [&str; 3] = ["emitter", "attractor", "obstacle"];
 
 /// A named set of changes, which the viewer applies when its button or its number key is pressed.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,10 +77,11 @@ impl Scene {
         parse::scene(text, origin, Path::new(""))
     }
 
-    /// Reads a scene file, the scene in a PNG that flockfield wrote, or a preset of another Particle Life app.
+    /// Reads a scene file, the scene in a PNG that flockfield wrote, or a preset of another Particle Life app. Any other
+    /// picture gives [a scene that forms it](Self::for_picture).
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let is_text = !["png", "zip", "flock"].contains(&&*io::extension(path));
+        let is_text = !Self::is_picture(path) && !["zip", "flock"].contains(&&*io::extension(path));
         let bytes = if is_text { io::read_within(path, io::TEXT_MEBIBYTES)? } else { io::read(path)? };
         Self::from_bytes(path, &bytes)
     }
@@ -95,6 +98,9 @@ impl Scene {
         if let Some(text) = formats::picture::scene_in(path, bytes)? {
             return Self::parse_shared(&text, path);
         }
+        if Self::is_picture(path) || formats::picture::has_magic(bytes) {
+            return Self::for_picture(path);
+        }
         if formats::snapshot::has_magic(bytes) {
             return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
         }
@@ -103,6 +109,26 @@ impl Scene {
             return Self::from_values(&path.display().to_string(), keys);
         }
         parse::scene(&text, &path.display().to_string(), path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// The built-in scene `logo`, in which a flock forms this picture and scatters again.
+    pub fn for_picture(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let mut scene = Self::built_in("logo")?;
+        scene.set_all([("target.image", (&*path.to_string_lossy()).into()), ("name", (&*name).into())])?;
+        Ok(Self { origin: path.display().to_string(), ..scene })
+    }
+
+    /// Whether this is the scene that [`for_picture`](Self::for_picture) made. Like a built-in one, it may be scaled
+    /// down to suit an adapter.
+    pub fn is_for_picture(&self) -> bool {
+        self.settings().target.image.as_deref() == Some(Path::new(&self.origin))
+    }
+
+    /// Whether the ending of a file's name is that of a picture that a target can have.
+    pub fn is_picture(path: &Path) -> bool {
+        ["png", "jpg", "jpeg", "webp", "gif", "svg", "svgz"].contains(&&*io::extension(path))
     }
 
     /// Writes a scene file. A failed write leaves no partial file.
@@ -262,7 +288,10 @@ impl Scene {
     pub(crate) fn changed(&self, changes: &[Change]) -> Result<Self, SettingsError> {
         let keys = self.keys.changed(changes)?;
         let timeline = Timeline::new(&self.cues, &keys);
-        timeline.check(&self.cues, &keys).map_err(|(_, error)| error)?;
+        // The view's keys conflict with no others, and a camera changes them in every frame.
+        if !changes.iter().all(|(key, _)| key.starts_with("view.")) {
+            timeline.check(&self.cues, &keys).map_err(|(_, error)| error)?;
+        }
         Ok(Self { keys: Arc::new(keys), timeline: Arc::new(timeline), ..self.clone() })
     }
 
@@ -342,6 +371,18 @@ fn renamed(changes: &[Change]) -> Vec<Change> {
 
 /// Whether a change to this key may read a file or train a network.
 pub fn may_load(key: &str) -> bool {
+    may_load_rule(key) || loads_picture(key)
+}
+
+/// Whether this key says what the target or an obstacle is a picture of.
+pub(crate) fn loads_picture(key: &str) -> bool {
+    let name = key.rsplit('.').next().unwrap_or_default();
+    (key.starts_with("target.") || key.starts_with("obstacle."))
+        && ["image", "svg", "text", "font", "points", "weights", "ground", "shape"].contains(&name)
+}
+
+/// Whether a change to this key may load something for the scene's rule, or for the one beside it.
+pub(crate) fn may_load_rule(key: &str) -> bool {
     ["rule.kind", "rule.file", "rule.source", "rule.network"].contains(&key)
         || TARGET_KEYS.contains(&key)
         || key.starts_with("beside.")

@@ -6,12 +6,12 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use toml_parser::lexer::TokenKind;
 
-use super::cue::{Cue, Timing};
+use super::cue::{Cue, MAX_CUES, Timing};
 use super::{Button, FORMAT, KeySet, NUMBERED, Scene, Timeline};
 use crate::keys::{self, SettingsError, Value, Values};
 use crate::{Error, Result, text};
 
-/// The maximum number of tables of one kind. It bounds the time to read a scene, since every cue and button is
+/// The maximum number of tables of any kind but cues. It bounds the time to read a scene, since every button is
 /// checked then.
 const MAX_TABLES: usize = 4096;
 /// The TOML parser takes about 200 bytes for each value and 50 for each token, so these bound its memory. They leave
@@ -137,6 +137,7 @@ impl<'a> Reader<'a> {
         let mut values = Values::default();
         for Entry { key, offset, value } in entries {
             let value = convert(value).map_err(|cause| self.error(Some(*offset), format!("`{key}` {cause}")))?;
+            values.1.extend(key.strip_prefix("sliders.").map(str::to_owned));
             if values.0.insert(key.clone(), value).is_some() {
                 return Err(self.error(Some(*offset), format!("`{key}` is given twice")));
             }
@@ -152,8 +153,9 @@ impl<'a> Reader<'a> {
             Some(entry) => return Err(self.error(Some(entry.offset), advice())),
             None => &[],
         };
-        if let Some(surplus) = tables.get(MAX_TABLES) {
-            return Err(self.error(Some(surplus.span().start), format!("a scene has at most {MAX_TABLES} {name}s")));
+        let max = if name == "cue" { MAX_CUES } else { MAX_TABLES };
+        if let Some(surplus) = tables.get(max) {
+            return Err(self.error(Some(surplus.span().start), format!("a scene has at most {max} {name}s")));
         }
         // Catch a table that is written as `[name]` or `[[names]]`. A numbered key such as `emitter.1.rate` is
         // valid, because `--set` uses that form.
@@ -255,7 +257,7 @@ fn convert(value: &DeValue<'_>) -> Result<Value, &'static str> {
         }
         DeValue::Datetime(_) => return Err("is a date, and no key takes one"),
         DeValue::Table(_) => {
-            return Err("is a list of tables, but only cue, button, emitter and attractor may be lists of tables");
+            return Err("is a list of tables, but only cue, button, emitter, attractor and obstacle may be those");
         }
     })
 }

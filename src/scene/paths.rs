@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{KeySet, Scene, Timeline, key_set};
 use crate::Result;
-use crate::io::{absolute, relative};
+use crate::io::{BUILT_IN_PREFIX, absolute, relative};
 use crate::keys::{KeyKind, Value};
 
 impl Scene {
@@ -46,6 +46,13 @@ impl Scene {
         texts.filter(|(key, text)| names_a_file(key, text)).map(|(_, path)| path.into())
     }
 
+    /// The pictures of its target and its obstacles. Each is one of its [`files`](Self::files), or comes with
+    /// flockfield, as `built-in:logo.svg` does.
+    pub fn pictures(&self) -> impl Iterator<Item = &str> {
+        let of_pictures = self.all_values().filter(|(key, _)| key.ends_with(".image") || key.ends_with(".svg"));
+        of_pictures.filter_map(|(_, value)| value.as_text())
+    }
+
     /// Every file that the scene is made from: those that its keys name, and its own.
     pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
         let is_built_in = Self::built_in_names().any(|name| name == self.origin);
@@ -82,9 +89,9 @@ pub(super) fn resolved(folder: &Path, path: &Path) -> PathBuf {
 }
 
 /// Whether a key's value names a file.
-fn names_a_file(key: &str, value: &str) -> bool {
+pub(crate) fn names_a_file(key: &str, value: &str) -> bool {
     match key_set::info_of(key).map(|info| &info.kind) {
         Some(KeyKind::Font) => crate::shape::is_font_file(value),
-        kind => kind == Some(&KeyKind::Path),
+        kind => kind == Some(&KeyKind::Path) && !value.starts_with(BUILT_IN_PREFIX),
     }
 }

@@ -78,7 +78,13 @@ impl Timeline {
     /// Checks that the scene is valid at the start and at the end of every cue. An error comes with the index of the
     /// cue that caused it.
     pub(super) fn check(&self, cues: &[Cue], initial: &KeySet) -> Result<(), (usize, SettingsError)> {
+        self.check_from(0, cues, initial)
+    }
+
+    /// Like [`check`](Self::check), from the step `first` on. `initial` has the keys just before that.
+    pub(super) fn check_from(&self, first: u64, cues: &[Cue], initial: &KeySet) -> Result<(), (usize, SettingsError)> {
         let mut steps: Vec<_> = cues.iter().flat_map(|cue| [cue.step, cue.step + cue.over]).collect();
+        steps.retain(|&step| step >= first);
         steps.sort_unstable();
         steps.dedup();
         let mut keys = initial.clone();

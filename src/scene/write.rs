@@ -6,7 +6,7 @@ use super::{Change, FORMAT, NUMBERED, Scene};
 use crate::keys::{KeyKind, Value};
 
 /// The order in which the tables are written.
-const TABLES: [&str; 15] = [
+const TABLES: [&str; 17] = [
     "world",
     "particles",
     "rule",
@@ -18,6 +18,8 @@ const TABLES: [&str; 15] = [
     "forces",
     "emitter",
     "attractor",
+    "obstacle",
+    "target",
     "beside",
     "grid",
     "analysis",

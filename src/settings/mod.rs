@@ -15,6 +15,7 @@ mod forces;
 mod motion;
 mod observers;
 mod palette;
+mod scenery;
 mod view;
 mod world;
 
@@ -23,6 +24,8 @@ pub use forces::{Attractor, Containment, Driver, Forces, MAX_ATTRACTORS};
 pub use motion::{Motion, Rebirth};
 pub use observers::{Analysis, Beside, BesideKind, LearnedForm};
 pub use palette::PaletteChoice;
+pub(crate) use scenery::PictureSource;
+pub use scenery::{MAX_OBSTACLES, Obstacle, ObstacleShape, Target, TargetColours};
 pub use view::{Blend, ColourBy, ParticleShape, View, ZOOM_RANGE};
 pub use world::{Boundary, GridSettings, MAX_PARTICLES, Particles, Pattern, SortMethod, World};
 
@@ -59,6 +62,10 @@ pub struct Settings {
     pub emitters: Vec<Emitter>,
     /// Each `[[attractor]]`.
     pub attractors: Vec<Attractor>,
+    /// Each `[[obstacle]]`.
+    pub obstacles: Vec<Obstacle>,
+    /// `[target]`
+    pub target: Target,
     /// `[beside]`
     pub beside: Beside,
     /// `[grid]`
@@ -105,16 +112,21 @@ impl Settings {
         let context = RuleContext { seed, axes: world.axes(), has_emitters, listed_types };
         let rule = keys.table("rule", |keys| RuleSettings::read(keys, kind, &context));
 
+        let target = keys.table("target", |keys| Target::read(keys, &world));
+        let has_own_colours = target.is_present() && target.colours == TargetColours::Source;
+
         let settings = Self {
             rebirth: keys.table("rebirth", Rebirth::read),
             containment: keys.table("containment", |keys| Containment::read(keys, &world)),
             driver: keys.table("driver", |keys| Driver::read(keys, &world)),
             forces: keys.table("forces", |keys| Forces::read(keys, &world)),
             attractors: keys.numbered("attractor", MAX_ATTRACTORS, |keys| Attractor::read(keys, &world)),
+            obstacles: keys.numbered("obstacle", MAX_OBSTACLES, |keys| Obstacle::read(keys, &world, kind, &motion)),
             beside: keys.table("beside", Beside::read),
             grid: keys.table("grid", GridSettings::read),
             analysis: keys.table("analysis", Analysis::read),
-            view: keys.table("view", |keys| View::read(keys, &world, &motion, &rule, has_emitters)),
+            view: keys.table("view", |keys| View::read(keys, &world, &motion, &rule, has_emitters, has_own_colours)),
+            target,
             name,
             about,
             seed,
@@ -133,6 +145,8 @@ impl Settings {
         self.particles.check(context.has_emitters)?;
         self.beside.check(&self.rule, context.has_emitters)?;
         self.motion.check()?;
+        self.target.check()?;
+        self.obstacles.iter().zip(1..).try_for_each(|(obstacle, number)| obstacle.check(number))?;
         self.rule.check(context)?;
         // A learned rule's types are in its weights, so they are checked when those are loaded.
         if self.rule.kind() != RuleKind::Learned {

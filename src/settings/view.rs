@@ -26,6 +26,8 @@ choices! {
         Life = "life",
         /// How far the learned rule's output is from the written rule's.
         Error = "error",
+        /// Its own `red`, `green` and `blue`, which a target or the rule gives it.
+        Own = "own",
     }
 }
 
@@ -51,11 +53,11 @@ choices! {
 
 settings! {
     /// How the scene is drawn. These keys never change the particles.
-    pub struct View(keys, world: &World, motion: &Motion, rule: &RuleSettings, has_emitters: bool) {
-        /// What decides a particle's colour. By default it is the type if the rule has types, the hue
+    pub struct View(keys, world: &World, motion: &Motion, rule: &RuleSettings, has_emitters: bool, has_own_colours: bool) {
+        /// What decides a particle's colour. By default it is its own if it has one, the type if the rule has types, the hue
         /// if the particle was emitted, and otherwise the heading. The error is that of a learned
         /// rule that runs beside the written one.
-        pub colour: ColourBy = choice(default_colour(rule, has_emitters)),
+        pub colour: ColourBy = choice(if has_own_colours { ColourBy::Own } else { default_colour(rule, has_emitters) }),
         /// A palette's name, or a list of colours. By default it is aurora, or wheel when colouring by hue.
         pub palette: PaletteChoice = PaletteChoice::key(if colour == ColourBy::Hue { "wheel" } else { "aurora" }),
         /// Shifts the hue of every colour in the palette, in degrees.
@@ -66,6 +68,8 @@ settings! {
         pub size: f64 = number([0.01, 100.0]).or(if rule.kind() == RuleKind::Field { 0.4 } else { 1.0 }).slider_range(0.2, 4.0),
         /// Scales the particles' brightness.
         pub exposure: f64 = number([0.0, 1e4]).or(if rule.kind() == RuleKind::Field { 0.5 } else { 1.0 }).slider_range(0.1, 8.0),
+        /// Fades the particles into the background, from 1 down to 0.
+        pub opacity: f64 = number([0.0, 1.0]).or(1.0),
         /// The half-life of a trail, in steps.
         pub trails: f64 = number([0.0, 600.0]).or(0.0).slider_range(0.0, 40.0),
         /// The number of steps in which a reborn particle fades in.

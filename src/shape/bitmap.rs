@@ -23,7 +23,13 @@ pub(super) fn contrast(a: Colour, b: Colour) -> u8 {
     (0..4).map(|channel| a[channel].abs_diff(b[channel])).fold(0, u8::max)
 }
 
+pub(super) fn premultiplied([red, green, blue, alpha]: [u8; 4]) -> Colour {
+    let scaled = |channel: u8| ((u32::from(channel) * u32::from(alpha) + 127) / 255) as u8;
+    [scaled(red), scaled(green), scaled(blue), alpha]
+}
+
 /// An image with at least one pixel. A pixel's index counts row by row from the top.
+#[derive(Clone, PartialEq)]
 pub(super) struct Bitmap {
     pub(super) width: usize,
     pub(super) height: usize,
@@ -79,7 +85,7 @@ pub(super) fn check_size(path: &Path, width: u32, height: u32) -> Result<()> {
     Err(Error::input(path.display(), cause))
 }
 
-fn decode(path: &Path, bytes: &[u8]) -> Result<Bitmap> {
+pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Bitmap> {
     let unreadable = |error: ImageError| {
         Error::input(path.display(), format!("this is not a readable PNG, JPEG, WebP or GIF: {error}"))
     };
@@ -90,8 +96,8 @@ fn decode(path: &Path, bytes: &[u8]) -> Result<Bitmap> {
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let mut pixels = DynamicImage::from_decoder(decoder).map_err(unreadable)?.into_rgba8();
     // This comes before the scaling, which would otherwise mix in the hidden colours of clear pixels.
-    for image::Rgba([colour @ .., alpha]) in pixels.pixels_mut() {
-        *colour = colour.map(|channel| ((u32::from(channel) * u32::from(*alpha) + 127) / 255) as u8);
+    for pixel in pixels.pixels_mut() {
+        pixel.0 = premultiplied(pixel.0);
     }
     let mut image = DynamicImage::from(pixels);
     if width.max(height) > TRACED_SIDE {

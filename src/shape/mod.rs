@@ -3,14 +3,19 @@
 //! A shape is a set of outlines or a point cloud. For training, its points are paired with points on source
 //! ellipses. After training, the shape measures how closely the particles land on it.
 //!
+//! A scene's target and its obstacles use a cutout instead, which is the pixels of a picture's subject.
+//!
 //! Everything here runs on the CPU and is deterministic. It does not depend on the networks.
 
 mod bitmap;
 mod cluster;
 mod contour;
+mod cutout;
+mod distance;
 mod draw;
 mod ellipse;
 mod font;
+mod goals;
 mod installed;
 mod interior;
 mod landing;
@@ -35,8 +40,12 @@ use std::path::Path;
 use glam::{DVec2, Vec2};
 
 use contour::{Contour, Figure, Walk};
+pub(crate) use cutout::Cutout;
+pub use cutout::Ground;
+pub(crate) use distance::DistanceField;
 pub(crate) use ellipse::Ellipse;
 pub(crate) use font::is_font_file;
+pub(crate) use goals::{Goals, Subject, TargetPicture};
 pub use landing::Landing;
 pub use pairing::Coupling;
 pub(crate) use pairing::{MAX_ELLIPSES, Pair, Pairing, Sampling};

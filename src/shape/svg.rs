@@ -6,6 +6,7 @@ use std::path::Path;
 
 use usvg::{ImageHrefResolver, Options, Resolvers, Tree, roxmltree};
 
+use super::bitmap::Bitmap;
 use super::{Shape, svg_paths, svg_render};
 use crate::stack::with_large_stack;
 use crate::{Error, Result, io};
@@ -39,6 +40,11 @@ impl Shape {
         let has_clear_ground = bitmap.has_clear_ground() || bitmap.border().all(|index| bitmap.pixels[index][3] == 0);
         Self::from_bitmap(place, &bitmap, has_clear_ground)
     }
+}
+
+/// Renders the contents of an SVG file.
+pub(super) fn render(path: &Path, bytes: &[u8]) -> Result<Bitmap> {
+    with_large_stack(|| svg_render::render(path, &parse(path, &source(path, bytes)?)?, RENDERED_PIXELS))
 }
 
 /// Decodes the file's text. A gzipped file (`.svgz`) is decompressed first.

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 const MIN_CONTOUR_PIXELS: f64 = 2.0;
 const MIN_CONTOUR_SHARE: f64 = 2e-4;
 /// In a drawing, at least this fraction of the pixels lie in a flat colour or an even gradient. In a photograph fewer do.
-const MIN_EVEN_SHARE: f64 = 0.6;
+pub(super) const MIN_EVEN_SHARE: f64 = 0.6;
 /// A region that has a pixel with less opacity than this is the clear ground.
 const MIN_OPACITY: u8 = 12;
 /// Shades fall into two distinct classes if [`Split::separation`] is above this.
@@ -185,7 +185,7 @@ fn blend_level(pixel: Colour, inner: Colour, outer: Colour) -> f32 {
 }
 
 /// The fraction of the pixels that are the mean of their neighbours, give or take rounding.
-fn even_share(bitmap: &Bitmap) -> f64 {
+pub(super) fn even_share(bitmap: &Bitmap) -> f64 {
     let is_even = |&index: &usize| {
         let neighbours = bitmap.neighbours(index).map(|other| bitmap.pixels[other]);
         let sum = |channel: usize| neighbours.iter().map(|colour| i32::from(colour[channel])).sum::<i32>();

@@ -124,20 +124,22 @@ struct Match {
 /// Orders the points so that 0 and 1, 2 and 3, and so on are neighbours. Returns that order and the midpoint of
 /// each two.
 fn coarsen(points: &[Vec2]) -> (Vec<usize>, Vec<Vec2>) {
-    fn arrange(order: &mut [usize], points: &[Vec2]) {
-        if order.len() > 2 {
-            let (low, high) = bounds(order.iter().map(|&index| points[index]));
-            let axis = (high - low).max_position();
-            let cut = (order.len() / 2).next_multiple_of(2);
-            order.select_nth_unstable_by(cut, |&a, &b| points[a][axis].total_cmp(&points[b][axis]));
-            arrange(&mut order[..cut], points);
-            arrange(&mut order[cut..], points);
-        }
-    }
     let mut order: Vec<_> = (0..points.len()).collect();
-    arrange(&mut order, points);
+    arrange(&mut order, 2, &|&index| points[index]);
     let middles = order.as_chunks().0.iter().map(|&[a, b]| points[a].midpoint(points[b])).collect();
     (order, middles)
+}
+
+/// Orders the items so that each run of `block` is a compact group, by halving them along their longer side.
+pub(super) fn arrange<T>(items: &mut [T], block: usize, position: &impl Fn(&T) -> Vec2) {
+    if items.len() > block {
+        let (low, high) = bounds(items.iter().map(position));
+        let axis = (high - low).max_position();
+        let cut = (items.len() / 2).next_multiple_of(block);
+        items.select_nth_unstable_by(cut, |a, b| position(a)[axis].total_cmp(&position(b)[axis]));
+        arrange(&mut items[..cut], block, position);
+        arrange(&mut items[cut..], block, position);
+    }
 }
 
 /// Splits the matches along random directions into small patches, and matches each patch exactly.

@@ -1,8 +1,9 @@
-//! The data that a scene refers to and that a run holds in memory: weights, a user's WGSL, and recordings.
+//! The data that a scene refers to and that a run holds in memory: weights, a user's WGSL, recordings and pictures.
 
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Scenery;
 use crate::engine::{Setup, World, rule_library};
 use crate::formats::snapshot::Tag;
 use crate::formats::{tracks, weights};
@@ -38,6 +39,7 @@ pub(crate) enum Beside {
 pub(crate) struct Assets {
     pub(crate) own: Loaded,
     pub(crate) beside: Option<Beside>,
+    pub(crate) scenery: Scenery,
 }
 
 impl Loaded {
@@ -117,8 +119,13 @@ impl Assets {
         let primary = Setup::new(scene.shared_settings(), rule);
         let beside_rule = self.beside.as_ref().map(|beside| beside.rule(&primary)).transpose();
         let beside_rule = beside_rule.map_err(|error| scene.error(error))?;
+        let Scenery { target, outlines } = &self.scenery;
+        let with_scenery = |setup: Setup| setup.with_scenery(target.clone(), outlines.clone());
+        // A recording goes where it went.
+        let is_replay = self.replayed_count().is_some();
         let beside = beside_rule.map(|rule| primary.with_rule(rule));
-        Ok((primary, beside))
+        let beside = beside.map(|setup| if is_replay { setup } else { with_scenery(setup) });
+        Ok((with_scenery(primary), beside))
     }
 
     /// All the assets as chunks of a snapshot.
@@ -127,12 +134,13 @@ impl Assets {
             Beside::Learned(rule) => (*b"SIDE", weights::rule::to_bytes(rule)),
             Beside::Tracks(recording) => (*b"TRAK", tracks::to_bytes(recording)),
         });
-        self.own.chunks().into_iter().chain(beside).collect()
+        self.scenery.chunks().into_iter().chain(self.own.chunks()).chain(beside).collect()
     }
 
     /// The inverse of [`chunks`](Self::chunks). `path` names the snapshot in errors.
-    pub(super) fn from_chunks(path: &Path, settings: &Settings, chunks: &[(Tag, Vec<u8>)]) -> Result<Self> {
+    pub(super) fn from_chunks(path: &Path, settings: &Settings, mut chunks: &[(Tag, Vec<u8>)]) -> Result<Self> {
         let unsuited = || Error::input(path.display(), "what this snapshot holds does not suit its rule");
+        let scenery = Scenery::from_chunks(path, settings, &mut chunks).ok_or_else(unsuited)?;
         let chunks: Vec<_> = chunks.iter().map(|(tag, bytes)| (tag, &bytes[..])).collect();
         let (own, beside) = match (settings.beside.kind, &chunks[..]) {
             (BesideKind::Nothing, own) => (own, None),
@@ -164,6 +172,6 @@ impl Assets {
             (rule, []) if rule.to_rule().is_some() => Loaded::Nothing,
             _ => return Err(unsuited()),
         };
-        Ok(Self { own, beside })
+        Ok(Self { own, beside, scenery })
     }
 }

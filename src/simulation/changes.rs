@@ -6,7 +6,7 @@ use super::{Assets, Beside, Simulation};
 use crate::engine::{Engine, Prepared, PreparedFork, Setup};
 use crate::gpu::Recorder;
 use crate::rule::{FieldSettings, RuleSettings};
-use crate::scene::{Change, may_load, owned_changes};
+use crate::scene::{Change, loads_picture, may_load, may_load_rule, owned_changes};
 use crate::settings::Emitter;
 use crate::{Error, Result, Scene, Value};
 
@@ -45,6 +45,23 @@ impl Simulation {
     /// Changes one key, as [`record_changes`](Self::record_changes) does, and submits the change.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
         self.gpu().clone().submit(|recorder| self.record_changes(recorder, [(key, value.into())]))
+    }
+
+    /// Adds a cue to the [`scene`](Self::scene), which makes these changes once the next step is done. Unlike other
+    /// changes, they then happen again at the same step when that scene is run, and give the same bits.
+    pub fn add_cue<'a>(&mut self, changes: impl IntoIterator<Item = (&'a str, Value)>) -> Result<()> {
+        let mut changes = owned_changes(changes);
+        let scene = self.scene.with_cue(self.steps() + 1, changes.clone(), &self.now)?;
+        // A cue that fails stops the run, so find out now whether the device can follow it.
+        if !changes.iter().any(|(key, _)| may_load(key)) {
+            let next = self.now.with_live(&changes)?;
+            drop(self.engine.prepare(self.assets.setups(&next)?.0, self.count_after(&changes, &next))?);
+        }
+        self.scene = scene;
+        // The view does not affect the particles, so it can change now. A paused run then shows it too.
+        changes.retain(|(key, _)| key.starts_with("view."));
+        self.now = self.now.with_live(&changes)?;
+        Ok(())
     }
 
     /// Records the changes that are due after the steps so far.
@@ -94,12 +111,15 @@ impl Simulation {
             self.now = next;
             return Ok(());
         }
-        let reloads = changes.iter().any(|(key, _)| may_load(key));
-        let assets = if reloads { self.cache.assets(self.gpu(), &next)? } else { self.assets.clone() };
+        let mut assets = self.assets.clone();
+        if changes.iter().any(|(key, _)| may_load_rule(key)) {
+            assets = Assets { scenery: assets.scenery, ..self.cache.rule_assets(self.gpu(), &next)? };
+        }
+        if changes.iter().any(|(key, _)| loads_picture(key)) {
+            assets.scenery = assets.scenery.reloaded(&next)?;
+        }
         let next = self.with_flights_restarted(next, &assets)?;
-        // Adding or erasing particles by hand changes the count but not the key, so use the key only when this change sets it.
-        let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
-        let count = if recounts { next.settings().particles.count_or_zero() } else { self.slot_count() };
+        let count = self.count_after(changes, &next);
 
         let (primary_setup, beside_setup) = assets.setups(&next)?;
         let primary = self.engine.prepare(primary_setup, count)?;
@@ -125,6 +145,13 @@ impl Simulation {
         self.assets = assets;
         self.now = next;
         Ok(())
+    }
+
+    /// Adding or erasing particles by hand changes the count but not the key. So the key only counts if it is among
+    /// the changes.
+    fn count_after(&self, changes: &[Change], next: &Scene) -> u32 {
+        let recounts = changes.iter().any(|(key, _)| key.starts_with("particles.count"));
+        next.settings().particles.count.filter(|_| recounts).unwrap_or(self.slot_count())
     }
 
     /// Under a field, particles fly from source ellipses to a target. If new weights have other ellipses, or `rule.show`

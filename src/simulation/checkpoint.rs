@@ -92,6 +92,8 @@ impl Simulation {
         };
         // A snapshot has neither the trained networks of later cues nor the files that were given in memory.
         recovered.share_cache(&self.cache);
+        // Cues may have been added since the checkpoint.
+        recovered.scene = recovered.scene.with_cues_of(&self.scene.with_absolute_paths());
         recovered.scene.copy_files_from(&self.scene);
         recovered.now.copy_files_from(&self.scene);
         let lost_steps = self.steps().saturating_sub(recovered.steps());

@@ -50,7 +50,9 @@ pub(super) fn with_particles(
         State::check_fits(gpu, &setup.layout, count.into())?;
         slots.pad(count as usize);
     }
-    Engine::given(gpu, setup, &slots, progress, Pool { next_id, ..Pool::default() })
+    let engine = Engine::given(gpu, setup, &slots, progress, Pool { next_id, ..Pool::default() })?;
+    engine.assign_goals()?;
+    Ok(engine)
 }
 
 fn read(path: &Path, bytes: &[u8], setup: &Setup, warnings: &mut Vec<Error>) -> Result<ParticleTable> {
@@ -73,13 +75,14 @@ fn read(path: &Path, bytes: &[u8], setup: &Setup, warnings: &mut Vec<Error>) -> 
 /// snapshot may have empty slots, and attributes that are not finite.
 pub(super) fn check(table: &ParticleTable, setup: &Setup, is_snapshot: bool) -> Result<u32, String> {
     let species = setup.step_params.species;
+    let words = table.layout().words();
     table.try_for_each(|particle, attributes| {
         let id = particle.id;
         if particle.species >= species {
             return Err(format!("particle {id} has type {}, and the rule has {species} types", particle.species));
         }
-        let is_finite =
-            particle.is_alive() && particle.velocity.iter().chain(attributes).all(|float| float.is_finite());
+        let attributes = attributes.iter().zip(&words).map(|(&stored, (_, scalar))| scalar.decode(stored) as f32);
+        let is_finite = particle.is_alive() && particle.velocity.into_iter().chain(attributes).all(f32::is_finite);
         if is_finite || is_snapshot { Ok(()) } else { Err(format!("particle {id} is not finite")) }
     })?;
     let mut ids: Vec<_> =

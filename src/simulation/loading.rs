@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Scenery;
 use super::asset_cache::{AssetCache, Trainer};
 use super::assets::{Assets, Beside, Loaded};
 use crate::formats::state::{self, Expected};
@@ -23,10 +24,15 @@ use crate::{Error, Examples, Gpu, OnProgress, Result, Scene};
 impl AssetCache {
     /// Loads the scene's assets. It blocks while it trains.
     pub(crate) fn assets(&self, gpu: &Gpu, scene: &Scene) -> Result<Assets> {
+        Ok(Assets { scenery: Scenery::default().reloaded(scene)?, ..self.rule_assets(gpu, scene)? })
+    }
+
+    /// Like [`assets`](Self::assets), without the pictures.
+    pub(crate) fn rule_assets(&self, gpu: &Gpu, scene: &Scene) -> Result<Assets> {
         pollster::block_on(self.load(gpu, scene, &mut |_| true))
     }
 
-    /// Loads the scene's assets, and trains any network that is not in the cache.
+    /// Loads what the scene's rules need, and trains any network that is not in the cache.
     async fn load(&self, gpu: &Gpu, scene: &Scene, on_progress: &mut OnProgress<'_>) -> Result<Assets> {
         Loader { cache: self, scene, trainer: Some((gpu, on_progress)) }.assets().await
     }
@@ -71,7 +77,7 @@ impl Loader<'_, '_> {
     async fn assets(mut self) -> Result<Assets> {
         let own = self.primary().await?;
         let beside = self.beside(&own).await?;
-        Ok(Assets { own, beside })
+        Ok(Assets { own, beside, ..Assets::default() })
     }
 
     async fn primary(&mut self) -> Result<Loaded> {
@@ -129,12 +135,18 @@ impl Loader<'_, '_> {
         Ok(recording)
     }
 
+    fn check_can_train(&self) -> Result<()> {
+        let cause = "this scene trains a network, which the player cannot; `flockfield export` trains it beforehand";
+        if io::IS_PLAYER { Err(Error::input(self.scene.origin(), cause)) } else { Ok(()) }
+    }
+
     fn read_rule(&self, path: &Path) -> Result<Arc<RuleModel>> {
         self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::rule::from_bytes).map(Arc::new)
     }
 
     /// A network that imitates the rule of `scene`.
     async fn learn(&mut self, scene: &Scene, loaded: &Loaded, options: RuleOptions) -> Result<Arc<RuleModel>> {
+        self.check_can_train()?;
         self.cache.rule(&teacher(scene, loaded)?, loaded, options, &mut self.trainer).await
     }
 
@@ -164,6 +176,7 @@ impl Loader<'_, '_> {
         if let Some(path) = file {
             return files.parse(path, weights::MAX_MEBIBYTES, weights::field::from_bytes).map(Arc::new);
         }
+        self.check_can_train()?;
         let request = field::Request {
             sampling: Sampling { fill: settings.fill, align_phase: settings.align_phase, ..Sampling::default() },
             form: Form::named(settings.form.name()).filter(|_| parent.is_none()),

@@ -13,17 +13,17 @@ mod loading;
 mod monitor;
 mod pacer;
 mod readings;
+pub(crate) mod scenery;
 #[cfg(test)]
 mod tests;
 
 pub use asset_cache::AssetCache;
-#[cfg(feature = "shaders")]
-pub(crate) use assets::Loaded;
-pub(crate) use assets::{Assets, Beside};
+pub(crate) use assets::{Assets, Beside, Loaded};
 pub use budget::{Fit, FrameBudget};
 pub use monitor::{Detail, Monitor, Reading};
 pub(crate) use pacer::Pacer;
 pub use readings::GridShape;
+pub(crate) use scenery::Scenery;
 
 use crate::engine::Engine;
 use crate::gpu::{Gpu, Pending, Recorder};
@@ -83,7 +83,7 @@ impl Simulation {
         // Train the cues' networks now. Their weight files may not exist yet, so a missing file is only reported at
         // its cue.
         for stage in scene.stages().iter().skip(1).filter(|stage| cache.needs_training(stage)) {
-            cache.assets(gpu, stage)?;
+            cache.rule_assets(gpu, stage)?;
         }
         let (setup, beside) = assets.setups(&now)?;
         let mut warnings = Vec::new();
@@ -135,6 +135,13 @@ impl Simulation {
     /// The simulated time in those steps.
     pub fn elapsed(&self) -> f64 {
         self.engine.progress().elapsed
+    }
+
+    /// The real time that one step stands for. A `dt` of 0.1 or more is taken not to be in seconds, and such a scene runs at
+    /// 60 steps per second.
+    pub fn step_seconds(&self) -> f64 {
+        let dt = self.settings().motion.dt;
+        if dt >= 0.1 { 1.0 / 60.0 } else { dt }
     }
 
     /// Records `steps` steps, and the cues that are due. It does not wait for them. If a step has a fault, a call
@@ -243,6 +250,13 @@ impl Simulation {
         let find = |wanted: &[u8; 4]| chunks.iter().find(|(tag, _)| tag == wanted);
         let (_, bytes) = find(b"SIDE").or_else(|| find(b"WGHT"))?;
         Some(bytes.clone())
+    }
+
+    /// Gives the run the contents of a file that a later change may name, as [`Scene::add_file`] does.
+    pub fn add_file(&mut self, path: impl Into<std::path::PathBuf>, contents: impl Into<std::sync::Arc<[u8]>>) {
+        let (path, contents) = (path.into(), contents.into());
+        self.now.add_file(&path, contents.clone());
+        self.scene.add_file(path, contents);
     }
 
     /// Uses `cache` for the networks that it trains from now on.

@@ -34,9 +34,9 @@ fn advance() {
         driver = wrap_into(driver, narrow(step_params.size));
     }
     let velocity = step_params.driver_wander * pace / (2.0 * f32(step_params.driver_period) * step_params.dt);
-    step_state = StepState(widen(driver), step_state.step + 1u, widen(driver), 1u, velocity);
+    step_state = StepState(widen(driver), step_state.step + 1u, widen(driver), 1u, velocity, u32(step_params.driver_wander > 0.0));
     if pointer_input.is_present == 1u {
-        step_state = StepState(step_state.driver, step_state.step, pointer_input.position, pointer_input.is_pressed, pointer_input.velocity);
+        step_state = StepState(step_state.driver, step_state.step, pointer_input.position, pointer_input.is_pressed, pointer_input.velocity, 1u);
     }
 }
 

@@ -29,6 +29,7 @@ struct StepParams {
     // How many types there are.
     species: u32,
     emitters: u32,
+    obstacles: u32,
 }
 
 // What changes from step to step. It lives on the device, so a batch of steps needs no upload.
@@ -40,6 +41,8 @@ struct StepState {
     pointer: vec3f,
     is_pressed: u32,
     pointer_velocity: vec3f,
+    // 1 if there is a pointer, or a driver that wanders.
+    has_pointer: u32,
 }
 
 @group(0) @binding(24) var<uniform> step_params: StepParams;

@@ -1,4 +1,5 @@
 // Helpers that draw points and lines into the canvas. They add integers, so the order of drawing does not matter.
+// The host replaces the block comment with a particle's own colour.
 
 const LANES = 64u;
 const BY_TYPE = 0u;
@@ -7,6 +8,8 @@ const BY_SPEED = 2u;
 const BY_DENSITY = 3u;
 const BY_HUE = 4u;
 const BY_LIFE = 5u;
+const BY_ERROR = 6u;
+const BY_OWN = 7u;
 // The most copies of a wrapped world along each side of the picture.
 const MAX_COPIES = 32.0;
 
@@ -107,13 +110,22 @@ fn paint_of(particle: Particle, slot: u32) -> Paint {
         shade = fract(particle.hue / 360.0);
     } else if view.colour_by == BY_LIFE {
         shade = particle.life;
-    } else {
+    } else if view.colour_by == BY_ERROR {
         // From a thousandth of the typical force to all of it.
         shade = 1.0 + log2(errors[slot] + 1e-9) / 9.966;
     }
-    let colour = palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb;
     let is_white = view.colour_by == BY_HUE && particle.hue < 0.0;
-    return Paint(select(colour, vec3(1.0), is_white), f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.ffp-24f);
+    var colour = select(palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb, vec3(1.0), is_white);
+    // Light is added in linear colour, and ink in sRGB.
+    let own_share = select(view.own_share, 1.0, view.colour_by == BY_OWN);
+    if own_share > 0.0 {
+        let own = saturate(/* own colour */);
+        colour = (1.0 - own_share) * colour + own_share * select(to_linear(own), own, view.ink == 1u);
+    }
+    if view.solid > 0.0 && view.ink == 0u {
+        colour = mix(colour, saturate(to_srgb(colour)), view.solid);
+    }
+    return Paint(colour, f32((particle.id * 0x9E3779B9u) >> 8u) * 0x0.ffp-24f);
 }
 
 // The direction of a velocity in the picture. One at rest points right.

@@ -25,7 +25,7 @@ fn splat_shape(centre: vec2f, radius: f32, reach: f32, heading: vec2f, paint: Pa
             var outside = length(offset) - radius;
             if view.darts == 1u {
                 let turned = vec2(dot(offset, heading), offset.x * heading.y - offset.y * heading.x);
-                outside = radius * dart_distance(turned / radius);
+                outside = view.solid * outside + (1.0 - view.solid) * radius * dart_distance(turned / radius);
             }
             splat(vec2(x, y), paint, weight * saturate(0.5 - outside));
         }
@@ -51,17 +51,31 @@ fn particles_draw(thread: Thread) {
         return;
     }
     let paint = paint_of(me, slot);
-    let strength = visibility(me) * projected.clarity;
+    let strength = visibility(me) * max(projected.clarity, view.solid);
     for (var copy = 0u; copy < count; copy++) {
         if radius < MIN_PIXEL_RADIUS {
             splat_bilinear(copy_at(copies, copy), paint, strength * PI * radius * radius);
         } else {
             // Anti-aliasing adds to a small dart's area, so its weight is reduced to match.
-            let weight = select(radius / (radius + 0.3 * f32(view.darts)), 1.0, view.ink == 1u);
+            let weight = select(radius / (radius + 0.3 * f32(view.darts) * (1.0 - view.solid)), 1.0, view.ink == 1u);
             splat_shape(copy_at(copies, copy), radius, reach, on_screen(me.velocity), paint, strength * weight);
         }
     }
     report_cut_loops();
+}
+
+@group(0) @binding(6) var<storage, read_write> colours: array<u32>;
+
+// Writes each slot's colour in sRGB, for a file of points. The view must be one of ink.
+@compute @workgroup_size(LANES)
+fn colours_export(thread: Thread) {
+    let slot = thread_index(thread, LANES);
+    if slot < view.count {
+        let me = particle_at(slot);
+        if is_alive(me) {
+            colours[slot] = pack4x8unorm(vec4(paint_of(me, slot).colour, 1.0));
+        }
+    }
 }
 
 // The edges of the world are drawn in pieces, so that each piece gets its own fog and can be culled behind the eye.

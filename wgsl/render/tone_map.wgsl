@@ -85,10 +85,6 @@ fn bloom_grow(@builtin(global_invocation_id) id: vec3u) {
     }
 }
 
-fn to_srgb(linear: vec3f) -> vec3f {
-    return select(1.055 * pow(max(linear, vec3(1e-6)), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < vec3(0.0031308));
-}
-
 // Tone maps linear light to sRGB. A colour keeps its hue as it nears full brightness, and then fades to white.
 fn tone(light: vec3f) -> vec3f {
     let peak = max(light.r, max(light.g, light.b));
@@ -111,11 +107,20 @@ fn pixels_finish(@builtin(global_invocation_id) id: vec3u) {
     var layer = vec4(sum.rgb / max(sum.a, 1e-9), 1.0) * min(sum.a * view.exposure, 1.0);
     if view.ink == 0u {
         let toned = tone(sum.rgb * view.exposure);
-        layer = vec4(toned, max(toned.r, max(toned.g, toned.b)));
+        layer = view.solid * layer + (1.0 - view.solid) * vec4(toned, max(toned.r, max(toned.g, toned.b)));
     }
+    layer *= view.opacity;
     var pixel = vec4(layer.rgb + view.background * (1.0 - layer.a), 1.0);
     if view.transparent == 1u {
         pixel = vec4(layer.rgb / max(layer.a, 1e-9), layer.a);
     }
     pixels[id.y * view.pitch + id.x] = pack4x8unorm(pixel);
+}
+
+@compute @workgroup_size(32, 8)
+fn pixels_premultiply(@builtin(global_invocation_id) id: vec3u) {
+    if all(id.xy < view.size) {
+        let pixel = unpack4x8unorm(pixels[id.y * view.pitch + id.x]);
+        pixels[id.y * view.pitch + id.x] = pack4x8unorm(vec4(pixel.rgb * pixel.a, pixel.a));
+    }
 }

@@ -47,6 +47,11 @@ struct View {
     // rebirth.
     step: u32,
     fade_in: f32,
+    // As a target's picture lands, these go from 0 to 1: the share of a particle's own colour, and how far its look has
+    // changed into opaque ink.
+    own_share: f32,
+    solid: f32,
+    opacity: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -64,4 +69,12 @@ fn pack_light(light: vec4f) -> vec2u {
 
 fn unpack_light(packed: vec2u) -> vec4f {
     return vec4(unpack2x16float(packed.x), unpack2x16float(packed.y));
+}
+
+fn to_srgb(linear: vec3f) -> vec3f {
+    return select(1.055 * pow(max(linear, vec3(1e-6)), vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, linear < vec3(0.0031308));
+}
+
+fn to_linear(srgb: vec3f) -> vec3f {
+    return select(pow((max(srgb, vec3(0.0)) + 0.055) / 1.055, vec3(2.4)), srgb / 12.92, srgb <= vec3(0.04045));
 }

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(all(feature = "player", target_family = "wasm"))]
+mod player;
 #[cfg(feature = "viewer")]
 mod viewer;
 
@@ -32,10 +34,10 @@ fn main() -> ExitCode {
 use cli::run;
 
 /// Without the command line, the program shows the gallery's first scene.
-#[cfg(not(any(feature = "cli", target_family = "wasm")))]
+#[cfg(all(feature = "viewer", not(any(feature = "cli", target_family = "wasm"))))]
 fn run() -> ExitCode {
     let startup = flockfield::Scene::built_in("boids").map(|scene| viewer::Startup::Scene(Box::new(scene), true));
-    match startup.and_then(|startup| viewer::show(startup, || false)) {
+    match startup.and_then(|startup| viewer::show(startup, Default::default(), || false)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -44,13 +46,14 @@ fn run() -> ExitCode {
     }
 }
 
-/// On a web page, the page's script starts the viewer.
-#[cfg(target_family = "wasm")]
+/// On a web page, the page's script starts the viewer or the player.
+#[cfg(any(target_family = "wasm", not(any(feature = "cli", feature = "viewer"))))]
 fn run() -> ExitCode {
     ExitCode::SUCCESS
 }
 
 /// Returns a file's extension in lower case, or an empty string if it has none.
+#[cfg(any(feature = "cli", feature = "viewer"))]
 fn extension(path: &std::path::Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -116,7 +116,7 @@ fn a_bad_npy_is_refused_with_its_cause() {
 
 #[test]
 fn any_damage_to_a_snapshot_is_detected() {
-    let progress = Progress { steps: 3, elapsed: 0.05, id_gap: 6 };
+    let progress = Progress { steps: 3, elapsed: 0.05, id_gap: 6, ..Progress::default() };
     let snapshot = Snapshot {
         origin: "f".to_owned(),
         rebirth_steps: vec![vec![0, 7]],

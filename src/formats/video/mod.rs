@@ -3,6 +3,7 @@
 mod bleed;
 mod ffmpeg;
 mod gif;
+mod looped;
 mod sequence;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +11,8 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
 pub use gif::MAX_GIF_FPS;
-pub(crate) use sequence::frame_path;
+use looped::{Loop, Looped};
+pub(crate) use sequence::{frame_path, guard_frames};
 
 use crate::io::Guard;
 use crate::render::{MAX_SIDE, Picture};
@@ -18,6 +20,8 @@ use crate::{Error, Result, io};
 
 /// The number of frames that may wait for the encoder before [`Video::add`] blocks.
 const MAX_QUEUED_FRAMES: usize = 4;
+/// The allowed lengths of a loop, in seconds.
+const LOOP_RANGE: std::ops::RangeInclusive<f64> = 0.01..=86_400.0;
 /// The allowed frame rates.
 const FPS_RANGE: std::ops::RangeInclusive<f64> = 0.1..=1000.0;
 
@@ -33,6 +37,9 @@ pub struct VideoOptions {
     pub transparent: bool,
     /// The number of the first file, if the frames are numbered PNGs.
     pub first_frame: u64,
+    /// Makes a loop of this many seconds, whose end fades into its start. It takes
+    /// [`loop_frames`](Self::loop_frames) pictures, which is up to a second's worth more than it has.
+    pub loop_seconds: Option<f64>,
     /// The scene's TOML, which is stored in each numbered PNG.
     pub(crate) scene: String,
 }
@@ -40,7 +47,21 @@ pub struct VideoOptions {
 impl VideoOptions {
     /// An opaque video of `[width, height]` pixels, at the default frame rate.
     pub fn new(size: [u32; 2]) -> Self {
-        Self { size, fps: None, transparent: false, first_frame: 0, scene: String::new() }
+        Self { size, fps: None, transparent: false, first_frame: 0, loop_seconds: None, scene: String::new() }
+    }
+
+    /// The number of pictures that the video at `path` takes, if it is a loop.
+    pub fn loop_frames(&self, path: &Path) -> Result<Option<u64>> {
+        Ok(self.as_loop(path)?.map(Loop::source_frames))
+    }
+
+    fn as_loop(&self, path: &Path) -> Result<Option<Loop>> {
+        if self.loop_seconds.is_some_and(|seconds| !LOOP_RANGE.contains(&seconds)) {
+            let cause = format!("a loop must last from {} to {} seconds", LOOP_RANGE.start(), LOOP_RANGE.end());
+            return Err(Error::input(path.display(), cause));
+        }
+        let fps = self.fps.unwrap_or(if io::extension(path) == "gif" { 30.0 } else { 60.0 });
+        Ok(self.loop_seconds.map(|seconds| Loop::new(seconds, fps.min(*FPS_RANGE.end()))))
     }
 }
 
@@ -84,6 +105,9 @@ impl Video {
             "png" => Box::new(sequence::Sequence::create(path, options)?),
             _ => return refuse("a video must end in .mp4, .webm, .mov (ProRes), .gif, or .png for numbered frames"),
         };
+        if let Some(frames) = options.as_loop(path)? {
+            encoder = Box::new(Looped::new(encoder, frames, path)?);
+        }
         let (frames, queue) = sync_channel(MAX_QUEUED_FRAMES);
         let thread = std::thread::spawn(move || {
             for frame in queue {
@@ -99,7 +123,7 @@ impl Video {
 
     /// Adds the file of a video at `path` to `guard`, or its numbered frames.
     pub fn guard(path: &Path, guard: &mut Guard) -> Result<()> {
-        if io::extension(path) == "png" { sequence::guard_frames(path, guard) } else { guard.add(path) }
+        if io::extension(path) == "png" { guard_frames(path, guard) } else { guard.add(path) }
     }
 
     /// Adds a frame. It waits if the encoder is several frames behind.

@@ -23,11 +23,11 @@ pub(crate) fn frame_path(path: &Path, frame: u64) -> PathBuf {
         (is_width && !is_word).then(|| (stem[..at].to_owned(), digits.into(), after))
     });
     let (before, digits, after) = pattern.unwrap_or((format!("{stem}-"), DEFAULT_DIGITS, ""));
-    path.with_file_name(format!("{before}{frame:0digits$}{after}.png"))
+    path.with_file_name(format!("{before}{frame:0digits$}{after}.{}", io::extension(path)))
 }
 
 /// Adds the frames that could clash to `guard`: those that exist already, and those that other outputs name.
-pub(super) fn guard_frames(pattern: &Path, guard: &mut Guard) -> Result<()> {
+pub(crate) fn guard_frames(pattern: &Path, guard: &mut Guard) -> Result<()> {
     let existing = io::folder_of(pattern).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let names: BTreeSet<_> =
         existing.chain(guard.outputs().to_vec()).filter_map(|path| Some(path.file_name()?.to_owned())).collect();

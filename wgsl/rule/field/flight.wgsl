@@ -91,7 +91,10 @@ fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
     }
     if slot < step_params.count && is_alive(flight.me) {
         let velocity = flow * stage.scale / (f32(params.steps_per_cycle) * step_params.dt);
-        store_particle(slot, integrate(flight.me, select(flight.velocity, velocity, flight.flies)));
+        var me = flight.me;
+        // A glide must arrive in time whatever `[motion]` says, so it makes up for what the limits take away.
+        me.position += (flight.velocity - limit_speed(flight.velocity) * step_params.friction) * step_params.dt;
+        store_particle(slot, integrate(me, select(flight.velocity, velocity, flight.flies)));
     }
 }
 

@@ -4,9 +4,11 @@ mod bench;
 mod compare;
 mod console;
 mod discover;
+mod export;
 mod guard;
 mod info;
 mod interrupt;
+mod live;
 mod new;
 mod numbers;
 mod paths;
@@ -40,6 +42,9 @@ struct Arguments {
 
     #[command(flatten)]
     source: source::Source,
+
+    #[command(flatten)]
+    live: live::Live,
 }
 
 #[derive(Debug, Subcommand)]
@@ -61,6 +66,8 @@ enum Command {
     /// Print a short link that opens the scene
     #[command(mut_arg("scene", |scene| scene.required(true)))]
     Share(source::Source),
+    /// Write a web page that plays the scene, as a folder that any static host can serve
+    Export(export::Export),
     /// Write a starter scene and a starter rule in WGSL
     New(new::New),
     /// Time a standard workload, and check its result against the CPU
@@ -82,6 +89,7 @@ impl Arguments {
             Some(Command::Discover(discover)) => discover.run(),
             Some(Command::Sweep(sweep)) => sweep.run(),
             Some(Command::Share(source)) => print(source.load("boids")?.scene.link()?),
+            Some(Command::Export(export)) => export.run(),
             Some(Command::New(new)) => new.run(),
             Some(Command::Completions { shell }) => {
                 let mut script = Vec::new();
@@ -91,7 +99,7 @@ impl Arguments {
             #[cfg(feature = "viewer")]
             Some(Command::RecordViewer(record)) => record.run(),
             #[cfg(feature = "viewer")]
-            None => view::show(&self.source),
+            None => view::show(&self.source, &self.live),
             #[cfg(not(feature = "viewer"))]
             None => Err(Error::Device(
                 "this build has no viewer; build it with the `viewer` feature, or use `flockfield run`".to_owned(),

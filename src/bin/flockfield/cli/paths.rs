@@ -25,6 +25,14 @@ pub(super) struct Paths {
     #[arg(long, requires = "video")]
     fps: Option<f64>,
 
+    /// Make the video this long, with an end that joins its start; --steps is then the number of steps before it
+    #[arg(long = "loop", value_name = "SECONDS", requires = "video")]
+    pub(super) loop_seconds: Option<f64>,
+
+    /// Coloured points for Blender or Houdini: of the last step, or of every frame with a name such as frames/p%04d.ply
+    #[arg(long, value_name = "FILE.ply")]
+    points_out: Option<PathBuf>,
+
     /// The particles after the last step, as .csv, .npy, or .zip for Tom Mohr's app
     #[arg(long, value_name = "FILE")]
     state_out: Option<PathBuf>,
@@ -33,7 +41,7 @@ pub(super) struct Paths {
     #[arg(long, value_name = "FILE.npy")]
     tracks_out: Option<PathBuf>,
 
-    /// The number of steps between frames of the video or the tracks [default: 1, or 2 for a GIF without --fps]
+    /// The number of steps between frames of the video, the tracks or the points [default: 1, or 2 for a GIF without --fps]
     #[arg(long, value_name = "K", value_parser = at_least_one::<u64>)]
     every: Option<u64>,
 
@@ -65,6 +73,8 @@ impl Paths {
         outputs.video = self.video.clone();
         outputs.size = self.size;
         outputs.fps = self.fps;
+        outputs.loop_seconds = self.loop_seconds;
+        outputs.points = self.points_out.clone();
         outputs.particles = self.state_out.clone();
         outputs.tracks = self.tracks_out.clone();
         outputs.frame_every = self.every;
@@ -102,10 +112,10 @@ impl Paths {
     }
 
     /// Prints the names of the files that were written.
-    pub(super) fn report(&self) {
-        let outputs = self.outputs();
+    pub(super) fn report(outputs: &Outputs) {
         for path in outputs.paths() {
-            let what = if outputs.numbered_frames() == Some(path) { "numbered frames named after " } else { "" };
+            let is_numbered = [outputs.numbered_frames(), outputs.numbered_points()].contains(&Some(path));
+            let what = if is_numbered { "numbered frames named after " } else { "" };
             print_status(format_args!("wrote {what}{}", path.display()));
         }
     }

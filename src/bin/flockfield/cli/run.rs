@@ -7,13 +7,14 @@ use serde_json::json;
 use flockfield::runner::{Report, Runner};
 use flockfield::{Error, Gpu, Result, Scene, Simulation, Summary};
 
+use super::live::Live;
 use super::paths::Paths;
 use super::source::{LoadedScene, Source};
 use super::{interrupt, merge_json, open_gpu, print, print_status, progress_bar, rounded, statistics, whole_number};
 use crate::text::counted;
 
 /// On a software adapter, a built-in scene is scaled down to this many particles.
-const SOFTWARE_PARTICLES: u32 = 40_000;
+pub(super) const SOFTWARE_PARTICLES: u32 = 40_000;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("scene", |scene| scene.required_unless_present("resume")))]
@@ -21,10 +22,9 @@ pub(super) struct Run {
     #[command(flatten)]
     source: Source,
 
-    /// How many steps to run; 0 gives the initial state
-    #[arg(long, value_name = "N", default_value = "600", value_parser = whole_number::<u64>)]
-    #[arg(allow_negative_numbers = true)]
-    steps: u64,
+    /// How many steps to run; 0 gives the initial state [default: 600, or 0 before a loop]
+    #[arg(long, value_name = "N", value_parser = whole_number::<u64>, allow_negative_numbers = true)]
+    steps: Option<u64>,
 
     /// Continue from a snapshot, which contains its own scene; --steps is the number of further steps
     #[arg(long, value_name = "FILE")]
@@ -39,6 +39,9 @@ pub(super) struct Run {
     json: bool,
 
     #[command(flatten)]
+    live: Live,
+
+    #[command(flatten)]
     paths: Paths,
 }
 
@@ -46,7 +49,9 @@ impl Run {
     pub(super) fn run(self) -> Result<()> {
         let mut outputs = self.paths.outputs();
         outputs.times_passes = self.json;
-        outputs.check(self.steps)?;
+        outputs.scene = self.live.cues_out.clone();
+        let steps = self.steps.unwrap_or(if self.paths.loop_seconds.is_some() { 0 } else { 600 });
+        outputs.check(steps)?;
         let loaded = self.source.scene.as_ref().map(|name| self.source.load(name)).transpose()?;
         // This needs no device, and also covers a scene that a snapshot overrides.
         if let Some(loaded) = &loaded {
@@ -63,22 +68,25 @@ impl Run {
         let memory = gpu.memory();
         outputs.check_against(simulation.scene())?;
         self.paths.check_file_types()?;
-        let runner = Runner::new(simulation, self.steps, &outputs)?;
+        let mut runner = Runner::new(simulation, steps, &outputs)?;
+        if let Some(controller) = self.live.listen()? {
+            runner.listen(controller);
+        }
         if self.resume.is_some() {
             self.paths.keep_earlier_parts()?;
         }
         let mut bar = progress_bar("steps");
         let report = runner.run(&open, &mut move |progress| bar(progress) && !interrupt::is_requested())?;
-        self.paths.report();
+        Paths::report(&outputs);
         if !report.is_complete {
             let step = report.simulation.steps();
             print_status(format_args!("error: step {step}: interrupted; the outputs hold the run up to here"));
             return Err(Error::Cancelled);
         }
-        self.print(&report, memory)
+        self.print(&report, outputs.total_steps(steps)?, memory)
     }
 
-    fn print(&self, report: &Report, memory_bytes: u64) -> Result<()> {
+    fn print(&self, report: &Report, steps: u64, memory_bytes: u64) -> Result<()> {
         let Report { simulation, summary, dropped_births, seconds, passes_ms, .. } = report;
         if summary.clusters.is_nan() {
             log::info!("the particles are too crowded to count their neighbours and clusters");
@@ -104,7 +112,7 @@ impl Run {
             "{}, {} in {seconds:.2} s on {adapter}\n\
              {neighbours:.1} neighbours each, mean speed {mean_speed:.4}, polarisation {polarisation:.3}, clusters {clusters}",
             counted(summary.particles, "particle"),
-            counted(self.steps, "step")
+            counted(steps, "step")
         ))
     }
 

@@ -9,8 +9,8 @@ use flockfield::{Error, Gpu, Result};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Source {
-    /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, or a preset of another Particle
-    /// Life app
+    /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, a picture for a flock to form,
+    /// or a preset of another Particle Life app
     pub(super) scene: Option<String>,
 
     /// Change a key of the scene, as in --set particles.count=5000 (`info SCENE` lists the keys)
@@ -48,6 +48,7 @@ impl Source {
             let choices = text::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
             return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
         };
+        let built_in = built_in || scene.is_for_picture();
         let changes = self.changes()?;
         let has_size_changes = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
         let scene = scene.with(&changes).map_err(|error| self.locate_error(error))?;

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
+use super::live::Live;
 use super::rounded;
 use super::source::Source;
 use super::{at_least_one, interrupt, picture_size, print, print_status};
 use crate::text::counted;
 use crate::viewer::offscreen::{self, Request};
-use crate::viewer::{self, Startup, Tab};
+use crate::viewer::{self, Performance, Startup, Tab};
 use flockfield::formats::{FileKind, Video};
 use flockfield::io::{self, Guard};
 use flockfield::{Error, Gpu, Result};
@@ -51,8 +52,18 @@ pub(super) struct RecordViewer {
     json: bool,
 }
 
-pub(super) fn show(source: &Source) -> Result<()> {
-    viewer::show(startup(source)?, interrupt::is_requested)
+pub(super) fn show(source: &Source, live: &Live) -> Result<()> {
+    let startup = startup(source)?;
+    let cues_out = live.cues_out.as_deref().map(|path| Guard::new(inputs(&startup)).create(path)).transpose()?;
+    let performance = Performance { controller: live.listen()?, cues_out, ..Performance::default() };
+    viewer::show(startup, performance, interrupt::is_requested)
+}
+
+fn inputs(startup: &Startup) -> Vec<PathBuf> {
+    match startup {
+        Startup::Scene(scene, _) => scene.inputs().collect(),
+        Startup::File(path) => vec![path.clone()],
+    }
 }
 
 fn startup(source: &Source) -> Result<Startup> {
@@ -69,11 +80,7 @@ fn startup(source: &Source) -> Result<Startup> {
 impl RecordViewer {
     pub(super) fn run(self) -> Result<()> {
         let startup = startup(&self.source)?;
-        let inputs = match &startup {
-            Startup::Scene(scene, _) => scene.inputs().collect(),
-            Startup::File(path) => vec![path.clone()],
-        };
-        Video::guard(&self.output, &mut Guard::new(inputs))?;
+        Video::guard(&self.output, &mut Guard::new(inputs(&startup)))?;
         let tab = self.panel.map(|panel| match panel {
             Panel::Profiler => Tab::Profiler,
             Panel::Analysis => Tab::Analysis,

@@ -14,10 +14,10 @@ use flockfield::scene::{Change, Scene};
 pub(super) enum Action {
     /// Changes scene keys. Changing a key that determines the initial state restarts the run.
     Set(Vec<Change>),
-    /// Like `Set`, but it can be undone.
+    /// Like `Set`, but it never joins the change before it in the undo history.
     Edit(Vec<Change>),
-    /// Pushes a key's current value onto the undo stack, before a drag starts to change it.
-    PushUndo(String),
+    /// Starts to listen for OSC, or stops.
+    ToggleController,
     Undo,
     Redo,
     /// Presses the scene's button with this index.
@@ -33,6 +33,8 @@ pub(super) enum Action {
     RotateHue,
     ToggleTab(Tab),
     TogglePause,
+    #[cfg(target_family = "wasm")]
+    SetPaused(bool),
     Step,
     Reset,
     NewSeed,
@@ -91,7 +93,7 @@ pub(super) fn shortcuts() -> Vec<(KeyboardShortcut, Action, &'static str)> {
         .map(|(key, index)| (plain(key), Action::PressButton(index), "The scene's buttons, 1 to 9"));
     let fixed = vec![
         (KeyboardShortcut::new(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z), Action::Redo, "Redo"),
-        (command(Key::Z), Action::Undo, "Undo a change to a matrix"),
+        (command(Key::Z), Action::Undo, "Undo"),
         (command(Key::O), Action::ToggleDialog(Dialog::Open), "Open a scene"),
         (command(Key::S), Action::ToggleDialog(Dialog::Save), "Save"),
         (command(Key::Q), Action::Quit, "Quit"),

@@ -5,13 +5,11 @@ use super::panels::Dialog;
 use super::{Action, Viewer};
 use flockfield::formats::parse_matrix;
 use flockfield::gpu::Recorder;
-use flockfield::scene::{Change, may_load};
+use flockfield::scene::Change;
 use flockfield::{Result, Scene, Value};
 
 /// The minimum and maximum playback speed. The clock allows at most four steps per frame.
 pub(super) const SPEED_RANGE: [f64; 2] = [1.0 / 32.0, 4.0];
-
-const MAX_UNDOS: usize = 200;
 
 impl Viewer {
     pub(super) fn apply(&mut self, recorder: &mut Recorder<'_>, action: Action) -> Result<()> {
@@ -23,24 +21,14 @@ impl Viewer {
             }
             Action::Set(changes) => self.change(recorder, changes)?,
             Action::Edit(changes) => {
-                let undo = self.reverse_of(changes.iter().map(|(key, _)| key));
-                self.change(recorder, changes)?;
-                self.push_undo(undo);
-            }
-            Action::PushUndo(key) => self.push_undo(self.reverse_of([&key].into_iter())),
-            Action::Undo | Action::Redo => {
-                let [undo_stack, redo_stack] = &mut self.history;
-                let stack = if action == Action::Undo { undo_stack } else { redo_stack };
-                let Some(changes) = stack.pop() else { return Ok(()) };
-                let reverse = self.reverse_of(changes.iter().map(|(key, _)| key));
-                let [undo_stack, redo_stack] = &mut self.history;
-                let other_stack = if action == Action::Undo { redo_stack } else { undo_stack };
-                other_stack.push(reverse);
+                self.history.end_gesture();
                 self.change(recorder, changes)?;
             }
+            Action::Undo | Action::Redo => self.undo_or_redo(recorder, action == Action::Undo)?,
+            Action::ToggleController => self.toggle_controller()?,
             Action::PressButton(index) => {
                 if let Some(button) = self.simulation.scene().buttons().get(index) {
-                    self.change(recorder, button.set.clone())?;
+                    self.apply(recorder, Action::Edit(button.set.clone()))?;
                 }
             }
             Action::Paste(text) if Scene::is_link(&text) => self.begin(Scene::from_link(&text)?, true)?,
@@ -68,6 +56,8 @@ impl Viewer {
             // Rotating by the golden angle keeps each new hue far from the recent ones.
             Action::RotateHue => self.apply(recorder, Action::set("view.hue", (settings.view.hue + 137.5) % 360.0))?,
             Action::TogglePause => self.paused ^= true,
+            #[cfg(target_family = "wasm")]
+            Action::SetPaused(paused) => self.paused = paused,
             Action::Step => {
                 self.paused = true;
                 self.single_steps += 1;
@@ -158,50 +148,6 @@ impl Viewer {
             Action::Quit => self.quitting = !cfg!(target_family = "wasm"),
         }
         Ok(())
-    }
-
-    /// Changes scene keys. This restarts the run if a key requires it, and may first wait for training.
-    pub(super) fn change(&mut self, recorder: &mut Recorder<'_>, mut changes: Vec<Change>) -> Result<()> {
-        let infos = self.simulation.current().keys();
-        let needs_restart = infos.iter().any(|info| !info.live && changes.iter().any(|(key, _)| *key == info.key));
-        if needs_restart {
-            let scene = self.simulation.scene();
-            return self.begin(scene.with(&changes)?, false);
-        }
-        if changes.iter().any(|(key, _)| may_load(key)) {
-            // `is_ready` drops any change that is still waiting for training, so carry those keys over.
-            let earlier =
-                self.waiting_changes().iter().filter(|(key, _)| changes.iter().all(|(new_key, _)| new_key != key));
-            changes.splice(..0, earlier.cloned().collect::<Vec<_>>());
-            let stages = self.simulation.current().with_live(&changes).into_iter().collect();
-            if !self.training.is_ready(&self.gpu, stages, || Action::Set(changes.clone())) {
-                return Ok(());
-            }
-            self.notices.clear();
-        }
-        self.simulation.record_changes(recorder, changes.iter().map(|(key, value)| (key.as_str(), value.clone())))?;
-        if changes.iter().any(|(key, _)| key.starts_with("particles.count")) {
-            self.statistics.note_edit();
-        }
-        Ok(())
-    }
-
-    /// Returns the changes that would restore these keys to their current values.
-    fn reverse_of<'a>(&self, keys: impl Iterator<Item = &'a String>) -> Vec<Change> {
-        keys.filter_map(|key| Some((key.clone(), self.simulation.get(key)?.clone()))).collect()
-    }
-
-    /// Pushes an entry onto the undo stack, and clears the redo stack.
-    fn push_undo(&mut self, before: Vec<Change>) {
-        let [undo, redo] = &mut self.history;
-        undo.push(before);
-        undo.drain(..undo.len().saturating_sub(MAX_UNDOS));
-        redo.clear();
-    }
-
-    /// The changes that are waiting for training to finish.
-    pub(super) fn waiting_changes(&self) -> &[Change] {
-        if let Some(Action::Set(changes)) = self.training.waiting() { changes } else { &[] }
     }
 
     /// Returns the changes that toggle the driver. If the scene had none, it becomes a wandering point that repels

@@ -17,12 +17,15 @@ pub(super) struct RecordingOptions {
     pub(super) size: [u32; 2],
     pub(super) fps: f64,
     pub(super) steps_per_frame: u32,
+    pub(super) loop_seconds: Option<f64>,
 }
 
 struct Recording {
     options: RecordingOptions,
     video: VideoRecorder,
     last_step: u64,
+    /// The number of frames after which a loop is complete.
+    loop_frames: Option<u64>,
 }
 
 #[derive(Default)]
@@ -71,8 +74,10 @@ impl Captures {
     pub(super) fn start(&mut self, simulation: &Simulation, options: RecordingOptions) -> Result<()> {
         let mut video_options = VideoOptions::new(options.size);
         video_options.fps = Some(options.fps);
+        video_options.loop_seconds = options.loop_seconds;
+        let loop_frames = video_options.loop_frames(&options.path)?;
         let video = VideoRecorder::create(&options.path, simulation, &video_options)?;
-        self.recording = Some(Recording { options, video, last_step: simulation.steps() });
+        self.recording = Some(Recording { options, video, last_step: simulation.steps(), loop_frames });
         Ok(())
     }
 
@@ -91,6 +96,7 @@ impl Captures {
         self.writers.push(Task::spawn(async move || {
             Ok(match video.finish()? {
                 0 => "No step was taken, so there was nothing to record.".to_owned(),
+                _ if options.loop_seconds.is_some() => format!("Saved the loop to {}", options.path.display()),
                 frames => format!("Saved {frames} frames to {}", options.path.display()),
             })
         }));
@@ -123,6 +129,9 @@ impl Captures {
             self.recording = None;
         }
         notices.report(added);
+        if self.recording.as_ref().is_some_and(|recording| Some(recording.video.frames()) == recording.loop_frames) {
+            self.stop();
+        }
         for outcome in task::take_finished(&mut self.writers) {
             notices.show_outcome(outcome);
         }

@@ -12,7 +12,7 @@ use flockfield::rule::RuleKind;
 use flockfield::{Error, Result, Scene, Simulation, Value};
 
 impl Viewer {
-    /// Opens weights, a WGSL rule, a snapshot or a scene.
+    /// Opens weights, a WGSL rule, a snapshot, a picture or a scene.
     pub(super) fn open(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
         if extension(path) == "safetensors" {
             self.open_weights(recorder, path)?;
@@ -23,7 +23,14 @@ impl Viewer {
         } else if FileKind::of(&io::read(path)?) == Some(FileKind::Snapshot) {
             self.replace(Simulation::resume(&self.gpu, path)?, true);
         } else {
-            self.begin(Scene::open(path)?, true)?;
+            let scene = Scene::open(path)?;
+            if !scene.is_for_picture() {
+                self.begin(scene, true)?;
+            } else if self.simulation.settings().target.is_present() {
+                self.change(recorder, vec![("target.image".to_owned(), (&*path.to_string_lossy()).into())])?;
+            } else {
+                self.fit(scene)?;
+            }
         }
         self.panels.dialog = None;
         Ok(())

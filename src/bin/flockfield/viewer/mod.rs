@@ -12,17 +12,22 @@ mod checkpoints;
 mod crash;
 mod discovery;
 mod documents;
+mod editing;
 mod fitting;
 mod follow;
 mod force_maps;
 mod frames;
 mod governor;
+mod history;
 mod host;
 mod notices;
 #[cfg(feature = "cli")]
 pub(crate) mod offscreen;
 mod painter;
 mod panels;
+mod performance;
+#[cfg(not(target_family = "wasm"))]
+mod picker;
 mod pointer;
 mod scenes;
 mod screen;
@@ -42,6 +47,7 @@ use capture::Captures;
 use notices::Notices;
 #[cfg(feature = "cli")]
 pub(crate) use panels::Tab;
+pub(crate) use performance::Performance;
 use pointer::Mouse;
 use timings::Timings;
 #[cfg(not(target_family = "wasm"))]
@@ -49,7 +55,6 @@ pub(crate) use window::show;
 
 use flockfield::FrameBudget;
 use flockfield::gpu::Recorder;
-use flockfield::scene::Change;
 use flockfield::settings::BesideKind;
 use flockfield::{Clock, Gpu, Renderer, Result, Scene, Simulation};
 
@@ -64,6 +69,9 @@ pub(crate) enum Startup {
     /// Any file that can be dropped on the window.
     #[cfg_attr(not(any(feature = "cli", test)), expect(dead_code))]
     File(std::path::PathBuf),
+    /// Nothing, until a web page has fetched its scene.
+    #[cfg(target_family = "wasm")]
+    Empty,
 }
 
 /// A running scene and all the state of the user interface, but not the window itself.
@@ -98,8 +106,8 @@ struct Viewer {
     follower: Option<follow::Follower>,
     checkpoints: checkpoints::Checkpoints,
     discovery: discovery::Discovery,
-    /// The undo stack and the redo stack.
-    history: [Vec<Vec<Change>>; 2],
+    history: history::History,
+    performance: Performance,
     /// Text to put on the clipboard in the next frame.
     copied: Option<String>,
     captures: Captures,
@@ -117,6 +125,8 @@ impl Viewer {
         let mut training = training::Training::default();
         let (first, actions) = match startup {
             Startup::File(path) => (empty("flockfield")?, vec![Action::Open(path.clone())]),
+            #[cfg(target_family = "wasm")]
+            Startup::Empty => (empty("flockfield")?, vec![Action::Set(Vec::new())]),
             // The window opens empty if the scene must be trained first.
             Startup::Scene(scene, false) => {
                 let is_ready = training.is_ready(gpu, scene.stages(), || Action::Begin(scene.clone(), true));
@@ -135,7 +145,7 @@ impl Viewer {
         let mut viewer = Self {
             gpu: gpu.clone(),
             original: simulation.current().clone(),
-            clock: Clock::new(step_seconds(&simulation)),
+            clock: Clock::new(simulation.step_seconds()),
             simulation,
             is_placeholder,
             deferred: Vec::new(),
@@ -157,6 +167,7 @@ impl Viewer {
             checkpoints: Default::default(),
             discovery: Default::default(),
             history: Default::default(),
+            performance: Performance::default(),
             copied: None,
             captures: Captures::default(),
             notices: Notices::default(),
@@ -232,6 +243,7 @@ impl Viewer {
         let fitted = self.fitting.collect().map(|ready| self.actions.splice(..0, ready).for_each(drop));
         self.notices.report(fitted);
 
+        self.follow_controller();
         for warning in self.simulation.take_warnings() {
             self.notices.report(Err(warning));
         }
@@ -286,7 +298,7 @@ impl Viewer {
         if self.pointer.apply(recorder, &mut self.simulation, seconds)? {
             self.statistics.note_edit();
         }
-        let period = step_seconds(&self.simulation);
+        let period = self.simulation.step_seconds();
         if period != self.clock.dt() {
             self.dropped += std::mem::replace(&mut self.clock, Clock::new(period)).dropped();
         }
@@ -326,7 +338,8 @@ impl Viewer {
     fn close(mut self) -> Result<()> {
         self.fitting.stop();
         self.gpu.wait()?;
-        self.captures.close().and(self.checkpoints.close())
+        let cues = self.performance.cues_out.map_or(Ok(()), |output| self.simulation.scene().write(output));
+        cues.and(self.captures.close()).and(self.checkpoints.close())
     }
 }
 
@@ -339,11 +352,4 @@ fn pane_count(simulation: &Simulation) -> usize {
 fn fresh_seed(last: u32, simulation: &Simulation) -> u32 {
     let hash = std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default();
     (std::hash::BuildHasher::hash_one(&hash, (last, simulation.steps())) % 1_000_000) as u32
-}
-
-/// The real time that one step represents at speed 1. A `dt` above 0.1 is taken not to be in seconds, and such a scene
-/// runs at 60 steps per second.
-fn step_seconds(simulation: &Simulation) -> f64 {
-    let dt = simulation.settings().motion.dt;
-    if dt > 0.1 { 1.0 / 60.0 } else { dt }
 }

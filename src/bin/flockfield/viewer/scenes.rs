@@ -84,9 +84,12 @@ impl Viewer {
         if self.gpu.is_software() { SOFTWARE_PIXELS } else { max_pixels(&self.gpu) }
     }
 
-    /// Replaces the simulation. A new scene also resets the undo history, the watched files and the tool.
+    /// Replaces the simulation. A new scene also resets the watched files and the tool.
     pub(super) fn replace(&mut self, mut simulation: Simulation, is_new_scene: bool) {
         simulation.share_cache(&self.training.cache);
+        if is_new_scene && !self.is_placeholder {
+            self.history.note_scene(self.simulation.scene());
+        }
         self.simulation = simulation;
         self.fitting.stop();
         self.renderer.clear();
@@ -102,7 +105,6 @@ impl Viewer {
             // A new scene starts running, unless the user paused while the placeholder was showing.
             self.paused &= was_placeholder;
             self.original = self.simulation.current().clone();
-            self.history = Default::default();
             self.governor = Default::default();
             self.fitted = None;
             self.panels.has_closed_banner = false;

@@ -1,4 +1,4 @@
-//! The Rust side of the viewer on a web page. `web/flockfield.js` is the JavaScript side.
+//! The Rust side of the viewer on a web page. `web/editor.js` is the JavaScript side.
 
 use std::cell::{Cell, RefCell};
 
@@ -10,13 +10,15 @@ use winit::window::Window;
 
 use super::window::{Message, Program};
 use super::{Action, Startup, Viewer};
-use flockfield::Scene;
 use flockfield::io::browser;
+use flockfield::{Scene, Value};
 
 thread_local! {
     /// The JavaScript callback that [`ask_page`] calls.
     static PAGE: RefCell<Option<Function>> = RefCell::default();
     static STATUS: RefCell<String> = RefCell::default();
+    /// The keys as they were in the last frame.
+    static KEYS: RefCell<Option<Scene>> = RefCell::default();
     /// The number of kernels that had been sent for compilation by the last frame.
     static COMPILES: Cell<u64> = Cell::default();
 }
@@ -43,13 +45,20 @@ fn scene_of(fragment: &str) -> flockfield::Result<(Scene, bool)> {
     }
 }
 
+/// The files that the TOML of a scene names. There are none if it is invalid, which opening it will report.
+#[wasm_bindgen]
+pub fn files_of_scene(text: &str) -> Vec<String> {
+    let paths = |scene: Scene| scene.files().map(|path| path.to_string_lossy().into_owned()).collect();
+    Scene::parse(text).map(paths).unwrap_or_default()
+}
+
 #[wasm_bindgen]
 impl Handle {
-    /// Starts a viewer on `canvas`. It calls `page` for what only the page can do.
+    /// Starts a viewer on `canvas`. Without a `fragment`, it is empty until a file is opened. It calls `page` for what only the page can do.
     #[wasm_bindgen(constructor)]
     pub fn new(
         canvas: web_sys::HtmlCanvasElement,
-        fragment: &str,
+        fragment: Option<String>,
         paused: bool,
         page: Function,
     ) -> Result<Self, JsError> {
@@ -57,12 +66,13 @@ impl Handle {
         PAGE.set(Some(page));
         browser::on_download(|name, contents| ask_page("download", name, contents));
         STATUS.take();
-        let (scene, may_shrink) = scene_of(fragment)?;
+        let named = fragment.as_deref().map(scene_of).transpose()?;
+        let startup = named.map_or(Startup::Empty, |(scene, may_shrink)| Startup::Scene(Box::new(scene), may_shrink));
         let event_loop = EventLoop::with_user_event().build()?;
         let handle = Self(event_loop.create_proxy());
         // The page's script decides which of the browser's default gestures and keys to prevent.
         let attributes = Window::default_attributes().with_canvas(Some(canvas)).with_prevent_default(false);
-        event_loop.spawn_app(Program::new(Startup::Scene(Box::new(scene), may_shrink), attributes));
+        event_loop.spawn_app(Program::new(startup, attributes));
         if paused {
             handle.send(Message::Act(Action::TogglePause));
         }
@@ -93,6 +103,29 @@ impl Handle {
     /// Changes a key, as `--set` does.
     pub fn set(&self, change: &str) {
         self.send(Message::Act(Action::Set(Scene::parse_change(change).into_iter().collect())));
+    }
+
+    /// The value of a key in the last frame, as JSON.
+    pub fn get(&self, key: &str) -> Option<String> {
+        fn to_json(value: &Value) -> serde_json::Value {
+            let plain = value
+                .as_number()
+                .map(Into::into)
+                .or(value.as_flag().map(Into::into))
+                .or(value.as_text().map(Into::into));
+            plain.unwrap_or_else(|| value.as_list().unwrap_or_default().iter().map(to_json).collect())
+        }
+        KEYS.with_borrow(|keys| Some(to_json(keys.as_ref()?.get(key)?).to_string()))
+    }
+
+    /// Pauses or plays.
+    pub fn set_paused(&self, paused: bool) {
+        self.send(Message::Act(Action::SetPaused(paused)));
+    }
+
+    /// Starts the scene again.
+    pub fn restart(&self) {
+        self.send(Message::Act(Action::Reset));
     }
 
     /// Pastes text from the clipboard.
@@ -140,6 +173,7 @@ pub(super) fn report(viewer: &Viewer, zoom: f32) {
         "scene": viewer.name(),
         "steps": viewer.simulation.steps(),
         "particles": viewer.simulation.slot_count(),
+        "playing": !viewer.paused,
         "training": viewer.training.waiting().is_some(),
         "opening": viewer.is_placeholder || viewer.fitting.scene().is_some(),
         "adapter": viewer.gpu.name(),
@@ -149,6 +183,7 @@ pub(super) fn report(viewer: &Viewer, zoom: f32) {
         "errors": errors,
     });
     STATUS.set(status.to_string());
+    KEYS.set(Some(viewer.simulation.current().clone()));
 }
 
 /// Passes the text that egui wants to copy to the page, which has access to the clipboard.

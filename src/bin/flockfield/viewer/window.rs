@@ -14,7 +14,7 @@ use winit::window::{Window, WindowAttributes, WindowId};
 use super::frames::{FRAME_TIMEOUT, OpenWindow};
 use super::host::{Host, Job};
 use super::screen::Screen;
-use super::{Action, Startup, Viewer};
+use super::{Action, Performance, Startup, Viewer};
 use flockfield::{Error, Result};
 
 /// The viewer gives up after replacing this many failed devices in a row.
@@ -24,7 +24,7 @@ const FAILURE_WINDOW: Duration = Duration::from_secs(20);
 
 /// Shows a scene until the window is closed or `is_interrupted` returns true.
 #[cfg(not(target_family = "wasm"))]
-pub(crate) fn show(startup: Startup, is_interrupted: fn() -> bool) -> Result<()> {
+pub(crate) fn show(startup: Startup, performance: Performance, is_interrupted: fn() -> bool) -> Result<()> {
     let no_window = |_| {
         Error::Device(
             "there is no display to open a window on; `flockfield run SCENE --png FILE` needs none".to_owned(),
@@ -33,6 +33,7 @@ pub(crate) fn show(startup: Startup, is_interrupted: fn() -> bool) -> Result<()>
     let mut program =
         Program::new(startup, Window::default_attributes().with_inner_size(winit::dpi::LogicalSize::new(1440, 810)));
     program.is_interrupted = is_interrupted;
+    program.performance = performance;
     let mut builder = winit::event_loop::EventLoop::with_user_event();
     // Under Wayland, winit does not receive dropped files. Under XWayland it does, and most desktops have that.
     #[cfg(target_os = "linux")]
@@ -55,6 +56,8 @@ pub(super) enum Message {
 /// The winit application. It owns the window, and replaces the device when that fails.
 pub(super) struct Program {
     startup: Startup,
+    /// The viewer takes this when it starts.
+    performance: Performance,
     attributes: WindowAttributes,
     host: Host,
     open: Option<OpenWindow>,
@@ -73,6 +76,7 @@ impl Program {
     pub(super) fn new(startup: Startup, attributes: WindowAttributes) -> Self {
         Self {
             startup,
+            performance: Performance::default(),
             attributes,
             host: Host::new(),
             open: None,
@@ -111,10 +115,16 @@ impl Program {
         };
         let gpu = screen.gpu.clone();
         let startup = self.startup.clone();
+        let performance = std::mem::take(&mut self.performance);
         let cause = self.failure.as_ref().map(|(cause, ..)| cause.to_string());
         let start: Job = Box::new(move |viewer| match (viewer.as_mut(), cause) {
             (Some(viewer), Some(cause)) => viewer.recover(&gpu, &cause),
-            _ => Viewer::new(&gpu, &startup).map(|new| *viewer = Some(Box::new(new))),
+            _ => {
+                let started = viewer.insert(Box::new(Viewer::new(&gpu, &startup)?));
+                started.performance = performance;
+                started.panels.has_desktop = true;
+                Ok(())
+            }
         });
         self.open = Some(OpenWindow::new(screen, window, start));
         Ok(())

@@ -50,7 +50,7 @@ impl Viewer {
             ui.painter().text(
                 canvas.rect.center(),
                 Align2::CENTER_CENTER,
-                "Drop a scene, a snapshot, a PNG, weights or a rule",
+                "Drop a scene, a snapshot, a picture, weights or a rule",
                 font,
                 ACCENT,
             );

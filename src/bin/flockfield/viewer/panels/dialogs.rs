@@ -1,12 +1,16 @@
 //! The dialogs for opening, saving and recording, and the list of shortcuts.
+//!
+//! On a desktop, the system's own dialog chooses the file. The form here takes a typed name where there is none.
 
 use crate::extension;
 use std::path::{Path, PathBuf};
 
-use egui::{DragValue, Grid, Key, RichText, ScrollArea, TextEdit, Ui};
+use egui::{DragValue, Grid, Key, RichText, TextEdit, Ui};
 
 use super::ACCENT;
 use crate::viewer::capture::RecordingOptions;
+#[cfg(not(target_family = "wasm"))]
+use crate::viewer::picker::{Answer, Picker};
 use crate::viewer::{Action, Viewer, action};
 use flockfield::formats;
 use flockfield::render::MAX_SIDE;
@@ -45,8 +49,9 @@ pub(in crate::viewer) enum Dialog {
 pub(in crate::viewer) struct Form {
     dialog: Dialog,
     folder: PathBuf,
-    /// The folder's entries, as `(is_folder, name)`.
-    entries: Vec<(bool, String)>,
+    /// The system's dialog, while that is open.
+    #[cfg(not(target_family = "wasm"))]
+    picker: Option<Picker>,
     name: String,
     video: RecordingOptions,
     /// Whether the name field should take the focus in the next frame.
@@ -70,9 +75,20 @@ impl Viewer {
         };
         let name = name.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let size = if self.gpu.is_software() { [640, 360] } else { [1920, 1080] };
-        let video = RecordingOptions { path: PathBuf::new(), size, fps: 60.0, steps_per_frame: 1 };
-        let mut form = Form { dialog, folder: PathBuf::new(), entries: Vec::new(), name, video, needs_focus: true };
-        form.enter(&self.captures.folder.join("."));
+        let video = RecordingOptions { path: PathBuf::new(), size, fps: 60.0, steps_per_frame: 1, loop_seconds: None };
+        let folder = self.captures.folder.join(".");
+        let mut form = Form {
+            dialog,
+            folder: folder.canonicalize().unwrap_or(folder),
+            #[cfg(not(target_family = "wasm"))]
+            picker: None,
+            name,
+            video,
+            needs_focus: true,
+        };
+        if self.panels.has_desktop && matches!(dialog, Dialog::Open | Dialog::Save) {
+            form.pick();
+        }
         self.panels.dialog = Some(form);
     }
 
@@ -86,7 +102,7 @@ impl Viewer {
             };
             ui.set_width(width.min(context.viewport_rect().width() - 40.0).max(1.0));
             let title = match form.dialog {
-                Dialog::Open => "Open a scene, a snapshot, a PNG, weights or a rule",
+                Dialog::Open => "Open a scene, a snapshot, a picture, weights or a rule",
                 Dialog::Save => "Save",
                 Dialog::Discover => "Discover Particle Life",
                 Dialog::Record => "Record a video",
@@ -111,17 +127,67 @@ impl Form {
         self.dialog != Dialog::Shortcuts
     }
 
-    /// Changes to `folder`, and lists its entries with the folders first.
-    fn enter(&mut self, folder: &Path) {
-        self.folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        let entries = entries.filter_map(|entry| Some((entry.path().is_dir(), entry.file_name().into_string().ok()?)));
-        self.entries = entries.filter(|(_, name)| !name.starts_with('.')).chain([(true, "..".to_owned())]).collect();
-        self.entries.sort_by_key(|(is_folder, name)| (!is_folder, name.to_lowercase()));
+    /// Opens the system's dialog.
+    fn pick(&mut self) {
+        #[cfg(not(target_family = "wasm"))]
+        {
+            let (name, formats) = match self.dialog {
+                Dialog::Open => (None, &[][..]),
+                Dialog::Save => (Some(&*self.name), &SAVE_FORMATS[..]),
+                _ => (Some(&*self.name), &VIDEO_FORMATS[..]),
+            };
+            self.picker = Some(Picker::open(&self.folder, name, formats));
+        }
+    }
+
+    /// The action that the system's dialog has ended with, if it has.
+    #[cfg(not(target_family = "wasm"))]
+    fn picked(&mut self) -> Option<Action> {
+        let answer = self.picker.as_ref()?.answer()?;
+        self.picker = None;
+        match answer {
+            // That dialog only asked about replacing the file as it was named there.
+            Answer::Chosen(path) if self.completed(path.clone()) != path && self.completed(path.clone()).exists() => {
+                self.name = self.completed(path).to_string_lossy().into_owned();
+                None
+            }
+            Answer::Chosen(path) => Some(self.action(self.completed(path))),
+            Answer::Cancelled if self.dialog != Dialog::Record => Some(Action::Back),
+            Answer::Cancelled | Answer::Missing => None,
+        }
+    }
+
+    /// Gives a scene's file its extension, if the name has none that can be saved.
+    fn completed(&self, mut path: PathBuf) -> PathBuf {
+        let is_unknown = SAVE_FORMATS.iter().all(|(_, known)| extension(&path) != *known);
+        if self.dialog == Dialog::Save && is_unknown && !path.is_dir() {
+            path.add_extension("toml");
+        }
+        path
+    }
+
+    fn action(&self, path: PathBuf) -> Action {
+        match self.dialog {
+            Dialog::Open => Action::Open(path),
+            Dialog::Save => Action::Save(path),
+            _ => Action::Record(RecordingOptions { path, ..self.video.clone() }),
+        }
     }
 
     fn show(&mut self, ui: &mut Ui) -> Option<Action> {
-        let mut confirmed = !cfg!(target_family = "wasm") && self.browse(ui);
+        #[cfg(not(target_family = "wasm"))]
+        if let Some(action) = self.picked() {
+            return Some(action);
+        }
+        if cfg!(not(target_family = "wasm")) {
+            ui.horizontal(|ui| {
+                if ui.button("Browse").on_hover_text("Choose the file in the system's own dialog").clicked() {
+                    self.pick();
+                }
+                ui.add(egui::Label::new(RichText::new(self.folder.to_string_lossy()).weak()).truncate());
+            });
+        }
+        let mut confirmed = false;
         let field = ui.horizontal(|ui| {
             let label = ui.label("File");
             let mut field = TextEdit::singleline(&mut self.name).desired_width(f32::INFINITY).show(ui);
@@ -140,13 +206,7 @@ impl Form {
             _ => {}
         }
 
-        let mut path = self.folder.join(self.name.trim());
-        if self.dialog == Dialog::Save
-            && !path.is_dir()
-            && SAVE_FORMATS.iter().all(|(_, known)| extension(&path) != *known)
-        {
-            path.add_extension("toml");
-        }
+        let path = self.completed(self.folder.join(self.name.trim()));
         // Enter takes the focus away. Give it back, in case the dialog stays open.
         if entered {
             field.inner.request_focus();
@@ -169,40 +229,13 @@ impl Form {
             _ if cancelled => Some(Action::Back),
             _ if !confirmed && (!entered || replaces) => None,
             _ if path.is_dir() => {
-                self.enter(&path);
+                self.folder = path;
                 self.name = String::new();
                 self.needs_focus = true;
                 None
             }
-            Dialog::Open => Some(Action::Open(path)),
-            Dialog::Save => Some(Action::Save(path)),
-            _ => Some(Action::Record(RecordingOptions { path, ..self.video.clone() })),
+            _ => Some(self.action(path)),
         }
-    }
-
-    /// Shows the folder's entries. Returns whether a file was double-clicked in the Open dialog.
-    fn browse(&mut self, ui: &mut Ui) -> bool {
-        ui.add(egui::Label::new(RichText::new(self.folder.to_string_lossy()).weak()).truncate());
-        let mut entered = None;
-        let mut opened = false;
-        let area = ScrollArea::vertical().auto_shrink(false).max_height(260.0).min_scrolled_height(260.0);
-        area.show_rows(ui, 20.0, self.entries.len(), |ui, rows| {
-            for (is_folder, name) in &self.entries[rows] {
-                let text =
-                    if *is_folder { RichText::new(format!("{name}/")).color(ACCENT) } else { RichText::new(name) };
-                let response = ui.selectable_label(*name == self.name, text);
-                if response.clicked() && *is_folder {
-                    entered = Some(self.folder.join(name));
-                } else if response.clicked() {
-                    self.name.clone_from(name);
-                    opened = response.double_clicked() && self.dialog == Dialog::Open;
-                }
-            }
-        });
-        if let Some(folder) = entered {
-            self.enter(&folder);
-        }
-        opened
     }
 
     /// Shows a button for each format, which sets the file name's extension.
@@ -233,6 +266,15 @@ impl Form {
             ui.label("frames a second,");
             ui.add(DragValue::new(steps_per_frame).range(1..=64).speed(0.05));
             ui.label("steps a frame");
+        });
+        ui.horizontal(|ui| {
+            let mut is_loop = self.video.loop_seconds.is_some();
+            ui.checkbox(&mut is_loop, "Make a loop")
+                .on_hover_text("The recording ends by itself, and fades into its start");
+            self.video.loop_seconds = is_loop.then(|| self.video.loop_seconds.unwrap_or(6.0));
+            if let Some(seconds) = &mut self.video.loop_seconds {
+                ui.add(DragValue::new(seconds).range(0.1..=600.0).speed(0.05).suffix(" seconds"));
+            }
         });
     }
 }

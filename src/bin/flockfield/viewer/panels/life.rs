@@ -84,13 +84,6 @@ impl Viewer {
         let pair = &mut self.panels.life.pair;
         *pair = pair.map(|index| index.min(types - 1));
         let drag = matrix::show(ui, &shown, range, &Palette::of(&self.simulation.settings().view), pair);
-        if drag.began {
-            // Undo can only restore a key that has a value, so first expand the single value into a matrix.
-            if explicit.is_none() {
-                self.actions.push(Action::set(key, shown.clone()));
-            }
-            self.actions.push(Action::PushUndo(key.to_owned()));
-        }
         if let Some(matrix) = drag.changed {
             self.actions.push(Action::set(key, matrix));
         }
@@ -134,9 +127,6 @@ impl Viewer {
             }
         });
         ui.horizontal(|ui| {
-            for (stack, (label, action)) in [("Undo", Action::Undo), ("Redo", Action::Redo)].into_iter().enumerate() {
-                ui.add_enabled_ui(!self.history[stack].is_empty(), |ui| self.button(ui, label, false, action));
-            }
             if ui.button("Copy").on_hover_text("Copies the matrix as plain numbers. Ctrl+V pastes a matrix.").clicked()
             {
                 self.copied = Some(shown.to_text());

@@ -46,6 +46,8 @@ pub(super) struct Panels {
     /// Whether the user has opened the settings panel in a narrow window.
     pub(super) is_drawer_open: bool,
     pub(super) dialog: Option<dialogs::Form>,
+    /// Whether there is a desktop whose dialogs can choose files.
+    pub(super) has_desktop: bool,
     gallery: gallery::Gallery,
     /// The area of the picture, in egui points.
     pub(super) canvas: Option<egui::Rect>,
@@ -141,6 +143,11 @@ impl Viewer {
         let dialog = self.panels.dialog.as_ref();
         let typing = ui.ctx().text_edit_focused() || dialog.is_some_and(dialogs::Form::takes_text);
         ui.input_mut(|input| {
+            if input.pointer.any_pressed() {
+                self.history.end_gesture();
+            } else if !input.pointer.any_down() {
+                self.history.idle(input.stable_dt.into());
+            }
             for (shortcut, action, _) in action::shortcuts() {
                 // Ctrl shortcuts still work while the user types, except for undo and redo, which the text field needs.
                 let works_while_typing = shortcut.modifiers.command && shortcut.logical_key != egui::Key::Z;

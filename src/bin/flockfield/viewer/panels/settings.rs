@@ -7,11 +7,13 @@ use super::widgets::{self, Setting};
 use crate::viewer::{Action, Viewer};
 use flockfield::keys::{KeyInfo, KeyKind, Unit};
 use flockfield::rule::RuleKind;
-use flockfield::settings::ColourBy;
+use flockfield::settings::{ColourBy, MAX_OBSTACLES, ObstacleShape};
 
 /// Each section's title, the prefix of its keys, and whether it starts open.
-const SECTIONS: [(&str, &str, bool); 11] = [
+const SECTIONS: [(&str, &str, bool); 13] = [
     ("Rule", "rule.", true),
+    ("Target", "target.", false),
+    ("Obstacles", "obstacles", false),
     ("Motion", "motion.", false),
     ("Rebirth", "rebirth.", false),
     ("Forces", "forces.", false),
@@ -66,7 +68,13 @@ impl Viewer {
                 // Insert them directly after the Rule section.
                 sections.splice(1..1, (1..=count).map(numbered));
             }
+            let obstacles = (1..=settings.obstacles.len())
+                .map(|number| (format!("Obstacle {number}"), format!("obstacle.{number}."), number == 1));
+            let place = sections.iter().position(|(_, table, _)| table == "obstacles").unwrap_or_default();
+            sections.splice(place + 1..place + 1, obstacles);
+            let has_target = settings.target.is_present();
             for (title, table, open) in sections {
+                let open = open || (table == "target." && has_target);
                 ui.separator();
                 section(ui, &title, open, |ui| {
                     self.section_head(ui, &table);
@@ -78,6 +86,48 @@ impl Viewer {
                         self.life_editor(ui);
                     }
                 });
+            }
+            if cfg!(not(target_family = "wasm")) {
+                ui.separator();
+                section(ui, "Controller", false, |ui| self.controller(ui));
+            }
+        });
+    }
+
+    fn controller(&mut self, ui: &mut Ui) {
+        ui.label("OSC messages such as /rule/cohesion set numeric keys. While it listens, every change becomes a cue, and a saved scene plays them again.");
+        ui.horizontal(|ui| {
+            let address = self.performance.controller.as_ref().map(|controller| controller.address());
+            if let Some(address) = address {
+                ui.label(address.to_string());
+            } else {
+                let label = ui.label("Port");
+                let port =
+                    egui::TextEdit::singleline(&mut self.performance.port).hint_text("9000").desired_width(120.0);
+                ui.add(port).labelled_by(label.id);
+            }
+            self.button(ui, "Listen", address.is_some(), Action::ToggleController);
+        });
+    }
+
+    fn obstacle_buttons(&mut self, ui: &mut Ui) {
+        let count = self.simulation.settings().obstacles.len();
+        let key = |name: &str| format!("obstacle.{}.{name}", count + 1);
+        let kinds = [("Add a circle", "shape", "circle"), ("Add a box", "shape", "box"), ("Add text", "text", "Hello")];
+        ui.horizontal_wrapped(|ui| {
+            for (label, name, value) in kinds.into_iter().filter(|_| count < MAX_OBSTACLES) {
+                let mut changes = vec![(key(name), value.into()), (key("opacity"), 1.0.into())];
+                if value == "box" {
+                    let world = &self.simulation.settings().world;
+                    changes.push((key("size"), world.size.iter().map(|side| side / 5.0).collect::<Vec<_>>().into()));
+                }
+                self.button(ui, label, false, Action::Edit(changes));
+            }
+            if count > 0 {
+                let table = format!("obstacle.{count}.");
+                let keys = self.simulation.current().keys().iter().filter(|info| info.key.starts_with(&table));
+                let changes = keys.map(|info| (info.key.clone(), flockfield::Value::Unset)).collect();
+                self.button(ui, "Remove the last", false, Action::Edit(changes));
             }
         });
     }
@@ -122,6 +172,10 @@ impl Viewer {
         let settings = self.simulation.settings();
         match table {
             "driver." => self.button(ui, "Wandering driver", settings.driver.strength != 0.0, Action::ToggleDriver),
+            "obstacles" => self.obstacle_buttons(ui),
+            "target." if !settings.target.is_present() => {
+                drop(ui.label("Type a text, or drop a picture on the window."))
+            }
             "view." => self.button(ui, "Put the camera back", false, Action::ResetCamera),
             "grid." => match self.simulation.grid_shape() {
                 None => drop(ui.label("This rule sees no neighbours, so it has no grid.")),
@@ -149,7 +203,24 @@ impl Viewer {
     /// Whether a key is relevant to the scene in its current state, and so gets a control.
     fn applies(&self, info: &KeyInfo) -> bool {
         let settings = self.simulation.settings();
+        let of_obstacle = info.key.strip_prefix("obstacle.").and_then(|rest| rest.split_once('.'));
+        if let Some((obstacle, name)) = of_obstacle
+            .and_then(|(number, name)| Some((settings.obstacles.get(number.parse::<usize>().ok()? - 1)?, name)))
+        {
+            return match name {
+                "radius" => obstacle.shape == ObstacleShape::Circle,
+                "size" => obstacle.shape != ObstacleShape::Circle,
+                "shape" => !obstacle.is_outline(),
+                "font" => obstacle.text.is_some(),
+                "text" | "svg" | "image" => obstacle.is_outline(),
+                "opacity" | "colour" => settings.world.axes() == 2,
+                _ => true,
+            };
+        }
         match &*info.key {
+            "target.image" | "target.text" => true,
+            "target.font" => settings.target.text.is_some(),
+            key if key.starts_with("target.") => info.listed && settings.target.is_present(),
             "view.yaw" | "view.pitch" => settings.world.axes() == 3,
             "view.tile" => settings.world.axes() == 2 && settings.world.wraps(),
             "view.top_speed" => self.simulation.settings().view.colour == ColourBy::Speed,
