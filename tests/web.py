@@ -339,12 +339,19 @@ def a_missing_webgpu_and_a_damaged_link_are_explained(browser: Browser) -> None:
         page.get_by_text("damaged or cut short").wait_for()
 
 
-def main() -> None:
+def run_all(tests: list[Callable[[Browser], None]]) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        for test in [
+        for test in tests:
+            test(browser)
+            print(f"ok: {test.__name__.replace('_', ' ')}", flush=True)
+
+
+if __name__ == "__main__":
+    run_all(
+        [
             a_native_link_gives_the_same_initial_state_and_can_be_shared_again,
             a_word_is_trained_and_its_weights_run_natively,
             a_dropped_scene_loads_its_rule_and_a_pinch_zooms,
@@ -356,10 +363,5 @@ def main() -> None:
             removing_the_viewer_frees_its_device_even_while_it_starts,
             a_missing_webgpu_and_a_damaged_link_are_explained,
             *([boids_are_learned_and_matrices_discovered] if os.environ.get("FULL_SIZE") else []),
-        ]:
-            test(browser)
-            print(f"ok: {test.__name__.replace('_', ' ')}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        ]
+    )

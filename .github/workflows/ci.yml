@@ -48,6 +48,7 @@ jobs:
       - run: scripts/test
 
   archive:
+    needs: web
     strategy:
       fail-fast: false
       matrix:
@@ -70,11 +71,16 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUST_VERSION" --profile minimal --target "$TARGET" && rustup default "$RUST_VERSION"
       - run: cargo build --release --locked --target "$TARGET" --features "$FEATURES"
-      - name: Pack the program with its manual and its scenes
+      - uses: actions/download-artifact@v4
+        with:
+          name: flockfield-web
+          path: from-web
+      - name: Pack the program with its manual, its scenes and the web player
         run: |
           name=flockfield-$TARGET
           mkdir -p "$name" archives
           cp -R README.md LICENSE-* docs scenes examples "$name"
+          tar -xzf from-web/flockfield-web.tar.gz && mv flockfield-web "$name/web"
           if [ "$RUNNER_OS" = Windows ]; then
             cp "target/$TARGET/release/flockfield.exe" "$name"
             7z a "archives/$name.zip" "$name"
@@ -93,8 +99,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUST_VERSION" --profile minimal && rustup default "$RUST_VERSION"
-      - run: scripts/web flockfield-web
-      - run: mkdir archives && tar -czf archives/flockfield-web.tar.gz flockfield-web
+      - run: mkdir archives && cd web && npm pack --pack-destination ../archives
+      - run: cp -R web/dist flockfield-web && tar -czf archives/flockfield-web.tar.gz flockfield-web
       - uses: actions/upload-artifact@v4
         with:
           name: flockfield-web

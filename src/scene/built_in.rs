@@ -1,6 +1,7 @@
 //! The scenes that are compiled in, from `scenes/`.
 
 use super::Scene;
+use crate::io::IS_PLAYER;
 use crate::{Error, Result, text};
 
 struct BuiltIn {
@@ -16,7 +17,7 @@ macro_rules! scenes {
             group: $group,
             name: $name,
             text: include_str!(concat!("../../scenes/", $name, ".toml")),
-            thumbnail: include_bytes!(concat!("../../scenes/thumbnails/", $name, ".png")),
+            thumbnail: if IS_PLAYER { &[] } else { include_bytes!(concat!("../../scenes/thumbnails/", $name, ".png")) },
         }),*),*]
     };
 }

@@ -1,6 +1,7 @@
 //! Reads the files that a scene names. A network that has no file comes from the [`AssetCache`].
 
 use std::path::Path;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use super::Scenery;
@@ -135,19 +136,16 @@ impl Loader<'_, '_> {
         Ok(recording)
     }
 
-    fn check_can_train(&self) -> Result<()> {
-        let cause = "this scene trains a network, which the player cannot; `flockfield export` trains it beforehand";
-        if io::IS_PLAYER { Err(Error::input(self.scene.origin(), cause)) } else { Ok(()) }
-    }
-
     fn read_rule(&self, path: &Path) -> Result<Arc<RuleModel>> {
         self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::rule::from_bytes).map(Arc::new)
     }
 
     /// A network that imitates the rule of `scene`.
     async fn learn(&mut self, scene: &Scene, loaded: &Loaded, options: RuleOptions) -> Result<Arc<RuleModel>> {
-        self.check_can_train()?;
-        self.cache.rule(&teacher(scene, loaded)?, loaded, options, &mut self.trainer).await
+        unless_player(self.scene, async {
+            self.cache.rule(&teacher(scene, loaded)?, loaded, options, &mut self.trainer).await
+        })
+        .await
     }
 
     async fn field_pair(&mut self, settings: &FieldSettings) -> Result<FieldPair> {
@@ -176,7 +174,6 @@ impl Loader<'_, '_> {
         if let Some(path) = file {
             return files.parse(path, weights::MAX_MEBIBYTES, weights::field::from_bytes).map(Arc::new);
         }
-        self.check_can_train()?;
         let request = field::Request {
             sampling: Sampling { fill: settings.fill, align_phase: settings.align_phase, ..Sampling::default() },
             form: Form::named(settings.form.name()).filter(|_| parent.is_none()),
@@ -184,7 +181,21 @@ impl Loader<'_, '_> {
             fine_tune: parent.is_some() && settings.fine_tune,
             ..field::Request::default()
         };
-        self.cache.field(text.unwrap_or_default(), &settings.font, files, request, &mut self.trainer).await
+        let training = self.cache.field(text.unwrap_or_default(), &settings.font, files, request, &mut self.trainer);
+        unless_player(self.scene, training).await
+    }
+}
+
+/// Refuses to train in the player. The box lets the linker leave the training code and the fonts out of that build.
+fn unless_player<'a, T: 'a>(
+    scene: &Scene,
+    training: impl Future<Output = Result<T>> + 'a,
+) -> Pin<Box<dyn Future<Output = Result<T>> + 'a>> {
+    if io::IS_PLAYER {
+        let cause = "this scene trains a network, which the player cannot; `flockfield export` trains it beforehand";
+        Box::pin(std::future::ready(Err(Error::input(scene.origin(), cause))))
+    } else {
+        Box::pin(training)
     }
 }
 

@@ -105,6 +105,7 @@ def main() -> None:
         try:
             for scene in wanted:
                 check(reports.get(timeout=TIMEOUT_SECONDS), scene["title"], pictures)
+            check(reports.get(timeout=TIMEOUT_SECONDS), "the player", pictures)
         finally:
             os.killpg(browser.pid, signal.SIGKILL)
             browser.wait()

@@ -15,6 +15,8 @@ mod library;
 mod limits;
 mod manual;
 mod motion;
+mod obstacles;
+mod other_tools;
 mod overwriting;
 mod pictures;
 mod presets;
@@ -22,6 +24,7 @@ mod repeatability;
 mod safety;
 mod sharing;
 mod sort;
+mod target;
 mod tracks;
 mod video;
 #[cfg(all(feature = "viewer", target_os = "linux"))]

@@ -63,7 +63,7 @@ impl Device {
 
 /// The contents of a picture file, from pixels that the browser has decoded.
 #[wasm_bindgen]
-pub fn raw_picture(width: u32, pixels: &[u8]) -> Vec<u8> {
+pub(crate) fn raw_picture(width: u32, pixels: &[u8]) -> Vec<u8> {
     browser::raw_picture(width, pixels)
 }
 

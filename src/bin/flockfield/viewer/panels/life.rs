@@ -83,8 +83,8 @@ impl Viewer {
         let shown = explicit.cloned().unwrap_or_else(|| Matrix::filled(types, uniform_value));
         let pair = &mut self.panels.life.pair;
         *pair = pair.map(|index| index.min(types - 1));
-        let drag = matrix::show(ui, &shown, range, &Palette::of(&self.simulation.settings().view), pair);
-        if let Some(matrix) = drag.changed {
+        let changed = matrix::show(ui, &shown, range, &Palette::of(&self.simulation.settings().view), pair);
+        if let Some(matrix) = changed {
             self.actions.push(Action::set(key, matrix));
         }
         self.force_curve(ui, &life);

@@ -11,26 +11,19 @@ const MAX_TYPES: usize = 24;
 /// The drag distance that moves an entry from one end of its range to the other.
 const FULL_DRAG_POINTS: f64 = 160.0;
 
-/// What the user did to a matrix in one frame.
-#[derive(Default)]
-pub(super) struct Drag {
-    pub(super) began: bool,
-    pub(super) changed: Option<Matrix>,
-}
-
-/// Shows the matrix. Clicking or dragging a cell sets `pair` to its row and column.
+/// Shows the matrix, and returns it if it was changed. Clicking or dragging a cell sets `pair` to its row and column.
 pub(super) fn show(
     ui: &mut Ui,
     matrix: &Matrix,
     [low, high]: [f64; 2],
     palette: &Palette,
     pair: &mut [usize; 2],
-) -> Drag {
+) -> Option<Matrix> {
     let types = matrix.types();
     let mut matrix = matrix.clone();
     if types > MAX_TYPES {
         ui.weak(format!("With over {MAX_TYPES} types, edit it as text."));
-        return Drag::default();
+        return None;
     }
     let side = (ui.available_width() / (types + 1) as f32).min(24.0);
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), side * (types + 1) as f32), Sense::hover());
@@ -47,7 +40,6 @@ pub(super) fn show(
             );
         }
     }
-    let mut began = false;
     let mut changed = false;
     for (index, entry) in matrix.entries_mut().iter_mut().enumerate() {
         let row = index / types;
@@ -55,7 +47,6 @@ pub(super) fn show(
         let response =
             ui.interact(square(row + 1, column + 1), ui.scope_id().with(("matrix", index)), Sense::click_and_drag());
         response.widget_info(|| egui::WidgetInfo::slider(true, *entry, format!("Type {row} toward type {column}")));
-        began |= response.drag_started();
         if response.drag_started() || response.clicked() {
             *pair = [row, column];
         }
@@ -81,5 +72,5 @@ pub(super) fn show(
             response.on_hover_cursor(egui::CursorIcon::ResizeVertical).on_hover_text(text);
         }
     }
-    Drag { began, changed: changed.then_some(matrix) }
+    changed.then_some(matrix)
 }

@@ -1,6 +1,7 @@
 //! Tests of the viewer, and a driver that runs it without a window.
 
 mod controls;
+mod editing;
 mod fitting;
 mod fixtures;
 mod learning;
