@@ -72,7 +72,7 @@ pub use formats::Snapshot;
 pub use gpu::{Gpu, Pending, Profiler, Recorder, Span};
 pub use grid::{Domain, Grid, Points};
 pub use keys::Value;
-pub use particle::Particle;
+pub use particle::{AttributeValues, Particle};
 /// Runs an `async` function of this crate in native code, and waits for it.
 pub use pollster::block_on;
 pub use progress::{OnProgress, Progress};

@@ -29,8 +29,8 @@ use crate::train::{self, field};
 use crate::{Domain, Gpu, Grid, NeuralField, Points, Renderer, Result, Scene, Value};
 
 /// The source and the keys of one user rule of each kind: a flat fold over neighbours, an ordinary one, one with
-/// per-particle memory, and a rule that has no fold.
-const USER_RULES: [(&str, &str); 4] = [
+/// per-particle memory, a rule that has no fold, and one with passes, a table and births.
+const USER_RULES: [(&str, &str); 5] = [
     (
         include_str!("../examples/rules/boids.wgsl"),
         "sliders = { separation = [0, 1], alignment = [0, 1], cohesion = [0, 1] }",
@@ -38,6 +38,15 @@ const USER_RULES: [(&str, &str); 4] = [
     (include_str!("../examples/rules/starter.wgsl"), "sliders = { follow = [0, 1], spread = [0, 1], jitter = [0, 1] }"),
     (include_str!("../examples/rules/predator.wgsl"), "sliders = { rumour = [0, 1], flee = [0, 1], chase = [0, 1] }"),
     ("fn act(me: Particle) -> Vector { return random_heading(); }", "rule.output = 'velocity'"),
+    (
+        "fn crowd_start(me: Particle) -> u32 { return 0u; }
+         fn crowd_visit(sum: ptr<function, u32>, me: Particle, other: Neighbour) { *sum += 1u; }
+         fn crowd_finish(sum: u32, me: Particle) { set_crowd(sum); }
+         fn life_act(me: Particle) { if random() < table(me.crowd) { spawn(); } else { remove(); } }
+         fn birth(child: Particle) -> Particle { return child; }
+         fn act(me: Particle) -> Vector { return Vector(); }",
+        "attributes.crowd = 'u32'\nrule.table = 'table.csv'\nview.colour = 'crowd'",
+    ),
 ];
 
 /// The scene keys that change a step's kernels under any rule. Every combination is composed.
@@ -168,9 +177,14 @@ fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
             RuleKind::Wgsl => {
                 for (text, keys) in USER_RULES {
                     let keys = format!("rule.source = {}\n{keys}", Value::from(text));
-                    let scene = Scene::parse(&format!("{}\n{}", world_keys(axes), with_kind(&keys)))?;
+                    let mut scene = Scene::parse(&format!("{}\n{}", world_keys(axes), with_kind(&keys)))?;
+                    scene.add_file("table.csv", &b"1,2"[..]);
                     add(AssetCache::default().assets(&Gpu::noop(AdapterKind::Plain)?, &scene)?.own, &keys);
                 }
+            }
+            RuleKind::Boids => {
+                add(Loaded::Nothing, "");
+                add(Loaded::Nothing, "rule.nearest = 32");
             }
             RuleKind::Life => {
                 add(Loaded::Nothing, "");

@@ -18,6 +18,8 @@ export interface Options {
   /** Called if it fails after it has started. */
   onError?: (error: Error) => void;
 
+  /** The player only: whether a link may hold a rule in WGSL. The editor shows the code and asks its visitor. */
+  allowCode?: boolean;
   /** The player only: whether the page shows through. */
   transparent?: boolean;
   /** The player only: a picture that is shown without WebGPU, and before a paused piece has moved. */

@@ -10,11 +10,11 @@ import { bytesOf, checkWebGpu, sceneOf, withEvents } from "./files.js";
 
 const BUILT_IN = "built-in:";
 const FONT_FILE = /\.(ttf|otf|woff2?)$/i;
-/** A picture is scaled down to this many pixels on a side, as the native program does. An SVG is drawn at that size. */
-const MAX_SIDE = 1024;
+/** A picture is scaled down to this many pixels, as the native program does. An SVG is drawn at that size. */
+const MAX_PIXELS = 1024 * 1024;
 /** Text is drawn with letters of this many pixels, unless it would then be wider than the maximum. */
 const TEXT_PIXELS = 400;
-const MAX_TEXT_SIDE = 4096;
+const MAX_SIDE = 4096;
 /** A piece gives up after this many lost devices. */
 const MAX_RESTARTS = 3;
 
@@ -43,7 +43,7 @@ async function decodePicture(core, name, bytes) {
   const image = new Image();
   image.src = URL.createObjectURL(new Blob([bytes], { type: isSvg ? "image/svg+xml" : "" }));
   await image.decode().catch(() => { throw new Error(`${name}: this browser cannot read it as a picture`); }).finally(() => URL.revokeObjectURL(image.src));
-  const scale = Math.min(isSvg ? Infinity : 1, MAX_SIDE / Math.max(image.width, image.height));
+  const scale = Math.min(isSvg ? Infinity : 1, Math.sqrt(MAX_PIXELS / (image.width * image.height)), MAX_SIDE / Math.max(image.width, image.height));
   const context = scratchCanvas(scale * image.width, scale * image.height);
   context.imageSmoothingQuality = "high";
   context.drawImage(image, 0, 0, context.canvas.width, context.canvas.height);
@@ -61,7 +61,7 @@ function drawText(core, text, font) {
   // These are in multiples of the font's size, with a margin for letters that overhang.
   const width = Math.max(...lines.map((line) => ruler.measureText(line).width / 100)) + 1;
   const height = 1.2 * lines.length + 1;
-  const size = Math.min(TEXT_PIXELS, MAX_TEXT_SIDE / Math.max(width, height));
+  const size = Math.min(TEXT_PIXELS, MAX_SIDE / Math.max(width, height));
   const context = Object.assign(scratchCanvas(size * width, size * height), { font: style(size), fillStyle: "white", textAlign: "center" });
   lines.forEach((line, row) => context.fillText(line, (size * width) / 2, size * (1.4 + 1.2 * row)));
   return rawPicture(core, context);
@@ -192,7 +192,7 @@ export function mountPlayer(canvas, options) {
       await checkWebGpu();
       const [core, source] = await Promise.all([loadCore(), sceneOf(scene)]);
       base = source.base;
-      const draft = source.bytes ? core.Draft.parse(new TextDecoder().decode(source.bytes), source.name) : core.Draft.named(source.name || "boids");
+      const draft = source.bytes ? core.Draft.parse(new TextDecoder().decode(source.bytes), source.name) : core.Draft.named(source.name || "boids", options.allowCode ?? false);
       draft.set(Object.keys(changes), Object.values(changes));
       const pictures = draft.pictures();
       await Promise.all([...new Set(draft.files())].map(async (name) => draft.add_file(name, await load(core, name, pictures.includes(name)))));
@@ -225,7 +225,7 @@ export function mountPlayer(canvas, options) {
   async function set(key, value) {
     const core = await loadCore();
     const isPicture = /\.(image|svg)$/.test(key);
-    const isFile = isPicture || /[._](weights|points|file|tracks)$/.test(key) || (key.endsWith(".font") && FONT_FILE.test(String(value)));
+    const isFile = isPicture || /[._](weights|points|file|table|tracks)$/.test(key) || (key.endsWith(".font") && FONT_FILE.test(String(value)));
     if (isFile && value !== null) {
       const name = typeof value === "string" ? value : key;
       const contents = await load(core, name, isPicture, typeof value === "string" ? files[name] : /** @type {Source} */ (value));

@@ -1,5 +1,6 @@
 //! Measures particles on the GPU. It only reads them, so it never changes a trajectory.
 
+pub(crate) mod attributes;
 mod difference;
 mod local_mean;
 mod statistic;

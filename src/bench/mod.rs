@@ -41,6 +41,8 @@ choices! {
         Life = "life",
         /// The FLAME GPU benchmark, in an open cube.
         Circles = "circles",
+        /// A liquid at rest density in the same square, with the same number of neighbours.
+        Fluid = "fluid",
         /// The boids again, under the default learned rule.
         Learned = "learned",
         /// The same square, under untrained perceptrons of the default shape.
@@ -145,6 +147,10 @@ impl Bench {
                 format!(
                     "world = {{ size = [{side}, {side}, {side}], boundary = 'open' }}\nrule.kind = 'circles'\nmotion.dt = 1"
                 )
+            }
+            Workload::Fluid => {
+                let spacing = (std::f64::consts::PI / f64::from(self.neighbours)).sqrt().clamp(0.05, 1.0);
+                format!("{square}\nrule = {{ kind = 'fluid', spacing_fraction = {spacing} }}")
             }
             Workload::Life => format!("{square}\nrule.kind = 'life'\nmotion.friction = 0.75"),
             Workload::Learned | Workload::Perceptrons => {

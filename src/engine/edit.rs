@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use glam::UVec2;
+
 use super::packing::{tail_words, word_sources};
 use super::{BrushInput, Setup, State};
 use crate::Result;
@@ -25,6 +27,9 @@ shared_struct! {
         old_pairs: u32,
         type_count: u32,
         has_types: u32,
+        alive: u32,
+        block_spacing: f32,
+        block_rows: UVec2,
     }
 }
 
@@ -46,9 +51,10 @@ pub(super) struct Editor<'a> {
 }
 
 impl Editor<'_> {
-    /// Fills the slots from `first` on with initial particles, which are generated from the seed.
-    pub(super) fn initialise(&self, first: u32) -> Result<Dispatch> {
-        self.dispatch("particles_initialise", &[], self.edit_params(first..self.state.count))
+    /// Fills the slots from `first` on with initial particles, which are generated from the seed. Those from
+    /// `alive` on stay empty.
+    pub(super) fn initialise(&self, first: u32, alive: u32) -> Result<Dispatch> {
+        self.dispatch("particles_initialise", &[], Edit { alive, ..self.edit_params(first..self.state.count) })
     }
 
     /// Wraps every particle into the world, unless the boundary is open.
@@ -91,7 +97,8 @@ impl Editor<'_> {
         let copy_bindings = [&old.to_read()[..], &[("sources", &sources)]].concat();
         if self.state.count >= old.count {
             let copy = self.dispatch("particles_copy", &copy_bindings, copy_params(old.count))?;
-            return Ok(vec![copy, self.initialise(old.count)?]);
+            let alive = if self.state.layout.has_pool() { 0 } else { self.state.count };
+            return Ok(vec![copy, self.initialise(old.count, alive)?]);
         }
         // The slots are not in id order, so a sort is needed to find the lowest ids.
         let ids = Pairs::new(self.gpu, old.count);
@@ -107,7 +114,10 @@ impl Editor<'_> {
     /// The kernel parameters for an edit of these slots.
     fn edit_params(&self, slots: Range<u32>) -> Edit {
         let Self { setup, state, id_gap, .. } = *self;
+        let (block_spacing, block_rows) = setup.block();
         Edit {
+            block_spacing,
+            block_rows,
             first: slots.start,
             end: slots.end,
             id_gap,

@@ -42,7 +42,7 @@ shared_struct! {
 }
 
 shared_struct! {
-    /// `Pool` in `wgsl/engine/births.wgsl`, which describes the fields.
+    /// `Pool` in `wgsl/engine/pool.wgsl`, which describes the fields.
     pub(crate) struct Pool {
         first_id: u32,
         next_id: u32,
@@ -117,8 +117,10 @@ impl Births {
         let threads = state.count.max(1);
         let scan = Scan::new(gpu, threads.div_ceil(LANES))?;
         let bindings = [shared, &state.to_write(), &[("free", &scan.counts), ("free_before", &scan.starts)]].concat();
-        let shader =
-            super::writing_shader(&state.layout).with(wgsl!("sort/lanes.wgsl")).with(wgsl!("engine/births.wgsl"));
+        let shader = super::writing_shader(&state.layout)
+            .with(wgsl!("sort/lanes.wgsl"))
+            .with(wgsl!("engine/pool.wgsl"))
+            .with(wgsl!("engine/births.wgsl"));
         let count = gpu.dispatch(&shader, "free_count", &bindings, threads)?;
         let spawn = gpu.dispatch(&shader, "particles_spawn", &bindings, threads)?;
         Ok(Self { count, scan, spawn })

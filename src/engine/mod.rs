@@ -10,6 +10,7 @@ mod clock;
 mod crowding;
 mod edit;
 mod emitter;
+mod fates;
 mod faults;
 mod forces;
 mod obstacles;
@@ -87,9 +88,11 @@ pub(crate) struct Engine {
 impl Engine {
     /// Creates an engine with `count` particles that are generated from the setup's seed.
     pub(crate) fn seeded(gpu: &Gpu, setup: Setup, count: u32) -> Result<Self> {
-        let state = State::new(gpu, &setup.layout, count)?;
-        let engine = Self::new(gpu, setup, state, Progress::default(), Pool::default())?;
-        let initialise = engine.editor().initialise(0)?;
+        let state = State::new(gpu, &setup.layout, setup.slots_for(count))?;
+        let starts_with_ids = setup.layout.has_fates() && !setup.layout.has_lifetime();
+        let pool = Pool { next_id: if starts_with_ids { count } else { 0 }, ..Pool::default() };
+        let engine = Self::new(gpu, setup, state, Progress::default(), pool)?;
+        let initialise = engine.editor().initialise(0, count)?;
         let placement = engine.rule_placement()?;
         let scatter = engine.setup.obstacles.as_ref().map(|_| {
             let count = engine.setup.settings.obstacles.len();
@@ -116,7 +119,7 @@ impl Engine {
         pool: Pool,
     ) -> Result<Self> {
         let state = State::from_table(gpu, slots)?;
-        let has_gaps = !state.layout.has_lifetime() && !slots.particles().iter().all(Particle::is_alive);
+        let has_gaps = !state.layout.has_pool() && !slots.particles().iter().all(Particle::is_alive);
         let engine = Self { has_gaps, ..Self::new(gpu, setup, state, progress, pool)? };
         if engine.setup.world.wraps() {
             engine.submit_edits([engine.editor().fit()?])?;
@@ -270,11 +273,10 @@ impl Engine {
         self.gpu.upload(recorder, &self.tables.pointer, &[input]);
     }
 
-    /// Adds `count` particles under the brush. It does nothing in a scene with emitters, whose pool has a fixed
-    /// size.
+    /// Adds `count` particles under the brush. It does nothing if the slots are a pool, which has a fixed size.
     pub(crate) fn add(&mut self, recorder: &mut Recorder<'_>, brush: Brush, count: u32) -> Result<()> {
         let first = self.state.count;
-        if self.state.layout.has_lifetime() {
+        if self.state.layout.has_pool() {
             return Ok(());
         }
         self.recount(recorder, first.saturating_add(count))?;
@@ -287,7 +289,7 @@ impl Engine {
     pub(crate) fn stroke(&mut self, recorder: &mut Recorder<'_>, brush: Brush, stroke: Stroke) -> Result<()> {
         recorder.run("edit", [&self.editor().stroke(brush.input(&self.setup.world), stroke)?]);
         self.step.note_edit();
-        self.has_gaps |= matches!(stroke, Stroke::Erase) && !self.state.layout.has_lifetime();
+        self.has_gaps |= matches!(stroke, Stroke::Erase) && !self.state.layout.has_pool();
         Ok(())
     }
 

@@ -73,10 +73,9 @@ pub(super) fn unpack(layout: &Layout, heads: &[[u32; 4]], tails: &[u32]) -> Part
 pub(super) fn reading_shader(layout: &Layout) -> Shader {
     let mut pack = String::new();
     let mut unpack = String::new();
-    let floats = layout
-        .attributes()
-        .iter()
-        .flat_map(|attribute| wgsl_floats(attribute).into_iter().map(|float| (float, attribute.scalar.wgsl_name())));
+    let floats = layout.attributes().iter().flat_map(|attribute| {
+        attribute.wgsl_components().into_iter().map(|float| (float, attribute.scalar.wgsl_name()))
+    });
     for (index, (float, scalar)) in floats.enumerate() {
         let word = format!("attributes[{}].{}", index / 2, ["x", "y"][index % 2]);
         let _ = write!(pack, "{word} = bitcast<u32>(particle.{float}); ");
@@ -105,12 +104,4 @@ pub(super) fn writing_shader(layout: &Layout) -> Shader {
 
 fn attribute_pairs(layout: &Layout) -> usize {
     layout.floats().div_ceil(2)
-}
-
-/// How WGSL names each float of an attribute: `density`, or `memory[0]` to `memory[3]`.
-fn wgsl_floats(attribute: &Attribute) -> Vec<String> {
-    match attribute.floats {
-        1 => vec![attribute.name.to_string()],
-        floats => (0..floats).map(|index| format!("{}[{index}]", attribute.name)).collect(),
-    }
 }

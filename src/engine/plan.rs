@@ -6,7 +6,7 @@ use crate::Result;
 use crate::gpu::{Gpu, Shader, Source, wgsl};
 use crate::grid::{self, CountingOrder, Lattice};
 use crate::particle::{Attribute, Layout};
-use crate::rule::{InitialState, NeighbourAttributes, Pass, Rule, RuleOutput};
+use crate::rule::{InitialState, NeighbourAttributes, Pass, RuleOutput};
 use crate::settings::SortMethod;
 
 /// The storage buffers that a force pass may need if it also counts the particles. WebGPU only promises eight.
@@ -31,6 +31,8 @@ pub(super) struct Plan {
     /// The rule's passes before the force pass.
     pub(super) passes: Vec<(Pass, Shader)>,
     pub(super) force: Shader,
+    /// Carries out the births and the removals that the rule asks for, if it can ask.
+    pub(super) fates: Option<Shader>,
 }
 
 impl Plan {
@@ -48,7 +50,8 @@ impl Plan {
         // Births, a target and obstacles change the particles after the force pass, and a probe's force pass does not
         // write the next state.
         let counts_ahead = sort == SortMethod::Counting
-            && !setup.layout.has_lifetime()
+            && !setup.layout.has_pool()
+            && !rule.acts_alone()
             && setup.target.is_none()
             && setup.obstacles.is_none()
             && setup.step_params.probing == 0
@@ -57,37 +60,57 @@ impl Plan {
         let is_swapped = rule.neighbour_attributes() == NeighbourAttributes::Species;
         let common = writing_shader(&setup.layout).constant("SWAPPED", is_swapped);
         let mut begin = common.clone().with(wgsl!("engine/begin.wgsl"));
-        let mut force = with_integration(common, rule.output(), setup.rebirth.is_some());
-        let mut passes = Vec::new();
+        let mut library = with_integration(common, rule.output(), setup.rebirth.is_some());
+        let fates = setup.layout.has_fates().then(|| {
+            let birth = if rule.shapes_children() { "child = birth(child);" } else { "" };
+            rule.add_with_interface(
+                library
+                    .clone()
+                    .with(wgsl!("engine/pool.wgsl"))
+                    .with(wgsl!("engine/fates.wgsl").filled("call the rule", birth)),
+                gpu,
+            )
+        });
+        let batch = rule.batch(gpu);
         if lattice.is_some() {
             begin = Sorting::with_gather(begin, sort, domain);
-            let batch = rule.batch(gpu);
-            let library = grid::with_spans(force, domain)
+            library = grid::with_spans(library, domain)
                 .constant("VISITS_ITSELF", rule.visits_itself())
                 .constant("SMALL_KERNEL", wants_small_kernel(gpu))
                 .constant("BATCH", format!("{batch}u"));
-            let neighbour_loop = neighbour_loop(&**rule, setup.world.axes, batch);
-            for (pass, number) in rule.passes().into_iter().zip(1..) {
-                let pieces = neighbour_loop.iter().cloned().chain([wgsl!("engine/attribute_pass.wgsl")]);
-                let shader = library.clone().constant("PASS_NUMBER", format!("{number}u"));
-                let shader = pieces.fold(shader, |shader, piece| shader.with(for_pass(&piece, pass)));
-                passes.push((pass, rule.add_with_interface(shader, gpu)));
-            }
-            let staging = if rule.stages_tables() { "stage_tables(thread.lane);" } else { "" };
-            force = neighbour_loop.into_iter().fold(with_counting(library, counts_ahead), Shader::with);
-            force = force.with(wgsl!("engine/with_neighbours.wgsl").filled("stage tables", staging));
-        } else if rule.initial_state() != InitialState::Own {
-            force = force.with(wgsl!("engine/without_neighbours.wgsl"));
         }
+        let neighbour_loop = |is_flat| neighbour_loop(is_flat, setup.world.axes, batch);
+        let mut passes = Vec::new();
+        for (pass, number) in rule.passes().into_iter().zip(1..) {
+            let pieces = match pass.fold {
+                Some(_) => [&neighbour_loop(pass.is_flat)[..], &[wgsl!("engine/attribute_pass.wgsl")]].concat(),
+                None => vec![wgsl!("engine/attribute_pass_alone.wgsl")],
+            };
+            let shader = library.clone().constant("PASS_NUMBER", format!("{number}u"));
+            let shader = pieces.iter().fold(shader, |shader, piece| shader.with(for_pass(piece, pass)));
+            passes.push((pass, rule.add_with_interface(shader, gpu)));
+        }
+        let force = if !rule.acts_alone() {
+            let staging = if rule.stages_tables() { "stage_tables(thread.lane);" } else { "" };
+            let shader =
+                neighbour_loop(rule.is_flat()).into_iter().fold(with_counting(library, counts_ahead), Shader::with);
+            shader.with(wgsl!("engine/with_neighbours.wgsl").filled("stage tables", staging))
+        } else if rule.initial_state() == InitialState::Own {
+            library
+        } else {
+            let load =
+                if lattice.is_some() { "unpack_particle(packed_at(slot), SWAPPED)" } else { "stored_particle(slot)" };
+            library.with(wgsl!("engine/without_neighbours.wgsl").filled("load the particle", load))
+        };
         let force = rule.add_with_interface(force, gpu);
         let has_obstacles = setup.obstacles.is_some();
-        Ok(Self { lattice, sort, watches_crowding, counts_ahead, has_obstacles, begin, passes, force })
+        Ok(Self { lattice, sort, watches_crowding, counts_ahead, has_obstacles, begin, passes, force, fates })
     }
 }
 
 /// The WGSL that defines `visit_neighbours`.
-fn neighbour_loop(rule: &dyn Rule, axes: usize, batch: u32) -> [Source; 2] {
-    let call = match rule.is_flat() {
+fn neighbour_loop(is_flat: bool, axes: usize, batch: u32) -> [Source; 2] {
+    let call = match is_flat {
         true => "visit(fold, me, other, is_neighbour);",
         false => "if is_neighbour { visit(fold, me, other); }",
     };
@@ -105,10 +128,9 @@ fn wants_small_kernel(gpu: &Gpu) -> bool {
 /// Renames the fold in `source` to that of one pass, such as `DensityFold` and `density_start`. This takes the
 /// place of generics, which WGSL does not have.
 fn for_pass(source: &Source, pass: Pass) -> Source {
-    let (initial, rest) = pass.name.split_at(1);
     source.with_names(|name| match name {
-        "Fold" => Some(format!("{}{rest}Fold", initial.to_uppercase())),
-        "start" | "visit" | "finish" => Some(format!("{}_{name}", pass.name)),
+        "Fold" => pass.fold.map(str::to_owned),
+        "start" | "visit" | "finish" | "act" => Some(format!("{}_{name}", pass.name)),
         _ => None,
     })
 }
@@ -135,8 +157,8 @@ fn with_integration(shader: Shader, output: RuleOutput, has_rebirth: bool) -> Sh
 
 /// The engine's WGSL that a rule may use. It leaves out the kernel that calls the rule, so it compiles with either
 /// kind of rule.
-pub(crate) fn rule_library(world: &World) -> Shader {
-    let layout = Layout::plain(world.axes).with([Attribute::MEMORY]);
+pub(crate) fn rule_library(world: &World, attributes: Vec<Attribute>) -> Shader {
+    let layout = Layout::plain(world.axes).with(attributes);
     let common = writing_shader(&layout).constant("SWAPPED", false);
     grid::with_spans(with_integration(common, RuleOutput::Acceleration, false), world.domain())
 }

@@ -35,7 +35,13 @@ pub(crate) fn neighbours(world: &World, radius: f64, me: &Particle, all: &[Parti
     let seen = |other: &Particle| {
         let offset = offset(world, position(me), position(other));
         let near = offset.length_squared() < radius * radius && other.id != me.id;
-        near.then(|| Neighbour { offset, velocity: velocity(other), species: other.species })
+        near.then(|| Neighbour {
+            offset,
+            velocity: velocity(other),
+            species: other.species,
+            id: other.id,
+            density: 0.0,
+        })
     };
     all.iter().filter_map(seen).collect()
 }
@@ -66,7 +72,15 @@ pub(crate) fn driver(setup: &Setup, steps_done: u64) -> DVec3 {
 /// The position and the velocity of `me` after one step among `all`, or `None` if the rule has no CPU reference.
 pub(crate) fn step(setup: &Setup, steps_done: u64, me: &Particle, all: &[Particle]) -> Option<(DVec3, DVec3)> {
     let Setup { world, rule, step_params, .. } = setup;
-    let near = setup.radius().map(|radius| neighbours(world, radius.into(), me, all)).unwrap_or_default();
+    let mut near = setup.radius().map(|radius| neighbours(world, radius.into(), me, all)).unwrap_or_default();
+    if let Some(radius) = setup.radius().map(f64::from).filter(|_| rule.reference_density(&[]).is_some()) {
+        let is_within_reach = |other: &&Particle| offset(world, position(me), position(other)).length() < 2.0 * radius;
+        let within_reach: Vec<_> = all.iter().filter(is_within_reach).copied().collect();
+        for neighbour in &mut near {
+            let other = within_reach.iter().find(|other| other.id == neighbour.id)?;
+            neighbour.density = rule.reference_density(&neighbours(world, radius, other, &within_reach))?;
+        }
+    }
     let neighbour_count = rule.radius().map(|_| near.len());
     if let Some(rebirth) = setup.rebirth
         && let Some(reborn) = rebirth.reference(step_params, world.axes, steps_done, me, neighbour_count)
@@ -78,6 +92,7 @@ pub(crate) fn step(setup: &Setup, steps_done: u64, me: &Particle, all: &[Particl
         steps_done,
         dt: step_params.dt,
         world_size: setup.world.size.as_dvec3(),
+        has_walls: world.boundary == Boundary::Bounce,
     };
     let output = rule.reference(&step, me, &near)?;
     let dt = f64::from(step_params.dt);

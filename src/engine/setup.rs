@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{UVec2, Vec3};
 
 use super::emitter::Emitter;
 use super::forces::Forces;
@@ -10,7 +10,7 @@ use super::{Outlines, Rebirth};
 use crate::Result;
 use crate::gpu::{Gpu, shared_struct};
 use crate::grid::{Domain, Lattice};
-use crate::keys::MAX_SPECIES;
+use crate::keys::{MAX_SPECIES, SettingsError};
 use crate::particle::{Attribute, Layout};
 use crate::rule::{InitialState, Rule};
 use crate::settings::{self, Boundary, Settings, to_vec3};
@@ -165,6 +165,31 @@ impl Setup {
     /// The same settings under another rule, with no target and no obstacles.
     pub(crate) fn with_rule(&self, rule: Arc<dyn Rule>) -> Self {
         Self::new(self.settings.clone(), rule)
+    }
+
+    /// Why a run may go wrong, if it may.
+    pub(crate) fn warning(&self) -> Option<SettingsError> {
+        self.rule.warning(self.settings.motion.dt)
+    }
+
+    /// The number of slots for a run that starts with `count` particles. A rule that spawns particles needs spare ones.
+    pub(crate) fn slots_for(&self, count: u32) -> u32 {
+        if !self.layout.has_fates() || self.layout.has_lifetime() {
+            return count;
+        }
+        self.settings.particles.capacity.unwrap_or(count.saturating_mul(2)).max(count)
+    }
+
+    /// The distance between the rows of the pattern `block`, and the number of particles along x and along z.
+    pub(super) fn block(&self) -> (f32, UVec2) {
+        let Settings { world, particles, .. } = &*self.settings;
+        let [_, height, depth] = world.far_corner();
+        let volume = particles.block_width * height / 2.0 * if self.world.axes == 3 { depth } else { 1.0 };
+        let even = (volume / f64::from(particles.count_or_zero().max(1))).powf(1.0 / self.world.axes as f64);
+        let spacing = self.rule.rest_spacing().unwrap_or(even);
+        // A side that is a whole number of spacings must not lose a row to rounding.
+        let rows = |side: f64| (side / spacing + 1e-6).clamp(1.0, 65_535.0) as u32;
+        (spacing as f32, UVec2::new(rows(particles.block_width), rows(depth)))
     }
 
     /// The neighbour radius, or `None` if the rule has no neighbours.

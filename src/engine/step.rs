@@ -4,10 +4,11 @@ use super::crowding::CrowdingSampler;
 use super::emitter::Births;
 use super::sorting::Sorting;
 use super::target::Pull;
-use super::{Plan, Setup, State, obstacles};
+use super::{Plan, Setup, State, fates, obstacles};
 use crate::Result;
 use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder};
 use crate::grid::Counts;
+use crate::rule::Pass;
 
 /// One step, bound to its buffers.
 #[derive(Debug)]
@@ -29,18 +30,27 @@ pub(super) struct Step {
 #[derive(Debug, Default)]
 struct Ending {
     births: Option<Births>,
+    fates: Vec<Dispatch>,
     target: Option<Pull>,
     obstacles: Option<Dispatch>,
 }
 
 impl Ending {
     /// `sorted` is the copy of the particles that the force pass reads, if it has one.
-    fn new(gpu: &Gpu, setup: &Setup, state: &State, sorted: Option<&State>, shared: &Bindings<'_>) -> Result<Self> {
+    fn new(
+        gpu: &Gpu,
+        plan: &Plan,
+        setup: &Setup,
+        (state, sorted): (&State, Option<&State>),
+        shared: &Bindings<'_>,
+    ) -> Result<Self> {
         if setup.step_params.probing == 1 {
             return Ok(Self::default());
         }
         let collide = || obstacles::dispatch(gpu, "particles_collide", state, setup.settings.obstacles.len(), shared);
+        let fates = plan.fates.as_ref().map(|shader| fates::dispatches(gpu, shader, state, shared, setup.rule.work()));
         Ok(Self {
+            fates: fates.transpose()?.unwrap_or_default(),
             births: state.layout.has_lifetime().then(|| Births::new(gpu, state, shared)).transpose()?,
             target: setup.target.is_some().then(|| Pull::new(gpu, state, sorted, shared)).transpose()?,
             obstacles: setup.obstacles.is_some().then(collide).transpose()?,
@@ -65,8 +75,12 @@ impl Step {
             let force = gpu.dispatch(&plan.force, "particles_move", &bindings, state.count.div_ceil(per_thread))?;
             let force = force.with_work(setup.rule.work() * f64::from(per_thread));
             let begin = gpu.dispatch(&plan.begin, "step_state_advance", shared, 1)?;
-            let ending = Ending::new(gpu, setup, state, None, shared)?;
-            return Ok(Self { plan, sorting: None, counts, begin, passes: Vec::new(), force, ending, crowding: None });
+            let update = |(pass, shader): &(Pass, _)| {
+                Ok((pass.name, gpu.dispatch(shader, "attributes_update", &bindings, state.count)?.with_work(pass.work)))
+            };
+            let passes = plan.passes.iter().map(update).collect::<Result<_>>()?;
+            let ending = Ending::new(gpu, &plan, setup, (state, None), shared)?;
+            return Ok(Self { plan, sorting: None, counts, begin, passes, force, ending, crowding: None });
         };
 
         let sorting = Sorting::new(gpu, plan.sort, setup.world.domain(), lattice, state)?;
@@ -82,6 +96,10 @@ impl Step {
         let mut spare = None;
         let mut passes = Vec::new();
         for (pass, shader) in &plan.passes {
+            if pass.fold.is_none() {
+                passes.push((pass.name, dispatch(shader, "attributes_update", state, &sorted)?.with_work(pass.work)));
+                continue;
+            }
             let updated = spare.take().map_or_else(|| State::new(gpu, &state.layout, state.count), Ok)?;
             let update = dispatch(shader, "attributes_update", &sorted, &updated)?;
             passes.push((pass.name, update.with_work(pass.work * lattice.max_candidates())));
@@ -91,7 +109,7 @@ impl Step {
         let force = force.with_work(setup.rule.work() * lattice.max_candidates());
         let crowding = plan.watches_crowding.then(|| CrowdingSampler::new(gpu, sorting.starts(), lattice.total));
         let crowding = crowding.transpose()?;
-        let ending = Ending::new(gpu, setup, state, Some(&sorted), shared)?;
+        let ending = Ending::new(gpu, &plan, setup, (state, Some(&sorted)), shared)?;
         Ok(Self { plan, sorting: Some(sorting), counts, begin, passes, force, ending, crowding })
     }
 
@@ -128,14 +146,17 @@ impl Step {
             let last_pass = if matches!(sorting, Sorting::Radix(_)) { "ranges" } else { "sort" };
             recorder.run(name(last_pass), [&self.begin]);
         } else {
-            recorder.run(name("force"), [&self.begin]);
+            recorder.run(name(self.passes.first().map_or("force", |&(pass, _)| pass)), [&self.begin]);
         }
         for (pass, dispatch) in &self.passes {
             recorder.run(name(pass), [dispatch]);
         }
-        let Ending { births, target, obstacles } = &self.ending;
+        let Ending { births, fates, target, obstacles } = &self.ending;
         recorder.run(name("force"), target.iter().flat_map(|target| &target.keep).chain([&self.force]));
         recorder.run(name("force"), births.iter().flat_map(Births::dispatches));
+        if !fates.is_empty() {
+            recorder.run(name("births"), fates);
+        }
         if let Some(target) = target {
             recorder.run(name("target"), [&target.pull]);
         }

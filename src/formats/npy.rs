@@ -18,7 +18,7 @@ pub(crate) struct Array {
 
 /// Whether a file should be read as npy, from its contents or its extension. `.npz` and `.pkl` are included so that
 /// [`read`] can explain why they are not supported.
-pub(super) fn matches_file(path: &Path, bytes: &[u8]) -> bool {
+pub(crate) fn matches_file(path: &Path, bytes: &[u8]) -> bool {
     has_magic(bytes) || ["npy", "npz", "pkl"].contains(&&*crate::io::extension(path))
 }
 

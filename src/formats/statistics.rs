@@ -10,19 +10,26 @@ use crate::io::Output;
 #[derive(Debug)]
 pub(crate) struct Series {
     output: Output,
+    /// The columns of attributes whose means follow the statistics.
+    attributes: Vec<String>,
     pub(crate) rows: u64,
 }
 
 impl Series {
-    pub(crate) fn begin(mut output: Output) -> Result<Self> {
+    pub(crate) fn begin(mut output: Output, attributes: Vec<String>) -> Result<Self> {
         let names: Vec<_> = Statistic::ALL.iter().map(|statistic| statistic.name()).collect();
-        output.write(|file| writeln!(file, "step,time,{}", names.join(",")))?;
-        Ok(Self { output, rows: 0 })
+        let means: String = attributes.iter().map(|name| format!(",{name}_mean")).collect();
+        output.write(|file| writeln!(file, "step,time,{}{means}", names.join(",")))?;
+        Ok(Self { output, attributes, rows: 0 })
     }
 
-    pub(crate) fn add(&mut self, step: u64, time: f64, summary: &Summary) -> Result<()> {
+    pub(crate) fn add(&mut self, step: u64, time: f64, summary: &Summary, means: &[(String, f64)]) -> Result<()> {
         self.rows += 1;
-        let cells = Statistic::ALL.iter().map(|statistic| cell(statistic.of(summary))).collect::<Vec<_>>().join(",");
+        // A cue may have switched to a rule that lacks an attribute.
+        let mean = |wanted: &String| means.iter().find(|(name, _)| name == wanted).map_or(f64::NAN, |&(_, mean)| mean);
+        let numbers =
+            Statistic::ALL.iter().map(|statistic| statistic.of(summary)).chain(self.attributes.iter().map(mean));
+        let cells = numbers.map(cell).collect::<Vec<_>>().join(",");
         self.output.write(|file| writeln!(file, "{step},{},{cells}", cell(time)))
     }
 

@@ -1,5 +1,6 @@
 //! Finds out what a user's WGSL defines and uses, from the module that naga has parsed.
 
+use naga::common::wgsl::TypeContext;
 use naga::valid::FunctionInfo;
 use naga::{Block, Expression, Function, Handle, Module, Statement, TypeInner};
 
@@ -10,12 +11,24 @@ use crate::Result;
 /// The functions that a shader's last piece defines, and what they use.
 #[derive(Debug, Default)]
 pub(crate) struct Inspection {
-    /// Each one's name, and its number of parameters.
-    functions: Vec<(String, usize)>,
+    /// They are in the order of the file.
+    pub(crate) functions: Vec<Definition>,
     /// The functions of other pieces that they call.
     calls: Vec<String>,
     /// The name of the struct and the name of the member, for each member that they access.
     members: Vec<(String, String)>,
+}
+
+/// A function of a shader's last piece.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub(crate) name: String,
+    /// Its line in that piece, from 1.
+    pub(crate) line: usize,
+    /// The name of each parameter's type.
+    pub(crate) parameters: Vec<String>,
+    /// The name of the type that it returns, if it returns anything.
+    pub(crate) result: Option<String>,
 }
 
 impl Shader {
@@ -24,8 +37,21 @@ impl Shader {
         let compiled = self.compile()?;
         let Compiled { module, info, .. } = &compiled;
         let mut inspection = Inspection::default();
-        for (handle, function) in compiled.functions_of_last_piece() {
-            inspection.functions.extend(function.name.clone().map(|name| (name, function.arguments.len())));
+        let text = compiled.shader.text();
+        let start = |handle| module.functions.get_span(handle).to_range().unwrap_or_default().start;
+        let mut functions: Vec<_> = compiled.functions_of_last_piece().collect();
+        functions.sort_by_key(|&(handle, _)| start(handle));
+        for (handle, function) in functions {
+            inspection.functions.push(Definition {
+                name: function.name.clone().unwrap_or_default(),
+                line: 1 + text[compiled.shader.start_of_last_piece()..start(handle)].matches('\n').count(),
+                parameters: function
+                    .arguments
+                    .iter()
+                    .map(|argument| module.types.type_to_string(argument.ty))
+                    .collect(),
+                result: function.result.as_ref().map(|result| module.types.type_to_string(result.ty)),
+            });
             for statement in statements_in(&function.body) {
                 if let Statement::Call { function: callee, .. } = *statement
                     && !compiled.is_in_last_piece(callee)
@@ -64,7 +90,11 @@ impl Inspection {
 
     /// The number of parameters of a function that the piece defines.
     pub(crate) fn parameter_count(&self, function: &str) -> Option<usize> {
-        self.functions.iter().find(|(name, _)| name == function).map(|&(_, count)| count)
+        self.definition(function).map(|found| found.parameters.len())
+    }
+
+    pub(crate) fn definition(&self, function: &str) -> Option<&Definition> {
+        self.functions.iter().find(|found| found.name == function)
     }
 
     pub(crate) fn calls(&self, function: &str) -> bool {

@@ -32,6 +32,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 pub(crate) use adapter::MatrixUnits;
 pub use adapter::{FastPaths, adapter_name, choose_adapter, instance, max_binding_size};
 pub(crate) use buffer::Buffer;
+pub(crate) use inspect::{Definition, Inspection};
 pub(crate) use kernel::{Bindings, Dispatch};
 pub(crate) use layout::{Element, shared_struct};
 #[cfg(feature = "shaders")]

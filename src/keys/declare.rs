@@ -180,6 +180,11 @@ pub(crate) fn choice<T: Choice>(default: T) -> Key<T> {
     key(KeyKind::Choice(T::names())).or(default)
 }
 
+/// Declares a key that holds one of `names`, which are only known once other keys have been read.
+pub(crate) fn one_of(names: Vec<&'static str>, default: &str) -> Key<String> {
+    key(KeyKind::Choice(names)).or(default.to_owned())
+}
+
 pub(crate) fn flag(default: bool) -> Key<bool> {
     key(KeyKind::Flag).or(default)
 }

@@ -10,6 +10,8 @@ mod types;
 mod value;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) use declare::*;
 pub(crate) use reader::Reader;
@@ -24,6 +26,15 @@ pub(crate) const LARGE: f64 = 1e12;
 pub(crate) const ANY: [f64; 2] = [-LARGE, LARGE];
 /// The range of a number that may be zero or more.
 pub(crate) const NON_NEGATIVE: [f64; 2] = [0.0, LARGE];
+
+/// Keeps one copy of a name that a user chose for as long as the program runs, so that it can be used like a built-in one.
+pub(crate) fn interned(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = names.get(name).copied().unwrap_or_else(|| String::from(name).leak());
+    names.insert(kept);
+    kept
+}
 
 /// The suffixes of keys that have been renamed, as pairs of the former name, which is still accepted, and the current
 /// name.

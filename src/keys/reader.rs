@@ -62,9 +62,9 @@ impl<'a> Reader<'a> {
         present.map(|table| self.table(&table, &read)).collect()
     }
 
-    /// The names that the scene declares under `[sliders]`, in their order.
-    pub(crate) fn slider_names(&self) -> Vec<String> {
-        self.given.slider_names()
+    /// The names that the scene declares under `[sliders]` or `[attributes]`, in their order.
+    pub(crate) fn declared_names(&self, table: &str) -> Vec<String> {
+        self.given.declared_names(table)
     }
 
     /// The value that the scene gives to a later key of the current table, for a default that depends

@@ -149,7 +149,7 @@ impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
     }
 }
 
-/// Values by the full names of their keys, and the names under `[sliders]` in the order in which they were declared.
+/// Values by the full names of their keys, and the keys of `[sliders]` and `[attributes]` in the order of the file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Values(pub(crate) BTreeMap<String, Value>, pub(crate) Vec<String>);
 
@@ -170,11 +170,17 @@ impl Values {
         from_prefix.map_while(|(key, _)| key.strip_prefix(&prefix)).map(str::to_owned).collect()
     }
 
-    /// The names of the sliders: first those of the file in their order, and then any that were added.
-    pub(crate) fn slider_names(&self) -> Vec<String> {
-        let places: BTreeMap<_, _> = self.1.iter().zip(0..).collect();
-        let mut names = self.names_in("sliders");
-        names.sort_by_key(|name| places.get(name).copied().unwrap_or(usize::MAX));
+    /// Whether the order of this key within its table matters.
+    pub(crate) fn is_ordered(key: &str) -> bool {
+        key.starts_with("sliders.") || key.starts_with("attributes.")
+    }
+
+    /// Like [`names_in`](Self::names_in): first those of the file in their order, and then any that were added.
+    pub(crate) fn declared_names(&self, table: &str) -> Vec<String> {
+        let in_table = self.1.iter().filter_map(|key| key.strip_prefix(table)?.strip_prefix('.'));
+        let places: BTreeMap<_, _> = in_table.zip(0..).collect();
+        let mut names = self.names_in(table);
+        names.sort_by_key(|name| places.get(name.as_str()).copied().unwrap_or(usize::MAX));
         names
     }
 }

@@ -72,6 +72,14 @@ impl Attribute {
     /// it out.
     pub(crate) const GOAL: Self = Self { name: Cow::Borrowed("target_goal"), floats: 1, scalar: Scalar::Unsigned };
 
+    /// What the rule has asked for in this step: bit 0 is a child, and bit 1 its own removal. State files leave it out.
+    pub(crate) const FATE: Self = Self { name: Cow::Borrowed("pending_fate"), floats: 1, scalar: Scalar::Unsigned };
+
+    /// Whether it is the engine's own, and so is not shown to users.
+    pub(crate) fn is_hidden(&self) -> bool {
+        *self == Self::GOAL || *self == Self::FATE
+    }
+
     pub(crate) const fn new(name: &'static str, floats: usize) -> Self {
         Self { name: Cow::Borrowed(name), floats, scalar: Scalar::Float }
     }
@@ -83,7 +91,7 @@ impl Attribute {
     }
 
     /// The name of each of its floats in a state file: `density`, or `memory0` to `memory3`.
-    fn columns(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn columns(&self) -> impl Iterator<Item = String> {
         (0..self.floats)
             .map(|index| if self.floats == 1 { self.name.to_string() } else { format!("{}{index}", self.name) })
     }
@@ -111,9 +119,9 @@ impl Layout {
                 None => self.attributes.push(attribute),
             }
         }
-        // The order is lifetime, memory, the extra attributes in the order that they were added, and the goal.
+        // The order is lifetime, memory, the extra attributes in the order that they were added, and the hidden ones.
         self.attributes.sort_by_key(|attribute| {
-            (!attribute.is_built_in(), *attribute == Attribute::MEMORY, *attribute == Attribute::GOAL)
+            (!attribute.is_built_in(), *attribute == Attribute::MEMORY, attribute.is_hidden())
         });
         self
     }
@@ -127,9 +135,24 @@ impl Layout {
         self.attributes.iter().filter(|attribute| !attribute.is_built_in())
     }
 
+    /// The extra attributes that users see.
+    pub(crate) fn shown_attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.extra_attributes().filter(|attribute| !attribute.is_hidden())
+    }
+
     /// Whether particles are emitted, age and die.
     pub(crate) fn has_lifetime(&self) -> bool {
         self.attributes.contains(&Attribute::LIFETIME[0])
+    }
+
+    /// Whether the rule spawns or removes particles.
+    pub(crate) fn has_fates(&self) -> bool {
+        self.attributes.contains(&Attribute::FATE)
+    }
+
+    /// Whether the slots are a pool, in which particles are born and die.
+    pub(crate) fn has_pool(&self) -> bool {
+        self.has_lifetime() || self.has_fates()
     }
 
     pub(crate) fn has_memory(&self) -> bool {
@@ -154,7 +177,7 @@ impl Layout {
     /// The first of the [`words`](Self::words), which are those that a state file has.
     pub(crate) fn columns(&self) -> Vec<(String, Scalar)> {
         let mut columns = self.words();
-        columns.pop_if(|(name, _)| *name == Attribute::GOAL.name);
+        columns.truncate(columns.len() - self.attributes.iter().filter(|attribute| attribute.is_hidden()).count());
         columns
     }
 }

@@ -2,9 +2,11 @@
 
 mod layout;
 mod table;
+mod values;
 
 pub(crate) use layout::{Attribute, Layout, Scalar};
 pub(crate) use table::ParticleTable;
+pub use values::AttributeValues;
 
 /// One particle. In 2D the third component of each vector is zero.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::Pose;
 use super::palette::{self, Palette};
 use crate::grid::LENGTH_RANGE;
+use crate::particle::{Attribute, Layout};
 use crate::settings::{Blend, ColourBy, PaletteChoice, ParticleShape, View};
 
 /// The `view` keys of a scene.
@@ -12,6 +13,8 @@ use crate::settings::{Blend, ColourBy, PaletteChoice, ParticleShape, View};
 pub(crate) struct Look {
     pub(crate) pose: Pose,
     pub(crate) colour_by: ColourBy,
+    /// The attribute that decides the colour, and the range of the palette if the scene gives one.
+    pub(crate) attribute: Option<(Attribute, Option<[f32; 2]>)>,
     pub(crate) palette: Palette,
     pub(super) background: Vec3,
     pub(super) transparent: bool,
@@ -35,6 +38,10 @@ impl Look {
         Self {
             pose: Pose::new(view),
             colour_by: view.colour,
+            attribute: view
+                .attribute
+                .clone()
+                .map(|attribute| (attribute, view.range.map(|ends| ends.map(|end| end as f32)))),
             palette: Palette::of(view),
             background: palette::from_bytes(view.background),
             transparent: view.transparent,
@@ -54,12 +61,14 @@ impl Look {
         }
     }
 
-    /// The look for particles that have no error to be coloured by. They are coloured by heading instead.
-    pub(super) fn without_errors(&self) -> Self {
-        if self.colour_by != ColourBy::Error {
+    /// The look for particles that lack what they are to be coloured by. They are coloured by heading instead.
+    pub(super) fn for_particles(&self, layout: &Layout, has_errors: bool) -> Self {
+        let lacks_attribute = self.attribute.as_ref().is_some_and(|(wanted, _)| !layout.attributes().contains(wanted));
+        if !lacks_attribute && (has_errors || self.colour_by != ColourBy::Error) {
             return self.clone();
         }
-        Self { colour_by: ColourBy::Heading, palette: Palette::new(&PaletteChoice::default()), ..self.clone() }
+        let palette = Palette::new(&PaletteChoice::default());
+        Self { colour_by: ColourBy::Heading, attribute: None, palette, ..self.clone() }
     }
 
     /// The number of steps for which a trail stays visible, which is six half-lives.

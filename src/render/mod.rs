@@ -20,7 +20,7 @@ pub use palette::Palette;
 pub use picture::Picture;
 use view::{FULL_LINKS, View};
 
-use crate::analysis::{Comparer, ObserverGrid};
+use crate::analysis::{Comparer, ObserverGrid, attributes};
 use crate::engine::{Engine, State};
 use crate::gpu::{Buffer, Gpu, Pending, Readback, Recorder, Shader, wgsl};
 use crate::grid::Grid;
@@ -116,7 +116,7 @@ impl Renderer {
         engine: &Engine,
         look: &Look,
     ) -> Result<Pending<Vec<[u8; 4]>>> {
-        let look = &Look { ink: true, ..look.without_errors() };
+        let look = &Look { ink: true, ..look.for_particles(&engine.state().layout, false) };
         let view = View::new(engine, look, self.accumulation.size, self.accumulation.pitch, 1);
         let colours = self.gpu.buffer("colours", 4 * u64::from(view.count));
         self.gpu.upload(recorder, &self.view, &[view]);
@@ -201,7 +201,7 @@ impl Renderer {
             } else {
                 None
             };
-            let look = &if errors.is_none() { look.without_errors() } else { look.clone() };
+            let look = &look.for_particles(&engine.state().layout, errors.is_some());
             let pane_view = View {
                 pane_left: pane as u32 * view.pane_width,
                 count: engine.state().count,
@@ -228,6 +228,9 @@ impl Renderer {
         let gpu = &self.gpu;
         let state = engine.state();
         gpu.upload(recorder, &self.palette, &colours(engine, look));
+        let range =
+            look.attribute.as_ref().map(|(shown, given)| attributes::record_range(recorder, engine, shown, *given));
+        let shades = range.transpose()?.or(errors);
         let common = [
             ("view", &self.view),
             ("canvas", &self.accumulation.canvas),
@@ -235,13 +238,14 @@ impl Renderer {
             ("cut_short", &self.cut_short),
             // The palette stands in for a buffer that this frame will not read.
             ("rebirth_steps", engine.rebirth_steps().unwrap_or(&self.palette)),
-            ("errors", errors.as_ref().unwrap_or(&self.palette)),
+            ("shades", shades.as_ref().unwrap_or(&self.palette)),
         ];
         let mut bindings = [&common[..], &state.to_read()].concat();
         bindings.extend(colours_out.map(|colours| ("colours", colours)));
         let own_colour =
             if state.layout.has_colour() { "vec3(particle.red, particle.green, particle.blue)" } else { "vec3(1.0)" };
-        let helpers = wgsl!("render/draw.wgsl").filled("own colour", own_colour);
+        let value = look.attribute.as_ref().map_or("0.0".to_owned(), |(shown, _)| shown.wgsl_magnitude());
+        let helpers = wgsl!("render/draw.wgsl").filled("own colour", own_colour).filled("attribute", &value);
         let mut shader = State::shader(&state.layout).with(wgsl!("render/view.wgsl")).with(helpers);
         let mut candidates = 0.0;
         if look.colour_by == ColourBy::Density || look.links.is_some() {
@@ -283,7 +287,7 @@ fn colours(engine: &Engine, look: &Look) -> Vec<[f32; 4]> {
     let mapping = match look.colour_by {
         ColourBy::Type => Mapping::Types(engine.setup().rule.species().unwrap_or(1)),
         ColourBy::Heading | ColourBy::Hue => Mapping::Circle,
-        ColourBy::Speed | ColourBy::Density | ColourBy::Life | ColourBy::Error | ColourBy::Own => Mapping::Ramp,
+        _ => Mapping::Ramp,
     };
     let colour = |index| {
         let srgb = look.palette.entry(mapping, index);

@@ -47,6 +47,6 @@ impl Arena {
         };
         let in_radii = distance / (2.0 * REACH * half.min_element());
         let offset = outward * radius * in_radii.max(MIN_DISTANCE);
-        (in_radii < 1.0).then_some(Neighbour { offset, velocity: DVec3::ZERO, species })
+        (in_radii < 1.0).then_some(Neighbour { offset, species, ..Neighbour::default() })
     }
 }

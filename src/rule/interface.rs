@@ -24,6 +24,8 @@
 //! fn density_visit(fold: ptr<function, DensityFold>, me: Particle, other: Neighbour)
 //! fn density_finish(fold: DensityFold, me: Particle)
 //! ```
+//!
+//! A pass over the particle alone is one function, `fn density_act(me: Particle)`.
 
 use glam::DVec3;
 
@@ -52,6 +54,31 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
     /// Checks the keys against each other and against the scene.
     fn check(&self, _scene: &RuleContext) -> Result<(), SettingsError> {
         Ok(())
+    }
+
+    /// If the first pass computes a density that the reference needs of each neighbour, this computes it on the CPU.
+    fn reference_density(&self, _neighbours: &[Neighbour]) -> Option<f64> {
+        None
+    }
+
+    /// Why a run with this time step may go wrong, if it may.
+    fn warning(&self, _dt: f64) -> Option<SettingsError> {
+        None
+    }
+
+    /// The distance between particles at rest, if the rule has one.
+    fn rest_spacing(&self) -> Option<f64> {
+        None
+    }
+
+    /// Whether the force pass is `act`, which sees no neighbours, although an earlier pass may.
+    fn acts_alone(&self) -> bool {
+        self.radius().is_none()
+    }
+
+    /// Whether the rule has `fn birth(child: Particle) -> Particle`.
+    fn shapes_children(&self) -> bool {
+        false
     }
 
     /// Which attribute of a neighbour the rule reads most.
@@ -124,7 +151,7 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
         Vec::new()
     }
 
-    /// The passes over the neighbours that run before the force pass, in order. They all use the step's one grid.
+    /// The passes that run before the force pass, in order. They all use the step's one grid.
     fn passes(&self) -> Vec<Pass> {
         Vec::new()
     }
@@ -162,8 +189,9 @@ pub(super) fn with_interface(shader: Shader, rule: &dyn Rule) -> Shader {
     let fields: String = rule.numbers().into_iter().map(field).collect();
     // WGSL has no empty structs, so there is always one more field.
     let params = Source::generated_params(format!("struct Params {{ {fields}unused: u32 }}"));
-    let interface = super::attributes::fill_in(wgsl!("rule/interface.wgsl"), &rule.attributes());
-    shader.with(interface).with(params)
+    let attributes = rule.attributes();
+    let shader = shader.with(super::attributes::fill_in(wgsl!("rule/interface.wgsl"), &attributes)).with(params);
+    if attributes.contains(&Attribute::FATE) { shader.with(wgsl!("rule/fate.wgsl")) } else { shader }
 }
 
 /// Declares the key `radius`, which every rule with neighbours has.
@@ -171,13 +199,17 @@ pub(super) fn radius_key(default: f64) -> Key<f64> {
     number(LENGTH_RANGE).or(default).slider_range(default / 4.0, default * 3.0)
 }
 
-/// A pass over each particle's neighbours that sets attributes and moves nothing. Later passes see
-/// what it has set, in the particle and in its neighbours.
+/// A pass that sets attributes and moves nothing. Later passes see what it has set, in the particle and in its
+/// neighbours.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Pass {
     /// Its name in the profiler. It is also the prefix of its WGSL functions.
     pub(crate) name: &'static str,
-    /// The cost of one neighbour, as in [`Rule::work`].
+    /// The WGSL type of its fold over the neighbours, or `None` if it only sees the particle itself.
+    pub(crate) fold: Option<&'static str>,
+    /// As in [`Rule::is_flat`].
+    pub(crate) is_flat: bool,
+    /// As in [`Rule::work`].
     pub(crate) work: f64,
 }
 
@@ -218,6 +250,8 @@ pub(crate) struct ReferenceStep {
     pub(crate) dt: f32,
     /// It is zero on z in 2D.
     pub(crate) world_size: DVec3,
+    /// Whether the world's boundary is `bounce`.
+    pub(crate) has_walls: bool,
 }
 
 /// The contents of one of a rule's buffers.
@@ -242,9 +276,12 @@ impl Table {
 }
 
 /// A neighbour, as a CPU reference sees it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Neighbour {
     pub(crate) offset: DVec3,
     pub(crate) velocity: DVec3,
     pub(crate) species: u32,
+    pub(crate) id: u32,
+    /// Its [`Rule::reference_density`], if the rule has one.
+    pub(crate) density: f64,
 }

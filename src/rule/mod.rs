@@ -8,8 +8,10 @@ mod attributes;
 mod boids;
 mod circles;
 pub(crate) mod field;
+mod fluid;
 mod interface;
 pub(crate) mod learned;
+mod lenia;
 pub(crate) mod life;
 mod none;
 mod registry;
@@ -36,6 +38,10 @@ registry::rules! {
     Circles = "circles" => circles::Circles,
     /// The Vicsek model.
     Vicsek = "vicsek" => vicsek::Vicsek,
+    /// A liquid, by smoothed particle hydrodynamics.
+    Fluid = "fluid" => fluid::Fluid,
+    /// Particle Lenia.
+    Lenia = "lenia" => lenia::Lenia,
     /// A network that was trained to imitate another rule.
     Learned = "learned" => learned::LearnedSettings,
     /// A neural field, which moves particles into a shape.

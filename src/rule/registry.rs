@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{NeighbourAttributes, Rule, RuleSettings};
 use crate::keys::SettingsError;
+use crate::particle::Attribute;
 
 /// Defines `RuleKind` and `RuleSettings`, with a variant for each rule.
 macro_rules! rules {
@@ -69,6 +70,11 @@ pub(crate) trait RuleKeys {
     /// The number of particle types, if the keys determine it.
     fn stated_species(&self) -> Option<u32>;
 
+    /// The attributes that the keys determine.
+    fn stated_attributes(&self) -> Vec<Attribute> {
+        Vec::new()
+    }
+
     /// Checks the keys against each other and against the scene.
     fn check_keys(&self, _scene: &RuleContext) -> Result<(), SettingsError> {
         Ok(())
@@ -92,6 +98,10 @@ impl<T: Rule + Clone + 'static> RuleKeys for T {
         self.species()
     }
 
+    fn stated_attributes(&self) -> Vec<Attribute> {
+        self.attributes()
+    }
+
     fn check_keys(&self, scene: &RuleContext) -> Result<(), SettingsError> {
         self.check(scene)
     }
@@ -112,6 +122,10 @@ impl RuleSettings {
     /// takes them from its weights.
     pub fn species(&self) -> Option<u32> {
         self.keys().stated_species()
+    }
+
+    pub(crate) fn attributes(&self) -> Vec<Attribute> {
+        self.keys().stated_attributes()
     }
 
     pub(crate) fn reads_velocities(&self) -> bool {

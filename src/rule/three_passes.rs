@@ -72,6 +72,7 @@ impl Rule for ThreePasses {
     }
 
     fn passes(&self) -> Vec<Pass> {
-        ["density", "tint"].map(|name| Pass { name, work: 1.0 }).into()
+        let pass = |[name, fold]: [_; 2]| Pass { name, fold: Some(fold), is_flat: false, work: 1.0 };
+        [["density", "DensityFold"], ["tint", "TintFold"]].map(pass).into()
     }
 }

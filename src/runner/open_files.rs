@@ -44,8 +44,10 @@ struct StatisticsFile {
     series: Series,
     summariser: Summariser,
     /// The pending rows, each with its step and its simulated time.
-    pending: VecDeque<(u64, f64, Summaries)>,
+    pending: VecDeque<(u64, f64, Summaries, Means)>,
 }
+
+type Means = crate::Pending<Vec<(String, f64)>>;
 
 /// The data from the last step that the files need, after readback.
 #[derive(Default)]
@@ -80,7 +82,9 @@ impl OpenFiles {
             first_frame,
             points: outputs.points.as_ref().map(|path| PointFiles::create(path, outputs, simulation)).transpose()?,
             scene: create(&outputs.scene)?,
-            statistics: create(&outputs.statistics)?.map(StatisticsFile::begin).transpose()?,
+            statistics: create(&outputs.statistics)?
+                .map(|output| StatisticsFile::begin(output, simulation))
+                .transpose()?,
             particles: create(&outputs.particles)?,
             snapshots: snapshots.map(|path| Output::create(path)).collect::<Result<_>>()?,
             picture: create(&outputs.picture)?.map(with_renderer).transpose()?,
@@ -213,13 +217,19 @@ impl OpenFiles {
 }
 
 impl StatisticsFile {
-    fn begin(output: Output) -> Result<Self> {
-        Ok(Self { series: Series::begin(output)?, summariser: Summariser::default(), pending: VecDeque::new() })
+    fn begin(output: Output, simulation: &Simulation) -> Result<Self> {
+        let series = Series::begin(output, crate::analysis::attributes::column_names(simulation.engine()))?;
+        Ok(Self { series, summariser: Summariser::default(), pending: VecDeque::new() })
     }
 
     fn request(&mut self, recorder: &mut Recorder<'_>, simulation: &Simulation) -> Result<()> {
         let summaries = self.summariser.record(recorder, simulation.engine())?;
-        self.pending.push_back((simulation.steps(), simulation.elapsed(), summaries));
+        self.pending.push_back((
+            simulation.steps(),
+            simulation.elapsed(),
+            summaries,
+            simulation.request_attribute_means(recorder)?,
+        ));
         Ok(())
     }
 
@@ -230,8 +240,8 @@ impl StatisticsFile {
 
     /// Writes rows until at most `left` are still pending.
     fn write_until(&mut self, left: usize) -> Result<()> {
-        for (step, time, summaries) in self.pending.drain(..self.pending.len().saturating_sub(left)) {
-            self.series.add(step, time, &summaries.wait()?[0])?;
+        for (step, time, summaries, means) in self.pending.drain(..self.pending.len().saturating_sub(left)) {
+            self.series.add(step, time, &summaries.wait()?[0], &means.wait()?)?;
         }
         Ok(())
     }
@@ -248,7 +258,7 @@ fn tracked_ids(simulation: &Simulation, steps: u64) -> Result<TrackedIds> {
         max_count = max_count.max(count as u32);
     }
     State::check_fits(simulation.gpu(), &engine.state().layout, max_count.into())?;
-    if !simulation.settings().emitters.is_empty() {
+    if simulation.has_pool() {
         return Ok(TrackedIds::Pool(max_count));
     }
     let mut ids: Vec<_> = simulation.particles()?.iter().map(|particle| particle.id).collect();

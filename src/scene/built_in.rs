@@ -24,9 +24,10 @@ macro_rules! scenes {
 
 /// In the gallery's order.
 const SCENES: &[BuiltIn] = scenes![
-    "Flocking":  "boids", "flocks", "murmuration", "school", "constellation", "vicsek", "circles";
+    "Flocking":  "boids", "flocks", "murmuration", "starlings", "school", "constellation", "vicsek", "circles";
     "Life": "life", "cells", "chains", "worms", "beetles", "reef", "atoms", "archipelago", "amoebae", "halos", "hunt",
         "molecules", "eels";
+    "Models": "dam", "tank", "wave", "lenia", "epidemic";
     "Learned": "word", "letter-blend", "titles", "written-vs-learned";
     "Design": "logo", "detour", "photo";
     "Emitters": "universe", "fountain", "fire", "snow", "explosion", "spray", "attract", "hatchery", "nebula";

@@ -194,7 +194,7 @@ fn unknown_key_error(key: &str, kind: RuleKind, known: &[KeyInfo]) -> SettingsEr
             "is not a key; to make it one, give its range as `{} = [0, 10]` under [sliders]",
             &key["rule.".len()..]
         ),
-        None if key.starts_with("sliders.") => "belongs to the rule `wgsl`".to_owned(),
+        None if Values::is_ordered(key) => "belongs to the rule `wgsl`".to_owned(),
         None if is_past_limit("emitter", MAX_EMITTERS) || is_past_limit("attractor", MAX_ATTRACTORS) => {
             format!("is not a key: a scene has at most {MAX_EMITTERS} emitters and {MAX_ATTRACTORS} attractors")
         }

@@ -6,9 +6,9 @@ use std::io::{Read, Write};
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
-use super::{KeySet, Scene};
+use super::{Change, KeySet, Scene};
 use crate::keys::{MAX_SPECIES, Value};
-use crate::{Error, Result};
+use crate::{Error, Result, io};
 
 const VERSION: u32 = 1;
 const PLACE: &str = "link";
@@ -67,15 +67,18 @@ const NOT_A_SCENE: &str = "its contents are not a valid scene for its version";
 impl Scene {
     /// Encodes the scene, except for its `about`, as a short line of text.
     ///
-    /// It fails for a scene that names a file or has a user rule. Links cannot hold those, so that a link from a
-    /// stranger is safe to open.
+    /// It holds the WGSL of a user's rule. It fails for a scene that names any other file, so that a link from a
+    /// stranger never reads one.
     pub fn link(&self) -> Result<String> {
-        self.check_is_shareable()?;
-        let keys = self.without_keys(|key| key == "about")?.keys;
-        let script = self.script();
+        let scene = self.with_changes_rewritten(|_, changes| self.inline_code(changes))?;
+        scene.check_names_no_file()?;
+        let keys = scene.without_keys(|key| key == "about")?.keys;
+        let script = scene.script();
+        let mut in_order: Vec<_> = keys.given.0.iter().collect();
+        in_order.sort_by_key(|(key, _)| keys.given.1.iter().position(|ordered| ordered == *key));
         let mut given = keys.given.clone();
         let mut body = Vec::new();
-        for (key, value) in &keys.given.0 {
+        for (key, value) in in_order {
             given.0.remove(key);
             // A key is left out if removing it changes no value. Some defaults depend on other keys, which a cue
             // could change, so with cues every key is kept.
@@ -108,7 +111,18 @@ impl Scene {
     }
 
     /// Decodes a [`link`](Self::link). It also accepts a URL that has the link as its fragment.
+    ///
+    /// It refuses a link that holds WGSL, since a stranger's shader could stall the GPU.
     pub fn from_link(link: &str) -> Result<Self> {
+        let scene = Self::from_link_with_code(link)?;
+        let cause = "it holds shader code, which only runs if you agree. Paste it into the viewer to read the code \
+            first, or give --allow-code";
+        if scene.shader_code().next().is_none() { Ok(scene) } else { Err(Error::input(PLACE, cause)) }
+    }
+
+    /// Like [`from_link`](Self::from_link), but the scene may hold WGSL. Nothing runs here. Show the
+    /// [`shader_code`](Self::shader_code) to the link's reader, and only start the scene if they agree.
+    pub fn from_link_with_code(link: &str) -> Result<Self> {
         let input_error = |cause: &dyn std::fmt::Display| Error::input(PLACE, cause);
         let (version, text) = split_version(link)
             .ok_or_else(|| input_error(&"a link starts with `ff1-`, by itself or after the `#` of a URL"))?;
@@ -137,19 +151,27 @@ impl Scene {
             false => input_error(&NOT_A_SCENE),
         })?;
         let scene = Self::parse_as(&text, PLACE)?;
-        scene.check_is_shareable().map(|()| scene)
+        scene.check_names_no_file().map(|()| scene)
     }
 
-    /// Returns an error if the scene has shader code or names a file.
-    fn check_is_shareable(&self) -> Result<()> {
-        let cause = if self.all_values().any(|(key, _)| ["rule.source", "rule.file"].contains(&key.as_str())) {
-            "a link cannot hold shader code; send the scene with its WGSL, or a snapshot".to_owned()
-        } else if let Some(file) = self.files().next() {
-            format!("a link cannot hold the file {}", file.display())
-        } else {
-            return Ok(());
-        };
-        Err(Error::input(&self.origin, cause))
+    /// The WGSL that the scene holds as `rule.source`, at its start and in its cues and buttons.
+    pub fn shader_code(&self) -> impl Iterator<Item = &str> {
+        self.all_values().filter(|(key, _)| *key == "rule.source").filter_map(|(_, value)| value.as_text())
+    }
+
+    /// Replaces the name of a rule's file with its text.
+    fn inline_code(&self, changes: &mut [Change]) -> Result<()> {
+        for (key, value) in changes.iter_mut().filter(|(key, _)| key == "rule.file") {
+            let path = value.as_text().unwrap_or_default().as_ref();
+            *value = self.files.parse(path, io::TEXT_MEBIBYTES, io::decode)?.as_str().into();
+            "rule.source".clone_into(key);
+        }
+        Ok(())
+    }
+
+    fn check_names_no_file(&self) -> Result<()> {
+        let refuse = |file: std::path::PathBuf| format!("a link cannot hold the file {}", file.display());
+        self.files().next().map_or(Ok(()), |file| Err(Error::input(&self.origin, refuse(file))))
     }
 
     /// Whether `text` looks like a link or a URL. It may still be invalid.

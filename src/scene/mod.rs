@@ -383,7 +383,7 @@ pub(crate) fn loads_picture(key: &str) -> bool {
 
 /// Whether a change to this key may load something for the scene's rule, or for the one beside it.
 pub(crate) fn may_load_rule(key: &str) -> bool {
-    ["rule.kind", "rule.file", "rule.source", "rule.network"].contains(&key)
+    ["rule.kind", "rule.file", "rule.source", "rule.table", "rule.network"].contains(&key)
         || TARGET_KEYS.contains(&key)
         || key.starts_with("beside.")
 }

@@ -137,7 +137,7 @@ impl<'a> Reader<'a> {
         let mut values = Values::default();
         for Entry { key, offset, value } in entries {
             let value = convert(value).map_err(|cause| self.error(Some(*offset), format!("`{key}` {cause}")))?;
-            values.1.extend(key.strip_prefix("sliders.").map(str::to_owned));
+            values.1.extend(Values::is_ordered(key).then(|| key.clone()));
             if values.0.insert(key.clone(), value).is_some() {
                 return Err(self.error(Some(*offset), format!("`{key}` is given twice")));
             }

@@ -6,11 +6,12 @@ use super::{Change, FORMAT, NUMBERED, Scene};
 use crate::keys::{KeyKind, Value};
 
 /// The order in which the tables are written.
-const TABLES: [&str; 17] = [
+const TABLES: [&str; 18] = [
     "world",
     "particles",
     "rule",
     "sliders",
+    "attributes",
     "motion",
     "rebirth",
     "containment",

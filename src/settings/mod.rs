@@ -30,6 +30,7 @@ pub use view::{Blend, ColourBy, ParticleShape, View, ZOOM_RANGE};
 pub use world::{Boundary, GridSettings, MAX_PARTICLES, Particles, Pattern, SortMethod, World};
 
 use crate::keys::{Reader, SettingsError, choice, settings, text, whole};
+use crate::particle::Attribute;
 use crate::rule::{RuleContext, RuleKind, RuleSettings};
 
 /// Every key of a scene. Each table of a scene file is one field.
@@ -106,14 +107,15 @@ impl Settings {
 
         let emitters = keys.numbered("emitter", MAX_EMITTERS, |keys| Emitter::read(keys, &world));
         let has_emitters = !emitters.is_empty();
-        let particles = keys.table("particles", |keys| Particles::read(keys, has_emitters));
+        let particles = keys.table("particles", |keys| Particles::read(keys, &world, has_emitters));
         let motion = keys.table("motion", Motion::read);
         let listed_types = particles.counts.as_ref().map(Vec::len).or(motion.frictions.as_ref().map(Vec::len));
         let context = RuleContext { seed, axes: world.axes(), has_emitters, listed_types };
         let rule = keys.table("rule", |keys| RuleSettings::read(keys, kind, &context));
 
         let target = keys.table("target", |keys| Target::read(keys, &world));
-        let has_own_colours = target.is_present() && target.colours == TargetColours::Source;
+        let sets_colours = Attribute::COLOUR.iter().all(|channel| rule.attributes().contains(channel));
+        let has_own_colours = sets_colours || (target.is_present() && target.colours == TargetColours::Source);
 
         let settings = Self {
             rebirth: keys.table("rebirth", Rebirth::read),

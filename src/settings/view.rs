@@ -2,7 +2,11 @@
 
 use super::{Motion, PaletteChoice, World};
 use crate::grid::LENGTH_RANGE;
-use crate::keys::{ANY, KeyKind, Unit, choice, choices, flag, key, number, point, settings};
+use crate::keys::{
+    ANY, Field, KeyKind, NotAKey, Reader, Unit, choice, choices, flag, interned, interval, key, number, one_of, point,
+    settings,
+};
+use crate::particle::Attribute;
 use crate::rule::{RuleKind, RuleSettings};
 
 /// The minimum and the maximum of `view.zoom`.
@@ -28,6 +32,8 @@ choices! {
         Error = "error",
         /// Its own `red`, `green` and `blue`, which a target or the rule gives it.
         Own = "own",
+        /// One of the rule's attributes. A scene gives that attribute's name in place of this one.
+        Attribute = "attribute",
     }
 }
 
@@ -56,14 +62,18 @@ settings! {
     pub struct View(keys, world: &World, motion: &Motion, rule: &RuleSettings, has_emitters: bool, has_own_colours: bool) {
         /// What decides a particle's colour. By default it is its own if it has one, the type if the rule has types, the hue
         /// if the particle was emitted, and otherwise the heading. The error is that of a learned
-        /// rule that runs beside the written one.
-        pub colour: ColourBy = choice(if has_own_colours { ColourBy::Own } else { default_colour(rule, has_emitters) }),
+        /// rule that runs beside the written one. It may also be the name of one of the rule's attributes.
+        pub colour: ColourBy = ColourKey(rule, if has_own_colours { ColourBy::Own } else { default_colour(rule, has_emitters) }),
+        /// The rule's attribute that decides the colour, if one does.
+        pub(crate) attribute: Option<Attribute> = NotAKey(named_attribute(keys, rule)),
+        /// The values of an attribute that get the palette's first and last colours. By default they follow the particles.
+        pub range: Option<[f64; 2]> = interval(ANY),
         /// A palette's name, or a list of colours. By default it is aurora, or wheel when colouring by hue.
         pub palette: PaletteChoice = PaletteChoice::key(if colour == ColourBy::Hue { "wheel" } else { "aurora" }),
         /// Shifts the hue of every colour in the palette, in degrees.
         pub hue: f64 = number(ANY).or(0.0).slider_range(0.0, 360.0),
         /// A dart points where it is going. By default, rules that react to their neighbours' velocities use darts.
-        pub shape: ParticleShape = choice(if rule.reads_velocities() { ParticleShape::Dart } else { ParticleShape::Disc }),
+        pub shape: ParticleShape = choice(if rule.reads_velocities() && !is_liquid(rule) { ParticleShape::Dart } else { ParticleShape::Disc }),
         /// Scales the particles. Their base size depends on how many there are.
         pub size: f64 = number([0.01, 100.0]).or(if rule.kind() == RuleKind::Field { 0.4 } else { 1.0 }).slider_range(0.2, 4.0),
         /// Scales the particles' brightness.
@@ -103,11 +113,41 @@ settings! {
     }
 }
 
+/// The declaration of `view.colour`, with its default. Its choices include the attributes of the rule.
+struct ColourKey<'a>(&'a RuleSettings, ColourBy);
+
+impl Field<ColourBy> for ColourKey<'_> {
+    fn read(self, reader: &mut Reader<'_>, name: &str, help: &'static str) -> ColourBy {
+        let Self(rule, default) = self;
+        let attributes: Vec<_> = rule.attributes().iter().map(|attribute| interned(&attribute.name)).collect();
+        // An attribute hides a built-in choice of the same name.
+        let is_offered = |choice: &&ColourBy| **choice != ColourBy::Attribute && !attributes.contains(&choice.name());
+        let built_in = ColourBy::ALL.iter().filter(is_offered);
+        let names = built_in.clone().map(|choice| choice.name()).chain(attributes.iter().copied()).collect();
+        let chosen = reader.read(name, help.into(), one_of(names, default.name()));
+        let is_given = reader.look_ahead::<String>(name).is_some();
+        let found = built_in.copied().find(|choice| choice.name() == chosen);
+        found.unwrap_or(if is_given { ColourBy::Attribute } else { default })
+    }
+}
+
+fn named_attribute(keys: &mut Reader<'_>, rule: &RuleSettings) -> Option<Attribute> {
+    let name = keys.look_ahead::<String>("colour")?;
+    rule.attributes().into_iter().find(|attribute| attribute.name.eq_ignore_ascii_case(&name))
+}
+
+/// Whether the particles are a material, and not animals that face somewhere.
+fn is_liquid(rule: &RuleSettings) -> bool {
+    matches!(rule.kind(), RuleKind::Fluid | RuleKind::Lenia)
+}
+
 fn default_colour(rule: &RuleSettings, has_emitters: bool) -> ColourBy {
     if rule.kind() == RuleKind::Life || rule.species().is_some_and(|types| types > 1) {
         ColourBy::Type
     } else if has_emitters {
         ColourBy::Hue
+    } else if is_liquid(rule) {
+        ColourBy::Speed
     } else {
         ColourBy::Heading
     }

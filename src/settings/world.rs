@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::grid::{CELL_RANGE, LENGTH_RANGE};
-use crate::keys::{KeyKind, Reader, SettingsError, choice, choices, key, number, path, settings, whole};
+use crate::keys::{KeyKind, Reader, SettingsError, Unit, choice, choices, key, number, path, settings, whole};
 use crate::rule::RuleKind;
 
 /// The maximum number of particles in a scene, on any adapter.
@@ -92,12 +92,14 @@ choices! {
         Clumps = "clumps",
         /// Along a spiral.
         Spiral = "spiral",
+        /// On a lattice, from the floor up, against the left wall. A fluid starts at its rest density.
+        Block = "block",
     }
 }
 
 settings! {
     /// How many particles there are, and where they start.
-    pub struct Particles(keys, has_emitters: bool) {
+    pub struct Particles(keys, world: &World, has_emitters: bool) {
         /// How many particles there are. With emitters, it is the maximum that can be alive at once. By default,
         /// 10,000.
         pub count: Option<u32> = whole([0, MAX_PARTICLES]).or_maybe(default_count(keys, has_emitters)).excludes("counts"),
@@ -111,6 +113,10 @@ settings! {
         },
         /// How the particles are laid out in the initial state.
         pub pattern: Pattern = choice(Pattern::Uniform).needs_restart(),
+        /// The width of the pattern `block`. By default, half the world's.
+        pub block_width: f64 = number(LENGTH_RANGE).or(world.size[0] / 2.0).extent().needs_restart(),
+        /// The most that can be alive at once under a rule that spawns particles. By default, twice as many as at the start.
+        pub capacity: Option<u32> = whole([0, MAX_PARTICLES]).unit(Unit::Births).needs_restart(),
     }
 }
 

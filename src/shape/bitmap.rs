@@ -71,7 +71,7 @@ impl Shape {
     /// in an opaque image, from the border. `name` is the file's name in error messages.
     pub fn image(name: impl AsRef<Path>, bytes: &[u8]) -> Result<Self> {
         let path = name.as_ref();
-        let bitmap = decode(path, bytes)?;
+        let bitmap = decode(path, bytes, TRACED_SIDE)?;
         Self::from_bitmap(path.display().to_string(), &bitmap, bitmap.has_clear_ground())
     }
 }
@@ -85,7 +85,8 @@ pub(super) fn check_size(path: &Path, width: u32, height: u32) -> Result<()> {
     Err(Error::input(path.display(), cause))
 }
 
-pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Bitmap> {
+/// The image is scaled down to the pixels of a square of [`TRACED_SIDE`], and to at most `max_side` on a side.
+pub(super) fn decode(path: &Path, bytes: &[u8], max_side: u32) -> Result<Bitmap> {
     let unreadable = |error: ImageError| {
         Error::input(path.display(), format!("this is not a readable PNG, JPEG, WebP or GIF: {error}"))
     };
@@ -100,8 +101,10 @@ pub(super) fn decode(path: &Path, bytes: &[u8]) -> Result<Bitmap> {
         pixel.0 = premultiplied(pixel.0);
     }
     let mut image = DynamicImage::from(pixels);
-    if width.max(height) > TRACED_SIDE {
-        image = image.thumbnail(TRACED_SIDE, TRACED_SIDE);
+    let elongation = f64::from(width.max(height)) / f64::from(width.min(height));
+    let side = max_side.min((f64::from(TRACED_SIDE) * elongation.sqrt()) as u32);
+    if width.max(height) > side {
+        image = image.thumbnail(side, side);
     }
     image.apply_orientation(orientation);
     let image = image.into_rgba8();

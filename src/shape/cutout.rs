@@ -50,7 +50,7 @@ impl Cutout {
         } else if is_svg || io::extension(path).starts_with("svg") {
             files.parse(path, SVG_MEBIBYTES, svg::render)?
         } else {
-            files.parse(path, IMAGE_MEBIBYTES, bitmap::decode)?
+            files.parse(path, IMAGE_MEBIBYTES, |path, bytes| bitmap::decode(path, bytes, MAX_DRAWN_SIDE as u32))?
         };
         Self::from_bitmap(&path.display(), &bitmap, ground)
     }

@@ -13,7 +13,7 @@ use crate::nn::RuleModel;
 use crate::rule::field::{FieldPair, FieldRule};
 use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
-use crate::rule::user::{UserCode, UserRule};
+use crate::rule::user::{UserCode, UserRule, UserTable};
 use crate::rule::{Rule, RuleSettings, UserSettings};
 use crate::settings::{BesideKind, Settings};
 use crate::{Error, Result, Scene};
@@ -44,10 +44,16 @@ pub(crate) struct Assets {
 
 impl Loaded {
     /// Compiles a user's WGSL far enough to know what kind of rule it is.
-    pub(super) fn wgsl(text: String, rule: &UserSettings, settings: &Settings) -> Result<Self> {
+    pub(super) fn wgsl(
+        text: String,
+        table: Option<UserTable>,
+        rule: &UserSettings,
+        settings: &Settings,
+    ) -> Result<Self> {
         let name = rule.file.as_ref().map_or("rule.source".into(), |file| file.display().to_string());
         let source = Source { name: name.into(), text: text.into() };
-        UserCode::inspect(source, rule, rule_library(&World::new(&settings.world))).map(Self::Wgsl)
+        let library = |attributes| rule_library(&World::new(&settings.world), attributes);
+        UserCode::inspect(source, table.map(Arc::new), rule, library).map(Self::Wgsl)
     }
 
     /// Builds the rule that `settings` name. `self` must have been loaded for the same kind of rule.
@@ -74,7 +80,10 @@ impl Loaded {
             Self::Nothing => Vec::new(),
             Self::Fields(pair) => pair.fields().map(|field| (*b"WGHT", weights::field::to_bytes(field))).collect(),
             Self::Learned(rule) => vec![(*b"WGHT", weights::rule::to_bytes(rule))],
-            Self::Wgsl(code) => vec![(*b"WGSL", code.source.text.as_bytes().to_vec())],
+            Self::Wgsl(code) => {
+                let table = code.table.iter().map(|table| (*b"TABL", weights::table::to_bytes(table)));
+                [(*b"WGSL", code.source.text.as_bytes().to_vec())].into_iter().chain(table).collect()
+            }
         }
     }
 }
@@ -166,8 +175,13 @@ impl Assets {
             (RuleSettings::Learned(_), [(b"WGHT", bytes)]) => {
                 Loaded::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?))
             }
-            (RuleSettings::Wgsl(rule), [(b"WGSL", bytes)]) => {
-                Loaded::wgsl(String::from_utf8_lossy(bytes).into_owned(), rule, settings)?
+            (RuleSettings::Wgsl(rule), [(b"WGSL", bytes), table @ ..]) => {
+                let table = match table {
+                    [] => None,
+                    [(b"TABL", bytes)] => Some(weights::table::from_tensors(path, bytes)?),
+                    _ => return Err(unsuited()),
+                };
+                Loaded::wgsl(String::from_utf8_lossy(bytes).into_owned(), table, rule, settings)?
             }
             (rule, []) if rule.to_rule().is_some() => Loaded::Nothing,
             _ => return Err(unsuited()),

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::{Assets, Beside, Simulation};
 use crate::engine::{Engine, Prepared, PreparedFork, Setup};
 use crate::gpu::Recorder;
+use crate::keys::SettingsError;
 use crate::rule::{FieldSettings, RuleSettings};
 use crate::scene::{Change, loads_picture, may_load, may_load_rule, owned_changes};
 use crate::settings::Emitter;
@@ -112,7 +113,8 @@ impl Simulation {
             return Ok(());
         }
         let mut assets = self.assets.clone();
-        if changes.iter().any(|(key, _)| may_load_rule(key)) {
+        // A user's WGSL is checked against the attributes, and only has passes if there are some.
+        if changes.iter().any(|(key, _)| may_load_rule(key) || key.starts_with("attributes.")) {
             assets = Assets { scenery: assets.scenery, ..self.cache.rule_assets(self.gpu(), &next)? };
         }
         if changes.iter().any(|(key, _)| loads_picture(key)) {
@@ -122,6 +124,8 @@ impl Simulation {
         let count = self.count_after(changes, &next);
 
         let (primary_setup, beside_setup) = assets.setups(&next)?;
+        self.check_keeps_pool(&primary_setup, count)?;
+        let warning = primary_setup.warning().filter(|_| self.engine.setup().warning().is_none());
         let primary = self.engine.prepare(primary_setup, count)?;
         let beside = match (&self.beside, beside_setup) {
             (_, None) => BesideChange::Remove,
@@ -142,9 +146,22 @@ impl Simulation {
             (BesideChange::Start(fork), beside) => *beside = Some(fork.commit(recorder)),
             (_, beside) => *beside = None,
         }
+        self.warnings.extend(warning.map(|warning| next.error(warning)));
         self.assets = assets;
         self.now = next;
         Ok(())
+    }
+
+    /// Under a rule that spawns or removes particles, the count only decides the initial state.
+    fn check_keeps_pool(&self, setup: &Setup, count: u32) -> Result<()> {
+        let (key, cause) = match (self.engine.state().layout.has_fates(), setup.layout.has_fates()) {
+            (true, false) | (false, true) => ("rule.kind", "only gains or loses `spawn` and `remove` at a restart"),
+            (true, true) if count != self.slot_count() && !setup.layout.has_lifetime() => {
+                ("particles.count", "decides the initial state of a rule with births, so it cannot change during a run")
+            }
+            _ => return Ok(()),
+        };
+        Err(self.scene.error(SettingsError::new(key, cause)))
     }
 
     /// Adding or erasing particles by hand changes the count but not the key. So the key only counts if it is among

@@ -38,11 +38,13 @@ pub(super) fn with_particles(
     mut slots: ParticleTable,
     progress: Progress,
 ) -> Result<Engine> {
-    let count = setup.settings.particles.count_or_zero();
     let next_id = check(&slots, &setup, false).map_err(|cause| Error::input(place, cause))?;
     let given = slots.particles().len();
     let progress = Progress { id_gap: next_id - given as u32, ..progress };
-    if setup.layout.has_lifetime() {
+    if setup.layout.has_pool() {
+        let pool_size = setup.settings.particles.count.filter(|_| setup.layout.has_lifetime());
+        let count =
+            pool_size.unwrap_or_else(|| setup.slots_for(setup.settings.particles.count_or_zero().max(given as u32)));
         if given > count as usize {
             let cause = format!("its {given} particles do not fit a pool of {count}; raise `particles.count`");
             return Err(Error::input(place, cause));

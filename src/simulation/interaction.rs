@@ -4,7 +4,7 @@ use super::{Simulation, changes, initial_state};
 use crate::engine::{Brush, Engine, Pointer, Stroke};
 use crate::gpu::Recorder;
 use crate::particle::ParticleTable;
-use crate::{Error, Particle, Result};
+use crate::{AttributeValues, Error, Particle, Result};
 
 impl Simulation {
     /// Sets the pointer from the next step on. `None` means that there is no pointer.
@@ -50,9 +50,14 @@ impl Simulation {
     /// the scene restarts from the new particles. The pointer and the pull are released, and the count of dropped
     /// births starts again. After an error, nothing has changed.
     pub fn set_particles(&mut self, particles: &[Particle]) -> Result<()> {
+        self.set_state(particles, &[])
+    }
+
+    /// Like [`set_particles`](Self::set_particles), with values for some of the rule's attributes. The others are zero.
+    pub fn set_state(&mut self, particles: &[Particle], attributes: &[AttributeValues]) -> Result<()> {
         let gpu = self.gpu().clone();
         let (primary, beside) = self.assets.setups(&self.now)?;
-        let table = ParticleTable::new(&primary.layout, particles.to_vec());
+        let table = ParticleTable::with_values(&primary.layout, particles, attributes)?;
         let engine = initial_state::with_particles(&gpu, primary, "particles", table, self.engine.progress())?;
         let fork = beside.map(|setup| changes::prepare_beside(&engine, None, setup, &self.assets)).transpose()?;
         self.beside = fork.map(|fork| gpu.submit(|recorder| Ok(fork.commit(recorder)))).transpose()?;

@@ -97,7 +97,9 @@ impl Loader<'_, '_> {
                     Some(path) => self.scene.file_source().parse(path, TEXT_MEBIBYTES, io::decode)?,
                     None => user.source.clone().unwrap_or_default(),
                 };
-                Loaded::wgsl(text, user, settings)
+                let read =
+                    |path| self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::table::from_bytes);
+                Loaded::wgsl(text, user.table.as_deref().map(read).transpose()?, user, settings)
             }
             _ => Ok(Loaded::Nothing),
         }

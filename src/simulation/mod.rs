@@ -86,7 +86,7 @@ impl Simulation {
             cache.rule_assets(gpu, stage)?;
         }
         let (setup, beside) = assets.setups(&now)?;
-        let mut warnings = Vec::new();
+        let mut warnings = Vec::from_iter(setup.warning().map(|warning| scene.error(warning)));
         let engine = initial_state::engine(gpu, setup, particles, scene.file_source(), &mut warnings)?;
         let fork = beside.map(|setup| changes::prepare_beside(&engine, None, setup, &assets)).transpose()?;
         let beside = fork.map(|fork| gpu.submit(|recorder| Ok(fork.commit(recorder)))).transpose()?;
@@ -183,7 +183,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Returns and clears the warnings so far. A warning is about a state file with doubtful columns, or a cue's
+    /// Returns and clears the warnings so far. A warning is about a time step that is too long, a state file with doubtful columns, or a cue's
     /// weight file that was missing, half written or of the wrong kind.
     pub fn take_warnings(&mut self) -> Vec<Error> {
         std::mem::take(&mut self.warnings)
@@ -193,6 +193,11 @@ impl Simulation {
     /// emitters.
     pub fn slot_count(&self) -> u32 {
         self.engine.state().count
+    }
+
+    /// Whether the slots are a pool in which particles are born and die, by emitters or by the rule.
+    pub fn has_pool(&self) -> bool {
+        self.engine.state().layout.has_pool()
     }
 
     /// Records a copy of every slot into the start of `buffer`, for use by your own shader or
@@ -244,11 +249,11 @@ impl Simulation {
     }
 
     /// The contents of a weight file: that of the learned rule beside the scene, or else that of the scene's own
-    /// rule. It is `None` if there is no network.
+    /// rule or its table. It is `None` if there is neither.
     pub fn weights(&self) -> Option<Vec<u8>> {
         let chunks = self.assets.chunks();
         let find = |wanted: &[u8; 4]| chunks.iter().find(|(tag, _)| tag == wanted);
-        let (_, bytes) = find(b"SIDE").or_else(|| find(b"WGHT"))?;
+        let (_, bytes) = [b"SIDE", b"WGHT", b"TABL"].into_iter().find_map(find)?;
         Some(bytes.clone())
     }
 

@@ -1,13 +1,13 @@
 //! Reads data back from a simulation. A `request_*` method never waits, and most have a blocking counterpart.
 
 use super::Simulation;
-use crate::analysis::{LocalMean, Summariser, Summary};
+use crate::analysis::{LocalMean, Summariser, Summary, attributes};
 use crate::engine::{Probe, State, reference};
-use crate::gpu::{Pending, Recorder};
+use crate::gpu::{Pending, Readback, Recorder};
 use crate::particle::{Layout, ParticleTable};
 use crate::render::{Picture, Renderer};
 use crate::settings::SortMethod;
-use crate::{Particle, Result};
+use crate::{AttributeValues, Particle, Result};
 
 /// The grid in which a step finds neighbours.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +30,30 @@ impl Simulation {
     /// Every particle, in id order.
     pub fn particles(&self) -> Result<Vec<Particle>> {
         self.gpu().submit(|recorder| Ok(self.request_particles(recorder)))?.wait()
+    }
+
+    /// Every particle in id order, and the attributes that the rule and the target give them, in the same order.
+    pub fn state(&self) -> Result<(Vec<Particle>, Vec<AttributeValues>)> {
+        let table = self.gpu().submit(|recorder| Ok(self.request_slots(recorder)))?.wait()?.alive_by_id();
+        let attributes = table.attribute_values();
+        Ok((table.into_particles(), attributes))
+    }
+
+    /// Requests the mean of each column that the rule's attributes have in a state file, with the column's name.
+    pub fn request_attribute_means(&self, recorder: &mut Recorder<'_>) -> Result<Pending<Vec<(String, f64)>>> {
+        attributes::request_means(recorder, &self.engine)
+    }
+
+    /// Like [`request_attribute_means`](Self::request_attribute_means), and waits for them.
+    pub fn attribute_means(&self) -> Result<Vec<(String, f64)>> {
+        self.gpu().submit(|recorder| self.request_attribute_means(recorder))?.wait()
+    }
+
+    /// If the particles are coloured by an attribute, requests the values that get the palette's first and last colours.
+    pub fn request_colour_range(&self, recorder: &mut Recorder<'_>) -> Result<Option<Pending<[f32; 2]>>> {
+        let Some((attribute, given)) = self.look().attribute else { return Ok(None) };
+        let range = attributes::record_range(recorder, &self.engine, &attribute, given)?;
+        Ok(Some(Readback::start(self.gpu(), recorder, range.raw(), 2).pending().map(|ends| [ends[0], ends[1]])))
     }
 
     /// Computes the statistics of the particles on the device, and waits for them. A [`Monitor`](super::Monitor)

@@ -38,18 +38,8 @@ struct Emitter {
     turn: f32,
 }
 
-struct Pool {
-    // Particles get consecutive ids as they are born. These are the first id of this step and of the next.
-    first_id: u32,
-    next_id: u32,
-    // The births that found no slot, with the low word first.
-    dropped: vec2u,
-    alive: u32,
-}
-
 @group(0) @binding(0) var<uniform> step_state: StepState;
 @group(0) @binding(1) var<storage, read> emitters: array<Emitter>;
-@group(0) @binding(2) var<storage, read_write> pool: Pool;
 // For each workgroup: the number of its slots that are free, and the number of free slots before them.
 @group(0) @binding(3) var<storage, read_write> free: array<u32>;
 @group(0) @binding(4) var<storage, read> free_before: array<u32>;
@@ -185,10 +175,7 @@ fn particles_spawn(thread: Thread) {
     let all_free = free_before[last_group() + 1u];
     let born = min(wanted, all_free);
     if slot == 0u {
-        let low = pool.dropped.x + wanted - born;
-        pool.dropped = vec2(low, pool.dropped.y + u32(low < pool.dropped.x));
-        pool.next_id = pool.first_id + born;
-        pool.alive = step_params.count - all_free + born;
+        count_births(wanted, born, all_free);
     }
     let before = free_before[min(group_index(thread), last_group() + 1u)];
     // `before < born` is the same in every lane, but FXC cannot tell. It only allows the barriers below if the
@@ -202,8 +189,7 @@ fn particles_spawn(thread: Thread) {
     let is_mine = is_free(slot);
     let birth = before + workgroup_exclusive_sum(thread.lane, vec2(u32(is_mine))).x;
     if is_mine && birth < born {
-        // If there are too few free slots, every emitter loses the same fraction of its births.
-        var place = select(min(u32((f32(birth) + 0.5) / f32(born) * f32(wanted)), wanted - 1u), birth, born == wanted);
+        var place = wanted_birth(birth, born, wanted);
         var index = 0u;
         while index + 1u < step_params.emitters && place >= births_of(emitters[index]) {
             place -= births_of(emitters[index]);

@@ -25,6 +25,11 @@ struct Edit {
     type_count: u32,
     // 1 if the rule has types. They are then assigned even if `initial_state` is not SPECIES.
     has_types: u32,
+    // The slots from this one on start empty.
+    alive: u32,
+    // The lattice of the pattern BLOCK: its spacing, and the number of particles along x and along z.
+    block_spacing: f32,
+    block_rows: vec2u,
 }
 
 @group(0) @binding(0) var<uniform> edit: Edit;
@@ -62,7 +67,11 @@ fn initial_particle(id: u32) -> Particle {
         particle.species = ((random_bits(&random) >> 8u) * step_params.species) >> 24u;
     }
     particle.position = place * narrow(step_params.size);
-    if edit.pattern != UNIFORM {
+    if edit.pattern == BLOCK {
+        let rows = edit.block_rows;
+        let cell = vec3(id % rows.x, id / rows.x / rows.y, id / rows.x % rows.y);
+        particle.position = wrap_into(narrow(vec3f(cell) + 0.5) * edit.block_spacing, narrow(step_params.size));
+    } else if edit.pattern != UNIFORM {
         let types = select(1u, step_params.species, edit.initial_state == SPECIES || edit.has_types == 1u);
         particle.position = wrap_into(pattern_position(edit.pattern, place, particle.species, types), narrow(step_params.size));
     }
@@ -76,6 +85,9 @@ fn particles_initialise(thread: Thread) {
     let slot = edit.first + thread_index(thread, LANES);
     if slot < edit.end {
         store_particle(slot, initial_particle(slot % edit.per_world + edit.id_gap));
+        if slot >= edit.alive {
+            new_heads[slot].x = EMPTY;
+        }
     }
 }
 

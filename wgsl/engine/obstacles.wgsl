@@ -1,7 +1,7 @@
 // Keeps particles out of the obstacles, after everything else in a step has moved them.
 
 const LANES = 256u;
-// The most samples along one step's path.
+// A path is traced exactly for this many samples. If it still grazes a surface, the rest gets as many even samples.
 const PATH_SAMPLES = 32u;
 // The number of times that a particle is pushed to the nearest surface, and then the number of other places tried.
 const PUSHES = 8u;
@@ -40,7 +40,7 @@ fn swept(me: Particle) -> Particle {
     let path = length(travel);
     var left = 1.0;
     var next = me;
-    while left > 0.0 {
+    for (var sample = 0u; left > 0.0; sample++) {
         let point = me.position - left * travel;
         let contact = nearest_contact(point);
         if contact.distance < 2.0 * skin() && dot(contact.normal, travel) < 0.0 {
@@ -48,7 +48,7 @@ fn swept(me: Particle) -> Particle {
             next.position = point + next.velocity * (left * step_params.dt);
             break;
         }
-        left -= max(contact.distance / path, 1.0 / f32(PATH_SAMPLES));
+        left -= max(max(contact.distance, skin()) / path, f32(sample >= PATH_SAMPLES) / f32(PATH_SAMPLES));
     }
     return next;
 }

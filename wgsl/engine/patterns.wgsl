@@ -10,6 +10,7 @@ const WHEEL = 4u;
 const BULLSEYE = 5u;
 const CLUMPS = 6u;
 const SPIRAL = 7u;
+const BLOCK = 8u;
 
 // The point on the unit circle at this angle, in turns.
 fn around(turns: f32) -> vec2f {

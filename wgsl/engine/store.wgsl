@@ -18,9 +18,13 @@ fn store_particle(slot: u32, particle: Particle) {
 }
 
 // Reads from the output buffers, for a kernel that updates particles in place.
-fn stored_particle(slot: u32) -> Particle {
+fn stored_packed(slot: u32) -> Packed {
     let tail = slot * TAIL_PAIRS;
     var packed = Packed(new_heads[slot], new_tails[tail], new_tails[tail + ID_PAIR], AttributePairs());
     for (var k = 0u; k < ATTRIBUTE_PAIRS; k++) { packed.attributes[k] = new_tails[tail + ID_PAIR + 1u + k]; } // unrolled
-    return unpack_particle(packed, false);
+    return packed;
+}
+
+fn stored_particle(slot: u32) -> Particle {
+    return unpack_particle(stored_packed(slot), false);
 }

@@ -1,4 +1,5 @@
-// The step of a rule without neighbours. It needs no sort, so particles are updated in place.
+// The force pass of a rule that sees no neighbours there. The host replaces the block comment: particles are updated in
+// place, or are read from the sorted copy if an earlier pass needed one.
 
 const LANES = 256u;
 
@@ -8,10 +9,12 @@ fn particles_move(thread: Thread) {
     if slot >= step_params.count {
         return;
     }
-    let me = stored_particle(slot);
+    let me = /* load the particle */;
     if is_alive(me) {
         rule_enter(me);
         let output = act(me);
         store_particle(slot, maybe_reborn(integrate(rule_leave(me), output), 1.0));
+    } else {
+        new_heads[slot].x = EMPTY;
     }
 }

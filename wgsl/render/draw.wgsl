@@ -1,5 +1,5 @@
 // Helpers that draw points and lines into the canvas. They add integers, so the order of drawing does not matter.
-// The host replaces the block comment with a particle's own colour.
+// The host replaces the block comments with a particle's own colour, and with the attribute that it is coloured by.
 
 const LANES = 64u;
 const BY_TYPE = 0u;
@@ -10,6 +10,7 @@ const BY_HUE = 4u;
 const BY_LIFE = 5u;
 const BY_ERROR = 6u;
 const BY_OWN = 7u;
+const BY_ATTRIBUTE = 8u;
 // The most copies of a wrapped world along each side of the picture.
 const MAX_COPIES = 32.0;
 
@@ -18,8 +19,8 @@ const MAX_COPIES = 32.0;
 @group(0) @binding(2) var<uniform> palette: array<vec4f, 256>;
 // Set to 1 if part of the picture could not be drawn.
 @group(0) @binding(3) var<storage, read_write> cut_short: atomic<u32>;
-// For each slot, how far a learned rule is from the written one.
-@group(0) @binding(4) var<storage, read> errors: array<f32>;
+// By error: for each slot, how far a learned rule is from the written one. By attribute: the two ends of its range.
+@group(0) @binding(4) var<storage, read> shades: array<f32>;
 // The step in which each particle was last reborn. `wgsl/engine/rebirth.wgsl` writes it.
 @group(0) @binding(5) var<storage, read> rebirth_steps: array<u32>;
 
@@ -112,7 +113,9 @@ fn paint_of(particle: Particle, slot: u32) -> Paint {
         shade = particle.life;
     } else if view.colour_by == BY_ERROR {
         // From a thousandth of the typical force to all of it.
-        shade = 1.0 + log2(errors[slot] + 1e-9) / 9.966;
+        shade = 1.0 + log2(shades[slot] + 1e-9) / 9.966;
+    } else if view.colour_by == BY_ATTRIBUTE {
+        shade = (/* attribute */ - shades[0]) / max(shades[1] - shades[0], 1e-30);
     }
     let is_white = view.colour_by == BY_HUE && particle.hue < 0.0;
     var colour = select(palette[min(u32(saturate(shade) * 255.0 + 0.5), 255u)].rgb, vec3(1.0), is_white);

@@ -63,7 +63,8 @@ impl Device {
 
 /// The contents of a picture file, from pixels that the browser has decoded.
 #[wasm_bindgen]
-pub(crate) fn raw_picture(width: u32, pixels: &[u8]) -> Vec<u8> {
+#[allow(unreachable_pub, reason = "wasm-bindgen only exports public functions")]
+pub fn raw_picture(width: u32, pixels: &[u8]) -> Vec<u8> {
     browser::raw_picture(width, pixels)
 }
 
@@ -74,9 +75,10 @@ pub struct Draft(Scene);
 
 #[wasm_bindgen]
 impl Draft {
-    /// A built-in scene, or a link.
-    pub fn named(name: &str) -> Result<Self, JsError> {
-        Ok(Self(if Scene::is_link(name) { Scene::from_link(name)? } else { Scene::built_in(name)? }))
+    /// A built-in scene, or a link. That may only hold shader code if the page `allows_code`.
+    pub fn named(name: &str, allows_code: bool) -> Result<Self, JsError> {
+        let from_link = if allows_code { Scene::from_link_with_code } else { Scene::from_link };
+        Ok(Self(if Scene::is_link(name) { from_link(name)? } else { Scene::built_in(name)? }))
     }
 
     /// The TOML of a scene. `origin` is its name in errors.

@@ -4,6 +4,7 @@
 mod deep_sets;
 pub(crate) mod field;
 pub(crate) mod rule;
+pub(crate) mod table;
 
 use std::collections::HashMap;
 
@@ -50,15 +51,20 @@ pub(crate) fn is_field(bytes: &[u8]) -> bool {
     open(bytes, field::KIND).is_ok()
 }
 
-/// Parses a weight file, and checks its kind and its format version.
-fn open<'a>(bytes: &'a [u8], kind: &str) -> Parsed<(SafeTensors<'a>, Metadata)> {
-    let damaged = |error| match bytes {
+/// Says why safetensors could not read a file.
+fn damaged(bytes: &[u8], error: &safetensors::SafeTensorError) -> String {
+    match bytes {
         [b'P', b'K', ..] | [0x80, 2..=5, ..] => {
             "this is a pickle from torch.save; write it with safetensors.torch.save_file".to_owned()
         }
         _ if bytes.get(8).is_some_and(|&byte| byte != b'{') => "this is not a safetensors file".to_owned(),
         _ => format!("this file is half written or damaged ({error})"),
-    };
+    }
+}
+
+/// Parses a weight file, and checks its kind and its format version.
+fn open<'a>(bytes: &'a [u8], kind: &str) -> Parsed<(SafeTensors<'a>, Metadata)> {
+    let damaged = |error| damaged(bytes, &error);
     let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
     let metadata =
         Metadata(SafeTensors::read_metadata(bytes).map_err(damaged)?.1.metadata().clone().unwrap_or_default());
@@ -121,6 +127,10 @@ fn floats<const N: usize>(json: &Json) -> Parsed<[f32; N]> {
 
 /// Reads a tensor of any float type as f32, and checks the magnitude of its numbers.
 fn tensor_values(tensors: &SafeTensors<'_>, name: &str) -> Parsed<Vec<f32>> {
+    values_within(tensors, name, MAX_MAGNITUDE)
+}
+
+fn values_within(tensors: &SafeTensors<'_>, name: &str, max_magnitude: f32) -> Parsed<Vec<f32>> {
     fn convert<const N: usize>(data: &[u8], float: impl Fn([u8; N]) -> f32) -> Vec<f32> {
         data.as_chunks().0.iter().copied().map(float).collect()
     }
@@ -132,9 +142,9 @@ fn tensor_values(tensors: &SafeTensors<'_>, name: &str) -> Parsed<Vec<f32>> {
         Dtype::F64 => convert(tensor.data(), |bytes| f64::from_le_bytes(bytes) as f32),
         other => return Err(format!("`{name}` holds {other:?}, not floats")),
     };
-    match values.iter().position(|value| !value.is_finite() || value.abs() > MAX_MAGNITUDE) {
+    match values.iter().position(|value| !value.is_finite() || value.abs() > max_magnitude) {
         Some(index) => Err(format!(
-            "`{name}` holds {:e} at index {index}; every number must be finite and within {MAX_MAGNITUDE:e}",
+            "`{name}` holds {:e} at index {index}; every number must be finite and within {max_magnitude:e}",
             values[index]
         )),
         None => Ok(values),

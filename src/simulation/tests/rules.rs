@@ -233,7 +233,11 @@ fn every_learned_form_matches_the_reference_with_2000_neighbours() {
             let near = reference::neighbours(&setup.world, 0.03, me, &all);
             let expected = setup
                 .rule
-                .reference(&ReferenceStep { seed: 1, steps_done: 0, dt: 1.0, world_size: glam::DVec3::ONE }, me, &near)
+                .reference(
+                    &ReferenceStep { seed: 1, steps_done: 0, dt: 1.0, world_size: glam::DVec3::ONE, has_walls: false },
+                    me,
+                    &near,
+                )
                 .unwrap()
                 .as_vec3();
             assert!(

@@ -258,7 +258,7 @@ impl Motion {
         let neighbour = |other: &Sighting| {
             let offset = reference::offset(&self.world, me.position, other.position);
             let is_near = other.index != me.index && offset.length_squared() < radius * radius;
-            is_near.then(|| Neighbour { offset, velocity: other.velocity.as_dvec3(), species: 0 })
+            is_near.then(|| Neighbour { offset, velocity: other.velocity.as_dvec3(), ..Neighbour::default() })
         };
         let [low, high] = self.corners;
         let wall = self.arena.wall(high - low, me.position - low, radius, 1);

@@ -29,7 +29,7 @@ impl Info {
     pub(super) fn run(self) -> Result<()> {
         let (text, json) = match (&self.shaders, &self.source.scene) {
             (Some(folder), _) => shaders(folder)?,
-            (None, Some(name)) => keys(&self.source.load(name)?.scene),
+            (None, Some(name)) => keys(&self.source.to_read().load(name)?.scene),
             (None, None) => adapters_and_scenes()?,
         };
         if self.json { print(json) } else { print(text.join("\n")) }

@@ -88,7 +88,7 @@ impl Arguments {
             Some(Command::Compare(compare)) => compare.run(),
             Some(Command::Discover(discover)) => discover.run(),
             Some(Command::Sweep(sweep)) => sweep.run(),
-            Some(Command::Share(source)) => print(source.load("boids")?.scene.link()?),
+            Some(Command::Share(source)) => print(source.to_read().load("boids")?.scene.link()?),
             Some(Command::Export(export)) => export.run(),
             Some(Command::New(new)) => new.run(),
             Some(Command::Completions { shell }) => {

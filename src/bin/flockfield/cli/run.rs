@@ -101,6 +101,7 @@ impl Run {
                 "elapsed": simulation.elapsed(),
                 "adapter": adapter,
                 "dropped_births": dropped_births,
+                "attributes": serde_json::Value::from_iter(simulation.attribute_means()?),
                 "passes_ms": serde_json::Value::from_iter(passes_ms.iter().map(|&(name, ms)| (name, rounded(ms)))),
                 "wall_ms": rounded(1e3 * seconds),
                 "memory_bytes": memory_bytes,

@@ -7,7 +7,7 @@ use crate::text;
 use flockfield::scene::{Change, Scene};
 use flockfield::{Error, Gpu, Result};
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub(super) struct Source {
     /// A built-in scene's name, a scene file, a share link, a PNG that flockfield wrote, a picture for a flock to form,
     /// or a preset of another Particle Life app
@@ -16,6 +16,10 @@ pub(super) struct Source {
     /// Change a key of the scene, as in --set particles.count=5000 (`info SCENE` lists the keys)
     #[arg(long, value_name = "KEY=VALUE", action = clap::ArgAction::Append, num_args = 1)]
     pub(super) set: Vec<String>,
+
+    /// Run the WGSL that a link holds (`info LINK` shows it without running it)
+    #[arg(long)]
+    pub(super) allow_code: bool,
 }
 
 /// A scene as the user asked for it, before it is scaled down for a slow adapter.
@@ -36,7 +40,7 @@ impl Source {
         let scene = if built_in {
             Scene::built_in(name)?
         } else if !path.exists() && Scene::is_link(name) {
-            Scene::from_link(name)?
+            if self.allow_code { Scene::from_link_with_code(name)? } else { Scene::from_link(name)? }
         } else if ["csv", "npy"].contains(&&*extension(path)) {
             return Err(Error::input(
                 name,
@@ -54,6 +58,11 @@ impl Source {
         let scene = scene.with(&changes).map_err(|error| self.locate_error(error))?;
         let has_rule_changes = changes.iter().any(|(key, _)| key.starts_with("rule."));
         Ok(LoadedScene { scene, may_shrink: built_in && !has_size_changes, has_rule_changes })
+    }
+
+    /// For a command that only reads the scene, and never runs it.
+    pub(super) fn to_read(&self) -> Self {
+        Self { allow_code: true, ..self.clone() }
     }
 
     /// The scene argument as a path, unless it is the name of a built-in scene.

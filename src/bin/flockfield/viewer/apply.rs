@@ -31,7 +31,15 @@ impl Viewer {
                     self.apply(recorder, Action::Edit(button.set.clone()))?;
                 }
             }
-            Action::Paste(text) if Scene::is_link(&text) => self.begin(Scene::from_link(&text)?, true)?,
+            Action::Paste(text) if Scene::is_link(&text) => {
+                let scene = Scene::from_link_with_code(&text)?;
+                if scene.shader_code().next().is_some() {
+                    self.panels.offered = Some(scene);
+                } else {
+                    self.begin(scene, true)?;
+                }
+            }
+            Action::Back if self.panels.offered.is_some() => self.panels.offered = None,
             Action::Paste(text) => {
                 let matrix = parse_matrix("the pasted text is neither a link nor a matrix", &text)?;
                 self.apply(recorder, Action::Edit(vec![(self.panels.life.key().to_owned(), matrix.into())]))?;

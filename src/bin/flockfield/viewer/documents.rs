@@ -39,6 +39,9 @@ impl Viewer {
     /// Replaces the current rule's weights. If it has none of this kind, it opens a built-in scene that uses these weights.
     fn open_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
         let current_kind = self.simulation.settings().rule.kind();
+        if self.simulation.get("rule.table").is_some_and(|table| table.as_text().is_some()) {
+            return self.change(recorder, vec![("rule.table".to_owned(), (&*path.to_string_lossy()).into())]);
+        }
         let kind = match FileKind::of(&io::read(path)?) {
             Some(FileKind::RuleWeights) => RuleKind::Learned,
             // For a damaged file, the current rule's reader gives the most useful error.

@@ -14,9 +14,20 @@ const INTERVAL_SECONDS: f64 = 0.2;
 #[derive(Debug)]
 struct Request {
     reading: Pending<Reading>,
+    /// Only a full reading has these.
+    means: Option<Pending<Vec<(String, f64)>>>,
+    colour_range: Option<Pending<[f32; 2]>>,
     is_full: bool,
     /// Whether no particle has been added or erased since the request.
     is_current: bool,
+}
+
+impl Request {
+    fn is_ready(&self) -> bool {
+        self.reading.is_ready()
+            && self.means.as_ref().is_none_or(Pending::is_ready)
+            && self.colour_range.as_ref().is_none_or(Pending::is_ready)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -30,6 +41,10 @@ pub(super) struct Statistics {
     pub(super) series: [[Series; Statistic::ALL.len()]; 2],
     /// The learned rule's error relative to the written rule, measured on the learned rule's flock.
     pub(super) force_error: Series,
+    /// The history of the mean of each of the rule's attributes.
+    pub(super) attributes: Vec<(String, Series)>,
+    /// The ends of the legend, if the particles are coloured by an attribute.
+    pub(super) colour_range: Option<[f32; 2]>,
     monitor: Monitor,
     pending: Option<Request>,
     next_reading_time: f64,
@@ -65,14 +80,16 @@ impl Statistics {
             return Ok(());
         }
         let reading = self.monitor.request(recorder, simulation, if full { Detail::Full } else { Detail::Motion })?;
-        self.pending = Some(Request { reading, is_full: full, is_current: true });
+        let means = full.then(|| simulation.request_attribute_means(recorder)).transpose()?;
+        let colour_range = simulation.request_colour_range(recorder)?;
+        self.pending = Some(Request { reading, means, colour_range, is_full: full, is_current: true });
         self.next_reading_time = now + INTERVAL_SECONDS;
         Ok(())
     }
 
     /// Stores the reading if it has arrived. Returns an error if it shows that a step has failed.
     pub(super) fn collect(&mut self, now: f64) -> Result<()> {
-        let Some(request) = self.pending.take_if(|request| request.reading.is_ready()) else { return Ok(()) };
+        let Some(request) = self.pending.take_if(|request| request.is_ready()) else { return Ok(()) };
         let reading = request.reading.take().inspect_err(|_| self.faulted = true)?;
         self.dropped_births = reading.dropped_births;
         self.alive = Some(reading.summary.particles);
@@ -88,7 +105,15 @@ impl Statistics {
                 }
             }
         }
-        for series in self.series.as_flattened_mut().iter_mut().chain([&mut self.force_error]) {
+        self.colour_range = request.colour_range.map(Pending::take).transpose()?;
+        if let Some(means) = request.means.map(Pending::take).transpose()? {
+            if !means.iter().map(|(name, _)| name).eq(self.attributes.iter().map(|(name, _)| name)) {
+                self.attributes = means.iter().map(|(name, _)| (name.clone(), Series::default())).collect();
+            }
+            self.attributes.iter_mut().zip(means).for_each(|((_, series), (_, mean))| series.push(now, mean));
+        }
+        let of_attributes = self.attributes.iter_mut().map(|(_, series)| series);
+        for series in self.series.as_flattened_mut().iter_mut().chain([&mut self.force_error]).chain(of_attributes) {
             series.forget_before(now - HISTORY_SECONDS);
         }
         Ok(())

@@ -47,6 +47,8 @@ pub(super) struct Timings {
     pub(super) now: f64,
     /// GPU milliseconds, in the order of [`PASSES`].
     pub(super) passes: [Series; PASSES.len()],
+    /// The same for the other passes of a step: the rule's own, and those of births, a target and obstacles.
+    pub(super) other_passes: Vec<(&'static str, Series)>,
     pub(super) cpu_ms: Series,
     pub(super) frame_ms: Series,
     /// GPU milliseconds of one whole step.
@@ -78,7 +80,16 @@ impl Timings {
         self.frame_ms.push(self.now, 1e3 * seconds);
         let recordings = self.profiler.as_mut().map(Profiler::collect).transpose()?.unwrap_or_default();
         for recording in recordings {
-            for (name, series) in PASSES.iter().zip(&mut self.passes) {
+            if recording.iter().any(|span| span.name == "force") {
+                self.other_passes.retain(|(name, _)| recording.iter().any(|span| span.name == *name));
+            }
+            for span in recording.iter().filter(|span| span.name != "edit" && !PASSES.contains(&span.name)) {
+                if self.other_passes.iter().all(|(name, _)| *name != span.name) {
+                    self.other_passes.push((span.name, Series::default()));
+                }
+            }
+            let others = self.other_passes.iter_mut().map(|(name, series)| (&*name, series));
+            for (name, series) in PASSES.iter().zip(&mut self.passes).chain(others) {
                 let spans = || recording.iter().filter(|span| span.name == *name);
                 // A step's passes are averaged over the steps. Analysis and rendering run once, in several spans.
                 let runs_once = ["analysis", "render"].contains(name);
@@ -95,7 +106,9 @@ impl Timings {
             self.spans.extend(recording);
         }
         self.spans.drain(..self.spans.len().saturating_sub(MAX_SPANS));
-        for series in self.passes.iter_mut().chain([&mut self.cpu_ms, &mut self.frame_ms, &mut self.step]) {
+        let others = self.other_passes.iter_mut().map(|(_, series)| series);
+        for series in self.passes.iter_mut().chain(others).chain([&mut self.cpu_ms, &mut self.frame_ms, &mut self.step])
+        {
             series.forget_before(self.now - HISTORY_SECONDS);
         }
 
@@ -104,7 +117,8 @@ impl Timings {
 
     /// The GPU time of the latest step that was timed.
     pub(super) fn step_ms(&self) -> Option<f64> {
-        self.passes[..4].iter().filter_map(|series| Some(series.0.back()?[1])).reduce(|sum, ms| sum + ms)
+        let others = self.other_passes.iter().map(|(_, series)| series);
+        self.passes[..4].iter().chain(others).filter_map(|series| Some(series.0.back()?[1])).reduce(|sum, ms| sum + ms)
     }
 
     /// The frame rate over the last second.

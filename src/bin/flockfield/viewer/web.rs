@@ -66,7 +66,11 @@ impl Handle {
         PAGE.set(Some(page));
         browser::on_download(|name, contents| ask_page("download", name, contents));
         STATUS.take();
-        let named = fragment.as_deref().map(scene_of).transpose()?;
+        // A link with shader code is pasted into the first scene, which asks its reader.
+        let has_code =
+            |link: &&str| Scene::from_link_with_code(link).is_ok_and(|scene| scene.shader_code().next().is_some());
+        let with_code = fragment.as_deref().filter(has_code);
+        let named = with_code.map(|_| "").or(fragment.as_deref()).map(scene_of).transpose()?;
         let startup = named.map_or(Startup::Empty, |(scene, may_shrink)| Startup::Scene(Box::new(scene), may_shrink));
         let event_loop = EventLoop::with_user_event().build()?;
         let handle = Self(event_loop.create_proxy());
@@ -76,6 +80,7 @@ impl Handle {
         if paused {
             handle.send(Message::Act(Action::TogglePause));
         }
+        with_code.into_iter().for_each(|link| handle.navigate(link));
         Ok(handle)
     }
 
@@ -176,6 +181,7 @@ pub(super) fn report(viewer: &Viewer, zoom: f32) {
         "playing": !viewer.paused,
         "training": viewer.training.waiting().is_some(),
         "opening": viewer.is_placeholder || viewer.fitting.scene().is_some(),
+        "asking": viewer.panels.offered.is_some(),
         "adapter": viewer.gpu.name(),
         "openButton": open_button,
         "trained": viewer.simulation.training_notes(),

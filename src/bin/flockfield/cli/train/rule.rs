@@ -76,6 +76,9 @@ pub(in crate::cli) struct TrainRule {
     /// Whether the spline sees velocities and angles as well as distance, which is slower to run. On or off chooses the spline
     #[arg(long, default_value = "auto", value_parser = ["auto", "on", "off"])]
     gate: String,
+    /// Run the WGSL that a link holds
+    #[arg(long, requires = "scene")]
+    allow_code: bool,
     /// The number of optimiser iterations [default: 60 for the spline, 12000 for perceptrons, or 8000 without a GPU]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     steps: Option<u32>,
@@ -117,7 +120,9 @@ impl Replay {
 
 impl TrainRule {
     pub(super) fn run(self) -> Result<()> {
-        let load = |name: &String| Source { scene: Some(name.clone()), set: self.set.clone() }.load(name);
+        let load = |name: &String| {
+            Source { scene: Some(name.clone()), set: self.set.clone(), allow_code: self.allow_code }.load(name)
+        };
         let scene = self.scene.as_ref().map(load).transpose()?;
         let mut files = Guard::new(scene.iter().flat_map(|loaded| loaded.scene.inputs()).chain(self.tracks.clone()));
         let options = self.options()?;

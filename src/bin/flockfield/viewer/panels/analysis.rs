@@ -34,10 +34,18 @@ impl Viewer {
                     settings.beside.kind == BesideKind::Learned || settings.rule.kind() == RuleKind::Learned;
                 super::settings::section(ui, "Force from one neighbour", is_learned, |ui| self.force_map(ui));
             }
+            for (name, series) in &self.statistics.attributes {
+                plot(
+                    ui,
+                    (&format!("mean {name}"), "The mean of one of the rule's attributes."),
+                    &[(COLOURS[0], series)],
+                    now,
+                );
+            }
             for (index, statistic) in Statistic::ALL.iter().enumerate() {
                 let name = statistic.name();
                 let is_irrelevant = match name {
-                    "particles" => self.simulation.settings().emitters.is_empty(),
+                    "particles" => !self.simulation.has_pool(),
                     "neighbours" => !has_neighbours,
                     "segregation" => self.simulation.species().is_none() || !has_neighbours,
                     _ => false,

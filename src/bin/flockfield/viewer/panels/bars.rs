@@ -85,9 +85,9 @@ impl Viewer {
     pub(super) fn status_bar(&self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             let slots = self.simulation.slot_count();
-            let has_emitters = !self.simulation.settings().emitters.is_empty();
-            let count = grouped(self.statistics.alive.unwrap_or(if has_emitters { 0 } else { slots }));
-            let count = if has_emitters { format!("{count} of {}", grouped(slots)) } else { count };
+            let has_pool = self.simulation.has_pool();
+            let count = grouped(self.statistics.alive.unwrap_or(if has_pool { 0 } else { slots }));
+            let count = if has_pool { format!("{count} of {}", grouped(slots)) } else { count };
             let steps = grouped(self.simulation.steps());
             let rate = self.timings.frame_rate();
             ui.label(format!("{count} particles   ·   {rate:.0} fps   ·   step {steps}"));

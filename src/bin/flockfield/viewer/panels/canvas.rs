@@ -40,6 +40,7 @@ impl Viewer {
             for &pane in &panes {
                 self.mark_driver(ui, pane);
             }
+            self.legend(ui, canvas.rect);
         }
         if let [left, right] = panes[..] {
             self.label_panes(ui, left, right);

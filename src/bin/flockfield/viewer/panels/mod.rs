@@ -4,9 +4,11 @@ mod analysis;
 mod banner;
 mod bars;
 mod canvas;
+mod consent;
 mod dialogs;
 mod discover;
 mod gallery;
+mod legend;
 mod life;
 mod matrix;
 mod profiler;
@@ -46,6 +48,8 @@ pub(super) struct Panels {
     /// Whether the user has opened the settings panel in a narrow window.
     pub(super) is_drawer_open: bool,
     pub(super) dialog: Option<dialogs::Form>,
+    /// The scene of a link with shader code, while it waits for the user to agree.
+    pub(super) offered: Option<flockfield::Scene>,
     /// Whether there is a desktop whose dialogs can choose files.
     pub(super) has_desktop: bool,
     gallery: gallery::Gallery,
@@ -134,6 +138,7 @@ impl Viewer {
         }
         egui::CentralPanel::no_frame().show(ui, |ui| self.canvas(ui, picture));
         self.dialog(ui.ctx());
+        self.consent(ui.ctx());
         if let Some(text) = self.copied.take() {
             ui.ctx().copy_text(text);
         }

@@ -17,6 +17,10 @@ const COLOURS: [Color32; PASSES.len()] = [
     Color32::WHITE,
 ];
 
+/// The colours of a rule's own passes.
+const OTHER_COLOURS: [Color32; 3] =
+    [Color32::from_rgb(0x9a, 0x8c, 0xff), Color32::from_rgb(0xa6, 0xe2, 0x8e), Color32::from_rgb(0xb0, 0xb0, 0xb0)];
+
 /// A name, a colour and the milliseconds to show.
 type Row<'a> = (&'a str, Color32, &'a Series);
 
@@ -33,8 +37,10 @@ impl Viewer {
                 // The last pass only exists when a second simulation runs beside the scene.
                 let has_second_pane = crate::viewer::pane_count(&self.simulation) == 2;
                 let pass_count = if has_second_pane { PASSES.len() } else { PASSES.len() - 1 };
-                let rows: Vec<_> =
+                let mut rows: Vec<_> =
                     (0..pass_count).map(|pass| (PASSES[pass], COLOURS[pass], &timings.passes[pass])).collect();
+                let others = timings.other_passes.iter().zip(OTHER_COLOURS.into_iter().cycle());
+                rows.splice(3..3, others.map(|((name, series), colour)| (*name, colour, series)));
                 chart(ui, "gpu", &rows, timings.now, 160.0);
             } else {
                 ui.label("This adapter has no timestamps, so its passes cannot be timed.");

@@ -133,7 +133,10 @@ impl Viewer {
     }
 
     fn count_and_seed(&mut self, ui: &mut Ui, infos: &[KeyInfo]) {
-        let count = self.simulation.slot_count();
+        // Under a rule with births, the count is that of the initial state, so a new one restarts the scene.
+        let settings = self.simulation.settings();
+        let restarts = self.simulation.has_pool() && settings.emitters.is_empty();
+        let count = settings.particles.count.filter(|_| restarts).unwrap_or(self.simulation.slot_count());
         let usual_max = if self.gpu.is_software() { 1e5 } else { 1e7 };
         let max_count = f64::from(self.original.settings().particles.count_or_zero())
             .max(usual_max)
@@ -148,7 +151,9 @@ impl Viewer {
             range: [100.0, max_count],
         };
         if let Some(count) = setting.show(ui).and_then(|count| count.as_number()) {
-            self.actions.push(Action::Set(self.simulation.current().changes_for_count(count as u32)));
+            let changes = self.simulation.current().changes_for_count(count as u32);
+            let restarted = self.simulation.scene().with(&changes).ok().filter(|_| restarts);
+            self.actions.push(restarted.map_or(Action::Set(changes), |scene| Action::Begin(Box::new(scene), false)));
         }
         if self.simulation.settings().emitters.is_empty()
             && let Some(pattern) = infos.iter().find(|info| info.key == "particles.pattern")
@@ -224,6 +229,7 @@ impl Viewer {
             "view.yaw" | "view.pitch" => settings.world.axes() == 3,
             "view.tile" => settings.world.axes() == 2 && settings.world.wraps(),
             "view.top_speed" => self.simulation.settings().view.colour == ColourBy::Speed,
+            "view.range" => settings.view.colour == ColourBy::Attribute,
             "view.fade_in" => settings.rebirth.chance > 0.0,
             "grid.cell" | "grid.sort" | "rebirth.neighbours" => self.simulation.radius().is_some(),
             "beside.weights" | "beside.form" | "beside.network" => settings.beside.kind == BesideKind::Learned,

@@ -159,7 +159,7 @@ fn soak_of_ten_minutes_of_switching_scenes() {
             );
             assert!(
                 all.is_sorted_by(|a, b| a.id < b.id)
-                    && (!simulation.settings().emitters.is_empty() || all.len() == simulation.slot_count() as usize),
+                    && (simulation.has_pool() || all.len() == simulation.slot_count() as usize),
                 "{name}"
             );
             assert!(all.iter().flat_map(|particle| particle.velocity).all(f32::is_finite), "{name}");
