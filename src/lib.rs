@@ -70,7 +70,7 @@ pub use engine::{Brush, Clock, Pointer};
 pub use error::{Error, Fault, Result};
 pub use formats::Snapshot;
 pub use gpu::{Gpu, Pending, Profiler, Recorder, Span};
-pub use grid::{Domain, Grid, Points};
+pub use grid::{Domain, Grid, NeighbourList, Points};
 pub use keys::Value;
 pub use particle::{AttributeValues, Particle};
 /// Runs an `async` function of this crate in native code, and waits for it.

@@ -102,10 +102,16 @@ pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
                 rough_rule_file(folder, Architecture { axes, types: 3, plain: false, gated: true })
             ),
             RuleKind::Field => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
+            RuleKind::Fluid => "rule.radius = 0.03\nrule.sound_speed = 0.1\nrule.spacing_fraction = 0.5".to_owned(),
+            RuleKind::Lenia => {
+                "rule.radius = 0.03\nrule.mu_k = 0.015\nrule.sigma_k = 0.004\nrule.w_k = 0.05\nrule.c_rep = 0"
+                    .to_owned()
+            }
             RuleKind::None => String::new(),
             _ => "rule.radius = 0.03".to_owned(),
         };
         Some(format!("rule.kind = '{}'\n{extra_keys}", kind.name()))
     };
-    RuleKind::ALL.iter().filter_map(keys).collect()
+    let nearest = [1, 7].map(|count| format!("rule.radius = 0.03\nrule.nearest = {count}"));
+    RuleKind::ALL.iter().filter_map(keys).chain(nearest).collect()
 }

@@ -1,6 +1,6 @@
 """Drives the player in headless Chromium, on a page with text above and below it.
 
-    python3 tests/player.py SITE FLOCKFIELD [PICTURES]
+python3 tests/player.py SITE FLOCKFIELD [PICTURES]
 """
 
 import io
@@ -13,6 +13,7 @@ from typing import Any
 
 from PIL import Image
 from playwright.sync_api import Browser, Page
+
 from web import DEVICE_SPY, run_all, run_native, save_screenshot, site, visit
 
 RED, BLUE, PAPER = (230, 20, 60), (10, 40, 200), (250, 245, 230)

@@ -93,6 +93,32 @@ jobs:
           name: flockfield-${{ matrix.target }}
           path: archives
 
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - os: ubuntu-latest
+            target: x86_64
+          - os: windows-latest
+            target: x64
+          - os: macos-latest
+            target: universal2-apple-darwin
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          rust-toolchain: ${{ env.RUST_VERSION }}
+          manylinux: "2_28"
+          args: --release --manifest-path python/Cargo.toml --out archives
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}
+          path: archives
+
   web:
     runs-on: ubuntu-latest
     timeout-minutes: 60
@@ -109,7 +135,7 @@ jobs:
   # A draft, for a maintainer to read and publish.
   release:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [linux, test, archive, web]
+    needs: [linux, test, archive, wheel, web]
     runs-on: ubuntu-latest
     permissions:
       contents: write

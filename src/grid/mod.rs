@@ -4,11 +4,13 @@
 
 mod counting;
 mod lattice;
+mod neighbour_list;
 mod radix;
 
 pub(crate) use counting::{CountingOrder, Counts};
 pub use lattice::Domain;
 pub(crate) use lattice::{CELL_RANGE, LENGTH_RANGE, Lattice, default_cell};
+pub use neighbour_list::NeighbourList;
 use radix::Placement;
 pub(crate) use radix::RadixOrder;
 

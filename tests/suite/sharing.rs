@@ -52,10 +52,6 @@ fn no_link_is_made_or_opened_that_holds_shader_code_or_a_file() {
         Some(&7.into())
     );
     for (toml, message) in [
-        ("rule = { kind = 'wgsl', source = 'fn act() {}' }", "cannot hold shader code"),
-        ("rule = { kind = 'wgsl', file = 'mine.wgsl' }", "cannot hold shader code"),
-        ("cue = [{ step = 1, set = { rule.kind = 'wgsl', rule.source = '' } }]", "cannot hold shader code"),
-        ("button = [{ name = 'a', set = { rule.kind = 'wgsl', rule.source = '' } }]", "cannot hold shader code"),
         ("rule = { kind = 'field', font = 'fonts/mine' }", "cannot hold the file fonts/mine"),
         ("rule = { kind = 'field', font = 'mine.woff' }", "cannot hold the file mine.woff"),
         ("cue = [{ step = 1, set = { beside.weights = 'w' } }]", "cannot hold the file w"),

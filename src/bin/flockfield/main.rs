@@ -2,6 +2,8 @@
 
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(any(feature = "cli", feature = "viewer"))]
+mod file_names;
 #[cfg(all(feature = "player", target_family = "wasm"))]
 mod player;
 #[cfg(feature = "viewer")]
@@ -31,7 +33,9 @@ fn main() -> ExitCode {
 }
 
 #[cfg(feature = "cli")]
-use cli::run;
+fn run() -> ExitCode {
+    cli::run(&Vec::from_iter(std::env::args_os())).into()
+}
 
 /// Without the command line, the program shows the gallery's first scene.
 #[cfg(all(feature = "viewer", not(any(feature = "cli", target_family = "wasm"))))]
@@ -50,10 +54,4 @@ fn run() -> ExitCode {
 #[cfg(any(target_family = "wasm", not(any(feature = "cli", feature = "viewer"))))]
 fn run() -> ExitCode {
     ExitCode::SUCCESS
-}
-
-/// Returns a file's extension in lower case, or an empty string if it has none.
-#[cfg(any(feature = "cli", feature = "viewer"))]
-fn extension(path: &std::path::Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

@@ -56,17 +56,7 @@ impl Compare {
             print_status(format_args!("wrote {}", path.display()));
         }
         if self.json {
-            let report = json!({
-                "adapter": gpu.name(),
-                "particles": comparison.particles,
-                "steps": self.steps,
-                "timed_particles": comparison.timed_particles,
-                "distances": comparison.distances,
-                "written": flock_json(&comparison.written),
-            });
-            let others: Vec<_> = comparison.learned[1..].iter().map(learned_json).collect();
-            let report = merge_json(report, learned_json(&comparison.learned[0]));
-            return print(merge_json(report, json!({ "others": others })));
+            return print(to_json(&gpu, &comparison, self.steps));
         }
         let names = ["written".to_owned()].into_iter().chain(rules.into_iter().map(|(name, _)| name));
         let rows = [(String::new(), names.collect())].into_iter().chain(comparison.table());
@@ -75,6 +65,19 @@ impl Compare {
         };
         print(rows.map(line).collect::<Vec<_>>().join("\n"))
     }
+}
+
+pub(crate) fn to_json(gpu: &Gpu, comparison: &Comparison, steps: u64) -> Json {
+    let report = json!({
+        "adapter": gpu.name(),
+        "particles": comparison.particles,
+        "steps": steps,
+        "timed_particles": comparison.timed_particles,
+        "distances": comparison.distances,
+        "written": flock_json(&comparison.written),
+    });
+    let others: Vec<_> = comparison.learned[1..].iter().map(learned_json).collect();
+    merge_json(merge_json(report, learned_json(&comparison.learned[0])), json!({ "others": others }))
 }
 
 fn flock_json(flock: &FlockReport) -> Json {

@@ -29,7 +29,7 @@ impl log::Log for Logger {
 }
 
 /// Installs a logger that prints the notes and warnings of the library and the program.
-pub(super) fn start_logging() {
+pub(crate) fn start_logging() {
     if log::set_logger(&Logger).is_ok() {
         log::set_max_level(log::LevelFilter::Info);
     }

@@ -1,6 +1,6 @@
 //! Checks that stop an output from replacing a file that is no input, but is worth keeping.
 
-use crate::extension;
+use crate::file_names::extension;
 use std::path::{Path, PathBuf};
 
 use flockfield::{Error, Result};

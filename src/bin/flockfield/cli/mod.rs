@@ -1,8 +1,8 @@
 //! The command line. Results go to standard output; progress and notes go to standard error.
 
 mod bench;
-mod compare;
-mod console;
+pub(crate) mod compare;
+pub(crate) mod console;
 mod discover;
 mod export;
 mod guard;
@@ -12,15 +12,15 @@ mod live;
 mod new;
 mod numbers;
 mod paths;
-mod run;
+pub(crate) mod run;
 mod shards;
-mod source;
+pub(crate) mod source;
 mod sweep;
 mod train;
 #[cfg(feature = "viewer")]
 mod view;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use console::{print, print_status, progress_bar};
@@ -112,10 +112,10 @@ impl Arguments {
 ///
 /// Clap mistakes a misspelt command for a scene name, and does not know that most flags need `run`. This gives better
 /// advice in those two cases.
-fn exit_with_usage_error(error: &clap::Error) -> ! {
+fn exit_with_usage_error(error: &clap::Error, words: &[OsString]) -> ! {
     let command = Arguments::command();
     let names: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
-    let first = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+    let first = words.get(1).cloned().unwrap_or_default().to_string_lossy().into_owned();
     if !error.use_stderr() || first.starts_with('-') || first == "help" || names.contains(&&*first) {
         error.exit();
     }
@@ -130,23 +130,23 @@ fn exit_with_usage_error(error: &clap::Error) -> ! {
     std::process::exit(error.exit_code())
 }
 
-/// Runs the program. The exit status is 0 for success, 2 for bad input and 1 for any other failure.
-pub(crate) fn run() -> ExitCode {
+/// Runs the program with the words of its command line. It returns the exit status: 0 for success, 2 for bad input and 1 for any other failure.
+pub(crate) fn run(words: &[OsString]) -> u8 {
     console::start_logging();
     interrupt::listen();
-    let arguments = Arguments::try_parse().unwrap_or_else(|error| exit_with_usage_error(&error));
+    let arguments = Arguments::try_parse_from(words).unwrap_or_else(|error| exit_with_usage_error(&error, words));
     // A window must run on the main thread. The viewer reads files on a worker thread that has a large stack.
     let outcome = if arguments.command.is_none() { arguments.run() } else { with_large_stack(|| arguments.run()) };
     if let Some((factor, longest)) = flockfield::gpu::longest_slowed_submission() {
         let seconds = longest.as_secs_f64();
         log::info!("on a GPU {factor} times slower, the longest submission would take {seconds:.2} s");
     }
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     // A command that was interrupted has already reported how far it got.
     if !matches!(error, Error::Cancelled) {
         print_status(format_args!("error: {error}"));
     }
-    ExitCode::from(if error.is_bad_input() { 2 } else { 1 })
+    if error.is_bad_input() { 2 } else { 1 }
 }
 
 /// Opens the fastest adapter. With `portable`, only plain WebGPU kernels are used.
@@ -174,7 +174,7 @@ fn merge_json(mut first: Json, second: Json) -> Json {
 }
 
 /// Returns the statistics as a JSON object. Counts become integers, and NaN becomes null.
-fn statistics(summary: &Summary) -> Json {
+pub(crate) fn statistics(summary: &Summary) -> Json {
     let entry = |statistic: &Statistic| match (statistic.name(), statistic.of(summary)) {
         (name @ ("particles" | "clusters"), count) if count.is_finite() => (name.to_owned(), Json::from(count as u64)),
         (name, number) => (name.to_owned(), Json::from(number)),

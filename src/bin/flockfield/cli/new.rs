@@ -1,6 +1,6 @@
 //! `flockfield new`: writes a starter scene and a starter rule.
 
-use crate::extension;
+use crate::file_names::extension;
 use std::path::PathBuf;
 
 use super::print;

@@ -14,7 +14,7 @@ use super::{interrupt, merge_json, open_gpu, print, print_status, progress_bar, 
 use crate::text::counted;
 
 /// On a software adapter, a built-in scene is scaled down to this many particles.
-pub(super) const SOFTWARE_PARTICLES: u32 = 40_000;
+pub(crate) const SOFTWARE_PARTICLES: u32 = 40_000;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("scene", |scene| scene.required_unless_present("resume")))]

@@ -1,6 +1,6 @@
 //! The scene argument and its `--set` flags, which most commands share.
 
-use crate::extension;
+use crate::file_names::extension;
 use std::path::{Path, PathBuf};
 
 use crate::text;
@@ -23,8 +23,8 @@ pub(super) struct Source {
 }
 
 /// A scene as the user asked for it, before it is scaled down for a slow adapter.
-pub(super) struct LoadedScene {
-    pub(super) scene: Scene,
+pub(crate) struct LoadedScene {
+    pub(crate) scene: Scene,
     /// Whether this is a built-in scene for which the user has set neither `particles.*` nor the world's size.
     pub(super) may_shrink: bool,
     /// Whether the user has set a key of the rule. If so, scaling down must leave the rule unchanged.
@@ -35,29 +35,7 @@ impl Source {
     /// Loads the scene and applies `--set`. If the command line names no scene, it loads `default`.
     pub(super) fn load(&self, default: &str) -> Result<LoadedScene> {
         let name = self.scene.as_deref().unwrap_or(default);
-        let built_in = Scene::built_in_names().any(|built_in| built_in == name);
-        let path = Path::new(name);
-        let scene = if built_in {
-            Scene::built_in(name)?
-        } else if !path.exists() && Scene::is_link(name) {
-            if self.allow_code { Scene::from_link_with_code(name)? } else { Scene::from_link(name)? }
-        } else if ["csv", "npy"].contains(&&*extension(path)) {
-            return Err(Error::input(
-                name,
-                format!("this is a state, not a scene; start from it with `run boids --set particles.from={name}`"),
-            ));
-        } else if path.exists() || name.contains(['.', '/', '\\']) {
-            Scene::open(path)?
-        } else {
-            let choices = text::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
-            return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
-        };
-        let built_in = built_in || scene.is_for_picture();
-        let changes = self.changes()?;
-        let has_size_changes = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
-        let scene = scene.with(&changes).map_err(|error| self.locate_error(error))?;
-        let has_rule_changes = changes.iter().any(|(key, _)| key.starts_with("rule."));
-        Ok(LoadedScene { scene, may_shrink: built_in && !has_size_changes, has_rule_changes })
+        LoadedScene::open(name, self.allow_code)?.with(&self.changes()?).map_err(|error| self.locate_error(error))
     }
 
     /// For a command that only reads the scene, and never runs it.
@@ -91,8 +69,45 @@ impl Source {
 }
 
 impl LoadedScene {
+    /// Opens a built-in scene, a link or a file.
+    pub(crate) fn open(name: &str, allows_code: bool) -> Result<Self> {
+        let built_in = Scene::built_in_names().any(|built_in| built_in == name);
+        let path = Path::new(name);
+        let scene = if built_in {
+            Scene::built_in(name)?
+        } else if !path.exists() && Scene::is_link(name) {
+            if allows_code { Scene::from_link_with_code(name)? } else { Scene::from_link(name)? }
+        } else if ["csv", "npy"].contains(&&*extension(path)) {
+            return Err(Error::input(
+                name,
+                format!("this is a state, not a scene; start from it with `run boids --set particles.from={name}`"),
+            ));
+        } else if path.exists() || name.contains(['.', '/', '\\']) {
+            Scene::open(path)?
+        } else {
+            let choices = text::choices(name, &Scene::built_in_names().collect::<Vec<_>>());
+            return Err(Error::input(name, format!("this is neither a file nor a built-in scene; {choices}")));
+        };
+        Ok(Self { may_shrink: built_in || scene.is_for_picture(), ..Self::exact(scene) })
+    }
+
+    /// A scene that is never scaled down.
+    pub(crate) fn exact(scene: Scene) -> Self {
+        Self { scene, may_shrink: false, has_rule_changes: false }
+    }
+
+    /// The scene with the user's changes.
+    pub(crate) fn with(&self, changes: &[Change]) -> Result<Self> {
+        let has_size_changes = changes.iter().any(|(key, _)| key.starts_with("particles.") || key == "world.size");
+        Ok(Self {
+            scene: self.scene.with(changes)?,
+            may_shrink: self.may_shrink && !has_size_changes,
+            has_rule_changes: self.has_rule_changes || changes.iter().any(|(key, _)| key.starts_with("rule.")),
+        })
+    }
+
     /// Returns the scene to run on `gpu`. On a software adapter, a built-in scene is scaled down to `count` particles.
-    pub(super) fn for_adapter(&self, gpu: &Gpu, count: u32) -> Result<Scene> {
+    pub(crate) fn for_adapter(&self, gpu: &Gpu, count: u32) -> Result<Scene> {
         let full = self.scene.settings().particles.count_or_zero();
         if !self.may_shrink || !gpu.is_software() || full <= count {
             return Ok(self.scene.clone());

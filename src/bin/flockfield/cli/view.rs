@@ -1,6 +1,6 @@
 //! The two commands that use the viewer: `flockfield [SCENE]` and `flockfield record-viewer`.
 
-use crate::extension;
+use crate::file_names::extension;
 use std::path::PathBuf;
 
 use serde_json::json;

@@ -8,7 +8,7 @@ use flockfield::{Pending, Recorder, Result, Simulation, Snapshot};
 
 use super::Notices;
 use super::task::{self, Task};
-use crate::extension;
+use crate::file_names::extension;
 
 /// The time between checkpoints for up to a million particles. Above that, it grows in proportion to the count.
 const INTERVAL_SECONDS: f64 = 10.0;

@@ -1,6 +1,6 @@
 //! Opens, reloads and saves files.
 
-use crate::extension;
+use crate::file_names::extension;
 use flockfield::settings::BesideKind;
 use std::path::{Path, PathBuf};
 

@@ -1,6 +1,6 @@
 //! Detects changes to the running scene's file, and to the files that it refers to.
 
-use crate::extension;
+use crate::file_names::extension;
 use std::collections::HashMap;
 use std::time::SystemTime;
 

@@ -2,7 +2,7 @@
 //!
 //! On a desktop, the system's own dialog chooses the file. The form here takes a typed name where there is none.
 
-use crate::extension;
+use crate::file_names::extension;
 use std::path::{Path, PathBuf};
 
 use egui::{DragValue, Grid, Key, RichText, TextEdit, Ui};

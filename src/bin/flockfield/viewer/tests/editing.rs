@@ -89,3 +89,22 @@ fn sliders_keep_the_order_of_their_file() {
     let sliders = scene.keys().iter().filter(|info| info.help.starts_with("`params."));
     assert_eq!(sliders.map(|info| info.name()).collect::<Vec<_>>(), ["zeta", "alpha", "mu"]);
 }
+
+#[test]
+fn a_pasted_link_with_code_waits_for_the_user_and_then_has_a_legend() {
+    let source = "fn warm_act(me: Particle) { set_heat(3.0); } fn act(me: Particle) -> Vector { return Vector(); }";
+    let keys = "name = 'Warm'\nparticles.count = 9\nattributes.heat = 'f32'\nview.colour = 'heat'";
+    let link =
+        Scene::parse(&format!("{keys}\nrule = {{ kind = 'wgsl', source = '{source}' }}")).unwrap().link().unwrap();
+    let mut driver = Driver::on(gpu(), DUST);
+    for (answer, runs) in [("Cancel", false), ("Run this code", true)] {
+        driver.act(Action::Paste(link.clone()));
+        driver.frames(4);
+        assert_ne!(driver.viewer().name(), "Warm");
+        driver.click(answer);
+        assert_eq!(driver.viewer().name() == "Warm", runs);
+    }
+    driver.frames(30);
+    assert!(driver.viewer().statistics.colour_range.is_some_and(|[low, high]| low < 3.0 && high > 3.0));
+    assert_eq!(driver.viewer().timings.other_passes[0].0, "warm");
+}
