@@ -95,7 +95,7 @@ fn shaders_of(kind: AdapterKind, dataset: &field::Dataset) -> Result<HashSet<Sha
     field::Trainer::new(&gpu, dataset)?;
     for axes in [2, 3] {
         for period in [None, Some(&[1.0; 3][..axes])] {
-            crate::block_on(crate::NeighbourList::find(&gpu, &[0.0; 6], axes, 0.1, period, u64::MAX))?;
+            pollster::block_on(crate::NeighbourList::find(&gpu, &[0.0; 6], axes, 0.1, period, u64::MAX))?;
         }
         for design in designs(axes) {
             train::rule::compile(&gpu, &untrained(design))?;

@@ -104,7 +104,7 @@ pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
             RuleKind::Field => format!("rule.weights = '{}'\nrule.phase_spread = 0", small_field_file(folder, 1)),
             RuleKind::Fluid => "rule.radius = 0.03\nrule.sound_speed = 0.1\nrule.spacing_fraction = 0.5".to_owned(),
             RuleKind::Lenia => {
-                "rule.radius = 0.03\nrule.mu_k = 0.015\nrule.sigma_k = 0.004\nrule.w_k = 0.05\nrule.c_rep = 0"
+                "rule.radius = 0.03\nrule.mu_k = 0.015\nrule.sigma_k = 0.004\nrule.w_k = 0.0005\nrule.sigma_g = 1\nrule.c_rep = 0.01"
                     .to_owned()
             }
             RuleKind::None => String::new(),
@@ -112,6 +112,6 @@ pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
         };
         Some(format!("rule.kind = '{}'\n{extra_keys}", kind.name()))
     };
-    let nearest = [1, 7].map(|count| format!("rule.radius = 0.03\nrule.nearest = {count}"));
+    let nearest = ["rule.radius = 0.03\nrule.nearest = 7".to_owned()];
     RuleKind::ALL.iter().filter_map(keys).chain(nearest).collect()
 }

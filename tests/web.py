@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -339,20 +340,28 @@ def a_missing_webgpu_and_a_damaged_link_are_explained(browser: Browser) -> None:
         page.get_by_text("damaged or cut short").wait_for()
 
 
+def a_link_with_code_waits_for_its_reader(browser: Browser) -> None:
+    link = run_native("share", "epidemic", "--set", "particles.count=300")
+    with visit(browser, f"?paused#{link}", viewport=SMALL_VIEWPORT) as page:
+        assert wait_until(page, "s.asking")["scene"] != "Epidemic"
+
+
 def run_all(tests: list[Callable[[Browser], None]]) -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
         for test in tests:
+            began = time.monotonic()
             test(browser)
-            print(f"ok: {test.__name__.replace('_', ' ')}", flush=True)
+            print(f"ok: {test.__name__.replace('_', ' ')} ({time.monotonic() - began:.0f} s)", flush=True)
 
 
 if __name__ == "__main__":
     run_all(
         [
             a_native_link_gives_the_same_initial_state_and_can_be_shared_again,
+            a_link_with_code_waits_for_its_reader,
             a_word_is_trained_and_its_weights_run_natively,
             a_dropped_scene_loads_its_rule_and_a_pinch_zooms,
             the_brush_tools_work_and_a_learned_flock_runs_side_by_side,

@@ -109,12 +109,25 @@ fn attributes_follow_a_change_of_count_and_cost_nothing_under_a_rule_without_the
     assert_eq!(block_on(Probe::new(gpu(), &with_passes, engine.state(), 2).unwrap().read(gpu())).unwrap(), expected);
 }
 
+/// The sorts only depend on how a rule stores its particles, and these kinds cover each way.
 #[test]
 fn both_sorts_give_the_same_bits() {
+    assert_sorts_agree(|keys| {
+        keys.starts_with("emitter") || ["'life'", "'fluid'"].iter().any(|kind| keys.contains(kind))
+    });
+}
+
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn both_sorts_give_the_same_bits_under_every_rule() {
+    assert_sorts_agree(|_| true);
+}
+
+fn assert_sorts_agree(is_wanted: impl Fn(&str) -> bool) {
     let folder = tempfile::tempdir().unwrap();
     let emitters = "emitter = [{ burst = 300, rate = 3000, life = [0.05, 0.2], speed = 0.3 }]".to_owned();
     for (axes, size) in [(2, "[0.31, 0.23]"), (3, "[0.17, 0.13, 0.19]")] {
-        for keys in rules(folder.path(), axes).into_iter().chain([emitters.clone()]) {
+        for keys in rules(folder.path(), axes).into_iter().chain([emitters.clone()]).filter(|keys| is_wanted(keys)) {
             let scene = format!("world.size = {size}\nparticles.count = 700\nmotion.min_speed = 0.1\n{keys}");
             if !Scene::parse(&scene).unwrap().settings().rule.sees_neighbours() {
                 continue;

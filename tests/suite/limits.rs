@@ -27,7 +27,7 @@ fn a_huge_file_is_refused_without_being_read() {
 fn deep_nesting_and_too_many_cues_are_refused() {
     let folder = Folder::with_files(&[
         ("deep.toml", &format!("seed = {}", "[".repeat(100_000))),
-        ("cues.toml", &format!("seed = 1\n{}", "[[cue]]\nstep = 1\nset = { view.zoom = 2 }\n".repeat(5000))),
+        ("cues.toml", &format!("seed = 1\n{}", "[[cue]]\nstep = 1\nset = { view.zoom = 2 }\n".repeat(33_000))),
         ("deep.wgsl", &format!("fn act(me: Particle) -> Vector {{ return {}; }}", "(".repeat(100_000))),
         (
             "deep.svg",
@@ -35,7 +35,7 @@ fn deep_nesting_and_too_many_cues_are_refused() {
         ),
     ]);
     folder.assert_fails("info deep.toml", 2, "deep.toml:1:");
-    folder.assert_fails("info cues.toml", 2, "cues.toml:12290:1: a scene has at most 4096 cues");
+    folder.assert_fails("info cues.toml", 2, "cues.toml:98306:1: a scene has at most 32768 cues");
     folder.assert_fails("run flocks --set rule.kind=wgsl --set rule.file=deep.wgsl", 2, "deep.wgsl");
     folder.assert_fails("train field --svg deep.svg -o w", 2, "deep.svg");
 }

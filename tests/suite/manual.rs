@@ -64,7 +64,8 @@ fn run_page(page: &str) -> usize {
         let (language, text) = block.split_once('\n').unwrap();
         let name = text.lines().next().unwrap_or_default().trim_start_matches(['#', '/', ' ']);
         if name.ends_with(&format!(".{language}")) {
-            std::fs::write(folder.path(name), text).unwrap();
+            // The recipes are for a GPU.
+            std::fs::write(folder.path(name), text.replace("count = 200000", "count = 2000")).unwrap();
         }
         if language == "toml" {
             flockfield::Scene::parse(text).unwrap_or_else(|error| panic!("{error} in\n{text}"));

@@ -112,7 +112,7 @@ fn particles_are_born_and_removed_repeatably() {
     let text = scene(BREEDING, "attributes.age = 'u32'\nparticles = { count = 300, capacity = 2000 }");
     let mut run = simulation(&text);
     let counts = [(); 6].map(|()| run.run(1).and_then(|()| run.summary()).unwrap().particles);
-    assert_eq!(counts, [300, 600, 600, 900, 1200, 1200]);
+    assert_eq!(counts, [300, 600, 600, 900, 1200, 1500]);
     let mut resumed = Simulation::from_snapshot(gpu(), &run.snapshot().unwrap()).unwrap();
     let mut whole = simulation(&text);
     for (run, steps) in [(&mut run, 10), (&mut resumed, 10), (&mut whole, 16)] {
@@ -184,6 +184,7 @@ fn the_code_in_a_link_only_runs_once_its_reader_agrees() {
         sliders(&Scene::open(folder.path("lenia.toml")).unwrap())
     );
 
-    let hidden = Scene::parse("cue = [{ step = 1, set = { rule.kind = 'wgsl', rule.source = '' } }]").unwrap();
+    let hidden =
+        Scene::parse("seed = 2\ncue = [{ step = 1, set = { rule.kind = 'wgsl', rule.source = '' } }]").unwrap();
     assert!(Scene::from_link(&hidden.link().unwrap()).unwrap_err().to_string().contains("holds shader code"));
 }

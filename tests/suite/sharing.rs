@@ -27,7 +27,7 @@ fn a_link_gives_the_same_bits_at_the_start_and_after_100_steps() {
 #[test]
 fn every_built_in_scene_round_trips_through_a_link() {
     for scene in Scene::built_in_names().map(|name| Scene::built_in(name).unwrap()) {
-        let mut shared = Scene::from_link(&scene.link().unwrap()).unwrap();
+        let mut shared = Scene::from_link_with_code(&scene.link().unwrap()).unwrap();
         shared.set("about", scene.get("about").unwrap().clone()).unwrap();
         assert_eq!(shared, scene);
     }

@@ -153,7 +153,7 @@ fn a_png_opens_as_a_scene_that_draws_the_same_picture() {
     assert!(folder.read("first.png") == folder.read("second.png"));
     std::fs::write(folder.path("cut.png"), &folder.read("first.png")[..2000]).unwrap();
     folder.assert_fails("run cut.png", 2, "cut.png: this PNG is damaged");
-    folder.assert_fails("run text.png", 2, "text.png:1:");
+    folder.assert_fails("run text.png", 2, "text.png: this is not a readable PNG");
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Gallery {
             let group = self.groups.iter().position(|(_, cards)| cards.iter().any(|card| card.name == current));
             self.open = group.unwrap_or(self.open);
         }
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
             for (index, (title, _)) in self.groups.iter().enumerate() {
                 ui.selectable_value(&mut self.open, index, *title);
             }
