@@ -44,6 +44,7 @@ def main() -> None:
     right.fill_between([0.56, 0.60], 6.05, 6.45, color="0.9", label="a float64 model, nine starts in ten")
     right.plot(*np.transpose(creatures), "o", label="flockfield")
     right.set(title="Particle Lenia's default creature", xlabel="mean field", ylabel="radius of gyration")
+    right.set(xticks=[0.56, 0.58, 0.60], ylim=(6.0, 6.6))
     right.legend(loc="upper left")
     print("creatures:", np.round(creatures, 3).tolist())
     plt.savefig(sys.argv[1], dpi=100)

@@ -53,12 +53,13 @@ export async function sceneOf(scene) {
 
 /**
  * Gives an object the methods with which a page listens for its events.
- * @template {object} T
- * @param {T} methods @param {EventTarget} events
+ * @template {import("./flockfield.js").Piece} T
+ * @param {Omit<T, "addEventListener" | "removeEventListener">} methods @param {EventTarget} events
+ * @returns {T}
  */
 export function withEvents(methods, events) {
-  return Object.assign(methods, {
+  return /** @type {T} */ (Object.assign(methods, {
     addEventListener: events.addEventListener.bind(events),
     removeEventListener: events.removeEventListener.bind(events),
-  });
+  }));
 }

@@ -4,7 +4,6 @@ import json
 import os
 import pathlib
 import tempfile
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +15,7 @@ from . import _core, _weights
 from ._arguments import Floats, Path, floats, image, number, rows, whole
 from ._progress import Bar
 from ._scene import Scene
+from ._simulation import Simulation
 from ._weights import Weights
 
 
@@ -36,6 +36,21 @@ class LearnedRule:
     def save(self, path: Path) -> None:
         """Writes the weights as a safetensors file."""
         self.weights.save(path)
+
+    def save_scene(self, path: Path) -> None:
+        """Writes a scene file that runs the rule, such as `fish.toml`, with `fish.safetensors` beside it.
+
+        A rule from tracks also gets its initial state, as `fish.start.csv`.
+        """
+        file = pathlib.Path(path)
+        if file.suffix != ".toml":
+            raise ValueError(f"{path}: the name of a scene file must end in .toml")
+        self.save(weights := file.with_suffix(".safetensors"))
+        keys: dict[str, Any] = {"rule.weights": weights, "beside.kind": None, "beside.tracks": None}
+        if self.scene["particles.from"] is not None:
+            Simulation(self).save(start := file.with_suffix(".start.csv"))
+            keys["particles.from"] = start
+        Simulation(self, keys).save(file)
 
 
 def train_rule(
@@ -61,7 +76,7 @@ def train_rule(
 
     `tracks` is an array of (frames, particles, axes) with NaN for a missing position, or a tracker's file. It needs
     `radius`, how far an animal sees, and `fps`. `box` gives the sides of a world that wraps. The other arguments are
-    the flags of `flockfield train rule`. A poor fit gives a warning.
+    the flags of `flockfield train rule`. A poor fit prints a warning, which is also `report["warning"]`.
     """
     options = {
         "network": str(network),
@@ -73,7 +88,7 @@ def train_rule(
         "seed": whole("seed", seed),
     }
     if (scene is None) == (tracks is None) or isinstance(scene, np.ndarray):
-        raise ValueError("train_rule: give a scene, or else tracks=, radius= and fps=")
+        raise ValueError("train_rule: its first argument is a scene; give tracks by name, as tracks=, radius= and fps=")
     figure = None
     with Bar() as bar, tempfile.TemporaryDirectory() as scratch:
         if tracks is None:
@@ -84,7 +99,9 @@ def train_rule(
             axes = 2
             if not isinstance(tracks, str | os.PathLike):
                 array = floats("tracks", tracks)
-                axes = array.shape[-1] if array.ndim else axes
+                if array.ndim != 3:
+                    raise ValueError(f"tracks: their shape is {array.shape}, but must be (frames, particles, axes)")
+                axes = array.shape[-1]
                 np.save(tracks := pathlib.Path(scratch, "tracks.npy"), array)
             sides = None if box is None else floats("box", box)
             recording = {
@@ -100,8 +117,6 @@ def train_rule(
             contents, fit, replay, pixels = _core.train_from_tracks(recording, scratch, options, bar)
             own, figure = Scene(replay), image(pixels)
     report = json.loads(fit)
-    if report["warning"]:
-        warnings.warn(report["warning"], stacklevel=2)
     return LearnedRule(report.pop("error"), report, _weights.parse(contents), own, figure)
 
 

@@ -37,6 +37,8 @@ class Scene:
             and not os.path.exists(source)
         ):
             source = _core.Scene.parse(source)
+        elif str(source).endswith(".safetensors"):
+            raise ValueError(f"{source}: these are weights, not a scene; name them as `rule.weights` in one")
         elif isinstance(source, str | os.PathLike):
             source = _core.Scene.open(os.fspath(source), allow_code)
         elif not isinstance(source, _core.Scene):

@@ -217,7 +217,11 @@ impl Simulation {
             let continued = continued.filter(|input| crate::file_names::extension(input) == ending);
             Guard::new(scene.inputs()).add_continuing(&path, continued.as_slice())?;
             match &*ending {
-                "toml" => scene.save(&path),
+                "toml" if scene.files().all(|file| file.exists()) => scene.save(&path),
+                "toml" => Err(flockfield::Error::input(
+                    path.display(),
+                    "a scene file cannot hold arrays from Python; save them as files first, or save a .flock snapshot",
+                )),
                 "flock" => simulation.save(&path),
                 _ if is_state => simulation.snapshot()?.write_particles(Output::create(&path)?),
                 _ => Err(flockfield::Error::input(

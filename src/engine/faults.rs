@@ -37,7 +37,7 @@ impl Faults {
             _ if step == self.cut_short_step => (Fault::Crowded, CUT_SHORT.to_owned()),
             _ => {
                 let id = self.overflow_id;
-                let advice = "Set `motion.max_speed`, or lower `motion.dt` or the forces";
+                let advice = "Set `motion.max_speed`, or lower `motion.dt` or the forces. A rule of your own may have divided by zero";
                 (Fault::NotFinite(id), format!("particle {id} is no longer finite. {advice}"))
             }
         };

@@ -2,7 +2,7 @@
 
 use naga::common::wgsl::TypeContext;
 use naga::front::wgsl::ParseError;
-use naga::valid::{ExpressionError, FunctionError, ModuleInfo, ValidationError};
+use naga::valid::{CallError, ExpressionError, FunctionError, ModuleInfo, ValidationError};
 
 use super::Shader;
 use super::shader::ENGINE_PREFIX;
@@ -139,6 +139,14 @@ fn describe(module: &naga::Module, error: &ValidationError) -> String {
         ValidationError::Function { name, source: FunctionError::InvalidReturnType { expected_ty, .. }, .. } => {
             let expected = expected_ty.map_or("nothing".to_owned(), |ty| module.types.type_to_string(ty));
             format!("`{name}` must return {expected}, and this is of another type")
+        }
+        ValidationError::Function {
+            source: FunctionError::InvalidCall { function, error: CallError::ArgumentType { index, required, .. } },
+            ..
+        } => {
+            let name = module.functions[*function].name.as_deref().unwrap_or_default();
+            let expected = module.types.type_to_string(*required);
+            format!("argument {} of `{name}` must be {expected}, and this is of another type", index + 1)
         }
         ValidationError::Function {
             source:

@@ -65,7 +65,7 @@ impl ParticleTable {
             if found.components != floats || found.values.len() != count * floats {
                 return Err(Error::input(
                     &found.name,
-                    format!("it must have {floats} numbers for each of {count} particles"),
+                    format!("it must have {} for each of {count} particles", text::counted(floats as u64, "number")),
                 ));
             }
             let encode = |&number: &f64| {

@@ -148,6 +148,7 @@ fn a_mistake_names_its_place() {
         ("negate_act(me: Particle)", "negate_act(me: Particle, n: f32)", "rule.source:5: `negate_act` is"),
         ("negate_act", "sort_act", "rule.source:5: there is a pass called `sort` already"),
         ("set_debt", "set_det", "rule.source:5:31"),
+        ("-i32(me.crowd)", "me.crowd", "argument 1 of `set_debt` must be i32"),
         ("'i32'", "'int'", "`attributes.debt` is `int`"),
         ("debt =", "size =", "a particle already has `size`"),
         ("32>", "62>", "limit of 64 numbers"),

@@ -36,6 +36,7 @@ static CONTRACT: UserContract = UserContract {
             "a particle has position, velocity, species, id, memory and the scene's [attributes]",
         ],
         ["no definition in scope", "set_", "each name under [attributes] in the scene has a setter"],
+        ["left-hand side", "me.", "`me` cannot be changed, but each attribute has a setter such as `set_density`"],
         ["no definition in scope", "table(", "the scene must name a file as `rule.table`"],
     ],
 };

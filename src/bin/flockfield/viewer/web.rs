@@ -47,6 +47,7 @@ fn scene_of(fragment: &str) -> flockfield::Result<(Scene, bool)> {
 
 /// The files that the TOML of a scene names. There are none if it is invalid, which opening it will report.
 #[wasm_bindgen]
+#[allow(unreachable_pub, reason = "wasm-bindgen only exports public functions")]
 pub fn files_of_scene(text: &str) -> Vec<String> {
     let paths = |scene: Scene| scene.files().map(|path| path.to_string_lossy().into_owned()).collect();
     Scene::parse(text).map(paths).unwrap_or_default()
