@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use crate::formats::weights;
-use crate::io::{ANY_SIZE, BUILT_IN_PREFIX};
+use crate::io::{self, ANY_SIZE, BUILT_IN_PREFIX};
 use crate::rule::RuleSettings;
 use crate::scene::{Change, loads_picture, may_load_rule, names_a_file};
 use crate::settings::{BesideKind, ObstacleShape, PictureSource};
@@ -32,7 +32,7 @@ impl Bundle {
             made.extend(networks(gpu, stage, changes, cache, &mut files)?);
             for (key, value) in changes.iter_mut() {
                 if let Some(path) = value.as_text().filter(|text| is_file(key, text)) {
-                    let contents = stage.file_source().parse(path.as_ref(), ANY_SIZE, |_, bytes| Ok(bytes.to_vec()))?;
+                    let contents = stage.file_source().parse(path.as_ref(), ANY_SIZE, for_player)?;
                     *value = files.add(path.trim_start_matches(BUILT_IN_PREFIX).as_ref(), contents).into();
                 }
             }
@@ -44,6 +44,12 @@ impl Bundle {
         }
         Ok(Self { scene, files: files.0 })
     }
+}
+
+/// The player only reads text in UTF-8.
+fn for_player(path: &Path, bytes: &[u8]) -> Result<Vec<u8>> {
+    let is_text = ["wgsl", "csv", "tsv", "txt"].contains(&&*io::extension(path));
+    if is_text { io::decode(path, bytes).map(String::into_bytes) } else { Ok(bytes.to_vec()) }
 }
 
 fn is_file(key: &str, text: &str) -> bool {

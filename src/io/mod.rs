@@ -90,7 +90,13 @@ pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
         _ if str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
         _ => encoding_rs::WINDOWS_1252,
     };
-    let (text, _, is_malformed) = guessed_encoding.decode(bytes);
+    // The decoder would add a tenth to the size of the player, so a bundle's text is always UTF-8.
+    let (text, is_malformed) = if IS_PLAYER {
+        (String::from_utf8_lossy(bytes), false)
+    } else {
+        let (text, _, is_malformed) = guessed_encoding.decode(bytes);
+        (text, is_malformed)
+    };
     if is_malformed || text.contains('\0') {
         return Err(Error::input(path.display(), "this is not a text file"));
     }
