@@ -32,6 +32,7 @@ thread_local! {
 #[derive(Debug)]
 pub struct Device {
     instance: wgpu::Instance,
+    adapter: wgpu::Adapter,
     gpu: Gpu,
 }
 
@@ -47,7 +48,7 @@ impl Device {
         });
         let instance = gpu::instance();
         let adapter = gpu::choose_adapter(&instance, None).await?;
-        Ok(Self { instance, gpu: Gpu::request(&adapter, FastPaths::default()).await? })
+        Ok(Self { instance, gpu: Gpu::request(&adapter, FastPaths::default()).await?, adapter })
     }
 
     /// Whether it has failed, so that another must be opened.
@@ -109,11 +110,16 @@ impl Draft {
 
 /// A running scene and its canvas.
 #[wasm_bindgen]
-#[derive(Debug)]
+#[allow(missing_debug_implementations, reason = "wgpu's blitter has none")]
 pub struct Player {
     simulation: Simulation,
     renderer: Renderer,
     surface: wgpu::Surface<'static>,
+    /// The browser's preferred format. Firefox can crash on any other.
+    format: wgpu::TextureFormat,
+    /// A copy of the renderer's frame, which the blitter draws onto the canvas in that format.
+    picture: wgpu::Texture,
+    blitter: wgpu::util::TextureBlitter,
     /// The size that the surface has been configured for.
     size: [u32; 2],
     max_pixels: u64,
@@ -141,11 +147,17 @@ impl Player {
             scene = fit.scene;
         }
         let simulation = Simulation::new(gpu, &scene)?;
+        let surface = device.instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas))?;
+        let preferred = surface.get_capabilities(&device.adapter).formats.first().copied();
+        let format = preferred.unwrap_or(wgpu::TextureFormat::Bgra8Unorm);
         Ok(Self {
             clock: Clock::new(simulation.step_seconds()),
             simulation,
             renderer: Renderer::new(gpu, [1, 1])?,
-            surface: device.instance.create_surface(wgpu::SurfaceTarget::Canvas(canvas))?,
+            surface,
+            format,
+            picture: create_picture(gpu, [1, 1]),
+            blitter: wgpu::util::TextureBlitter::new(gpu.device(), format),
             size: [0, 0],
             max_pixels,
             frames_in_flight: Arc::default(),
@@ -172,7 +184,10 @@ impl Player {
             if self.simulation.settings().view.transparent {
                 self.renderer.premultiply(recorder)?;
             }
-            self.renderer.copy_to(recorder, &frame.texture)
+            self.renderer.copy_to(recorder, &self.picture)?;
+            let [from, to] = [&self.picture, &frame.texture].map(|texture| texture.create_view(&Default::default()));
+            self.blitter.copy(gpu.device(), recorder.encoder(), &from, &to);
+            Ok(())
         })?;
         gpu.queue().present(frame);
         let frames_in_flight = self.frames_in_flight.clone();
@@ -185,9 +200,10 @@ impl Player {
         if size != self.size {
             self.renderer = Renderer::new(gpu, size)?;
             self.size = size;
+            std::mem::replace(&mut self.picture, create_picture(gpu, size)).destroy();
             let configuration = wgpu::SurfaceConfiguration {
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_DST,
-                format: wgpu::TextureFormat::Rgba8Unorm,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+                format: self.format,
                 color_space: Default::default(),
                 width: size[0],
                 height: size[1],
@@ -259,6 +275,19 @@ impl Player {
     pub fn particles(&self) -> u32 {
         self.simulation.slot_count()
     }
+}
+
+fn create_picture(gpu: &Gpu, [width, height]: [u32; 2]) -> wgpu::Texture {
+    gpu.device().create_texture(&wgpu::TextureDescriptor {
+        label: Some("picture"),
+        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::COPY_DST | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    })
 }
 
 /// Anything that no key can hold becomes an empty list, which every key refuses. `null` removes a key.
