@@ -93,6 +93,8 @@ fn shaders_of(kind: AdapterKind, dataset: &field::Dataset) -> Result<HashSet<Sha
     let gpu = Gpu::noop(kind)?;
     let mut renderer = Renderer::new(&gpu, [256, 256])?;
     field::Trainer::new(&gpu, dataset)?;
+    let one_step = train::GrowOptions { max_steps: 1, ..train::GrowOptions::small() };
+    train::GrowTrainer::new(&gpu, &train::GrowTarget::text("I", None)?, &one_step)?;
     for axes in [2, 3] {
         for period in [None, Some(&[1.0; 3][..axes])] {
             pollster::block_on(crate::NeighbourList::find(&gpu, &[0.0; 6], axes, 0.1, period, u64::MAX))?;
@@ -185,6 +187,7 @@ fn variants(axes: usize, field: &Field) -> Result<Vec<Variant>> {
                     add(AssetCache::default().assets(&Gpu::noop(AdapterKind::Plain)?, &scene)?.own, &keys);
                 }
             }
+            RuleKind::Grow => add(Loaded::Organism(Arc::new(crate::nn::Organism::seeded(64, 8, 1))), ""),
             RuleKind::Boids => {
                 add(Loaded::Nothing, "");
                 add(Loaded::Nothing, "rule.nearest = 32");

@@ -97,6 +97,8 @@ pub(crate) fn rules(folder: &Path, axes: usize) -> Vec<String> {
             RuleKind::Field | RuleKind::Vicsek if axes == 3 => return None,
             // It has no CPU reference. `simulation/tests/rules.rs` compares one with the built-in boids.
             RuleKind::Wgsl => return None,
+            // `train/grow/tests.rs` compares it with its trainer.
+            RuleKind::Grow => return None,
             RuleKind::Learned => format!(
                 "rule.weights = '{}'",
                 rough_rule_file(folder, Architecture { axes, types: 3, plain: false, gated: true })

@@ -47,6 +47,8 @@ choices! {
         Learned = "learned",
         /// The same square, under untrained perceptrons of the default shape.
         Perceptrons = "perceptrons",
+        /// The two passes and the 66-128-18 network of a growing organism, on evenly spread particles.
+        Grow = "grow",
         /// The boids again, written as a user's rule.
         Wgsl = "wgsl",
         /// The boids again, with half of them in 1% of the world.
@@ -102,7 +104,7 @@ impl Bench {
         let particles = if workload == Workload::TrainField { 1024 } else { 1_000_000 };
         let steps = match workload {
             Workload::Circles => 200,
-            Workload::Perceptrons => 20,
+            Workload::Perceptrons | Workload::Grow => 20,
             _ => 600,
         };
         Self { workload, particles, steps, neighbours: 57 }
@@ -119,6 +121,7 @@ impl Bench {
             Workload::Field => networks::field(gpu, count, steps)?,
             Workload::TrainField => networks::train_field(gpu, count, steps)?,
             Workload::Perceptrons => networks::perceptrons(gpu, self.scene(count)?, steps)?,
+            Workload::Grow => networks::grow(gpu, count, self.neighbours, steps)?,
             Workload::Frame => frame(gpu, &self.scene(count)?, steps)?,
             Workload::Analysis => analysis(gpu, &self.scene(count)?, steps)?,
             Workload::Clump => {

@@ -3,14 +3,14 @@
 use glam::Vec4;
 use serde_json::{Value as Json, json};
 
-use super::{WARM_UP, merged, passes, simulate, timed};
+use super::{WARM_UP, merged, passes, simulate, time_steps, timed};
 use crate::formats::weights;
-use crate::nn::{DeepSets, Form, Network, RuleModel, RuleScales, SetsDesign};
+use crate::nn::{DeepSets, Form, Network, Organism, RuleModel, RuleScales, SetsDesign};
 use crate::runner::Timings;
 use crate::shape::Shape;
 use crate::train::RuleOptions;
 use crate::train::field::{self as train, Dataset, Request, SAMPLES_PER_GROUP, Trainer};
-use crate::{Error, Gpu, Result, Scene};
+use crate::{Error, Gpu, Result, Scene, Simulation};
 
 /// Returns two untrained datasets for the word FIELD: one with the standard 11-64-64-2 network, and one with the
 /// default network.
@@ -56,6 +56,17 @@ pub(super) fn perceptrons(gpu: &Gpu, mut scene: Scene, steps: u64) -> Result<Jso
     scene.set("rule.weights", "perceptrons")?;
     scene.add_file("perceptrons", weights::rule::to_bytes(&RuleModel::Perceptrons(rule)));
     simulate(gpu, &scene, |scene| crate::Simulation::new(gpu, scene), steps, 1e-4)
+}
+
+/// The last layer is zero, so the particles stay where they are, and keep their number of neighbours.
+pub(super) fn grow(gpu: &Gpu, count: u32, neighbours: u32, steps: u64) -> Result<Json> {
+    let organism = Organism::seeded(1024, 128, 1);
+    let side = f64::from(organism.radius) * (f64::from(count) * std::f64::consts::PI / f64::from(neighbours)).sqrt();
+    let world = format!("world = {{ size = [{side}, {side}], boundary = 'wrap' }}\nparticles.count = {count}");
+    let particles = Simulation::new(gpu, &Scene::parse_as(&world, "bench")?)?.particles()?;
+    let mut scene = Scene::parse_as(&format!("{world}\nrule = {{ kind = 'grow', weights = 'organism' }}"), "bench")?;
+    scene.add_file("organism", weights::grow::to_bytes(&organism));
+    Ok(time_steps(gpu, || Simulation::with_particles(gpu, &scene, &particles), steps)?.0)
 }
 
 pub(super) fn train_field(gpu: &Gpu, batch: u32, steps: u64) -> Result<Json> {

@@ -28,6 +28,7 @@ shared_struct! {
         type_count: u32,
         has_types: u32,
         alive: u32,
+        organism_size: u32,
         block_spacing: f32,
         block_rows: UVec2,
     }
@@ -118,6 +119,7 @@ impl Editor<'_> {
         Edit {
             block_spacing,
             block_rows,
+            organism_size: setup.rule.organism_size().unwrap_or(1),
             first: slots.start,
             end: slots.end,
             id_gap,

@@ -34,6 +34,8 @@ pub enum FileKind {
     RuleWeights,
     /// The weights of a neural field.
     FieldWeights,
+    /// The weights of an organism that grows into a picture.
+    GrowWeights,
 }
 
 impl FileKind {
@@ -43,6 +45,8 @@ impl FileKind {
             Some(Self::Snapshot)
         } else if weights::is_rule(contents) {
             Some(Self::RuleWeights)
+        } else if weights::is_organism(contents) {
+            Some(Self::GrowWeights)
         } else {
             weights::is_field(contents).then_some(Self::FieldWeights)
         }

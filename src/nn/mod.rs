@@ -10,6 +10,7 @@ pub(crate) mod interaction;
 mod layout;
 mod model;
 mod network;
+pub(crate) mod organism;
 pub(crate) mod perceptron;
 #[cfg(test)]
 mod tests;
@@ -20,4 +21,5 @@ pub(crate) use interaction::Interaction;
 pub(crate) use layout::Layout;
 pub use model::RuleNetwork;
 pub(crate) use model::{DEFAULT_MAX_OUTPUT, RuleModel, RuleScales};
-pub(crate) use network::{Activation, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};
+pub(crate) use organism::Organism;
+pub(crate) use network::{Activation, Layer, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};

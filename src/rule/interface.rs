@@ -71,6 +71,11 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
         None
     }
 
+    /// The number of particles in one organism, if the rule grows organisms.
+    fn organism_size(&self) -> Option<u32> {
+        None
+    }
+
     /// Whether the force pass is `act`, which sees no neighbours, although an earlier pass may.
     fn acts_alone(&self) -> bool {
         self.radius().is_none()
@@ -240,6 +245,8 @@ pub(crate) enum InitialState {
     Species = 2,
     /// The rule places and moves particles in kernels of its own, `particles_begin` and `particles_move`.
     Own = 3,
+    /// The particles start at rest, in a small disc for each organism.
+    Seeds = 4,
 }
 
 /// What a CPU reference may need to know about the step that it computes.

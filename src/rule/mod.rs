@@ -9,6 +9,7 @@ mod boids;
 mod circles;
 pub(crate) mod field;
 mod fluid;
+pub(crate) mod grow;
 mod interface;
 pub(crate) mod learned;
 mod lenia;
@@ -46,6 +47,8 @@ registry::rules! {
     Learned = "learned" => learned::LearnedSettings,
     /// A neural field, which moves particles into a shape.
     Field = "field" => field::FieldSettings,
+    /// A network that grows the particles into a picture, and heals it.
+    Grow = "grow" => grow::GrowSettings,
     /// A rule that the user wrote in WGSL.
     Wgsl = "wgsl" => user::UserSettings,
     /// No rule. Particles feel only the forces outside the rule.

@@ -27,6 +27,7 @@ pub use palette::PaletteChoice;
 pub(crate) use scenery::PictureSource;
 pub use scenery::{MAX_OBSTACLES, Obstacle, ObstacleShape, Target, TargetColours};
 pub use view::{Blend, ColourBy, ParticleShape, View, ZOOM_RANGE};
+pub(crate) use world::ORGANISM_PLOT;
 pub use world::{Boundary, GridSettings, MAX_PARTICLES, Particles, Pattern, SortMethod, World};
 
 use crate::keys::{Reader, SettingsError, choice, settings, text, whole};

@@ -75,7 +75,7 @@ settings! {
         /// A dart points where it is going. By default, rules that react to their neighbours' velocities use darts.
         pub shape: ParticleShape = choice(if rule.reads_velocities() && !is_liquid(rule) { ParticleShape::Dart } else { ParticleShape::Disc }),
         /// Scales the particles. Their base size depends on how many there are.
-        pub size: f64 = number([0.01, 100.0]).or(if rule.kind() == RuleKind::Field { 0.4 } else { 1.0 }).slider_range(0.2, 4.0),
+        pub size: f64 = number([0.01, 100.0]).or(match rule.kind() { RuleKind::Field => 0.4, RuleKind::Grow => 2.2, _ => 1.0 }).slider_range(0.2, 4.0),
         /// Scales the particles' brightness.
         pub exposure: f64 = number([0.0, 1e4]).or(if rule.kind() == RuleKind::Field { 0.5 } else { 1.0 }).slider_range(0.1, 8.0),
         /// Fades the particles into the background, from 1 down to 0.
@@ -91,7 +91,7 @@ settings! {
         /// The speed that gets the last colour of the palette. By default, the highest speed that `motion` allows.
         pub top_speed: f64 = number(LENGTH_RANGE).or(default_top_speed(world, motion, rule)).slider_range(0.01, 1.0),
         /// Light adds up and glows. Ink keeps its exact colour, and suits a pale background.
-        pub blend: Blend = choice(Blend::Light),
+        pub blend: Blend = choice(if rule.kind() == RuleKind::Grow { Blend::Ink } else { Blend::Light }),
         /// The colour behind the particles.
         pub background: [u8; 3] = key(KeyKind::Colour).or([0x05, 0x06, 0x0d]),
         /// Leave the background out of PNG, WebM and ProRes files.

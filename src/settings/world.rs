@@ -8,6 +8,8 @@ use crate::rule::RuleKind;
 
 /// The maximum number of particles in a scene, on any adapter.
 pub const MAX_PARTICLES: u32 = 1 << 30;
+/// The side of the square that one growing organism gets.
+pub(crate) const ORGANISM_PLOT: f64 = 3.0;
 const DEFAULT_COUNT: u32 = 10_000;
 
 // The order of these choices gives their numbers in `wgsl/engine/step_params.wgsl`.
@@ -30,10 +32,14 @@ settings! {
     pub struct World(keys, rule: RuleKind) {
         /// The world's length on each of its 2 or 3 axes.
         pub size: Vec<f64> = key(KeyKind::Point(LENGTH_RANGE))
-            .or(if rule == RuleKind::Field { vec![3.2, 1.8] } else { vec![2.0, 2.0] })
+            .or(match rule {
+                RuleKind::Field => vec![3.2, 1.8],
+                RuleKind::Grow => vec![ORGANISM_PLOT; 2],
+                _ => vec![2.0, 2.0],
+            })
             .extent(),
         /// What happens to a particle at the edge of the world.
-        pub boundary: Boundary = choice(if rule == RuleKind::Field { Boundary::Open } else { Boundary::Wrap }),
+        pub boundary: Boundary = choice(if matches!(rule, RuleKind::Field | RuleKind::Grow) { Boundary::Open } else { Boundary::Wrap }),
     }
 }
 

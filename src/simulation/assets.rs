@@ -9,7 +9,8 @@ use crate::formats::snapshot::Tag;
 use crate::formats::{tracks, weights};
 use crate::gpu::Source;
 use crate::keys::SettingsError;
-use crate::nn::RuleModel;
+use crate::nn::{Organism, RuleModel};
+use crate::rule::grow::Grow;
 use crate::rule::field::{FieldPair, FieldRule};
 use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
@@ -25,6 +26,7 @@ pub(crate) enum Loaded {
     Nothing,
     Fields(FieldPair),
     Learned(Arc<RuleModel>),
+    Organism(Arc<Organism>),
     Wgsl(UserCode),
 }
 
@@ -65,6 +67,7 @@ impl Loaded {
             (RuleSettings::Learned(learned), Self::Learned(network)) => {
                 Arc::new(Learned::new(network.clone(), settings.world.axes())?.with_settings(learned))
             }
+            (RuleSettings::Grow(grow), Self::Organism(organism)) => Arc::new(Grow { settings: grow.clone(), organism: organism.clone() }),
             (RuleSettings::Wgsl(user), Self::Wgsl(code)) => {
                 Arc::new(UserRule { settings: user.clone(), code: code.clone() })
             }
@@ -80,6 +83,7 @@ impl Loaded {
             Self::Nothing => Vec::new(),
             Self::Fields(pair) => pair.fields().map(|field| (*b"WGHT", weights::field::to_bytes(field))).collect(),
             Self::Learned(rule) => vec![(*b"WGHT", weights::rule::to_bytes(rule))],
+            Self::Organism(organism) => vec![(*b"WGHT", weights::grow::to_bytes(organism))],
             Self::Wgsl(code) => {
                 let table = code.table.iter().map(|table| (*b"TABL", weights::table::to_bytes(table)));
                 [(*b"WGSL", code.source.text.as_bytes().to_vec())].into_iter().chain(table).collect()
@@ -175,6 +179,7 @@ impl Assets {
             (RuleSettings::Learned(_), [(b"WGHT", bytes)]) => {
                 Loaded::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?))
             }
+            (RuleSettings::Grow(_), [(b"WGHT", bytes)]) => Loaded::Organism(Arc::new(weights::grow::from_bytes(path, bytes)?)),
             (RuleSettings::Wgsl(rule), [(b"WGSL", bytes), table @ ..]) => {
                 let table = match table {
                     [] => None,

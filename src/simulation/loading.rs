@@ -92,6 +92,12 @@ impl Loader<'_, '_> {
                     self.learn(&default_flock(settings.world.axes())?, &Loaded::Nothing, options).await?
                 }
             })),
+            RuleSettings::Grow(grow) => {
+                let missing = || self.scene.error(SettingsError::new("rule.weights", "must name a file from `train grow`"));
+                let path = grow.weights.as_ref().ok_or_else(missing)?;
+                let organism = self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::grow::from_bytes)?;
+                Ok(Loaded::Organism(Arc::new(organism)))
+            }
             RuleSettings::Wgsl(user) => {
                 let text = match &user.file {
                     Some(path) => self.scene.file_source().parse(path, TEXT_MEBIBYTES, io::decode)?,

@@ -54,24 +54,25 @@ pub(super) async fn minimise(
     Ok(Some(parameters))
 }
 
-/// Runs `steps` steps of a trainer on the GPU, in submissions of `steps_per_submission`, and records each while the
+/// Runs some `steps` of a trainer on the GPU, in submissions of `steps_per_submission`, and records each while the
 /// previous one runs. Each step writes its entry of `losses`. Returns `false` if `on_losses` cancels.
 pub(super) async fn run_on_device(
     gpu: &Gpu,
-    [steps, steps_per_submission]: [u32; 2],
+    steps: std::ops::Range<u32>,
+    steps_per_submission: u32,
     losses: &Buffer,
-    record_step: impl Fn(&mut Recorder<'_>),
+    record_step: impl Fn(&mut Recorder<'_>, u32),
     on_losses: &mut OnLosses<'_>,
 ) -> Result<bool> {
     let mut running = std::collections::VecDeque::new();
-    for first in (0..steps).step_by(steps_per_submission as usize) {
-        let end = steps.min(first + steps_per_submission);
+    for first in steps.clone().step_by(steps_per_submission as usize) {
+        let end = steps.end.min(first + steps_per_submission);
         running.push_back(gpu.submit_indexed(None, |recorder| {
-            (first..end).for_each(|_| record_step(recorder));
+            (first..end).for_each(|step| record_step(recorder, step));
             Ok(Readback::<f32>::of_range(gpu, recorder, losses.raw(), first as usize..end as usize))
         })?);
         // Leave the newest submission running, unless it is the last one.
-        let finished = running.len() - usize::from(end < steps);
+        let finished = running.len() - usize::from(end < steps.end);
         for (errors, index) in running.drain(..finished) {
             gpu.poll(wgpu::PollType::Wait { submission_index: Some(index), timeout: None })?;
             if !on_losses(&errors.receive(gpu).await?) {

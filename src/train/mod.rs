@@ -19,10 +19,13 @@
 
 mod adam;
 pub(crate) mod field;
+pub(crate) mod grow;
+mod layers;
 pub(crate) mod rule;
 
 pub use crate::formats::tracks::TrackColumns;
 pub use field::{FieldOptions, FieldWeights, NeuralField, TrainedField, train_field};
+pub use grow::{GrowOptions, GrowReport, GrowTarget, GrowTrainer, GrowWeights, Likeness};
 pub use rule::{
     BestBoids, Examples, LearnedRule, RuleNetwork, RuleOptions, RuleWeights, TrackOptions, TrackedFlock, Tracks,
 };

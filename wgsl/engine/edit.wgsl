@@ -5,6 +5,9 @@ const LANES = 256u;
 // Values of `initial_state`: what is drawn at random after the position.
 const HEADING = 1u;
 const SPECIES = 2u;
+const SEEDS = 4u;
+// As in `wgsl/nn/sensing.wgsl`.
+const SEED_RADIUS = 0.2;
 
 struct Edit {
     // The slots to work on.
@@ -27,6 +30,7 @@ struct Edit {
     has_types: u32,
     // The slots from this one on start empty.
     alive: u32,
+    organism_size: u32,
     // The lattice of the pattern BLOCK: its spacing, and the number of particles along x and along z.
     block_spacing: f32,
     block_rows: vec2u,
@@ -67,7 +71,12 @@ fn initial_particle(id: u32) -> Particle {
         particle.species = ((random_bits(&random) >> 8u) * step_params.species) >> 24u;
     }
     particle.position = place * narrow(step_params.size);
-    if edit.pattern == BLOCK {
+    if edit.initial_state == SEEDS {
+        let organism = id / edit.organism_size;
+        let plot = vec2f(vec2(organism % edit.block_rows.x, organism / edit.block_rows.x)) - 0.5 * vec2f(edit.block_rows - 1u);
+        let offset = plot * edit.block_spacing + SEED_RADIUS * sqrt(place.x) * around(place.y);
+        particle.position = narrow(0.5 * step_params.size + vec3(offset, 0.0));
+    } else if edit.pattern == BLOCK {
         let rows = edit.block_rows;
         let cell = vec3(id % rows.x, id / rows.x / rows.y, id / rows.x % rows.y);
         particle.position = wrap_into(narrow(vec3f(cell) + 0.5) * edit.block_spacing, narrow(step_params.size));

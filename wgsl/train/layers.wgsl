@@ -36,6 +36,8 @@ struct Layer {
     per_neighbour: u32,
     // What the backward pass does with the gradient of the inputs: THROUGH_RELU, STORE or ADD.
     backward: u32,
+    // 1 to add to the gradient of the parameters, and 0 to replace it.
+    adds_gradient: u32,
 }
 
 const THROUGH_RELU = 0u;
@@ -145,7 +147,7 @@ fn layer_gradient(thread: Thread) {
     let input = four.x + thread.lane;
     if thread.lane < 4u && input <= layer.inputs {
         let offset = select(layer.outputs * layer.inputs + output, output * layer.inputs + input, input < layer.inputs);
-        gradient[layer.start + offset] = sums[thread.lane];
+        gradient[layer.start + offset] = sums[thread.lane] + select(0.0, gradient[layer.start + offset], layer.adds_gradient == 1u);
     }
 }
 

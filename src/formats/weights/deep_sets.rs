@@ -3,7 +3,7 @@
 use safetensors::SafeTensors;
 
 use super::{Parsed, Tensor, tensor_values};
-use crate::nn::{Activation, DeepSets, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network, RuleScales, SetsDesign};
+use crate::nn::{Activation, DeepSets, Layer, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network, RuleScales, SetsDesign};
 
 /// Whether these are the tensors of such a rule, and not of a spline.
 pub(super) fn is_present(tensors: &SafeTensors<'_>) -> bool {
@@ -16,12 +16,17 @@ pub(super) fn tensors(rule: &DeepSets) -> Vec<Tensor<'_>> {
         for (index, layer) in network.layers().into_iter().enumerate() {
             // In a `torch.nn.Sequential`, the activations have the odd numbers.
             let stem = if name == "skip" { name.to_owned() } else { format!("{name}.{}", 2 * index) };
-            let shape = vec![layer.outputs, layer.inputs];
-            tensors.push((format!("{stem}.weight"), shape, &network.parameters[layer.weights()]));
-            tensors.push((format!("{stem}.bias"), vec![layer.outputs], &network.parameters[layer.biases()]));
+            tensors.extend(layer_tensors(&stem, network, layer));
         }
     }
     tensors
+}
+
+pub(super) fn layer_tensors<'a>(stem: &str, network: &'a Network, layer: Layer) -> [Tensor<'a>; 2] {
+    [
+        (format!("{stem}.weight"), vec![layer.outputs, layer.inputs], &network.parameters[layer.weights()]),
+        (format!("{stem}.bias"), vec![layer.outputs], &network.parameters[layer.biases()]),
+    ]
 }
 
 pub(super) fn parse(
@@ -86,7 +91,7 @@ fn layer_stems<'a>(tensors: &'a SafeTensors<'_>) -> Parsed<[Vec<&'a str>; 3]> {
     Ok(stems)
 }
 
-fn parse_network(tensors: &SafeTensors<'_>, stems: &[&str], inputs: usize, activation: Activation) -> Parsed<Network> {
+pub(super) fn parse_network(tensors: &SafeTensors<'_>, stems: &[&str], inputs: usize, activation: Activation) -> Parsed<Network> {
     let mut network = Network { sizes: vec![inputs], activation, parameters: Vec::new() };
     for (index, stem) in stems.iter().enumerate() {
         let name = format!("{stem}.weight");

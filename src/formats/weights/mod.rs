@@ -3,6 +3,7 @@
 
 mod deep_sets;
 pub(crate) mod field;
+pub(crate) mod grow;
 pub(crate) mod rule;
 pub(crate) mod table;
 
@@ -45,6 +46,10 @@ fn write(kind: &str, mut metadata: Json, tensors: &[Tensor<'_>]) -> Vec<u8> {
 /// Whether a file holds the weights of a learned rule.
 pub(crate) fn is_rule(bytes: &[u8]) -> bool {
     open(bytes, rule::KIND).is_ok()
+}
+
+pub(crate) fn is_organism(bytes: &[u8]) -> bool {
+    open(bytes, grow::KIND).is_ok()
 }
 
 pub(crate) fn is_field(bytes: &[u8]) -> bool {

@@ -81,8 +81,8 @@ impl Trainer {
     /// Runs `steps` steps, and records each submission while the previous one runs. Returns `false` if `on_losses`
     /// cancels.
     pub(crate) async fn run(&self, steps: u32, on_losses: &mut OnLosses<'_>) -> Result<bool> {
-        let record_step = |recorder: &mut Recorder<'_>| self.record_step(recorder);
-        adam::run_on_device(&self.gpu, [steps, STEPS_PER_SUBMISSION], &self.losses, record_step, on_losses).await
+        let record_step = |recorder: &mut Recorder<'_>, _| self.record_step(recorder);
+        adam::run_on_device(&self.gpu, 0..steps, STEPS_PER_SUBMISSION, &self.losses, record_step, on_losses).await
     }
 
     /// Reads back the current weights.

@@ -26,6 +26,8 @@ impl Viewer {
             let scene = Scene::open(path)?;
             if !scene.is_for_picture() {
                 self.begin(scene, true)?;
+            } else if self.simulation.settings().rule.kind() == RuleKind::Grow {
+                self.start_growing(path)?;
             } else if self.simulation.settings().target.is_present() {
                 self.change(recorder, vec![("target.image".to_owned(), (&*path.to_string_lossy()).into())])?;
             } else {
@@ -44,8 +46,9 @@ impl Viewer {
         }
         let kind = match FileKind::of(&io::read(path)?) {
             Some(FileKind::RuleWeights) => RuleKind::Learned,
+            Some(FileKind::GrowWeights) => RuleKind::Grow,
             // For a damaged file, the current rule's reader gives the most useful error.
-            None if current_kind == RuleKind::Learned => RuleKind::Learned,
+            None if matches!(current_kind, RuleKind::Learned | RuleKind::Grow) => current_kind,
             _ => RuleKind::Field,
         };
         let file = Value::from(&*path.to_string_lossy());
@@ -54,6 +57,10 @@ impl Viewer {
         }
         if current_kind == kind {
             return self.change(recorder, vec![("rule.weights".to_owned(), file)]);
+        }
+        if kind == RuleKind::Grow {
+            let scene = Scene::parse("name = 'Organism'\nrule.kind = 'grow'")?;
+            return self.begin(scene.with(&[("rule.weights".to_owned(), file)])?, true);
         }
         let mut scene = Scene::built_in(if kind == RuleKind::Field { "word" } else { "flocks" })?;
         scene.set_all([("rule.kind", kind.into()), ("rule.weights", file)])?;

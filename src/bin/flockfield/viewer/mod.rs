@@ -18,6 +18,7 @@ mod follow;
 mod force_maps;
 mod frames;
 mod governor;
+mod growing;
 mod history;
 mod host;
 mod notices;
@@ -113,6 +114,7 @@ struct Viewer {
     captures: Captures,
     notices: Notices,
     training: training::Training,
+    growing: Option<growing::Growing>,
     watch: watch::Watch,
     panels: panels::Panels,
     full_screen: bool,
@@ -172,6 +174,7 @@ impl Viewer {
             captures: Captures::default(),
             notices: Notices::default(),
             training,
+            growing: None,
             watch: watch::Watch::of(&first),
             panels: panels::Panels::default(),
             full_screen: false,
@@ -243,6 +246,9 @@ impl Viewer {
         let fitted = self.fitting.collect().map(|ready| self.actions.splice(..0, ready).for_each(drop));
         self.notices.report(fitted);
 
+        let grown = self.collect_growing();
+        self.notices.report(grown);
+
         self.follow_controller();
         for warning in self.simulation.take_warnings() {
             self.notices.report(Err(warning));
@@ -277,6 +283,7 @@ impl Viewer {
         // Recording, training and searching all slow frames down, so those frames say nothing about the scene.
         let has_extra_work = self.captures.steps_per_frame().is_some()
             || self.training.waiting().is_some()
+            || self.growing.is_some()
             || self.discovery.is_running();
         if has_extra_work {
             self.governor.restart();

@@ -107,6 +107,7 @@ impl Viewer {
             self.original = self.simulation.current().clone();
             self.governor = Default::default();
             self.fitted = None;
+            self.growing = None;
             self.panels.has_closed_banner = false;
             self.watch = super::watch::Watch::of(self.simulation.scene());
             self.select_tool_and_panel();

@@ -15,6 +15,12 @@ pub(super) struct Curve {
     pub(super) losses: Vec<f32>,
 }
 
+impl Curve {
+    pub(super) fn of(report: Progress<'_>) -> Self {
+        Self { subject: report.subject.to_owned(), steps: report.total as u32, losses: report.losses.to_vec() }
+    }
+}
+
 /// A running training. It stops when `curves` is dropped, so that field must come before `task`, whose drop blocks.
 struct Job {
     curves: Receiver<Curve>,
@@ -55,14 +61,7 @@ impl Training {
         let cache = self.cache.clone();
         let (sender, curves) = channel();
         let task = Task::spawn(async move || {
-            let mut send_curve = |report: Progress<'_>| {
-                let curve = Curve {
-                    subject: report.subject.to_owned(),
-                    steps: report.total as u32,
-                    losses: report.losses.to_vec(),
-                };
-                sender.send(curve).is_ok()
-            };
+            let mut send_curve = |report: Progress<'_>| sender.send(Curve::of(report)).is_ok();
             for stage in &stages {
                 cache.train(&gpu, stage, &mut send_curve).await?;
             }

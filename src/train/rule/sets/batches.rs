@@ -6,6 +6,7 @@ use crate::gpu::shared_struct;
 use crate::nn::interaction::NeighbourInput;
 use crate::nn::{DeepSets, RuleScales, SetsDesign};
 use crate::random::Mulberry32;
+use crate::train::layers::Batch;
 use crate::train::rule::{Dataset, TrainingExample};
 
 /// The neighbours of all examples fit in one binding under WebGPU's default limits. Further examples are left out.
@@ -26,15 +27,6 @@ shared_struct! {
     }
 }
 
-shared_struct! {
-    /// `Batch` in `wgsl/train/layers.wgsl`, which describes the fields.
-    pub(super) struct Batch {
-        first_example: u32,
-        examples: u32,
-        first_neighbour: u32,
-        neighbours: u32,
-    }
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Batches {

@@ -2,69 +2,12 @@
 
 use super::batches::Batches;
 use crate::Result;
-use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder, Shader, shared_struct, wgsl};
-use crate::nn::{DeepSets, Network};
+use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
+use crate::nn::DeepSets;
+use crate::train::layers::{Backward, Builder, LANES, Matrix, Schedule};
 use crate::train::adam::{self, OnLosses, Rate};
 
-const LANES: u32 = 128;
 const STEPS_PER_SUBMISSION: u32 = 25;
-
-shared_struct! {
-    /// `Schedule` in `wgsl/train/layers.wgsl`, which describes the fields.
-    struct Schedule {
-        steps: u32,
-        warm_up: u32,
-        rate: f32,
-        batches: u32,
-        example_stride: u32,
-        neighbour_stride: u32,
-        groups: u32,
-    }
-}
-
-shared_struct! {
-    /// `Layer` in `wgsl/train/layers.wgsl`, which describes the fields.
-    struct Layer {
-        inputs: u32,
-        outputs: u32,
-        start: u32,
-        is_hidden: u32,
-        per_neighbour: u32,
-        backward: u32,
-    }
-}
-
-/// What a layer does with the gradient of its inputs. The numbers match the constants in `wgsl/train/layers.wgsl`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Backward {
-    ThroughRelu = 0,
-    Store = 1,
-    Add = 2,
-    /// Nothing needs it, so it is not computed.
-    Skip = 3,
-}
-
-/// A matrix of activations, and its gradient.
-#[derive(Clone)]
-struct Matrix {
-    values: Buffer,
-    deltas: Buffer,
-}
-
-/// What the dispatches of every layer have in common.
-struct Builder<'a> {
-    gpu: &'a Gpu,
-    shader: &'a Shader,
-    shared: &'a Bindings<'a>,
-    schedule: Schedule,
-}
-
-/// The dispatches of one network, each list in the order in which it runs.
-#[derive(Default)]
-struct Passes {
-    forward: Vec<Dispatch>,
-    backward: Vec<Dispatch>,
-}
 
 #[derive(Debug)]
 pub(super) struct Trainer {
@@ -78,86 +21,20 @@ pub(super) struct Trainer {
     step: Vec<Dispatch>,
 }
 
-impl Builder<'_> {
-    fn stride(&self, per_neighbour: bool) -> u32 {
-        if per_neighbour { self.schedule.neighbour_stride } else { self.schedule.example_stride }
-    }
-
-    fn matrix(&self, units: usize, per_neighbour: bool) -> Result<Matrix> {
-        let samples = u64::from(self.stride(per_neighbour));
-        self.gpu.check_fits(samples, 4 * units as u64, "neighbours in a batch")?;
-        let [values, deltas] = ["activations", "deltas"].map(|name| self.gpu.buffer(name, 4 * units as u64 * samples));
-        Ok(Matrix { values, deltas })
-    }
-
-    fn dispatch(&self, entry: &'static str, bindings: &Bindings<'_>, threads: u32, work: u32) -> Result<Dispatch> {
-        let bindings = [self.shared, bindings].concat();
-        Ok(self.gpu.dispatch(self.shader, entry, &bindings, threads)?.with_work(work.into()))
-    }
-
-    /// Builds the layers between two matrices. `start` is the index of the network's first parameter, and
-    /// `first_backward` is for its first layer.
-    fn network(
-        &self,
-        network: &Network,
-        start: usize,
-        [first, last]: [&Matrix; 2],
-        first_backward: Backward,
-    ) -> Result<Passes> {
-        let per_neighbour = first_backward == Backward::Skip;
-        let stride = self.stride(per_neighbour);
-        let layers = network.layers();
-        let mut passes = Passes::default();
-        let mut before = first.clone();
-        for (index, layer) in layers.iter().enumerate() {
-            let is_hidden = index + 1 < layers.len();
-            let after = if is_hidden { self.matrix(layer.outputs, per_neighbour)? } else { last.clone() };
-            let [inputs, outputs] = [layer.inputs as u32, layer.outputs as u32];
-            let backward = if index == 0 { first_backward } else { Backward::ThroughRelu };
-            let uniform = self.gpu.shared(Layer {
-                inputs,
-                outputs,
-                start: (start + layer.start) as u32,
-                is_hidden: is_hidden.into(),
-                per_neighbour: per_neighbour.into(),
-                backward: backward as u32,
-            });
-            let dispatch = |entry, threads, work| {
-                let bindings = [
-                    ("layer", &uniform),
-                    ("inputs", &before.values),
-                    ("input_deltas", &before.deltas),
-                    ("outputs", &after.values),
-                    ("deltas", &after.deltas),
-                ];
-                self.dispatch(entry, &bindings, threads, work)
-            };
-            passes.forward.push(dispatch("layer_forward", outputs * stride, inputs)?);
-            let workgroups = outputs * (inputs + 1).div_ceil(4);
-            passes.backward.push(dispatch("layer_gradient", workgroups * LANES, 2 * stride / LANES)?);
-            if backward != Backward::Skip {
-                passes.backward.push(dispatch("layer_backward", inputs * stride, outputs)?);
-            }
-            before = after;
-        }
-        passes.backward.reverse();
-        Ok(passes)
-    }
-
     /// Builds the dispatches of one training step. `max_neighbours` is the most that one example has.
-    fn step(&self, rule: &DeepSets, max_neighbours: u32) -> Result<Vec<Dispatch>> {
-        let seen = self.matrix(rule.design.psi_inputs(), true)?;
-        let messages = self.matrix(rule.message(), true)?;
-        let pooled = self.matrix(rule.phi.sizes[0], false)?;
-        let phi_outputs = self.matrix(rule.design.axes, false)?;
+    fn step(builder: &Builder<'_>, rule: &DeepSets, max_neighbours: u32) -> Result<Vec<Dispatch>> {
+        let seen = builder.matrix(rule.design.psi_inputs(), true)?;
+        let messages = builder.matrix(rule.message(), true)?;
+        let pooled = builder.matrix(rule.phi.sizes[0], false)?;
+        let phi_outputs = builder.matrix(rule.design.axes, false)?;
         // The two outputs are added, so they have the same gradient.
-        let skip_outputs = Matrix { deltas: phi_outputs.deltas.clone(), ..self.matrix(rule.design.axes, false)? };
+        let skip_outputs = Matrix { deltas: phi_outputs.deltas.clone(), ..builder.matrix(rule.design.axes, false)? };
 
         let phi_start = rule.psi.parameters.len();
         let skip_start = phi_start + rule.phi.parameters.len();
-        let psi = self.network(&rule.psi, 0, [&seen, &messages], Backward::Skip)?;
-        let phi = self.network(&rule.phi, phi_start, [&pooled, &phi_outputs], Backward::Store)?;
-        let skip = self.network(&rule.skip, skip_start, [&pooled, &skip_outputs], Backward::Add)?;
+        let psi = builder.network(&rule.psi, 0, [&seen, &messages], Backward::Skip)?;
+        let phi = builder.network(&rule.phi, phi_start, [&pooled, &phi_outputs], Backward::Store)?;
+        let skip = builder.network(&rule.skip, skip_start, [&pooled, &skip_outputs], Backward::Add)?;
 
         let bindings = [
             ("psi_inputs", &seen.values),
@@ -169,8 +46,8 @@ impl Builder<'_> {
             ("skip_outputs", &skip_outputs.values),
             ("output_deltas", &phi_outputs.deltas),
         ];
-        let dispatch = |entry, threads, work| self.dispatch(entry, &bindings, threads, work);
-        let Schedule { example_stride, neighbour_stride, groups, .. } = self.schedule;
+        let dispatch = |entry, threads, work| builder.dispatch(entry, &bindings, threads, work);
+        let Schedule { example_stride, neighbour_stride, groups, .. } = builder.schedule;
         let message = rule.message() as u32;
         let mut step = vec![dispatch("neighbours_see", neighbour_stride, 0)?];
         step.extend(psi.forward);
@@ -186,7 +63,6 @@ impl Builder<'_> {
         step.push(dispatch("step_advance", 1, 0)?);
         Ok(step)
     }
-}
 
 impl Trainer {
     pub(super) fn new(gpu: &Gpu, rule: &DeepSets, batches: &Batches, rate: Rate) -> Result<Self> {
@@ -226,7 +102,7 @@ impl Trainer {
             .with(wgsl!("train/layers.wgsl"))
             .with(wgsl!("train/sets.wgsl"));
         let max_neighbours = batches.examples.iter().map(|example| example.end - example.first).fold(0, u32::max);
-        let step = Builder { gpu, shader: &shader, shared: &shared, schedule }.step(rule, max_neighbours)?;
+        let step = step(&Builder { gpu, shader: &shader, shared: &shared, schedule }, rule, max_neighbours)?;
         Ok(Self {
             gpu: gpu.clone(),
             steps: rate.steps,
@@ -241,9 +117,8 @@ impl Trainer {
 
     /// Returns the trained parameters, or `None` if `on_losses` cancels.
     pub(super) async fn run(&self, on_losses: &mut OnLosses<'_>) -> Result<Option<Vec<f32>>> {
-        let record_step = |recorder: &mut Recorder<'_>| recorder.run("train", &self.step);
-        let steps = [self.steps, STEPS_PER_SUBMISSION];
-        if !adam::run_on_device(&self.gpu, steps, &self.losses, record_step, on_losses).await? {
+        let record_step = |recorder: &mut Recorder<'_>, _| recorder.run("train", &self.step);
+        if !adam::run_on_device(&self.gpu, 0..self.steps, STEPS_PER_SUBMISSION, &self.losses, record_step, on_losses).await? {
             return Ok(None);
         }
         self.gpu.fetch(&self.parameters, self.length).await.map(Some)

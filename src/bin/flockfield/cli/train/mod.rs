@@ -1,6 +1,7 @@
-//! `flockfield train` and what its two subcommands share.
+//! `flockfield train` and what its subcommands share.
 
 mod field;
+mod grow;
 mod rule;
 
 use std::path::Path;
@@ -15,6 +16,8 @@ pub(super) enum Train {
     Field(field::TrainField),
     /// Train a rule that imitates a scene's rule, or that fits recorded tracks
     Rule(rule::TrainRule),
+    /// Train particles to grow into a picture, and to heal it
+    Grow(grow::TrainGrow),
 }
 
 impl Train {
@@ -22,6 +25,7 @@ impl Train {
         match self {
             Self::Field(field) => field.run(),
             Self::Rule(rule) => rule.run(),
+            Self::Grow(grow) => grow.run(),
         }
     }
 }

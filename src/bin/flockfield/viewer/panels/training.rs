@@ -12,12 +12,12 @@ const MAX_POINTS: usize = 200;
 
 impl Viewer {
     pub(super) fn shows_training(&self) -> bool {
-        self.training.waiting().is_some() || !self.simulation.training_notes().is_empty()
+        self.training.waiting().is_some() || self.growing.is_some() || !self.simulation.training_notes().is_empty()
     }
 
     pub(super) fn training_panel(&self, ui: &mut Ui) {
         let notes = self.simulation.training_notes();
-        let is_running = self.training.waiting().is_some();
+        let is_running = self.training.waiting().is_some() || self.growing.is_some();
         if let Some(curve) = &self.training.curve {
             plot(ui, curve);
             if is_running {

@@ -1,0 +1,194 @@
+//! The buffers and the dispatches that train an organism. `wgsl/train/grow.wgsl` describes them.
+
+use glam::UVec4;
+
+use super::GrowOptions;
+use super::target::Canvas;
+use crate::Result;
+use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
+use crate::nn::Organism;
+use crate::nn::organism::{INPUTS, OUTPUTS};
+use crate::train::layers::{Backward, Batch, Builder, LANES, Matrix, Schedule};
+
+/// The number of batches in the pool.
+const POOL_BATCHES: u32 = 16;
+const LEARNING_RATE: f32 = 0.002;
+
+shared_struct! {
+    /// `Growing` in `wgsl/train/grow.wgsl`.
+    struct Growing {
+        particles: u32,
+        samples: u32,
+        pool: u32,
+        seed: u32,
+        radius: f32,
+        density_scale: f32,
+        update_chance: f32,
+        tensor_ends: UVec4,
+    }
+}
+
+shared_struct! {
+    struct Unrolled {
+        index: u32,
+    }
+}
+
+/// The dispatches of one step of a run.
+#[derive(Debug)]
+pub(super) struct Step {
+    /// Finds the neighbours and the volumes, through which no gradient flows.
+    pub(super) search: [Dispatch; 2],
+    pub(super) forward: Vec<Dispatch>,
+    pub(super) backward: Vec<Dispatch>,
+}
+
+#[derive(Debug)]
+pub(super) struct Device {
+    pub(super) parameters: Buffer,
+    pub(super) losses: Buffer,
+    pub(super) splats: Buffer,
+    /// The gradient, the positions and the states.
+    #[cfg(test)]
+    pub(super) for_tests: [Buffer; 3],
+    /// A shorter run takes the last of these, so that its backward pass starts with the one that resets the gradient.
+    pub(super) steps: Vec<Step>,
+    pub(super) seed_pool: Dispatch,
+    pub(super) load: Dispatch,
+    pub(super) seed: Dispatch,
+    pub(super) wound: Dispatch,
+    pub(super) splat: Dispatch,
+    pub(super) gates: Dispatch,
+    pub(super) loss: [Dispatch; 2],
+    /// Returns the batch to the pool, and changes the weights.
+    pub(super) optimise: [Dispatch; 3],
+    pub(super) advance: Dispatch,
+}
+
+impl Device {
+    pub(super) fn new(gpu: &Gpu, organism: &Organism, options: &GrowOptions, canvas: Canvas, picture: &[[f32; 4]]) -> Result<Self> {
+        let mut initial = organism.network.parameters.clone();
+        initial.resize(initial.len().next_multiple_of(4), 0.0);
+        let samples = options.batch * organism.particles;
+        let pixels = options.batch * picture.len() as u32;
+        let ends: Vec<_> = organism.network.layers().iter().flat_map(|layer| [layer.weights().end, layer.biases().end]).collect();
+        let growing = Growing {
+            particles: organism.particles,
+            samples,
+            pool: POOL_BATCHES * samples,
+            seed: options.seed,
+            radius: organism.radius,
+            density_scale: organism.density_scale(),
+            update_chance: options.update_chance,
+            tensor_ends: UVec4::from_array(std::array::from_fn(|index| ends[index] as u32)),
+        };
+        let schedule = Schedule {
+            steps: options.iterations,
+            warm_up: 10,
+            rate: LEARNING_RATE,
+            batches: 1,
+            example_stride: samples,
+            neighbour_stride: 0,
+            groups: initial.len() as u32 / 4,
+        };
+        let per_sample = |name, floats: u32| gpu.buffer(name, 4 * u64::from(floats) * u64::from(samples));
+        let parameters = gpu.buffer_of("parameters", &initial);
+        let gradient = gpu.buffer("gradient", 4 * initial.len() as u64);
+        let losses = gpu.buffer("losses", 4 * u64::from(options.iterations));
+        let splats = gpu.buffer("splats", 16 * u64::from(pixels));
+        let (positions, states) = (per_sample("positions", 4), per_sample("states", 16));
+        let shared = [
+            ("schedule", &gpu.shared(schedule)),
+            ("growing", &gpu.shared(growing)),
+            ("canvas", &gpu.shared(canvas)),
+            ("step", &gpu.buffer("step", 4)),
+            ("batches", &gpu.buffer_of("batches", &[Batch { examples: samples, ..Batch::default() }])),
+            ("parameters", &parameters),
+            ("parameter_groups", &parameters),
+            ("gradient", &gradient),
+            ("gradient_groups", &gradient),
+            ("moments", &gpu.buffer("moments", 8 * initial.len() as u64)),
+            ("losses", &losses),
+            ("positions", &positions),
+            ("states", &states),
+            ("pool_positions", &per_sample("pool positions", 4 * POOL_BATCHES)),
+            ("pool_states", &per_sample("pool states", 16 * POOL_BATCHES)),
+            ("position_deltas", &per_sample("position deltas", 2)),
+            ("state_deltas", &per_sample("state deltas", 16)),
+            ("partial_densities", &per_sample("partial densities", organism.particles / 32)),
+            ("sum_deltas", &per_sample("sum deltas", 48)),
+            ("picture", &gpu.buffer_of("picture", picture)),
+            ("splats", &splats),
+            ("gates", &gpu.buffer("gates", 4 * u64::from(pixels))),
+        ];
+        let shader = Shader::in_space(2)
+            .with(wgsl!("random.wgsl"))
+            .with(wgsl!("nn/sensing.wgsl"))
+            .with(wgsl!("train/adam.wgsl"))
+            .with(wgsl!("train/layers.wgsl"))
+            .with(wgsl!("train/splat.wgsl"))
+            .with(wgsl!("train/grow.wgsl"));
+        let builder = Builder { gpu, shader: &shader, shared: &shared, schedule };
+        let dispatch = |entry, threads, work| builder.dispatch(entry, &[], threads, work);
+        Ok(Self {
+            steps: steps(&builder, organism, options.max_steps)?,
+            seed_pool: dispatch("pool_seed", growing.pool, 0)?,
+            load: dispatch("batch_load", samples, 0)?,
+            seed: dispatch("batch_seed", 4 * samples, 0)?,
+            wound: dispatch("batch_wound", 4 * samples, 0)?,
+            splat: dispatch("organisms_splat", pixels, organism.particles)?,
+            gates: dispatch("gates_find", pixels, 0)?,
+            loss: [dispatch("loss_find", LANES, 4 * pixels / LANES)?, dispatch("loss_backward", samples, 2000)?],
+            optimise: [
+                dispatch("batch_store", samples, 0)?,
+                dispatch("gradient_normalise", 4 * LANES, 0)?,
+                dispatch("parameters_adam", schedule.groups, 0)?,
+            ],
+            advance: dispatch("step_advance", 1, 0)?,
+            #[cfg(test)]
+            for_tests: [gradient, positions, states],
+            parameters,
+            losses,
+            splats,
+        })
+    }
+}
+
+/// Each step keeps its inputs and its outputs. The backward pass computes the hidden units again, to save memory.
+fn steps(builder: &Builder<'_>, organism: &Organism, count: u32) -> Result<Vec<Step>> {
+    let gpu = builder.gpu;
+    let samples = builder.schedule.example_stride;
+    let words = organism.particles / 32;
+    let per_sample = |name, floats: usize| gpu.buffer(name, 4 * floats as u64 * u64::from(samples));
+    let hidden = builder.matrix(organism.network.sizes[1], false)?;
+    let (input_deltas, output_deltas) = (per_sample("input deltas", INPUTS), per_sample("output deltas", OUTPUTS));
+    let step = |index: u32| {
+        let inputs = Matrix { values: per_sample("inputs", INPUTS), deltas: input_deltas.clone() };
+        let outputs = Matrix { values: per_sample("outputs", OUTPUTS), deltas: output_deltas.clone() };
+        let own: &Bindings<'_> = &[
+            ("unrolled", &gpu.shared(Unrolled { index })),
+            ("near", &per_sample("near", words as usize)),
+            ("places", &per_sample("places", 4)),
+            ("inverses", &per_sample("inverses", 4)),
+            ("inputs", &inputs.values),
+            ("input_deltas", &inputs.deltas),
+            ("outputs", &outputs.values),
+            ("deltas", &outputs.deltas),
+        ];
+        let matrices = [inputs.clone(), hidden.clone(), outputs.clone()];
+        let layers = builder.layers(&organism.network, 0, &matrices, Backward::Store, index + 1 < count)?;
+        let by_group = |entry, work| builder.dispatch(entry, own, 4 * samples, work);
+        let neighbour_work = 2 * organism.particles;
+        Ok(Step {
+            search: [builder.dispatch("neighbours_find", own, words * samples, 32)?, builder.dispatch("volumes_find", own, samples, words)?],
+            backward: [
+                vec![by_group("update_backward", 0)?, layers.forward[0].clone()],
+                layers.backward,
+                vec![by_group("inputs_backward", 0)?, by_group("sensing_backward", neighbour_work)?],
+            ]
+            .concat(),
+            forward: [vec![by_group("neighbours_sense", neighbour_work)?], layers.forward, vec![by_group("particles_update", 0)?]].concat(),
+        })
+    };
+    (0..count).map(step).collect()
+}

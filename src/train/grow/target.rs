@@ -1,0 +1,101 @@
+//! The picture that an organism is to grow into, and how like it an organism is.
+
+use std::path::Path;
+
+use glam::{Vec2, Vec4};
+
+use crate::Result;
+use crate::gpu::shared_struct;
+use crate::io::Files;
+use crate::shape::{Cutout, Ground};
+
+/// The longer side of the picture, and the distance from the canvas's middle to its edge.
+const PICTURE_SIDE: f32 = 1.8;
+const CANVAS_REACH: f32 = 1.15;
+/// The standard deviation of a dot, in the distances between evenly spread particles.
+const BLUR: f32 = 0.7;
+/// As in `wgsl/train/splat.wgsl`.
+const DOT_REACH: f32 = 4.0;
+/// The picture is sampled at about this many places.
+const SAMPLES: f32 = 250_000.0;
+
+shared_struct! {
+    /// `Canvas` in `wgsl/train/splat.wgsl`, which describes the fields.
+    pub(super) struct Canvas {
+        side: u32,
+        reach: f32,
+        blur: f32,
+        peak: f32,
+    }
+}
+
+/// A picture to grow. A transparent or plain ground is left out.
+#[derive(Clone, Debug)]
+pub struct GrowTarget(Cutout);
+
+/// How like its picture an organism is, with both blurred alike.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Likeness {
+    /// The peak signal-to-noise ratio of the colours, in decibels.
+    pub psnr: f64,
+    /// The area that both cover, over the area that either covers.
+    pub overlap: f64,
+}
+
+impl GrowTarget {
+    /// A PNG, JPEG, WebP, GIF or SVG file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Cutout::open(path.as_ref(), false, Ground::Auto, &Files::default()).map(Self)
+    }
+
+    /// White letters, in an installed font or a font file. By default, DejaVu Sans.
+    pub fn text(text: &str, font: Option<&str>) -> Result<Self> {
+        Cutout::text(text, font.unwrap_or_default(), &Files::default()).map(Self)
+    }
+
+    /// The canvas for an organism of this many particles, and the picture on it.
+    pub(super) fn splat(&self, particles: u32) -> (Canvas, Vec<[f32; 4]>) {
+        let [width, height] = self.0.size();
+        let size = glam::uvec2(width, height).as_vec2();
+        let stride = (size.element_product() / SAMPLES).sqrt();
+        let gap = stride * PICTURE_SIDE / size.max_element();
+        let counts = (size / stride).ceil().as_uvec2();
+        let sample = |index: u32| {
+            let pixel = ((glam::uvec2(index % counts.x, index / counts.x).as_vec2() + 0.5) * stride).min(size - 0.5);
+            let colour = self.0.pixels()[(pixel.y as u32 * width + pixel.x as u32) as usize];
+            let place = (pixel - size / 2.0) * Vec2::new(1.0, -1.0) * gap / stride;
+            (colour[3] > 0).then(|| (place, Vec4::from(colour.map(f32::from)) / 255.0))
+        };
+        let samples: Vec<_> = (0..counts.element_product()).filter_map(sample).collect();
+        let area = samples.len().max(1) as f32 * gap * gap;
+
+        let side = (4.0 * (particles as f32).sqrt()) as u32;
+        let pixel_width = 2.0 * CANVAS_REACH / side as f32;
+        let blur = (BLUR * (area / particles as f32).sqrt()).max(0.8 * pixel_width);
+        let peak = |count: usize| area / count as f32 / (std::f32::consts::TAU * blur * blur);
+        let mut picture = vec![Vec4::ZERO; (side * side) as usize];
+        for (place, paint) in &samples {
+            let [low, high] = [-1.0, 1.0].map(|sign| ((*place + CANVAS_REACH + sign * DOT_REACH * blur) / pixel_width).as_uvec2());
+            for (x, y) in (low.y..side.min(high.y + 1)).flat_map(|y| (low.x..side.min(high.x + 1)).map(move |x| (x, y))) {
+                let centre = (glam::uvec2(x, y).as_vec2() + 0.5) * pixel_width - CANVAS_REACH;
+                picture[(y * side + x) as usize] += *paint * (-0.5 * place.distance_squared(centre) / (blur * blur)).exp();
+            }
+        }
+        let canvas = Canvas { side, reach: CANVAS_REACH, blur, peak: peak(particles as usize) };
+        (canvas, picture.into_iter().map(|sum| (sum * peak(samples.len().max(1))).into()).collect())
+    }
+}
+
+impl Likeness {
+    /// Compares the splats of several organisms with the picture.
+    pub(super) fn of(splats: &[[f32; 4]], picture: &[[f32; 4]]) -> Self {
+        let (mut squares, mut both, mut either) = (0.0, 0.0, 0.0);
+        for (drawn, wanted) in splats.iter().zip(picture.iter().cycle()) {
+            squares += f64::from((Vec4::from(*drawn) - Vec4::from(*wanted)).truncate().length_squared());
+            both += f64::from(drawn[3] > 0.5 && wanted[3] > 0.5);
+            either += f64::from(drawn[3] > 0.5 || wanted[3] > 0.5);
+        }
+        Self { psnr: -10.0 * (squares / (3 * splats.len()) as f64).log10(), overlap: both / f64::max(either, 1.0) }
+    }
+}
