@@ -1,12 +1,13 @@
 """Runs the benchmarks and their baselines on one card, and prints the tables of docs/performance.md.
 
-    python3 benches/compare.py target/release/flockfield [steps] [loads] [networks] [studies] [pictures]
+    python3 benches/compare.py target/release/flockfield [steps] [loads] [networks] [growth] [studies] [pictures]
 
 It needs nvcc, PyTorch and NVIDIA Warp. It exits with 1 if a neighbour count differs from a baseline's, or a time
 is over its limit.
 """
 
 import functools
+import itertools
 import json
 import math
 import os
@@ -153,13 +154,32 @@ def studies(program: str, scratch: Path) -> None:
         check(seconds <= limit, f"{name}: at most {limit} s")
 
 
+@functools.cache
+def pytorch_lines() -> list[Report]:
+    return [json.loads(line) for line in output(sys.executable, BASELINES / "networks.py").splitlines()]
+
+
+def pytorch(workload: str, dtype: str | None = None) -> float:
+    """The best time of PyTorch's variants."""
+    chosen = [line for line in pytorch_lines() if (line["workload"], line.get("dtype")) == (workload, dtype)]
+    return float(min(line["ms_per_step"] for line in chosen))
+
+
+def growth(program: str, scratch: Path) -> None:
+    table("picture", "seed", "seconds", "dB at 128", "dB at 1,024", "overlap", "dB healed")
+    for picture, seed in itertools.product(["fish", "flower", "butterfly"], [0, 1]):
+        train = ["train", "grow", "--svg", f"built-in:{picture}.svg", "--seed", seed, "--json"]
+        ours = json.loads(output(program, *train, "-o", scratch / "organism.safetensors"))
+        grown, kept, healed = (ours[name]["psnr"] for name in ("step_128", "step_1024", "healed"))
+        overlap, seconds = ours["step_1024"]["overlap"], ours["seconds"]
+        row(picture, seed, f"{seconds:.1f}", f"{grown:.1f}", f"{kept:.1f}", f"{overlap:.3f}", f"{healed:.1f}")
+        check(kept >= 30 and overlap >= 0.95 and healed >= 28, f"{picture}, seed {seed}: 30 dB, 0.95, and 28 dB healed")
+        check(seconds <= 10, f"{picture}, seed {seed}: at most 10 s")
+    ms = bench(program, "grow")["ms_per_step"]
+    print(f"\ngrow: {ms:.3f} ms, PyTorch {pytorch('grow', 'torch.float32'):.3f} ms")
+
+
 def networks(program: str, scratch: Path) -> None:
-    lines = [json.loads(line) for line in output(sys.executable, BASELINES / "networks.py").splitlines()]
-
-    def pytorch(workload: str, dtype: str | None = None) -> float:
-        chosen = [line for line in lines if (line["workload"], line.get("dtype")) == (workload, dtype)]
-        return float(min(line["ms_per_step"] for line in chosen))
-
     table("workload", "ms a step", "PyTorch", "ratio", "default network", "error")
     for command, theirs, limit in [
         ("field", pytorch("field", "torch.float16"), 0.17),
@@ -213,7 +233,7 @@ def pictures(program: str, scratch: Path) -> None:
 def main() -> None:
     program = str(Path(sys.argv[1]).resolve())
     with tempfile.TemporaryDirectory() as scratch:
-        for part in (steps, loads, networks, studies, pictures):
+        for part in (steps, loads, networks, growth, studies, pictures):
             if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 part(program, Path(scratch))
     for claim in failures:

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::formats::weights;
 use crate::io::{self, ANY_SIZE, BUILT_IN_PREFIX};
 use crate::rule::RuleSettings;
-use crate::scene::{Change, loads_picture, may_load_rule, names_a_file};
+use crate::scene::{Change, may_load_rule, names_a_file, names_a_sample};
 use crate::settings::{BesideKind, ObstacleShape, PictureSource};
 use crate::shape::Ground;
 use crate::simulation::{AssetCache, Beside, Loaded, scenery};
@@ -31,7 +31,8 @@ impl Bundle {
             let mut made = pictures(stage, changes, &mut files)?;
             made.extend(networks(gpu, stage, changes, cache, &mut files)?);
             for (key, value) in changes.iter_mut() {
-                if let Some(path) = value.as_text().filter(|text| is_file(key, text)) {
+                if let Some(path) = value.as_text().filter(|text| names_a_file(key, text) || names_a_sample(key, text))
+                {
                     let contents = stage.file_source().parse(path.as_ref(), ANY_SIZE, for_player)?;
                     *value = files.add(path.trim_start_matches(BUILT_IN_PREFIX).as_ref(), contents).into();
                 }
@@ -50,10 +51,6 @@ impl Bundle {
 fn for_player(path: &Path, bytes: &[u8]) -> Result<Vec<u8>> {
     let is_text = ["wgsl", "csv", "tsv", "txt"].contains(&&*io::extension(path));
     if is_text { io::decode(path, bytes).map(String::into_bytes) } else { Ok(bytes.to_vec()) }
-}
-
-fn is_file(key: &str, text: &str) -> bool {
-    names_a_file(key, text) || (loads_picture(key) && !key.ends_with(".text") && text.starts_with(BUILT_IN_PREFIX))
 }
 
 #[derive(Default)]

@@ -228,6 +228,14 @@ fn field_weights() {
 }
 
 #[test]
+fn organism_weights() {
+    fuzz(vec![weights::grow::to_bytes(&crate::nn::Organism::seeded(64, 1, 0))], |bytes| {
+        let organism = weights::grow::from_bytes(path(), bytes);
+        organism.map(|organism| assert!(organism.network.parameters.iter().all(|weight| weight.is_finite())))
+    });
+}
+
+#[test]
 fn rule_weights() {
     fuzz(vec![sample("rule-1.safetensors")], |bytes| {
         weights::rule::from_bytes(path(), bytes).map(|rule| match rule {

@@ -181,7 +181,7 @@ export function mountPlayer(canvas, options) {
 
   /** @param {Core} core @param {string} name @param {boolean} isPicture @param {Source} [source] */
   async function load(core, name, isPicture, source = files[name]) {
-    const builtIn = name.startsWith(BUILT_IN) ? new URL(`pictures/${name.slice(BUILT_IN.length)}`, import.meta.url) : undefined;
+    const builtIn = name.startsWith(BUILT_IN) ? new URL(`samples/${name.slice(BUILT_IN.length)}`, import.meta.url) : undefined;
     const bytes = await (source ? bytesOf(source, document.baseURI) : bytesOf(builtIn ?? name, base));
     if (FONT_FILE.test(name)) document.fonts.add(await new FontFace(familyOf(name), bytes).load());
     return isPicture ? decodePicture(core, name, bytes) : bytes;

@@ -1,4 +1,4 @@
-"""The PyTorch baseline for the learned rules: one step of the 11-64-64-2 field, its training, and Deep Sets.
+"""The PyTorch baseline for the learned rules: one step of the 11-64-64-2 field, its training, Deep Sets and growth.
 
     python3 networks.py [PARTICLES]
 
@@ -67,9 +67,7 @@ def deep_sets_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
 
     psi, phi, skip = perceptron(24, 32, 16), perceptron(51, 64, 2), nn.Linear(51, 2).to(DEVICE, dtype)
     hats = torch.arange(16, device=DEVICE)
-    # The neighbours are near in memory, as they are after a sort by cell.
-    nearby = torch.randint(-100, 100, (particles, NEIGHBOURS), device=DEVICE)
-    neighbours = (torch.arange(particles, device=DEVICE)[:, None] + nearby) % particles
+    neighbours = nearby_neighbours(particles)
 
     def step(x: Tensor, v: Tensor) -> Tensor:
         ahead = unit(v)
@@ -92,6 +90,45 @@ def deep_sets_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
     x, v = torch.rand(2, particles, 2, device=DEVICE) / 2
     with torch.no_grad():
         return median_ms(lambda: chosen(x, v), 2)
+
+
+def nearby_neighbours(particles: int) -> Tensor:
+    """The neighbours are near in memory, as they are after a sort by cell."""
+    nearby = torch.randint(-100, 100, (particles, NEIGHBOURS), device=DEVICE)
+    return (torch.arange(particles, device=DEVICE)[:, None] + nearby) % particles
+
+
+def grow_step(particles: int, dtype: torch.dtype, compiled: bool) -> float:
+    """An organism's two passes and its network, over a ready list of 57 neighbours each. Half the particles update."""
+    update = nn.Sequential(nn.Linear(66, 128), nn.ReLU(), nn.Linear(128, 18)).to(DEVICE, dtype)
+    neighbours = nearby_neighbours(particles)
+
+    def squashed(vectors: Tensor) -> Tensor:
+        length = vectors.square().sum(-1, keepdim=True).sqrt().clamp(min=1e-6)
+        return vectors * length.log1p() / length
+
+    def step(x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        q = x[neighbours] - x[:, None]
+        distance = q.square().sum(-1, keepdim=True).sqrt().clamp(min=1e-10)
+        smoothing = (1 - distance.square()).relu() ** 3
+        slope = (1 - distance).relu().square() * q / distance
+        volume = (1 / smoothing.sum(1).clamp(min=1))[neighbours]
+        theirs = state[neighbours]
+        weight = volume * slope
+        xx, xy, yy = ((q[..., a] * weight[..., b]).sum(1, keepdim=True) for a, b in [(0, 0), (0, 1), (1, 1)])
+        xx, yy = xx + 0.005, yy + 0.005
+        along_x, along_y = ((weight[..., axis, None] * (theirs - state[:, None])).sum(1) for axis in (0, 1))
+        corrected = torch.stack([yy * along_x - xy * along_y, xx * along_y - xy * along_x], dim=-1)
+        gradients = squashed(corrected / (xx * yy - xy * xy)[..., None]).flatten(1)
+        seen = torch.cat([state, (volume * smoothing * theirs).sum(1), gradients, squashed(slope.sum(1))], dim=1)
+        output = update(seen.to(dtype)).float() * (torch.rand_like(x[:, :1]) < 0.5)
+        move = output[:, 16:]
+        return x + 0.5 * move / (1 + move.norm(dim=1, keepdim=True)), state + output[:, :16]
+
+    chosen = torch.compile(step) if compiled else step
+    x, state = torch.rand(particles, 2, device=DEVICE), torch.rand(particles, 16, device=DEVICE)
+    with torch.no_grad():
+        return median_ms(lambda: chosen(x, state), 2)
 
 
 def training_step(batch: int, graphed: bool) -> float:
@@ -121,7 +158,7 @@ def main() -> None:
     particles = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     for dtype in (torch.float32, torch.float16):
         for compiled in (False, True):
-            for workload, step in [("field", field_step), ("perceptrons", deep_sets_step)]:
+            for workload, step in [("field", field_step), ("perceptrons", deep_sets_step), ("grow", grow_step)]:
                 row = {"workload": workload, "particles": particles, "dtype": str(dtype), "compiled": compiled}
                 print(json.dumps(row | {"ms_per_step": step(particles, dtype, compiled)}), flush=True)
     for graphed in (False, True):

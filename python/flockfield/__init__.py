@@ -11,7 +11,7 @@ import os as _os
 import sys as _sys
 
 from . import _core
-from ._learning import LearnedRule, compare, sweep, train_field, train_rule
+from ._learning import LearnedRule, compare, sweep, train_field, train_grow, train_rule
 from ._neighbours import neighbours
 from ._scene import Scene
 from ._simulation import Animation, Simulation
@@ -30,6 +30,7 @@ __all__ = [
     "scenes",
     "sweep",
     "train_field",
+    "train_grow",
     "train_rule",
 ]
 

@@ -147,6 +147,31 @@ def train_field(
         return _weights.parse(_core.train_field(target, bool(fill), count, whole("seed", seed), bar))
 
 
+def train_grow(
+    image: Path | None = None,
+    *,
+    text: str | None = None,
+    font: Path | None = None,
+    particles: int | None = None,
+    hidden: int | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+) -> tuple[Weights, dict[str, dict[str, float]]]:
+    """Trains particles to grow into a picture, an SVG or a text. The arguments are the flags of `train grow`.
+
+    It returns the weights, and the `psnr` and `overlap` at `step_128`, at `step_1024` and when `healed`. Run the
+    weights with `Simulation("grow", {"rule.weights": weights})`.
+    """
+    if (image is None) == (text is None):
+        raise ValueError("train_grow: give either a picture or text=")
+    target = {"text": text, "font": font and os.fspath(font), "image": image, "points": b""}
+    sizes = {"particles": particles, "hidden": hidden, "steps": steps}
+    growth = {name: None if size is None else whole(name, size, 1) for name, size in sizes.items()}
+    with Bar() as bar:
+        contents, report = _core.train_grow(target, growth | {"seed": whole("seed", seed)}, bar)
+    return _weights.parse(contents), json.loads(report)
+
+
 def compare(scene: Any, weights: Any, *, particles: int = 4000, steps: int = 600) -> dict[str, Any]:
     """Compares a learned rule with the scene's written one.
 

@@ -7,7 +7,10 @@ use flockfield::experiment::{Behaviour, Calibration, CompareOptions, Comparison,
 use flockfield::io::{self, Output};
 use flockfield::rule::Arena;
 use flockfield::shape::Shape;
-use flockfield::train::{FieldOptions, RuleNetwork, RuleOptions, RuleWeights, TrackOptions, TrackedFlock, Tracks};
+use flockfield::train::{
+    FieldOptions, GrowOptions, GrowTarget, GrowTrainer, RuleNetwork, RuleOptions, RuleWeights, TrackOptions,
+    TrackedFlock, Tracks,
+};
 use flockfield::{Error, Examples, LearnedRule, Result, block_on};
 use pyo3::prelude::*;
 use serde_json::{Value as Json, json};
@@ -149,6 +152,34 @@ pub(crate) fn train_field(
     (options.fill, options.steps, options.seed) = (fill, steps, seed);
     Job::with_progress(report, |gpu, on_progress| {
         Ok(block_on(flockfield::train::train_field(gpu, &shape, &options, on_progress))?.weights.to_bytes())
+    })
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub(crate) struct Growth {
+    particles: Option<u32>,
+    hidden: Option<usize>,
+    steps: Option<u32>,
+    seed: u32,
+}
+
+#[pyfunction]
+pub(crate) fn train_grow(target: Target, growth: Growth, report: &Bound<'_, PyAny>) -> PyResult<(Vec<u8>, String)> {
+    Job::with_progress(report, |gpu, on_progress| {
+        let target = match &target.image {
+            Some(path) => GrowTarget::open(path)?,
+            None => GrowTarget::text(&target.text.unwrap_or_default(), target.font.as_deref())?,
+        };
+        let mut options = GrowOptions::for_adapter(gpu);
+        options.particles = growth.particles.unwrap_or(options.particles);
+        options.hidden = growth.hidden.unwrap_or(options.hidden);
+        options.iterations = growth.steps.unwrap_or(options.iterations);
+        options.seed = growth.seed;
+        let mut trainer = GrowTrainer::new(gpu, &target, &options)?;
+        block_on(trainer.train(u32::MAX, on_progress))?;
+        let weights = block_on(trainer.weights())?.to_bytes();
+        Ok((weights, crate::cli::train::grow::to_json(&block_on(trainer.report())?).to_string()))
     })
 }
 

@@ -72,7 +72,7 @@ fn neighbours<'py>(
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::learning::{compare, sweep, train_field, train_from_scene, train_from_tracks};
+    use super::learning::{compare, sweep, train_field, train_from_scene, train_from_tracks, train_grow};
     #[pymodule_export]
     use super::scene::Scene;
     #[pymodule_export]

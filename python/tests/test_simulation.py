@@ -81,6 +81,14 @@ def test_weights_are_learned_compared_and_swapped():
         sim.set_weights({"wrong": [1]})
 
 
+def test_an_organism_is_trained_and_run():
+    weights, report = ff.train_grow(text="O", particles=32, hidden=4, steps=2)
+    assert weights["update.0.weight"].shape == (4, 66) and report["healed"]["psnr"] > 0
+    assert ff.Simulation("grow", {"rule.weights": weights}).positions.shape == (32, 2)
+    with pytest.raises(FileNotFoundError):
+        ff.train_grow("missing.png")
+
+
 def test_a_sweep_gives_columns():
     scene = ff.Scene("vicsek", {"particles.count": 200, "world.size": [0.1, 0.1], "rule.radius": 0.03})
     table = ff.sweep(scene, "rule.noise", [0, 6], seeds=2, burn_in=50, steps=10)

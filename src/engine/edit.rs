@@ -140,8 +140,10 @@ impl Editor<'_> {
             ("step_params", &gpu.shared(setup.step_params)),
             ("ends", &gpu.buffer_of("ends", &setup.type_ends())),
         ];
-        let shader =
-            super::writing_shader(&state.layout).with(wgsl!("engine/patterns.wgsl")).with(wgsl!("engine/edit.wgsl"));
+        let shader = super::writing_shader(&state.layout)
+            .with(wgsl!("engine/patterns.wgsl"))
+            .with(wgsl!("engine/seeds.wgsl"))
+            .with(wgsl!("engine/edit.wgsl"));
         let bindings = [bindings, &common, &state.to_write()].concat();
         gpu.dispatch(&shader, entry, &bindings, edit.end - edit.first)
     }

@@ -13,7 +13,7 @@ use crate::grid::{Domain, Lattice};
 use crate::keys::{MAX_SPECIES, SettingsError};
 use crate::particle::{Attribute, Layout};
 use crate::rule::{InitialState, Rule};
-use crate::settings::{self, Boundary, ORGANISM_PLOT, Settings, to_vec3};
+use crate::settings::{self, Boundary, Settings, to_vec3};
 use crate::shape::TargetPicture;
 
 /// By default, each particle may test at least this many candidate neighbours, however many particles there are.
@@ -180,15 +180,9 @@ impl Setup {
         self.settings.particles.capacity.unwrap_or(count.saturating_mul(2)).max(count)
     }
 
-    /// The distance between the rows of the pattern `block`, and the number of particles along x and along z. For
-    /// organisms, it is the distance between their seeds, and the number of seeds along x and along y.
+    /// The distance between the rows of the pattern `block`, and the number of particles along x and along z.
     pub(super) fn block(&self) -> (f32, UVec2) {
         let Settings { world, particles, .. } = &*self.settings;
-        if let Some(size) = self.rule.organism_size() {
-            let organisms = particles.count_or_zero().div_ceil(size).max(1);
-            let columns = ((world.size[0] / ORGANISM_PLOT) as u32).clamp(1, organisms);
-            return (ORGANISM_PLOT as f32, UVec2::new(columns, organisms.div_ceil(columns)));
-        }
         let [_, height, depth] = world.far_corner();
         let volume = particles.block_width * height / 2.0 * if self.world.axes == 3 { depth } else { 1.0 };
         let even = (volume / f64::from(particles.count_or_zero().max(1))).powf(1.0 / self.world.axes as f64);

@@ -9,9 +9,17 @@ use crate::{Error, Result};
 
 /// A path that starts with this names a picture that comes with flockfield.
 pub(crate) const BUILT_IN_PREFIX: &str = "built-in:";
-const BUILT_IN_PICTURES: [(&str, &[u8]); 2] = [
-    ("logo.svg", include_bytes!("../../scenes/pictures/logo.svg")),
-    ("sunset.jpg", include_bytes!("../../scenes/pictures/sunset.jpg")),
+macro_rules! samples {
+    ($($name:literal),*) => { &[$(($name, include_bytes!(concat!("../../scenes/samples/", $name)))),*] };
+}
+const SAMPLES: &[(&str, &[u8])] = samples![
+    "logo.svg",
+    "sunset.jpg",
+    "fish.svg",
+    "flower.svg",
+    "butterfly.svg",
+    "fish.safetensors",
+    "flower.safetensors"
 ];
 
 /// In-memory file contents by path. Any other path is read from disk.
@@ -37,16 +45,16 @@ impl Files {
         if let Some(contents) = self.0.get(path) {
             return parse(path, contents);
         }
-        // The player's script fetches these pictures like any others.
+        // The player's script fetches the samples like any others.
         let Some(name) =
             path.to_str().and_then(|path| path.strip_prefix(BUILT_IN_PREFIX)).filter(|_| !super::IS_PLAYER)
         else {
             return parse(path, &super::read_within(path, max_mebibytes)?);
         };
-        let choices = || crate::text::choices(name, &BUILT_IN_PICTURES.map(|(name, _)| name));
-        let found = BUILT_IN_PICTURES.iter().find(|(known, _)| *known == name);
+        let choices = || crate::text::choices(name, &Vec::from_iter(SAMPLES.iter().map(|(name, _)| *name)));
+        let found = SAMPLES.iter().find(|(known, _)| *known == name);
         let (_, contents) =
-            found.ok_or_else(|| Error::input(path.display(), format!("there is no such picture; {}", choices())))?;
+            found.ok_or_else(|| Error::input(path.display(), format!("there is no such sample; {}", choices())))?;
         parse(path, contents)
     }
 

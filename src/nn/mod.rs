@@ -21,5 +21,5 @@ pub(crate) use interaction::Interaction;
 pub(crate) use layout::Layout;
 pub use model::RuleNetwork;
 pub(crate) use model::{DEFAULT_MAX_OUTPUT, RuleModel, RuleScales};
-pub(crate) use organism::Organism;
 pub(crate) use network::{Activation, Layer, MAX_HIDDEN_LAYERS, MAX_LAYER_WIDTH, Network};
+pub(crate) use organism::Organism;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{InitialState, Neighbour, NeighbourAttributes, Pass, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, Table};
+use super::{
+    InitialState, Neighbour, NeighbourAttributes, Pass, ReferenceStep, Rule, RuleContext, RuleKeys, RuleOutput, Table,
+};
 use crate::gpu::{Gpu, Shader, shared_struct, wgsl};
 use crate::keys::{HasNumbers, Number, SettingsError, number, path, settings};
 use crate::nn::Organism;
@@ -19,6 +21,8 @@ settings! {
         pub weights: Option<PathBuf> = path(),
         /// The chance that a particle updates in a step. It was trained at a half.
         pub update_chance: f64 = number([0.0, 1.0]).or(0.5),
+        /// Draws the particles back into their seed, and erases their state. Back at 0, they grow again.
+        pub gather: f64 = number([0.0, 1.0]).or(0.0),
     }
 }
 
@@ -40,7 +44,11 @@ impl RuleKeys for GrowSettings {
     }
 
     fn check_keys(&self, scene: &RuleContext) -> Result<(), SettingsError> {
-        if scene.axes == 2 { Ok(()) } else { Err(SettingsError::new("world.size", "must have 2 axes under the rule `grow`")) }
+        if scene.axes == 2 {
+            Ok(())
+        } else {
+            Err(SettingsError::new("world.size", "must have 2 axes under the rule `grow`"))
+        }
     }
 }
 
@@ -48,6 +56,7 @@ shared_struct! {
     /// `Growth` in `wgsl/rule/grow.wgsl`.
     struct Growth {
         density_scale: f32,
+        particles: u32,
         hidden: u32,
     }
 }
@@ -83,7 +92,7 @@ impl HasNumbers for Grow {
 
 impl Rule for Grow {
     fn add_to(&self, shader: Shader, _gpu: &Gpu) -> Shader {
-        shader.with(wgsl!("nn/sensing.wgsl")).with(wgsl!("rule/grow.wgsl"))
+        shader.with(wgsl!("engine/seeds.wgsl")).with(wgsl!("nn/sensing.wgsl")).with(wgsl!("rule/grow.wgsl"))
     }
 
     fn radius(&self) -> Option<f64> {
@@ -123,7 +132,11 @@ impl Rule for Grow {
     }
 
     fn tables(&self, _gpu: &Gpu) -> Vec<Table> {
-        let growth = Growth { density_scale: self.organism.density_scale(), hidden: self.organism.network.sizes[1] as u32 };
+        let growth = Growth {
+            density_scale: self.organism.density_scale(),
+            particles: self.organism.particles,
+            hidden: self.organism.network.sizes[1] as u32,
+        };
         vec![Table::shared("growth", growth), Table::new("weights", &self.packed_weights())]
     }
 

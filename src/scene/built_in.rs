@@ -28,7 +28,7 @@ const SCENES: &[BuiltIn] = scenes![
     "Life": "life", "cells", "chains", "worms", "beetles", "reef", "atoms", "archipelago", "amoebae", "halos", "hunt",
         "molecules", "eels";
     "Models": "dam", "tank", "wave", "lenia", "epidemic";
-    "Learned": "word", "letter-blend", "titles", "written-vs-learned";
+    "Learned": "word", "letter-blend", "titles", "written-vs-learned", "grow", "garden", "regrow";
     "Design": "logo", "detour", "photo";
     "Emitters": "universe", "fountain", "fire", "snow", "explosion", "spray", "attract", "hatchery", "nebula";
 ];

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use cue::Cue;
 pub use key_set::Change;
 use key_set::KeySet;
-pub(crate) use paths::names_a_file;
+pub(crate) use paths::{names_a_file, names_a_sample};
 use timeline::Timeline;
 
 use crate::io::{self, Files};

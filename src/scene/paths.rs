@@ -46,8 +46,14 @@ impl Scene {
         texts.filter(|(key, text)| names_a_file(key, text)).map(|(_, path)| path.into())
     }
 
-    /// The pictures of its target and its obstacles. Each is one of its [`files`](Self::files), or comes with
-    /// flockfield, as `built-in:logo.svg` does.
+    /// The files that its keys name and that come with flockfield, such as `built-in:logo.svg`.
+    pub fn samples(&self) -> impl Iterator<Item = &str> {
+        let texts = self.all_values().filter_map(|(key, value)| Some((key, value.as_text()?)));
+        texts.filter(|(key, text)| names_a_sample(key, text)).map(|(_, path)| path)
+    }
+
+    /// The pictures of its target and its obstacles. Each is one of its [`files`](Self::files) or of its
+    /// [`samples`](Self::samples).
     pub fn pictures(&self) -> impl Iterator<Item = &str> {
         let of_pictures = self.all_values().filter(|(key, _)| key.ends_with(".image") || key.ends_with(".svg"));
         of_pictures.filter_map(|(_, value)| value.as_text())
@@ -94,4 +100,9 @@ pub(crate) fn names_a_file(key: &str, value: &str) -> bool {
         Some(KeyKind::Font) => crate::shape::is_font_file(value),
         kind => kind == Some(&KeyKind::Path) && !value.starts_with(BUILT_IN_PREFIX),
     }
+}
+
+/// Whether this value of a key is a file that comes with flockfield.
+pub(crate) fn names_a_sample(key: &str, value: &str) -> bool {
+    value.starts_with(BUILT_IN_PREFIX) && key_set::info_of(key).is_some_and(|info| info.kind == KeyKind::Path)
 }

@@ -4,7 +4,7 @@ use super::Scene;
 use crate::Result;
 use crate::keys::{Unit, Value};
 use crate::rule::RuleKind;
-use crate::settings::ZOOM_RANGE;
+use crate::settings::{ORGANISM_PLOT, ZOOM_RANGE};
 
 impl Scene {
     /// The same scene with at most `count` particles, in a world shrunk to keep their density.
@@ -25,7 +25,12 @@ impl Scene {
             return Ok(self.clone());
         }
         let axes = self.settings().world.axes() as f64;
-        let stretch = if keeps_world { 1.0 } else { ratio.powf(1.0 / axes) };
+        let mut stretch = if keeps_world { 1.0 } else { ratio.powf(1.0 / axes) };
+        if self.settings().rule.kind() == RuleKind::Grow {
+            // An organism has a fixed size, so the world keeps room for one.
+            let shortest_side = self.settings().world.size.iter().copied().fold(f64::MAX, f64::min);
+            stretch = stretch.max((ORGANISM_PLOT / shortest_side).min(1.0));
+        }
         let scale = |key: &str, value: &Value| {
             let info = self.keys().iter().find(|info| info.key == key)?;
             match info.unit {

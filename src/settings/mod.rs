@@ -108,7 +108,7 @@ impl Settings {
 
         let emitters = keys.numbered("emitter", MAX_EMITTERS, |keys| Emitter::read(keys, &world));
         let has_emitters = !emitters.is_empty();
-        let particles = keys.table("particles", |keys| Particles::read(keys, &world, has_emitters));
+        let particles = keys.table("particles", |keys| Particles::read(keys, &world, has_emitters, kind));
         let motion = keys.table("motion", Motion::read);
         let listed_types = particles.counts.as_ref().map(Vec::len).or(motion.frictions.as_ref().map(Vec::len));
         let context = RuleContext { seed, axes: world.axes(), has_emitters, listed_types };

@@ -8,8 +8,8 @@ use crate::rule::RuleKind;
 
 /// The maximum number of particles in a scene, on any adapter.
 pub const MAX_PARTICLES: u32 = 1 << 30;
-/// The side of the square that one growing organism gets.
-pub(crate) const ORGANISM_PLOT: f64 = 3.0;
+/// The side of the square that one growing organism gets, as in `wgsl/engine/seeds.wgsl`.
+pub(crate) const ORGANISM_PLOT: f64 = 2.5;
 const DEFAULT_COUNT: u32 = 10_000;
 
 // The order of these choices gives their numbers in `wgsl/engine/step_params.wgsl`.
@@ -105,10 +105,10 @@ choices! {
 
 settings! {
     /// How many particles there are, and where they start.
-    pub struct Particles(keys, world: &World, has_emitters: bool) {
+    pub struct Particles(keys, world: &World, has_emitters: bool, rule: RuleKind) {
         /// How many particles there are. With emitters, it is the maximum that can be alive at once. By default,
-        /// 10,000.
-        pub count: Option<u32> = whole([0, MAX_PARTICLES]).or_maybe(default_count(keys, has_emitters)).excludes("counts"),
+        /// 10,000, or one organism under the rule `grow`.
+        pub count: Option<u32> = whole([0, MAX_PARTICLES]).or_maybe(default_count(keys, has_emitters, rule)).excludes("counts"),
         /// Exactly how many there are of each type. Without this, types are drawn at random.
         pub counts: Option<Vec<u32>> = key(KeyKind::Wholes([0.0, MAX_PARTICLES.into()])),
         /// A CSV or npy file with the initial state, in place of a count.
@@ -126,17 +126,17 @@ settings! {
     }
 }
 
-/// The default of `particles.count`. It is `None` if a state file determines the count.
-fn default_count(keys: &mut Reader<'_>, has_emitters: bool) -> Option<u32> {
+/// The default of `particles.count`. It is `None` if a state file or an organism's weights decide the count.
+fn default_count(keys: &mut Reader<'_>, has_emitters: bool, rule: RuleKind) -> Option<u32> {
     if let Some(counts) = keys.look_ahead::<Vec<u32>>("counts") {
         return Some(counts.into_iter().fold(0, u32::saturating_add));
     }
     let has_file = keys.look_ahead::<PathBuf>("from").is_some();
-    (has_emitters || !has_file).then_some(DEFAULT_COUNT)
+    (has_emitters || !(has_file || rule == RuleKind::Grow)).then_some(DEFAULT_COUNT)
 }
 
 impl Particles {
-    /// The count, or zero if a state file decides it.
+    /// The count, or zero if a state file or an organism's weights decide it.
     pub fn count_or_zero(&self) -> u32 {
         self.count.unwrap_or(0)
     }

@@ -10,8 +10,8 @@ use crate::formats::{tracks, weights};
 use crate::gpu::Source;
 use crate::keys::SettingsError;
 use crate::nn::{Organism, RuleModel};
-use crate::rule::grow::Grow;
 use crate::rule::field::{FieldPair, FieldRule};
+use crate::rule::grow::Grow;
 use crate::rule::learned::Learned;
 use crate::rule::replay::{Recording, Replay};
 use crate::rule::user::{UserCode, UserRule, UserTable};
@@ -67,7 +67,9 @@ impl Loaded {
             (RuleSettings::Learned(learned), Self::Learned(network)) => {
                 Arc::new(Learned::new(network.clone(), settings.world.axes())?.with_settings(learned))
             }
-            (RuleSettings::Grow(grow), Self::Organism(organism)) => Arc::new(Grow { settings: grow.clone(), organism: organism.clone() }),
+            (RuleSettings::Grow(grow), Self::Organism(organism)) => {
+                Arc::new(Grow { settings: grow.clone(), organism: organism.clone() })
+            }
             (RuleSettings::Wgsl(user), Self::Wgsl(code)) => {
                 Arc::new(UserRule { settings: user.clone(), code: code.clone() })
             }
@@ -179,7 +181,9 @@ impl Assets {
             (RuleSettings::Learned(_), [(b"WGHT", bytes)]) => {
                 Loaded::Learned(Arc::new(weights::rule::from_bytes(path, bytes)?))
             }
-            (RuleSettings::Grow(_), [(b"WGHT", bytes)]) => Loaded::Organism(Arc::new(weights::grow::from_bytes(path, bytes)?)),
+            (RuleSettings::Grow(_), [(b"WGHT", bytes)]) => {
+                Loaded::Organism(Arc::new(weights::grow::from_bytes(path, bytes)?))
+            }
             (RuleSettings::Wgsl(rule), [(b"WGSL", bytes), table @ ..]) => {
                 let table = match table {
                     [] => None,

@@ -18,7 +18,7 @@ pub(super) fn engine(
     files: &Files,
     warnings: &mut Vec<Error>,
 ) -> Result<Engine> {
-    let count = setup.settings.particles.count_or_zero();
+    let count = setup.settings.particles.count.or(setup.rule.organism_size()).unwrap_or(0);
     let (place, slots) = match (particles, &setup.settings.particles.from) {
         (Some(particles), _) => ("particles".to_owned(), ParticleTable::new(&setup.layout, particles.to_vec())),
         (None, Some(path)) => {

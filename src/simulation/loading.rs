@@ -93,9 +93,11 @@ impl Loader<'_, '_> {
                 }
             })),
             RuleSettings::Grow(grow) => {
-                let missing = || self.scene.error(SettingsError::new("rule.weights", "must name a file from `train grow`"));
+                let missing =
+                    || self.scene.error(SettingsError::new("rule.weights", "must name a file from `train grow`"));
                 let path = grow.weights.as_ref().ok_or_else(missing)?;
-                let organism = self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::grow::from_bytes)?;
+                let organism =
+                    self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::grow::from_bytes)?;
                 Ok(Loaded::Organism(Arc::new(organism)))
             }
             RuleSettings::Wgsl(user) => {

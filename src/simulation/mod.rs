@@ -78,14 +78,8 @@ impl Simulation {
     }
 
     fn start(gpu: &Gpu, scene: &Scene, particles: Option<&[Particle]>, cache: &AssetCache) -> Result<Self> {
-        let mut now = scene.without_cues_and_buttons();
+        let now = scene.without_cues_and_buttons();
         let assets = cache.assets(gpu, &now)?;
-        // Only the weights know how many particles one organism has.
-        if let Loaded::Organism(organism) = &assets.own
-            && !["particles.count", "particles.counts", "particles.from"].iter().any(|key| now.sets(key))
-        {
-            now.set("particles.count", organism.particles)?;
-        }
         // Train the cues' networks now. Their weight files may not exist yet, so a missing file is only reported at
         // its cue.
         for stage in scene.stages().iter().skip(1).filter(|stage| cache.needs_training(stage)) {

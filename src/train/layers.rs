@@ -23,6 +23,7 @@ shared_struct! {
         warm_up: u32,
         rate: f32,
         batches: u32,
+        batch_size: u32,
         example_stride: u32,
         neighbour_stride: u32,
         groups: u32,
@@ -86,7 +87,13 @@ impl Builder<'_> {
         Ok(Matrix { values, deltas })
     }
 
-    pub(super) fn dispatch(&self, entry: &'static str, bindings: &Bindings<'_>, threads: u32, work: u32) -> Result<Dispatch> {
+    pub(super) fn dispatch(
+        &self,
+        entry: &'static str,
+        bindings: &Bindings<'_>,
+        threads: u32,
+        work: u32,
+    ) -> Result<Dispatch> {
         let bindings = [self.shared, bindings].concat();
         Ok(self.gpu.dispatch(self.shader, entry, &bindings, threads)?.with_work(work.into()))
     }
@@ -108,7 +115,14 @@ impl Builder<'_> {
 
     /// Like [`network`](Self::network), with a matrix for every layer's units. With `adds_gradient`, the backward pass
     /// adds to the gradient, as a network that runs several times needs.
-    pub(super) fn layers(&self, network: &Network, start: usize, matrices: &[Matrix], first_backward: Backward, adds_gradient: bool) -> Result<Passes> {
+    pub(super) fn layers(
+        &self,
+        network: &Network,
+        start: usize,
+        matrices: &[Matrix],
+        first_backward: Backward,
+        adds_gradient: bool,
+    ) -> Result<Passes> {
         let per_neighbour = first_backward == Backward::Skip;
         let stride = self.stride(per_neighbour);
         let layers = network.layers();
@@ -130,18 +144,18 @@ impl Builder<'_> {
             let dispatch = |entry, threads, work| {
                 let bindings = [
                     ("layer", &uniform),
-                    ("inputs", &before.values),
-                    ("input_deltas", &before.deltas),
-                    ("outputs", &after.values),
-                    ("deltas", &after.deltas),
+                    ("layer_inputs", &before.values),
+                    ("layer_input_deltas", &before.deltas),
+                    ("layer_outputs", &after.values),
+                    ("layer_deltas", &after.deltas),
                 ];
                 self.dispatch(entry, &bindings, threads, work)
             };
-            passes.forward.push(dispatch("layer_forward", outputs * stride, inputs)?);
-            let workgroups = outputs * (inputs + 1).div_ceil(4);
-            passes.backward.push(dispatch("layer_gradient", workgroups * LANES, 2 * stride / LANES)?);
+            passes.forward.push(dispatch("layer_forward", outputs.div_ceil(4) * stride / 4, 8 * inputs)?);
+            let workgroups = outputs.div_ceil(4) * (inputs + 1).div_ceil(4);
+            passes.backward.push(dispatch("layer_gradient", workgroups * LANES, 8 * stride / LANES)?);
             if backward != Backward::Skip {
-                passes.backward.push(dispatch("layer_backward", inputs * stride, outputs)?);
+                passes.backward.push(dispatch("layer_backward", inputs.div_ceil(4) * stride / 4, 8 * outputs)?);
             }
         }
         passes.backward.reverse();

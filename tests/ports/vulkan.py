@@ -19,6 +19,7 @@ COMMANDS = [
     f"run fire {SMALL}",
     f"run word {SMALL} --set rule.weights=field-1.safetensors",
     f"run flocks {SMALL} --set beside.kind=learned --set beside.weights=rule-1.safetensors --set view.colour=error",
+    f"run grow {SMALL}",
     "record-viewer constellation --frames 3 --size 640x360 --panel profiler -o out%d.png",
 ]
 

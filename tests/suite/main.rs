@@ -9,6 +9,7 @@ mod experiments;
 mod fields;
 mod formats;
 mod grid;
+mod growing;
 mod layers;
 mod learning;
 mod library;

@@ -44,6 +44,9 @@ fn small_arguments(line: &str) -> Vec<String> {
         "discover" => &["--steps", "--particles", "--keep"],
         _ => &[],
     };
+    if words.starts_with(&["train", "grow"].map(str::to_owned)) {
+        return words.into_iter().chain(["--steps=2", "--particles=32", "--hidden=4"].map(str::to_owned)).collect();
+    }
     for (flag, size) in SMALL_SIZES {
         match words.iter().position(|word| word == flag) {
             Some(place) => words[place + 1] = size.to_owned(),

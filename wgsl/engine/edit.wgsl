@@ -6,8 +6,6 @@ const LANES = 256u;
 const HEADING = 1u;
 const SPECIES = 2u;
 const SEEDS = 4u;
-// As in `wgsl/nn/sensing.wgsl`.
-const SEED_RADIUS = 0.2;
 
 struct Edit {
     // The slots to work on.
@@ -72,10 +70,8 @@ fn initial_particle(id: u32) -> Particle {
     }
     particle.position = place * narrow(step_params.size);
     if edit.initial_state == SEEDS {
-        let organism = id / edit.organism_size;
-        let plot = vec2f(vec2(organism % edit.block_rows.x, organism / edit.block_rows.x)) - 0.5 * vec2f(edit.block_rows - 1u);
-        let offset = plot * edit.block_spacing + SEED_RADIUS * sqrt(place.x) * around(place.y);
-        particle.position = narrow(0.5 * step_params.size + vec3(offset, 0.0));
+        let garden = garden_of(step_params.size.xy, edit.per_world, edit.organism_size);
+        particle.position = narrow(vec3(place_in_seed(garden, step_params.size.xy, step_params.seed, id), 0.0));
     } else if edit.pattern == BLOCK {
         let rows = edit.block_rows;
         let cell = vec3(id % rows.x, id / rows.x / rows.y, id / rows.x % rows.y);

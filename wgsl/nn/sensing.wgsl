@@ -4,8 +4,6 @@
 // inputs are the particle's state, the smoothed state, the state's gradients along x and along y, and the gradient of
 // the density. Its outputs are added to the state, but for the last two, which give the move.
 
-const SEED_RADIUS = 0.2;
-const UPDATE_CHANCE = 0.5;
 // Training keeps the state within 1. This bound only stops an untrained network from overflowing.
 const MAX_STATE = 8.0;
 

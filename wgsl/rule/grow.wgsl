@@ -1,7 +1,9 @@
 // A particle of an organism that grows into a picture. `wgsl/nn/sensing.wgsl` describes what it senses.
 
 struct Growth {
+    // These two are for the organism that was trained.
     density_scale: f32,
+    particles: u32,
     hidden: u32,
 }
 
@@ -10,9 +12,16 @@ struct Growth {
 @group(0) @binding(31) var<storage, read> weights: array<vec4f>;
 @group(0) @binding(43) var<uniform> growth: Growth;
 const UNIT_GROUPS = 22u;
+// At a `gather` of 1, a particle goes this part of the way to its seed in each step.
+const GATHER_RATE = 0.12;
+const SMEAR_RATE = 0.2;
 
 fn as_matrix(s: array<f32, 16>) -> mat4x4f {
     return mat4x4f(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15]);
+}
+
+fn is_under_brush(me: Particle) -> bool {
+    return brush.strength != 0.0 && length(toward_brush(me.position)) < brush.radius;
 }
 
 fn density_start(me: Particle) -> f32 {
@@ -28,7 +37,7 @@ fn density_visit(sum: ptr<function, f32>, me: Particle, other: Neighbour, is_nei
 fn density_finish(sum: f32, me: Particle) {
     set_volume(1.0 / max(sum, 1.0));
     // The brush wounds the particles that it moves.
-    if brush.strength != 0.0 && length(toward_brush(me.position)) < brush.radius {
+    if is_under_brush(me) {
         set_state(array<f32, 16>());
     }
 }
@@ -75,6 +84,7 @@ fn finish(fold: Fold, me: Particle) -> Vector {
     let own = as_matrix(me.state);
     var next = own;
     var output = vec2(0.0);
+    let garden = garden_of(step_params.size.xy, step_params.count, growth.particles);
     if fold.updates == 1u {
         let inverse = inverse_moment(fold.moment);
         let a = squashed(corrected(inverse, Gradients(fold.along_x[0], fold.along_y[0])));
@@ -83,7 +93,8 @@ fn finish(fold: Fold, me: Particle) -> Vector {
         let d = squashed(corrected(inverse, Gradients(fold.along_x[3], fold.along_y[3])));
         let along_x = mat4x4f(a.x, b.x, c.x, d.x);
         let along_y = mat4x4f(a.y, b.y, c.y, d.y);
-        let rest = vec4(squashed_vector(growth.density_scale * fold.crowding), 1.0, 0.0);
+        let thinning = f32(growth.particles * garden.organisms) / f32(step_params.count);
+        let rest = vec4(squashed_vector(growth.density_scale * thinning * fold.crowding), 1.0, 0.0);
         let biases = growth.hidden * UNIT_GROUPS;
         next += sixteen_weights(biases);
         output = weights[biases + 4u].xy;
@@ -95,6 +106,7 @@ fn finish(fold: Fold, me: Particle) -> Vector {
             output += activation * weights[first + 21u].xy;
         }
     }
+    next = (1.0 - params.gather) * next + params.gather * (1.0 - GATHER_RATE) * own;
     let limit = vec4(MAX_STATE);
     let a = clamp(next[0], -limit, limit);
     let b = clamp(next[1], -limit, limit);
@@ -104,5 +116,8 @@ fn finish(fold: Fold, me: Particle) -> Vector {
     set_red(saturate(a.x + 0.5));
     set_green(saturate(a.y + 0.5));
     set_blue(saturate(a.z + 0.5));
-    return move_for(output) * params.radius / step_params.dt;
+    let to_seed = place_in_seed(garden, step_params.size.xy, step_params.seed, me.id) - me.position;
+    // The brush's usual acceleration would hardly move a particle whose velocity is set in every step.
+    let smear = f32(is_under_brush(me)) * sign(brush.strength) * SMEAR_RATE * toward_brush(me.position);
+    return (mix(move_for(output) * params.radius, GATHER_RATE * to_seed, params.gather) + smear) / step_params.dt;
 }

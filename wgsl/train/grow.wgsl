@@ -46,6 +46,11 @@ const MOVE_COST = 0.01;
 @group(0) @binding(25) var<storage, read_write> partial_densities: array<f32>;
 // For each group of a sample: the gradients of its smoothed state, and of its two sums of differences.
 @group(0) @binding(26) var<storage, read_write> sum_deltas: array<vec4f>;
+// One step's inputs and outputs of the network, and their gradients.
+@group(0) @binding(32) var<storage, read_write> inputs: array<f32>;
+@group(0) @binding(33) var<storage, read> outputs: array<f32>;
+@group(0) @binding(34) var<storage, read> input_deltas: array<f32>;
+@group(0) @binding(35) var<storage, read_write> deltas: array<f32>;
 
 fn word_count() -> u32 {
     return growing.particles / 32u;
@@ -57,8 +62,7 @@ fn first_of_organism(sample: u32) -> u32 {
 
 fn seed_position(index: u32, generation: u32) -> vec4f {
     var random = random_stream(growing.seed, index, generation);
-    let distance = SEED_RADIUS * sqrt(random_unit(&random));
-    return vec4(distance * random_direction(&random), 0.0, 0.0);
+    return vec4(seed_offset(&random), 0.0, 0.0);
 }
 
 @compute @workgroup_size(LANES)
@@ -95,11 +99,18 @@ fn batch_load(thread: Thread) {
     }
 }
 
+// A workgroup for each organism returns it to the pool, with its centroid moved back to the middle. Particles cannot
+// sense where they are, so the loss must not hold a drift against them for ever.
 @compute @workgroup_size(LANES)
 fn batch_store(thread: Thread) {
-    let sample = thread_index(thread, LANES);
-    if sample < growing.samples {
-        pool_positions[in_pool(sample)] = positions[sample];
+    let first = group_index(thread) * growing.particles;
+    var sum = vec4(0.0);
+    for (var index = thread.lane; index < growing.particles; index += LANES) {
+        sum += positions[first + index];
+    }
+    let centroid = workgroup_sum(thread.lane, sum) / f32(growing.particles);
+    for (var sample = first + thread.lane; sample < first + growing.particles; sample += LANES) {
+        pool_positions[in_pool(sample)] = positions[sample] - centroid;
         for (var group = 0u; group < 4u; group++) {
             pool_states[group * growing.pool + in_pool(sample)] = states[group * growing.samples + sample];
         }

@@ -114,7 +114,7 @@ fn pools_forward(thread: Thread) {
 @compute @workgroup_size(LANES)
 fn loss_find(thread: Thread) {
     let batch = current_batch();
-    let size = f32(schedule.example_stride);
+    let size = f32(schedule.batch_size);
     var loss = 0.0;
     for (var sample = thread.lane; sample < batch.examples; sample += LANES) {
         let me = examples[batch.first_example + sample];

@@ -94,7 +94,11 @@ impl Draft {
 
     /// The files that it names. Each must be added before it starts.
     pub fn files(&self) -> Vec<String> {
-        self.0.files().map(|path| path.to_string_lossy().into_owned()).chain(self.pictures()).collect()
+        self.0
+            .files()
+            .map(|path| path.to_string_lossy().into_owned())
+            .chain(self.0.samples().map(str::to_owned))
+            .collect()
     }
 
     /// Those of its files that are pictures, which must be added as [`raw_picture`] gives them.

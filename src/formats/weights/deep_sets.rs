@@ -91,7 +91,12 @@ fn layer_stems<'a>(tensors: &'a SafeTensors<'_>) -> Parsed<[Vec<&'a str>; 3]> {
     Ok(stems)
 }
 
-pub(super) fn parse_network(tensors: &SafeTensors<'_>, stems: &[&str], inputs: usize, activation: Activation) -> Parsed<Network> {
+pub(super) fn parse_network(
+    tensors: &SafeTensors<'_>,
+    stems: &[&str],
+    inputs: usize,
+    activation: Activation,
+) -> Parsed<Network> {
     let mut network = Network { sizes: vec![inputs], activation, parameters: Vec::new() };
     for (index, stem) in stems.iter().enumerate() {
         let name = format!("{stem}.weight");

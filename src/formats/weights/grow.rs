@@ -27,7 +27,9 @@ fn parse(bytes: &[u8]) -> Parsed<Organism> {
     let (tensors, metadata) = super::open(bytes, KIND)?;
     let number = |key: &str, [min, max]: [f32; 2]| {
         let given = metadata.0.get(key).and_then(|text| text.trim().parse().ok());
-        given.filter(|number| (min..=max).contains(number)).ok_or(format!("`{key}` in its metadata must be from {min} to {max}"))
+        given
+            .filter(|number| (min..=max).contains(number))
+            .ok_or(format!("`{key}` in its metadata must be from {min} to {max}"))
     };
     let network = deep_sets::parse_network(&tensors, &LAYERS, INPUTS, Activation::Relu)?;
     if network.sizes[2] != OUTPUTS {

@@ -66,12 +66,19 @@ pub(super) struct Device {
 }
 
 impl Device {
-    pub(super) fn new(gpu: &Gpu, organism: &Organism, options: &GrowOptions, canvas: Canvas, picture: &[[f32; 4]]) -> Result<Self> {
+    pub(super) fn new(
+        gpu: &Gpu,
+        organism: &Organism,
+        options: &GrowOptions,
+        canvas: Canvas,
+        picture: &[[f32; 4]],
+    ) -> Result<Self> {
         let mut initial = organism.network.parameters.clone();
         initial.resize(initial.len().next_multiple_of(4), 0.0);
         let samples = options.batch * organism.particles;
         let pixels = options.batch * picture.len() as u32;
-        let ends: Vec<_> = organism.network.layers().iter().flat_map(|layer| [layer.weights().end, layer.biases().end]).collect();
+        let ends: Vec<_> =
+            organism.network.layers().iter().flat_map(|layer| [layer.weights().end, layer.biases().end]).collect();
         let growing = Growing {
             particles: organism.particles,
             samples,
@@ -87,6 +94,7 @@ impl Device {
             warm_up: 10,
             rate: LEARNING_RATE,
             batches: 1,
+            batch_size: samples,
             example_stride: samples,
             neighbour_stride: 0,
             groups: initial.len() as u32 / 4,
@@ -123,6 +131,7 @@ impl Device {
         ];
         let shader = Shader::in_space(2)
             .with(wgsl!("random.wgsl"))
+            .with(wgsl!("engine/seeds.wgsl"))
             .with(wgsl!("nn/sensing.wgsl"))
             .with(wgsl!("train/adam.wgsl"))
             .with(wgsl!("train/layers.wgsl"))
@@ -140,7 +149,7 @@ impl Device {
             gates: dispatch("gates_find", pixels, 0)?,
             loss: [dispatch("loss_find", LANES, 4 * pixels / LANES)?, dispatch("loss_backward", samples, 2000)?],
             optimise: [
-                dispatch("batch_store", samples, 0)?,
+                dispatch("batch_store", options.batch * LANES, 0)?,
                 dispatch("gradient_normalise", 4 * LANES, 0)?,
                 dispatch("parameters_adam", schedule.groups, 0)?,
             ],
@@ -180,14 +189,22 @@ fn steps(builder: &Builder<'_>, organism: &Organism, count: u32) -> Result<Vec<S
         let by_group = |entry, work| builder.dispatch(entry, own, 4 * samples, work);
         let neighbour_work = 2 * organism.particles;
         Ok(Step {
-            search: [builder.dispatch("neighbours_find", own, words * samples, 32)?, builder.dispatch("volumes_find", own, samples, words)?],
+            search: [
+                builder.dispatch("neighbours_find", own, words * samples, 32)?,
+                builder.dispatch("volumes_find", own, samples, words)?,
+            ],
             backward: [
                 vec![by_group("update_backward", 0)?, layers.forward[0].clone()],
                 layers.backward,
                 vec![by_group("inputs_backward", 0)?, by_group("sensing_backward", neighbour_work)?],
             ]
             .concat(),
-            forward: [vec![by_group("neighbours_sense", neighbour_work)?], layers.forward, vec![by_group("particles_update", 0)?]].concat(),
+            forward: [
+                vec![by_group("neighbours_sense", neighbour_work)?],
+                layers.forward,
+                vec![by_group("particles_update", 0)?],
+            ]
+            .concat(),
         })
     };
     (0..count).map(step).collect()

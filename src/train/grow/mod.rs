@@ -44,7 +44,15 @@ pub struct GrowOptions {
 
 impl Default for GrowOptions {
     fn default() -> Self {
-        Self { particles: 1024, hidden: 128, iterations: 1200, batch: 8, max_steps: MAX_UNROLLED, seed: 0, update_chance: 0.5 }
+        Self {
+            particles: 1024,
+            hidden: 128,
+            iterations: 1200,
+            batch: 8,
+            max_steps: MAX_UNROLLED,
+            seed: 0,
+            update_chance: 0.5,
+        }
     }
 }
 
@@ -52,6 +60,11 @@ impl GrowOptions {
     /// A size that a software adapter can train.
     pub fn small() -> Self {
         Self { particles: 256, hidden: 64, iterations: 600, batch: 4, ..Self::default() }
+    }
+
+    /// The default size, or the small one on a software adapter.
+    pub fn for_adapter(gpu: &Gpu) -> Self {
+        if gpu.is_software() { Self::small() } else { Self::default() }
     }
 
     /// Checks that every option is within its range.
@@ -63,10 +76,16 @@ impl GrowOptions {
             ("batch", self.batch.into(), 1, 16),
             ("max_steps", self.max_steps.into(), 1, MAX_UNROLLED.into()),
         ];
-        if let Some((name, given, min, max)) = ranges.into_iter().find(|(_, given, min, max)| !(min..=max).contains(&given)) {
+        if let Some((name, given, min, max)) =
+            ranges.into_iter().find(|(_, given, min, max)| !(min..=max).contains(&given))
+        {
             return Err(Error::input(name, format!("it is {given}, but must be from {min} to {max}")));
         }
-        if self.particles.is_multiple_of(32) { Ok(()) } else { Err(Error::input("particles", "it must be a multiple of 32")) }
+        if self.particles.is_multiple_of(32) {
+            Ok(())
+        } else {
+            Err(Error::input("particles", "it must be a multiple of 32"))
+        }
     }
 }
 
@@ -124,7 +143,8 @@ impl GrowTrainer {
     fn from_organism(gpu: &Gpu, target: &GrowTarget, options: &GrowOptions, organism: Organism) -> Result<Self> {
         let (canvas, picture) = target.splat(options.particles);
         let device = gpu.try_allocate(|| Device::new(gpu, &organism, options, canvas, &picture))?;
-        let trainer = Self { gpu: gpu.clone(), options: options.clone(), organism, picture, device, losses: Vec::new() };
+        let trainer =
+            Self { gpu: gpu.clone(), options: options.clone(), organism, picture, device, losses: Vec::new() };
         trainer.run([&trainer.device.seed_pool]).map(|()| trainer)
     }
 
@@ -154,17 +174,22 @@ impl GrowTrainer {
         let range = first..options.iterations.min(first.saturating_add(iterations));
         let mut on_losses = |latest: &[f32]| {
             losses.extend(latest);
-            on_progress(Progress { losses, ..Progress::new("an organism", losses.len() as u64, options.iterations.into()) })
+            on_progress(Progress {
+                losses,
+                ..Progress::new("an organism", losses.len() as u64, options.iterations.into())
+            })
         };
         let per_submission = if gpu.is_software() { 1 } else { ITERATIONS_PER_SUBMISSION };
-        let is_complete = adam::run_on_device(gpu, range, per_submission, &device.losses, record, &mut on_losses).await?;
+        let is_complete =
+            adam::run_on_device(gpu, range, per_submission, &device.losses, record, &mut on_losses).await?;
         if is_complete { Ok(()) } else { Err(Error::Cancelled) }
     }
 
     /// The weights as they are now.
     pub async fn weights(&self) -> Result<GrowWeights> {
         let mut organism = self.organism.clone();
-        organism.network.parameters = self.gpu.fetch(&self.device.parameters, organism.network.parameters.len()).await?;
+        organism.network.parameters =
+            self.gpu.fetch(&self.device.parameters, organism.network.parameters.len()).await?;
         Ok(GrowWeights(organism))
     }
 

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use glam::{Vec2, Vec4};
+use glam::{DVec2, Vec2, Vec4};
 
 use crate::Result;
 use crate::gpu::shared_struct;
 use crate::io::Files;
 use crate::shape::{Cutout, Ground};
 
-/// The longer side of the picture, and the distance from the canvas's middle to its edge.
-const PICTURE_SIDE: f32 = 1.8;
+/// How far the picture and the canvas reach along an axis, from the picture's centroid.
+const PICTURE_REACH: f32 = 0.95;
 const CANVAS_REACH: f32 = 1.15;
 /// The standard deviation of a dot, in the distances between evenly spread particles.
 const BLUR: f32 = 0.7;
@@ -59,16 +59,19 @@ impl GrowTarget {
         let [width, height] = self.0.size();
         let size = glam::uvec2(width, height).as_vec2();
         let stride = (size.element_product() / SAMPLES).sqrt();
-        let gap = stride * PICTURE_SIDE / size.max_element();
         let counts = (size / stride).ceil().as_uvec2();
         let sample = |index: u32| {
             let pixel = ((glam::uvec2(index % counts.x, index / counts.x).as_vec2() + 0.5) * stride).min(size - 0.5);
             let colour = self.0.pixels()[(pixel.y as u32 * width + pixel.x as u32) as usize];
-            let place = (pixel - size / 2.0) * Vec2::new(1.0, -1.0) * gap / stride;
-            (colour[3] > 0).then(|| (place, Vec4::from(colour.map(f32::from)) / 255.0))
+            (colour[3] > 0)
+                .then(|| (pixel * Vec2::new(1.0, -1.0), Vec4::from(colour.map(f32::from)).with_w(255.0) / 255.0))
         };
-        let samples: Vec<_> = (0..counts.element_product()).filter_map(sample).collect();
-        let area = samples.len().max(1) as f32 * gap * gap;
+        let mut samples: Vec<_> = (0..counts.element_product()).filter_map(sample).collect();
+        let centroid =
+            (samples.iter().map(|(place, _)| place.as_dvec2()).sum::<DVec2>() / samples.len() as f64).as_vec2();
+        let reach = samples.iter().map(|(place, _)| (*place - centroid).abs().max_element()).fold(stride, f32::max);
+        samples.iter_mut().for_each(|(place, _)| *place = (*place - centroid) * PICTURE_REACH / reach);
+        let area = samples.len().max(1) as f32 * (stride * PICTURE_REACH / reach).powi(2);
 
         let side = (4.0 * (particles as f32).sqrt()) as u32;
         let pixel_width = 2.0 * CANVAS_REACH / side as f32;
@@ -76,10 +79,13 @@ impl GrowTarget {
         let peak = |count: usize| area / count as f32 / (std::f32::consts::TAU * blur * blur);
         let mut picture = vec![Vec4::ZERO; (side * side) as usize];
         for (place, paint) in &samples {
-            let [low, high] = [-1.0, 1.0].map(|sign| ((*place + CANVAS_REACH + sign * DOT_REACH * blur) / pixel_width).as_uvec2());
-            for (x, y) in (low.y..side.min(high.y + 1)).flat_map(|y| (low.x..side.min(high.x + 1)).map(move |x| (x, y))) {
+            let [low, high] =
+                [-1.0, 1.0].map(|sign| ((*place + CANVAS_REACH + sign * DOT_REACH * blur) / pixel_width).as_uvec2());
+            for (x, y) in (low.y..side.min(high.y + 1)).flat_map(|y| (low.x..side.min(high.x + 1)).map(move |x| (x, y)))
+            {
                 let centre = (glam::uvec2(x, y).as_vec2() + 0.5) * pixel_width - CANVAS_REACH;
-                picture[(y * side + x) as usize] += *paint * (-0.5 * place.distance_squared(centre) / (blur * blur)).exp();
+                picture[(y * side + x) as usize] +=
+                    *paint * (-0.5 * place.distance_squared(centre) / (blur * blur)).exp();
             }
         }
         let canvas = Canvas { side, reach: CANVAS_REACH, blur, peak: peak(particles as usize) };

@@ -61,7 +61,8 @@ fn the_rule_takes_the_steps_that_its_trainer_does() {
     let [_, positions, states] = &trainer.device.for_tests;
     trainer.run([&trainer.device.seed]).unwrap();
     let seeds: Vec<[f32; 4]> = gpu().read(positions, 64).unwrap();
-    let particles: Vec<_> = seeds.iter().zip(0..).map(|([x, y, ..], id)| Particle::new(id, [x + 1.5, y + 1.5, 0.0])).collect();
+    let particles: Vec<_> =
+        seeds.iter().zip(0..).map(|([x, y, ..], id)| Particle::new(id, [x + 1.25, y + 1.25, 0.0])).collect();
     let mut scene = Scene::parse("rule = { kind = 'grow', weights = 'w', update_chance = 1 }").unwrap();
     scene.add_file("w", block_on(trainer.weights()).unwrap().to_bytes());
     assert_eq!(Simulation::new(gpu(), &scene).unwrap().slot_count(), 64);
@@ -70,9 +71,10 @@ fn the_rule_takes_the_steps_that_its_trainer_does() {
     trainer.run(forward(&trainer.device.steps)).unwrap();
 
     let (particles, attributes) = run.state().unwrap();
-    let [positions, states] = [(positions, 64), (states, 256)].map(|(buffer, count)| gpu().read::<[f32; 4]>(buffer, count).unwrap());
+    let [positions, states] =
+        [(positions, 64), (states, 256)].map(|(buffer, count)| gpu().read::<[f32; 4]>(buffer, count).unwrap());
     for (index, particle) in particles.iter().enumerate() {
-        assert!((0..2).all(|axis| (particle.position[axis] - 1.5 - positions[index][axis]).abs() < 1e-3));
+        assert!((0..2).all(|axis| (particle.position[axis] - 1.25 - positions[index][axis]).abs() < 1e-3));
         let state = (0..16).map(|channel| f64::from(states[channel / 4 * 64 + index][channel % 4]));
         assert!(state.zip(&attributes[4].values[16 * index..]).all(|(a, b)| (a - b).abs() < 1e-3));
         assert!(positions[index][2] > 0.05);

@@ -16,7 +16,7 @@ pub(crate) mod run;
 mod shards;
 pub(crate) mod source;
 mod sweep;
-mod train;
+pub(crate) mod train;
 #[cfg(feature = "viewer")]
 mod view;
 

@@ -59,8 +59,7 @@ impl Viewer {
             return self.change(recorder, vec![("rule.weights".to_owned(), file)]);
         }
         if kind == RuleKind::Grow {
-            let scene = Scene::parse("name = 'Organism'\nrule.kind = 'grow'")?;
-            return self.begin(scene.with(&[("rule.weights".to_owned(), file)])?, true);
+            return self.begin(Scene::built_in("grow")?.with(&[("rule.weights".to_owned(), file)])?, true);
         }
         let mut scene = Scene::built_in(if kind == RuleKind::Field { "word" } else { "flocks" })?;
         scene.set_all([("rule.kind", kind.into()), ("rule.weights", file)])?;

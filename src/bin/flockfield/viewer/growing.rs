@@ -12,8 +12,11 @@ use super::{Action, Viewer};
 
 /// The scene gets new weights this many times during a training.
 const UPDATES: u32 = 24;
+/// An organism gets this many steps to grow, before one with newer weights replaces it.
+const LIFETIME: u64 = 90;
 /// The name under which the scene knows the weights, which are only in memory.
 const WEIGHTS: &str = "organism in training.safetensors";
+const ABOUT: &str = "It grows from the newest weights. To keep them, save to a file that ends in .safetensors.";
 
 enum News {
     Curve(Curve),
@@ -24,13 +27,15 @@ enum News {
 pub(super) struct Growing {
     news: Receiver<News>,
     task: Task<()>,
+    /// The newest weights, until the scene gets them.
+    waiting: Option<Vec<u8>>,
 }
 
 impl Viewer {
     pub(super) fn start_growing(&mut self, picture: &Path) -> Result<()> {
         let target = GrowTarget::open(picture)?;
         let gpu = self.gpu.clone();
-        let options = if gpu.is_software() { GrowOptions::small() } else { GrowOptions::default() };
+        let options = GrowOptions::for_adapter(&gpu);
         let (sender, news) = channel();
         let task = Task::spawn(async move || {
             let mut trainer = GrowTrainer::new(&gpu, &target, &options)?;
@@ -41,7 +46,7 @@ impl Viewer {
             }
             Ok(())
         });
-        self.growing = Some(Growing { news, task });
+        self.growing = Some(Growing { news, task, waiting: None });
         Ok(())
     }
 
@@ -52,13 +57,14 @@ impl Viewer {
         for news in growing.news.try_iter() {
             match news {
                 News::Curve(curve) => self.training.curve = Some(curve),
-                News::Weights(weights) => {
-                    let mut scene = Scene::parse("name = 'Organism'\nrule.kind = 'grow'")?;
-                    scene.set("rule.weights", WEIGHTS)?;
-                    scene.add_file(WEIGHTS, weights);
-                    self.actions.push(Action::Begin(Box::new(scene), false));
-                }
+                News::Weights(weights) => growing.waiting = Some(weights),
             }
+        }
+        if let Some(weights) = growing.waiting.take_if(|_| outcome.is_some() || self.simulation.steps() >= LIFETIME) {
+            let mut scene = Scene::built_in("grow")?;
+            scene.set_all([("about", ABOUT.into()), ("rule.weights", WEIGHTS.into())])?;
+            scene.add_file(WEIGHTS, weights);
+            self.actions.push(Action::Begin(Box::new(scene), false));
         }
         outcome.map_or(Ok(()), |outcome| {
             self.growing = None;

@@ -27,7 +27,6 @@ shared_struct! {
     }
 }
 
-
 #[derive(Debug, Default)]
 pub(super) struct Batches {
     pub(super) examples: Vec<Example>,

@@ -4,8 +4,8 @@ use super::batches::Batches;
 use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::nn::DeepSets;
-use crate::train::layers::{Backward, Builder, LANES, Matrix, Schedule};
 use crate::train::adam::{self, OnLosses, Rate};
+use crate::train::layers::{Backward, Builder, LANES, Matrix, Schedule};
 
 const STEPS_PER_SUBMISSION: u32 = 25;
 
@@ -21,48 +21,48 @@ pub(super) struct Trainer {
     step: Vec<Dispatch>,
 }
 
-    /// Builds the dispatches of one training step. `max_neighbours` is the most that one example has.
-    fn step(builder: &Builder<'_>, rule: &DeepSets, max_neighbours: u32) -> Result<Vec<Dispatch>> {
-        let seen = builder.matrix(rule.design.psi_inputs(), true)?;
-        let messages = builder.matrix(rule.message(), true)?;
-        let pooled = builder.matrix(rule.phi.sizes[0], false)?;
-        let phi_outputs = builder.matrix(rule.design.axes, false)?;
-        // The two outputs are added, so they have the same gradient.
-        let skip_outputs = Matrix { deltas: phi_outputs.deltas.clone(), ..builder.matrix(rule.design.axes, false)? };
+/// Builds the dispatches of one training step. `max_neighbours` is the most that one example has.
+fn step(builder: &Builder<'_>, rule: &DeepSets, max_neighbours: u32) -> Result<Vec<Dispatch>> {
+    let seen = builder.matrix(rule.design.psi_inputs(), true)?;
+    let messages = builder.matrix(rule.message(), true)?;
+    let pooled = builder.matrix(rule.phi.sizes[0], false)?;
+    let phi_outputs = builder.matrix(rule.design.axes, false)?;
+    // The two outputs are added, so they have the same gradient.
+    let skip_outputs = Matrix { deltas: phi_outputs.deltas.clone(), ..builder.matrix(rule.design.axes, false)? };
 
-        let phi_start = rule.psi.parameters.len();
-        let skip_start = phi_start + rule.phi.parameters.len();
-        let psi = builder.network(&rule.psi, 0, [&seen, &messages], Backward::Skip)?;
-        let phi = builder.network(&rule.phi, phi_start, [&pooled, &phi_outputs], Backward::Store)?;
-        let skip = builder.network(&rule.skip, skip_start, [&pooled, &skip_outputs], Backward::Add)?;
+    let phi_start = rule.psi.parameters.len();
+    let skip_start = phi_start + rule.phi.parameters.len();
+    let psi = builder.network(&rule.psi, 0, [&seen, &messages], Backward::Skip)?;
+    let phi = builder.network(&rule.phi, phi_start, [&pooled, &phi_outputs], Backward::Store)?;
+    let skip = builder.network(&rule.skip, skip_start, [&pooled, &skip_outputs], Backward::Add)?;
 
-        let bindings = [
-            ("psi_inputs", &seen.values),
-            ("messages", &messages.values),
-            ("message_deltas", &messages.deltas),
-            ("pooled", &pooled.values),
-            ("pooled_deltas", &pooled.deltas),
-            ("phi_outputs", &phi_outputs.values),
-            ("skip_outputs", &skip_outputs.values),
-            ("output_deltas", &phi_outputs.deltas),
-        ];
-        let dispatch = |entry, threads, work| builder.dispatch(entry, &bindings, threads, work);
-        let Schedule { example_stride, neighbour_stride, groups, .. } = builder.schedule;
-        let message = rule.message() as u32;
-        let mut step = vec![dispatch("neighbours_see", neighbour_stride, 0)?];
-        step.extend(psi.forward);
-        step.push(dispatch("messages_sum", message * example_stride, max_neighbours)?);
-        step.push(dispatch("pools_forward", example_stride, 4 * message)?);
-        step.extend(phi.forward.into_iter().chain(skip.forward));
-        step.push(dispatch("loss_find", LANES, 0)?);
-        step.extend(phi.backward.into_iter().chain(skip.backward));
-        step.push(dispatch("pools_backward", example_stride, 8 * message)?);
-        step.push(dispatch("messages_backward", neighbour_stride, message)?);
-        step.extend(psi.backward);
-        step.push(dispatch("parameters_adam", groups, 0)?);
-        step.push(dispatch("step_advance", 1, 0)?);
-        Ok(step)
-    }
+    let bindings = [
+        ("psi_inputs", &seen.values),
+        ("messages", &messages.values),
+        ("message_deltas", &messages.deltas),
+        ("pooled", &pooled.values),
+        ("pooled_deltas", &pooled.deltas),
+        ("phi_outputs", &phi_outputs.values),
+        ("skip_outputs", &skip_outputs.values),
+        ("output_deltas", &phi_outputs.deltas),
+    ];
+    let dispatch = |entry, threads, work| builder.dispatch(entry, &bindings, threads, work);
+    let Schedule { example_stride, neighbour_stride, groups, .. } = builder.schedule;
+    let message = rule.message() as u32;
+    let mut step = vec![dispatch("neighbours_see", neighbour_stride, 0)?];
+    step.extend(psi.forward);
+    step.push(dispatch("messages_sum", message * example_stride, max_neighbours)?);
+    step.push(dispatch("pools_forward", example_stride, 4 * message)?);
+    step.extend(phi.forward.into_iter().chain(skip.forward));
+    step.push(dispatch("loss_find", LANES, 0)?);
+    step.extend(phi.backward.into_iter().chain(skip.backward));
+    step.push(dispatch("pools_backward", example_stride, 8 * message)?);
+    step.push(dispatch("messages_backward", neighbour_stride, message)?);
+    step.extend(psi.backward);
+    step.push(dispatch("parameters_adam", groups, 0)?);
+    step.push(dispatch("step_advance", 1, 0)?);
+    Ok(step)
+}
 
 impl Trainer {
     pub(super) fn new(gpu: &Gpu, rule: &DeepSets, batches: &Batches, rate: Rate) -> Result<Self> {
@@ -74,8 +74,14 @@ impl Trainer {
             warm_up: rate.warm_up,
             rate: rate.peak,
             batches: batches.batches.len() as u32,
-            example_stride: batches.size as u32,
-            neighbour_stride: batches.batches.iter().map(|batch| batch.neighbours).fold(1, u32::max),
+            batch_size: batches.size as u32,
+            example_stride: batches.size.next_multiple_of(4) as u32,
+            neighbour_stride: batches
+                .batches
+                .iter()
+                .map(|batch| batch.neighbours)
+                .fold(1, u32::max)
+                .next_multiple_of(4),
             groups: initial.len() as u32 / 4,
         };
         let parameters = gpu.buffer_of("parameters", &initial);
@@ -118,7 +124,9 @@ impl Trainer {
     /// Returns the trained parameters, or `None` if `on_losses` cancels.
     pub(super) async fn run(&self, on_losses: &mut OnLosses<'_>) -> Result<Option<Vec<f32>>> {
         let record_step = |recorder: &mut Recorder<'_>, _| recorder.run("train", &self.step);
-        if !adam::run_on_device(&self.gpu, 0..self.steps, STEPS_PER_SUBMISSION, &self.losses, record_step, on_losses).await? {
+        if !adam::run_on_device(&self.gpu, 0..self.steps, STEPS_PER_SUBMISSION, &self.losses, record_step, on_losses)
+            .await?
+        {
             return Ok(None);
         }
         self.gpu.fetch(&self.parameters, self.length).await.map(Some)

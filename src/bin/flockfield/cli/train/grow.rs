@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use flockfield::io::Guard;
-use flockfield::train::{GrowOptions, GrowTarget, GrowTrainer, Likeness};
+use flockfield::train::{GrowOptions, GrowReport, GrowTarget, GrowTrainer, Likeness};
 use flockfield::{Result, block_on};
 use serde_json::json;
 
@@ -60,6 +60,16 @@ pub(in crate::cli) struct TrainGrow {
     json: bool,
 }
 
+fn rows(report: &GrowReport) -> [(&'static str, Likeness); 3] {
+    [("step_128", report.grown), ("step_1024", report.kept), ("healed", report.healed)]
+}
+
+pub(crate) fn to_json(report: &GrowReport) -> serde_json::Value {
+    let entry =
+        |(name, Likeness { psnr, overlap, .. })| (name, json!({ "psnr": rounded(psnr), "overlap": rounded(overlap) }));
+    rows(report).map(entry).into_iter().collect()
+}
+
 impl TrainGrow {
     pub(super) fn run(self) -> Result<()> {
         let Target { image, svg, text } = &self.target;
@@ -70,7 +80,7 @@ impl TrainGrow {
             None => GrowTarget::text(&text.as_deref().unwrap_or_default().replace("\\n", "\n"), self.font.as_deref())?,
         };
         let gpu = open_gpu(false)?;
-        let mut options = if gpu.is_software() { GrowOptions::small() } else { GrowOptions::default() };
+        let mut options = GrowOptions::for_adapter(&gpu);
         options.particles = self.particles.unwrap_or(options.particles);
         options.hidden = self.hidden.unwrap_or(options.hidden);
         options.iterations = self.steps.unwrap_or(options.iterations);
@@ -86,15 +96,21 @@ impl TrainGrow {
         print_status(format_args!("wrote {}", self.output.display()));
 
         let report = block_on(trainer.report())?;
-        let rows = [("step_128", report.grown), ("step_1024", report.kept), ("healed", report.healed)];
         if self.json {
-            let mut json = json!({ "particles": options.particles, "seconds": rounded(seconds), "trained_on": gpu.name() });
-            for (name, Likeness { psnr, overlap, .. }) in rows {
-                json[name] = json!({ "psnr": rounded(psnr), "overlap": rounded(overlap) });
-            }
+            let mut json = to_json(&report);
+            json["particles"] = options.particles.into();
+            json["seconds"] = json!(rounded(seconds));
+            json["trained_on"] = gpu.name().into();
             return print(json);
         }
-        let line = |(name, Likeness { psnr, overlap, .. }): (&str, _)| format!("\n{}: {psnr:.1} dB, overlap {overlap:.3}", name.replace('_', " "));
-        print(format_args!("{} particles, trained in {seconds:.2} s on {}{}", options.particles, gpu.name(), rows.map(line).concat()))
+        let line = |(name, Likeness { psnr, overlap, .. }): (&str, _)| {
+            format!("\n{}: {psnr:.1} dB, overlap {overlap:.3}", name.replace('_', " "))
+        };
+        print(format_args!(
+            "{} particles, trained in {seconds:.2} s on {}{}",
+            options.particles,
+            gpu.name(),
+            rows(&report).map(line).concat()
+        ))
     }
 }

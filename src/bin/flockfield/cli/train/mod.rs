@@ -1,7 +1,7 @@
 //! `flockfield train` and what its subcommands share.
 
 mod field;
-mod grow;
+pub(crate) mod grow;
 mod rule;
 
 use std::path::Path;

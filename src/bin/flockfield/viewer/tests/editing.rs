@@ -72,13 +72,27 @@ fn obstacles_are_added_and_removed() {
 
 #[test]
 fn a_dropped_picture_becomes_the_target() {
-    let picture = concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/pictures/sunset.jpg");
+    let picture = concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/samples/sunset.jpg");
     for scene in [DUST.to_owned(), format!("{DUST}\ntarget.text = 'A'")] {
         let mut driver = Driver::on(&noop_gpu(), &scene);
         driver.drop_file(picture);
         driver.finish_preparing();
         assert_eq!(driver.viewer().simulation.get("target.image"), Some(&picture.into()));
     }
+}
+
+#[test]
+fn a_picture_that_is_dropped_on_an_organism_trains_until_another_scene_opens() {
+    let mut driver = Driver::on(&noop_gpu(), "rule = { kind = 'grow', weights = 'built-in:fish.safetensors' }");
+    driver.drop_file(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/samples/butterfly.svg"));
+    driver.frames(2);
+    while driver.viewer().simulation.get("rule.weights") == Some(&"built-in:fish.safetensors".into()) {
+        assert!(driver.viewer().growing.is_some(), "{}", driver.notices());
+        driver.frames(1);
+    }
+    driver.drop_file(concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/school.toml"));
+    driver.frames(2);
+    assert!(driver.viewer().growing.is_none());
 }
 
 #[test]
