@@ -62,6 +62,7 @@ field_types! {
     glam::Vec4 => "vec4<f32>",
     glam::UVec2 => "vec2<u32>",
     glam::UVec3 => "vec3<u32>",
+    glam::UVec4 => "vec4<u32>",
     glam::IVec3 => "vec3<i32>",
     glam::Mat2 => "mat2x2<f32>",
 }

@@ -113,7 +113,13 @@ fn every_link_resolves_and_every_key_and_scene_is_named() {
     let folder = Folder::empty();
     for name in flockfield::Scene::built_in_names() {
         assert!(is_named(name), "{name}");
-        for key in folder.run_json(&format!("info {name}")).as_object().unwrap().keys() {
+        let keys = folder.run_json(&format!("info {name}"));
+        // A scene chooses the names of its own sliders and attributes.
+        let is_own = |key: &str| match key.split_once('.') {
+            Some(("rule", name)) => keys.get(format!("sliders.{name}")).is_some(),
+            parts => matches!(parts, Some(("sliders" | "attributes", _))),
+        };
+        for key in keys.as_object().unwrap().keys().filter(|key| !is_own(key)) {
             let without_table = key.rsplit('.').next().unwrap();
             assert!(is_named(key) || is_named(without_table), "{key}");
         }

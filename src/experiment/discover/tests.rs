@@ -41,7 +41,9 @@ fn score(scene: &Scene) -> f64 {
         .score()
 }
 
-fn assert_presets_beat_a_gas_and_a_blob(max_presets: usize) {
+#[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
+fn a_gas_and_a_frozen_blob_rank_below_every_preset() {
     let dull = |keys: Vec<(&str, crate::Value)>| {
         let mut scene = Scene::parse(DEFAULT_SCENE).unwrap();
         scene.set_all(keys).unwrap();
@@ -63,7 +65,7 @@ fn assert_presets_beat_a_gas_and_a_blob(max_presets: usize) {
         .collect();
     assert!(presets.len() >= 12 && presets.iter().any(|scene| scene.settings().world.axes() == 3));
     println!("gas {gas:.3}, blob {blob:.3}");
-    for preset in presets.iter().take(max_presets) {
+    for preset in &presets {
         let preset_score = score(preset);
         println!("{} {preset_score:.3}", preset.origin());
         assert!(
@@ -72,17 +74,6 @@ fn assert_presets_beat_a_gas_and_a_blob(max_presets: usize) {
             preset.origin()
         );
     }
-}
-
-#[test]
-fn a_gas_and_a_frozen_blob_rank_below_the_first_presets() {
-    assert_presets_beat_a_gas_and_a_blob(2);
-}
-
-#[test]
-#[ignore = "full size: scripts/check-full-size runs it"]
-fn a_gas_and_a_frozen_blob_rank_below_every_preset() {
-    assert_presets_beat_a_gas_and_a_blob(usize::MAX);
 }
 
 #[test]
@@ -96,6 +87,7 @@ fn the_selection_takes_one_from_each_family_and_prefers_diversity() {
 }
 
 #[test]
+#[ignore = "full size: scripts/check-full-size runs it"]
 fn a_world_that_collapses_later_falls_behind_one_that_lasts() {
     let mut scene = Scene::parse(DEFAULT_SCENE).unwrap();
     assert_eq!(scene.get("rebirth.chance"), Some(&crate::settings::Rebirth::DEFAULT_CHANCE.into()));

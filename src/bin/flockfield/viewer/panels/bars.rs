@@ -58,11 +58,8 @@ impl Viewer {
                 .show_value(false);
             ui.add(brush).labelled_by(label.id).on_hover_text("The size of the brush  (Shift and the wheel)");
             ui.separator();
-            let stacks =
-                [("Undo", Action::Undo, self.history.undo.len()), ("Redo", Action::Redo, self.history.redo.len())];
-            for (label, action, entries) in stacks {
-                ui.add_enabled_ui(entries > 0, |ui| self.button(ui, label, false, action));
-            }
+            self.button(ui, "Undo", false, Action::Undo);
+            self.button(ui, "Redo", false, Action::Redo);
             self.button(ui, "Open", false, Action::ToggleDialog(Dialog::Open));
             self.button(ui, "Save", false, Action::ToggleDialog(Dialog::Save));
             self.button(ui, "Share", false, Action::Share);

@@ -176,7 +176,13 @@ impl Viewer {
     fn button(&mut self, ui: &mut Ui, label: &str, selected: bool, action: Action) {
         // The button that alternates between Play and Pause keeps one width, so that its neighbours do not move.
         let min_width = if action == Action::TogglePause { 52.0 } else { 0.0 };
-        let mut response = ui.add(egui::Button::new(label).selected(selected).min_size(egui::vec2(min_width, 0.0)));
+        let is_enabled = match action {
+            Action::Undo => !self.history.undo.is_empty(),
+            Action::Redo => !self.history.redo.is_empty(),
+            _ => true,
+        };
+        let button = egui::Button::new(label).selected(selected).min_size(egui::vec2(min_width, 0.0));
+        let mut response = ui.add_enabled(is_enabled, button);
         if let Some((shortcut, _, help)) = action::shortcuts().into_iter().find(|(_, other, _)| *other == action) {
             response = response.on_hover_text(format!("{help}  ({})", ui.ctx().format_shortcut(&shortcut)));
         }
