@@ -94,7 +94,7 @@ fn shaders_of(kind: AdapterKind, dataset: &field::Dataset) -> Result<HashSet<Sha
     let mut renderer = Renderer::new(&gpu, [256, 256])?;
     field::Trainer::new(&gpu, dataset)?;
     let one_step = train::GrowOptions { max_steps: 1, ..train::GrowOptions::small() };
-    train::GrowTrainer::new(&gpu, &train::GrowTarget::text("I", None)?, &one_step)?;
+    train::GrowTrainer::on(&gpu, &train::GrowTarget::text("I", None)?, &one_step, true)?;
     for axes in [2, 3] {
         for period in [None, Some(&[1.0; 3][..axes])] {
             pollster::block_on(crate::NeighbourList::find(&gpu, &[0.0; 6], axes, 0.1, period, u64::MAX))?;

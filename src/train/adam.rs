@@ -18,19 +18,20 @@ pub(super) struct Rate {
     pub(super) steps: u32,
 }
 
-/// Trains `parameters` on the CPU. `gradient` returns the loss and its gradient at a step. Returns `None` if
-/// `on_losses` cancels.
-pub(super) async fn minimise(
-    gpu: &Gpu,
-    mut parameters: Vec<f32>,
-    Rate { peak, warm_up, steps }: Rate,
-    mut gradient: impl FnMut(&[f32], u32) -> (f32, Vec<f32>),
-    on_losses: &mut OnLosses<'_>,
-) -> Result<Option<Vec<f32>>> {
-    let mut moments = vec![[0.0_f32; 2]; parameters.len()];
-    let mut losses = Vec::new();
-    for step in 0..steps {
-        let (loss, gradient) = gradient(&parameters, step);
+/// The optimiser's state on the CPU.
+#[derive(Debug)]
+pub(super) struct Adam {
+    rate: Rate,
+    moments: Vec<[f32; 2]>,
+}
+
+impl Adam {
+    pub(super) fn new(rate: Rate, parameters: usize) -> Self {
+        Self { rate, moments: vec![[0.0; 2]; parameters] }
+    }
+
+    pub(super) fn apply(&mut self, parameters: &mut [f32], gradient: Vec<f32>, step: u32) {
+        let Rate { peak, warm_up, steps } = self.rate;
         let done = (step + 1) as f32;
         // The rate also includes the first moment's bias correction.
         let cosine = 0.5 + 0.5 * (std::f32::consts::PI * step as f32 / steps as f32).cos();
@@ -38,13 +39,30 @@ pub(super) async fn minimise(
         let bias_correction = (1.0 - 0.99_f32.powf(done)).recip();
         // The moments of a dead ReLU unit would decay to subnormal numbers, on which arithmetic is very slow.
         let flush_to_zero = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
-        for ((weight, [mean, square]), derivative) in parameters.iter_mut().zip(&mut moments).zip(gradient) {
+        for ((weight, [mean, square]), derivative) in parameters.iter_mut().zip(&mut self.moments).zip(gradient) {
             *mean = flush_to_zero(0.9 * *mean + 0.1 * derivative);
             *square = flush_to_zero(0.99 * *square + 0.01 * derivative * derivative);
             *weight -= rate * *mean / ((*square * bias_correction).sqrt() + 1e-10);
         }
+    }
+}
+
+/// Trains `parameters` on the CPU. `gradient` returns the loss and its gradient at a step. Returns `None` if
+/// `on_losses` cancels.
+pub(super) async fn minimise(
+    gpu: &Gpu,
+    mut parameters: Vec<f32>,
+    rate: Rate,
+    mut gradient: impl FnMut(&[f32], u32) -> (f32, Vec<f32>),
+    on_losses: &mut OnLosses<'_>,
+) -> Result<Option<Vec<f32>>> {
+    let mut adam = Adam::new(rate, parameters.len());
+    let mut losses = Vec::new();
+    for step in 0..rate.steps {
+        let (loss, gradient) = gradient(&parameters, step);
+        adam.apply(&mut parameters, gradient, step);
         losses.push(loss);
-        if losses.len() == REPORT_INTERVAL || step + 1 == steps {
+        if losses.len() == REPORT_INTERVAL || step + 1 == rate.steps {
             gpu.yield_to_browser().await?;
             if !on_losses(&std::mem::take(&mut losses)) {
                 return Ok(None);

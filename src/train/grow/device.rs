@@ -1,18 +1,17 @@
 //! The buffers and the dispatches that train an organism. `wgsl/train/grow.wgsl` describes them.
 
-use glam::UVec4;
+use glam::{UVec4, Vec4};
 
-use super::GrowOptions;
 use super::target::Canvas;
+use super::{GrowOptions, POOL_BATCHES};
 use crate::Result;
-use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
+use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder, Shader, shared_struct, wgsl};
 use crate::nn::Organism;
 use crate::nn::organism::{INPUTS, OUTPUTS};
+use crate::train::adam::{self, OnLosses};
 use crate::train::layers::{Backward, Batch, Builder, LANES, Matrix, Schedule};
 
-/// The number of batches in the pool.
-const POOL_BATCHES: u32 = 16;
-const LEARNING_RATE: f32 = 0.002;
+const ITERATIONS_PER_SUBMISSION: u32 = 4;
 
 shared_struct! {
     /// `Growing` in `wgsl/train/grow.wgsl`.
@@ -45,24 +44,26 @@ pub(super) struct Step {
 
 #[derive(Debug)]
 pub(super) struct Device {
+    gpu: Gpu,
+    options: GrowOptions,
+    pixels: usize,
     pub(super) parameters: Buffer,
     pub(super) losses: Buffer,
-    pub(super) splats: Buffer,
+    splats: Buffer,
     /// The gradient, the positions and the states.
     #[cfg(test)]
     pub(super) for_tests: [Buffer; 3],
     /// A shorter run takes the last of these, so that its backward pass starts with the one that resets the gradient.
     pub(super) steps: Vec<Step>,
-    pub(super) seed_pool: Dispatch,
     pub(super) load: Dispatch,
     pub(super) seed: Dispatch,
-    pub(super) wound: Dispatch,
+    wound: Dispatch,
     pub(super) splat: Dispatch,
     pub(super) gates: Dispatch,
     pub(super) loss: [Dispatch; 2],
     /// Returns the batch to the pool, and changes the weights.
-    pub(super) optimise: [Dispatch; 3],
-    pub(super) advance: Dispatch,
+    optimise: [Dispatch; 3],
+    advance: Dispatch,
 }
 
 impl Device {
@@ -71,7 +72,7 @@ impl Device {
         organism: &Organism,
         options: &GrowOptions,
         canvas: Canvas,
-        picture: &[[f32; 4]],
+        picture: &[Vec4],
     ) -> Result<Self> {
         let mut initial = organism.network.parameters.clone();
         initial.resize(initial.len().next_multiple_of(4), 0.0);
@@ -91,8 +92,8 @@ impl Device {
         };
         let schedule = Schedule {
             steps: options.iterations,
-            warm_up: 10,
-            rate: LEARNING_RATE,
+            warm_up: options.rate().warm_up,
+            rate: options.rate().peak,
             batches: 1,
             batch_size: samples,
             example_stride: samples,
@@ -139,9 +140,12 @@ impl Device {
             .with(wgsl!("train/grow.wgsl"));
         let builder = Builder { gpu, shader: &shader, shared: &shared, schedule };
         let dispatch = |entry, threads, work| builder.dispatch(entry, &[], threads, work);
-        Ok(Self {
+        let seed_pool = dispatch("pool_seed", growing.pool, 0)?;
+        let device = Self {
+            gpu: gpu.clone(),
+            options: options.clone(),
+            pixels: pixels as usize,
             steps: steps(&builder, organism, options.max_steps)?,
-            seed_pool: dispatch("pool_seed", growing.pool, 0)?,
             load: dispatch("batch_load", samples, 0)?,
             seed: dispatch("batch_seed", 4 * samples, 0)?,
             wound: dispatch("batch_wound", 4 * samples, 0)?,
@@ -159,8 +163,47 @@ impl Device {
             parameters,
             losses,
             splats,
+        };
+        device.run([&seed_pool]).map(|()| device)
+    }
+
+    pub(super) fn run<'a>(&self, dispatches: impl IntoIterator<Item = &'a Dispatch>) -> Result<()> {
+        self.gpu.submit(|recorder| {
+            recorder.run("train", dispatches);
+            Ok(())
         })
     }
+
+    /// Runs these iterations. Returns `false` if `on_losses` cancels.
+    pub(super) async fn train(&self, iterations: std::ops::Range<u32>, on_losses: &mut OnLosses<'_>) -> Result<bool> {
+        let record = |recorder: &mut Recorder<'_>, iteration| {
+            let steps = &self.steps[self.options.skipped_steps(iteration) as usize..];
+            let there = [&self.load].into_iter().chain(forward(steps)).chain([&self.splat, &self.gates]);
+            let back = self.loss.iter().chain(steps.iter().rev().flat_map(|step| &step.backward));
+            recorder.run("train", there.chain(back).chain(&self.optimise).chain([&self.advance]));
+        };
+        adam::run_on_device(&self.gpu, iterations, ITERATIONS_PER_SUBMISSION, &self.losses, record, on_losses).await
+    }
+
+    /// As [`Cpu::splats`](super::cpu::Cpu::splats).
+    pub(super) async fn splats(&self, stages: [u32; 3]) -> Result<[Vec<Vec4>; 3]> {
+        let mut splats = [const { Vec::new() }; 3];
+        for ((start, steps), drawn) in
+            [Some(&self.seed), None, Some(&self.wound)].into_iter().zip(stages).zip(&mut splats)
+        {
+            self.run(start)?;
+            for done in (0..steps as usize).step_by(self.steps.len()) {
+                self.run(forward(&self.steps[..self.steps.len().min(steps as usize - done)]).chain([&self.advance]))?;
+            }
+            self.run([&self.splat])?;
+            *drawn = self.gpu.fetch(&self.splats, self.pixels).await?;
+        }
+        Ok(splats)
+    }
+}
+
+pub(super) fn forward(steps: &[Step]) -> impl Iterator<Item = &Dispatch> {
+    steps.iter().flat_map(|step| step.search.iter().chain(&step.forward))
 }
 
 /// Each step keeps its inputs and its outputs. The backward pass computes the hidden units again, to save memory.

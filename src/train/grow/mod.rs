@@ -1,5 +1,7 @@
 //! Trains particles to grow into a picture, by backpropagation through the steps of a simulation.
 
+mod body;
+mod cpu;
 mod device;
 mod target;
 #[cfg(test)]
@@ -7,21 +9,23 @@ mod tests;
 
 use std::path::Path;
 
-use device::{Device, Step};
+use cpu::Cpu;
+use device::Device;
+use glam::Vec4;
 pub use target::{GrowTarget, Likeness};
 
-use super::adam;
+use super::adam::Rate;
 use crate::formats::weights;
-use crate::gpu::{Dispatch, Recorder};
 use crate::nn::{MAX_LAYER_WIDTH, Organism};
 use crate::random::Mulberry32;
 use crate::{Error, Gpu, OnProgress, Progress, Result, io};
 
 /// As in `wgsl/train/grow.wgsl`.
 const MAX_UNROLLED: u32 = 64;
-const ITERATIONS_PER_SUBMISSION: u32 = 4;
-/// The steps that an organism gets to heal.
-const HEALING_STEPS: u32 = 128;
+/// The number of batches in the pool.
+const POOL_BATCHES: u32 = 16;
+/// The steps in which an organism grows, lasts and heals when it is measured.
+const MEASURED_STEPS: [u32; 3] = [128, 1024 - 128, 128];
 
 /// The size of an organism and of its training.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +61,7 @@ impl Default for GrowOptions {
 }
 
 impl GrowOptions {
-    /// A size that a software adapter can train.
+    /// A size that a CPU trains in about a minute.
     pub fn small() -> Self {
         Self { particles: 256, hidden: 64, iterations: 600, batch: 4, ..Self::default() }
     }
@@ -65,6 +69,15 @@ impl GrowOptions {
     /// The default size, or the small one on a software adapter.
     pub fn for_adapter(gpu: &Gpu) -> Self {
         if gpu.is_software() { Self::small() } else { Self::default() }
+    }
+
+    fn rate(&self) -> Rate {
+        Rate { peak: 0.002, warm_up: 10, steps: self.iterations }
+    }
+
+    /// How many fewer than `max_steps` an iteration runs.
+    fn skipped_steps(&self, iteration: u32) -> u32 {
+        Mulberry32::stream(self.seed, iteration, 0).index(self.max_steps as usize / 2 + 1) as u32
     }
 
     /// Checks that every option is within its range.
@@ -117,98 +130,87 @@ pub struct GrowReport {
     pub healed: Likeness,
 }
 
-/// Trains an organism on the device. The same options give the same weights on one adapter, and the memory that it
-/// takes does not grow with the iterations.
+#[derive(Debug)]
+enum Backend {
+    Device(Box<Device>),
+    Cpu(Box<Cpu>),
+}
+
+/// Trains an organism on the GPU, or on the CPU if the adapter is software. The same options give the same weights on
+/// one adapter, and more iterations take no more memory, apart from their losses.
 #[derive(Debug)]
 pub struct GrowTrainer {
     gpu: Gpu,
-    options: GrowOptions,
-    organism: Organism,
-    picture: Vec<[f32; 4]>,
-    device: Device,
+    iterations: u32,
+    untrained: Organism,
+    picture: Vec<Vec4>,
+    backend: Backend,
     losses: Vec<f32>,
-}
-
-fn forward(steps: &[Step]) -> impl Iterator<Item = &Dispatch> {
-    steps.iter().flat_map(|step| step.search.iter().chain(&step.forward))
 }
 
 impl GrowTrainer {
     /// Starts from an organism that does nothing.
     pub fn new(gpu: &Gpu, target: &GrowTarget, options: &GrowOptions) -> Result<Self> {
+        Self::on(gpu, target, options, !gpu.is_software())
+    }
+
+    pub(crate) fn on(gpu: &Gpu, target: &GrowTarget, options: &GrowOptions, is_on_device: bool) -> Result<Self> {
         options.check()?;
-        Self::from_organism(gpu, target, options, Organism::seeded(options.particles, options.hidden, options.seed))
-    }
-
-    fn from_organism(gpu: &Gpu, target: &GrowTarget, options: &GrowOptions, organism: Organism) -> Result<Self> {
+        let untrained = Organism::seeded(options.particles, options.hidden, options.seed);
         let (canvas, picture) = target.splat(options.particles);
-        let device = gpu.try_allocate(|| Device::new(gpu, &organism, options, canvas, &picture))?;
-        let trainer =
-            Self { gpu: gpu.clone(), options: options.clone(), organism, picture, device, losses: Vec::new() };
-        trainer.run([&trainer.device.seed_pool]).map(|()| trainer)
-    }
-
-    fn run<'a>(&self, dispatches: impl IntoIterator<Item = &'a Dispatch>) -> Result<()> {
-        self.gpu.submit(|recorder| {
-            recorder.run("train", dispatches);
-            Ok(())
-        })
+        let backend = if is_on_device {
+            Backend::Device(Box::new(gpu.try_allocate(|| Device::new(gpu, &untrained, options, canvas, &picture))?))
+        } else {
+            Backend::Cpu(Box::new(Cpu::new(untrained.clone(), options, canvas, picture.clone())))
+        };
+        Ok(Self { gpu: gpu.clone(), iterations: options.iterations, untrained, picture, backend, losses: Vec::new() })
     }
 
     /// Whether every iteration has been run.
     pub fn is_done(&self) -> bool {
-        self.losses.len() as u32 == self.options.iterations
+        self.losses.len() as u32 == self.iterations
     }
 
     /// Runs up to `iterations` more. After an error, which includes being cancelled, the trainer cannot go on.
     pub async fn train(&mut self, iterations: u32, on_progress: &mut OnProgress<'_>) -> Result<()> {
-        let Self { gpu, options, device, losses, .. } = self;
-        let record = |recorder: &mut Recorder<'_>, iteration| {
-            let skipped = Mulberry32::stream(options.seed, iteration, 0).index(device.steps.len() / 2 + 1);
-            let steps = &device.steps[skipped..];
-            let there = [&device.load].into_iter().chain(forward(steps)).chain([&device.splat, &device.gates]);
-            let back = device.loss.iter().chain(steps.iter().rev().flat_map(|step| &step.backward));
-            recorder.run("train", there.chain(back).chain(&device.optimise).chain([&device.advance]));
-        };
+        let Self { gpu, iterations: total, backend, losses, .. } = self;
         let first = losses.len() as u32;
-        let range = first..options.iterations.min(first.saturating_add(iterations));
+        let range = first..first.saturating_add(iterations).min(*total);
         let mut on_losses = |latest: &[f32]| {
             losses.extend(latest);
-            on_progress(Progress {
-                losses,
-                ..Progress::new("an organism", losses.len() as u64, options.iterations.into())
-            })
+            on_progress(Progress { losses, ..Progress::new("an organism", losses.len() as u64, (*total).into()) })
         };
-        let per_submission = if gpu.is_software() { 1 } else { ITERATIONS_PER_SUBMISSION };
-        let is_complete =
-            adam::run_on_device(gpu, range, per_submission, &device.losses, record, &mut on_losses).await?;
-        if is_complete { Ok(()) } else { Err(Error::Cancelled) }
+        match backend {
+            Backend::Device(device) => device.train(range, &mut on_losses).await?.then_some(()).ok_or(Error::Cancelled),
+            Backend::Cpu(cpu) => {
+                for iteration in range {
+                    gpu.yield_to_browser().await?;
+                    if !on_losses(&[cpu.iterate(iteration).0]) {
+                        return Err(Error::Cancelled);
+                    }
+                }
+                Ok(())
+            }
+        }
     }
 
     /// The weights as they are now.
     pub async fn weights(&self) -> Result<GrowWeights> {
-        let mut organism = self.organism.clone();
-        organism.network.parameters =
-            self.gpu.fetch(&self.device.parameters, organism.network.parameters.len()).await?;
+        let mut organism = self.untrained.clone();
+        organism.network.parameters = match &self.backend {
+            Backend::Device(device) => self.gpu.fetch(&device.parameters, organism.network.parameters.len()).await?,
+            Backend::Cpu(cpu) => cpu.organism.network.parameters.clone(),
+        };
         Ok(GrowWeights(organism))
     }
 
     /// Grows new organisms, and measures them. That ends the training.
     pub async fn report(self) -> Result<GrowReport> {
-        self.run([&self.device.seed])?;
-        let grown = self.likeness_after(128).await?;
-        let kept = self.likeness_after(1024 - 128).await?;
-        self.run([&self.device.wound])?;
-        Ok(GrowReport { grown, kept, healed: self.likeness_after(HEALING_STEPS).await? })
-    }
-
-    async fn likeness_after(&self, steps: u32) -> Result<Likeness> {
-        let Device { steps: all, advance, splat, splats, .. } = &self.device;
-        for done in (0..steps as usize).step_by(all.len()) {
-            self.run(forward(&all[..all.len().min(steps as usize - done)]).chain([advance]))?;
-        }
-        self.run([splat])?;
-        let drawn = self.gpu.fetch(splats, self.options.batch as usize * self.picture.len()).await?;
-        Ok(Likeness::of(&drawn, &self.picture))
+        let splats = match &self.backend {
+            Backend::Device(device) => device.splats(MEASURED_STEPS).await?,
+            Backend::Cpu(cpu) => cpu.splats(MEASURED_STEPS),
+        };
+        let [grown, kept, healed] = splats.map(|splats| Likeness::of(&splats, &self.picture));
+        Ok(GrowReport { grown, kept, healed })
     }
 }

@@ -55,7 +55,7 @@ impl GrowTarget {
     }
 
     /// The canvas for an organism of this many particles, and the picture on it.
-    pub(super) fn splat(&self, particles: u32) -> (Canvas, Vec<[f32; 4]>) {
+    pub(super) fn splat(&self, particles: u32) -> (Canvas, Vec<Vec4>) {
         let [width, height] = self.0.size();
         let size = glam::uvec2(width, height).as_vec2();
         let stride = (size.element_product() / SAMPLES).sqrt();
@@ -76,29 +76,50 @@ impl GrowTarget {
         let side = (4.0 * (particles as f32).sqrt()) as u32;
         let pixel_width = 2.0 * CANVAS_REACH / side as f32;
         let blur = (BLUR * (area / particles as f32).sqrt()).max(0.8 * pixel_width);
-        let peak = |count: usize| area / count as f32 / (std::f32::consts::TAU * blur * blur);
-        let mut picture = vec![Vec4::ZERO; (side * side) as usize];
-        for (place, paint) in &samples {
-            let [low, high] =
-                [-1.0, 1.0].map(|sign| ((*place + CANVAS_REACH + sign * DOT_REACH * blur) / pixel_width).as_uvec2());
-            for (x, y) in (low.y..side.min(high.y + 1)).flat_map(|y| (low.x..side.min(high.x + 1)).map(move |x| (x, y)))
-            {
-                let centre = (glam::uvec2(x, y).as_vec2() + 0.5) * pixel_width - CANVAS_REACH;
-                picture[(y * side + x) as usize] +=
-                    *paint * (-0.5 * place.distance_squared(centre) / (blur * blur)).exp();
+        let peak = area / particles as f32 / (std::f32::consts::TAU * blur * blur);
+        let canvas = Canvas { side, reach: CANVAS_REACH, blur, peak };
+        let share = particles as f32 / samples.len() as f32;
+        (canvas, canvas.splat(samples.into_iter().map(|(place, paint)| (place, share * paint))))
+    }
+}
+
+impl Canvas {
+    pub(super) fn variance(&self) -> f32 {
+        self.blur * self.blur
+    }
+
+    /// Calls `visit` with each pixel that a dot covers, the offset from that pixel to the dot, and the dot's density there.
+    pub(super) fn for_each_pixel(&self, place: Vec2, mut visit: impl FnMut(usize, Vec2, f32)) {
+        let pixel_width = 2.0 * self.reach / self.side as f32;
+        let [low, high] =
+            [-DOT_REACH, DOT_REACH].map(|reach| ((place + self.reach + reach * self.blur) / pixel_width).as_uvec2());
+        for y in low.y..self.side.min(high.y.saturating_add(1)) {
+            for x in low.x..self.side.min(high.x.saturating_add(1)) {
+                let offset = place + self.reach - (glam::uvec2(x, y).as_vec2() + 0.5) * pixel_width;
+                let squared = offset.length_squared() / self.variance();
+                if squared < DOT_REACH * DOT_REACH {
+                    visit((y * self.side + x) as usize, offset, self.peak * (-0.5 * squared).exp());
+                }
             }
         }
-        let canvas = Canvas { side, reach: CANVAS_REACH, blur, peak: peak(particles as usize) };
-        (canvas, picture.into_iter().map(|sum| (sum * peak(samples.len().max(1))).into()).collect())
+    }
+
+    /// Draws a dot of paint at each place.
+    pub(super) fn splat(&self, dots: impl Iterator<Item = (Vec2, Vec4)>) -> Vec<Vec4> {
+        let mut pixels = vec![Vec4::ZERO; (self.side * self.side) as usize];
+        for (place, paint) in dots {
+            self.for_each_pixel(place, |pixel, _, density| pixels[pixel] += density * paint);
+        }
+        pixels
     }
 }
 
 impl Likeness {
     /// Compares the splats of several organisms with the picture.
-    pub(super) fn of(splats: &[[f32; 4]], picture: &[[f32; 4]]) -> Self {
+    pub(super) fn of(splats: &[Vec4], picture: &[Vec4]) -> Self {
         let (mut squares, mut both, mut either) = (0.0, 0.0, 0.0);
         for (drawn, wanted) in splats.iter().zip(picture.iter().cycle()) {
-            squares += f64::from((Vec4::from(*drawn) - Vec4::from(*wanted)).truncate().length_squared());
+            squares += f64::from((*drawn - *wanted).truncate().length_squared());
             both += f64::from(drawn[3] > 0.5 && wanted[3] > 0.5);
             either += f64::from(drawn[3] > 0.5 || wanted[3] > 0.5);
         }
