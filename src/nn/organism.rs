@@ -4,7 +4,7 @@ use super::Network;
 
 /// The numbers in a particle's state. The first three are its colour, less a half.
 pub(crate) const CHANNELS: usize = 16;
-/// A particle's own state, its neighbours' mean state, two gradients of the state, and the gradient of the density.
+/// A particle's own state, its contrast with its neighbours', two gradients of the state, and the gradient of the density.
 pub(crate) const INPUTS: usize = 4 * CHANNELS + 2;
 /// The change of the state, and the move.
 pub(crate) const OUTPUTS: usize = CHANNELS + 2;

@@ -21,10 +21,14 @@ fn garden_of(world: vec2f, particles: u32, organism_size: u32) -> Garden {
     return Garden(organisms, min(plots.x, organisms));
 }
 
-fn place_in_seed(garden: Garden, world: vec2f, seed: u32, id: u32) -> vec2f {
+fn plot_middle(garden: Garden, world: vec2f, id: u32) -> vec2f {
     let organism = id % garden.organisms;
     let last = vec2(garden.columns - 1u, (garden.organisms - 1u) / garden.columns);
     let plot = vec2f(vec2(organism % garden.columns, organism / garden.columns)) - 0.5 * vec2f(last);
+    return 0.5 * world + ORGANISM_PLOT * plot;
+}
+
+fn place_in_seed(garden: Garden, world: vec2f, seed: u32, id: u32) -> vec2f {
     var random = random_stream(seed, id, ~0u);
-    return 0.5 * world + ORGANISM_PLOT * plot + seed_offset(&random);
+    return plot_middle(garden, world, id) + seed_offset(&random);
 }

@@ -1,11 +1,14 @@
 // What a particle of a growing organism senses, and how it moves. The rule and its trainer share this.
 //
 // As in smoothed particle hydrodynamics, a neighbour counts by its volume, which is one over its density. The network's
-// inputs are the particle's state, the smoothed state, the state's gradients along x and along y, and the gradient of
-// the density. Its outputs are added to the state, but for the last two, which give the move.
+// inputs are the particle's state, its contrast with the smoothed state, the state's gradients along x and along y, and
+// the gradient of the density. Its outputs are added to the state, but for the last two, which give the move.
 
 // Training keeps the state within 1. This bound only stops an untrained network from overflowing.
 const MAX_STATE = 8.0;
+// The contrast is this times the smoothed state less the particle's own. The smoothed state itself would be almost a
+// copy of another input, and trains much more slowly.
+const CONTRAST_GAIN = 3.0;
 
 // An offset `q` is in radii.
 fn smoothing_weight(q: vec2f) -> f32 {

@@ -15,6 +15,9 @@ const UNIT_GROUPS = 22u;
 // At a `gather` of 1, a particle goes this part of the way to its seed in each step.
 const GATHER_RATE = 0.12;
 const SMEAR_RATE = 0.2;
+// The fence is this far from the middle of the plot, along each axis.
+const FENCE_REACH = 1.05;
+const FENCE_RATE = 0.05;
 
 fn as_matrix(s: array<f32, 16>) -> mat4x4f {
     return mat4x4f(s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9], s[10], s[11], s[12], s[13], s[14], s[15]);
@@ -94,12 +97,13 @@ fn finish(fold: Fold, me: Particle) -> Vector {
         let along_x = mat4x4f(a.x, b.x, c.x, d.x);
         let along_y = mat4x4f(a.y, b.y, c.y, d.y);
         let thinning = f32(growth.particles * garden.organisms) / f32(step_params.count);
+        let contrast = CONTRAST_GAIN * (fold.smoothed - own);
         let rest = vec4(squashed_vector(growth.density_scale * thinning * fold.crowding), 1.0, 0.0);
         let biases = growth.hidden * UNIT_GROUPS;
         next += sixteen_weights(biases);
         output = weights[biases + 4u].xy;
         for (var first = 0u; first < biases; first += UNIT_GROUPS) {
-            let sums = products(first, own) + products(first + 4u, fold.smoothed) + products(first + 8u, along_x)
+            let sums = products(first, own) + products(first + 4u, contrast) + products(first + 8u, along_x)
                 + products(first + 12u, along_y) + weights[first + 16u] * rest;
             let activation = max(dot(sums, vec4(1.0)), 0.0);
             next += activation * sixteen_weights(first + 17u);
@@ -116,8 +120,10 @@ fn finish(fold: Fold, me: Particle) -> Vector {
     set_red(saturate(a.x + 0.5));
     set_green(saturate(a.y + 0.5));
     set_blue(saturate(a.z + 0.5));
+    let from_middle = me.position - plot_middle(garden, step_params.size.xy, me.id);
     let to_seed = place_in_seed(garden, step_params.size.xy, step_params.seed, me.id) - me.position;
+    let inward = params.fence * FENCE_RATE * (clamp(from_middle, vec2(-FENCE_REACH), vec2(FENCE_REACH)) - from_middle);
     // The brush's usual acceleration would hardly move a particle whose velocity is set in every step.
     let smear = f32(is_under_brush(me)) * sign(brush.strength) * SMEAR_RATE * toward_brush(me.position);
-    return (mix(move_for(output) * params.radius, GATHER_RATE * to_seed, params.gather) + smear) / step_params.dt;
+    return (mix(move_for(output) * params.radius, GATHER_RATE * to_seed, params.gather) + inward + smear) / step_params.dt;
 }

@@ -12,6 +12,8 @@ struct Growing {
     radius: f32,
     density_scale: f32,
     update_chance: f32,
+    // The gradient of the positions is multiplied by this for each step that it goes back.
+    move_memory: f32,
     // The end of each tensor among the parameters.
     tensor_ends: vec4u,
 }
@@ -78,7 +80,7 @@ fn in_pool(sample: u32) -> u32 {
     return step % (growing.pool / growing.samples) * growing.samples + sample;
 }
 
-// Takes a batch from the pool. Every fourth batch has one new seed, and every fourth organism is wounded.
+// Takes a batch from the pool. Every second batch has one new seed, and every fourth organism is wounded.
 @compute @workgroup_size(LANES)
 fn batch_load(thread: Thread) {
     let sample = thread_index(thread, LANES);
@@ -88,7 +90,7 @@ fn batch_load(thread: Thread) {
     let organism = sample / growing.particles;
     var for_batch = random_stream(~growing.seed, step, ~0u);
     var for_organism = random_stream(~growing.seed, step, organism);
-    let is_new = random_bits(&for_batch) % (4u * growing.samples / growing.particles) == organism;
+    let is_new = random_bits(&for_batch) % (2u * growing.samples / growing.particles) == organism;
     let position = pool_positions[in_pool(sample)];
     let wound = pool_positions[in_pool(first_of_organism(sample) + random_bits(&for_organism) % growing.particles)];
     let is_wounded = random_unit(&for_organism) < 0.25 && distance(position.xy, wound.xy) < WOUND_RADIUS;
@@ -99,21 +101,42 @@ fn batch_load(thread: Thread) {
     }
 }
 
-// A workgroup for each organism returns it to the pool, with its centroid moved back to the middle. Particles cannot
-// sense where they are, so the loss must not hold a drift against them for ever.
 @compute @workgroup_size(LANES)
 fn batch_store(thread: Thread) {
-    let first = group_index(thread) * growing.particles;
-    var sum = vec4(0.0);
-    for (var index = thread.lane; index < growing.particles; index += LANES) {
-        sum += positions[first + index];
-    }
-    let centroid = workgroup_sum(thread.lane, sum) / f32(growing.particles);
-    for (var sample = first + thread.lane; sample < first + growing.particles; sample += LANES) {
-        pool_positions[in_pool(sample)] = positions[sample] - centroid;
+    let sample = thread_index(thread, LANES);
+    if sample < growing.samples {
+        pool_positions[in_pool(sample)] = positions[sample];
         for (var group = 0u; group < 4u; group++) {
             pool_states[group * growing.pool + in_pool(sample)] = states[group * growing.samples + sample];
         }
+    }
+}
+
+// A workgroup for each organism moves its centroid to the middle. Particles cannot sense where they are, so the loss
+// must not depend on that.
+@compute @workgroup_size(LANES)
+fn positions_centre(thread: Thread) {
+    let first = group_index(thread) * growing.particles;
+    var sum = vec2(0.0);
+    for (var index = thread.lane; index < growing.particles; index += LANES) {
+        sum += positions[first + index].xy;
+    }
+    let mean = workgroup_sum(thread.lane, vec4(sum, 0.0, 0.0)) / f32(growing.particles);
+    for (var index = thread.lane; index < growing.particles; index += LANES) {
+        positions[first + index] -= mean;
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn centring_backward(thread: Thread) {
+    let first = group_index(thread) * growing.particles;
+    var sum = vec2(0.0);
+    for (var index = thread.lane; index < growing.particles; index += LANES) {
+        sum += position_deltas[first + index];
+    }
+    let mean = workgroup_sum(thread.lane, vec4(sum, 0.0, 0.0)).xy / f32(growing.particles);
+    for (var index = thread.lane; index < growing.particles; index += LANES) {
+        position_deltas[first + index] -= mean;
     }
 }
 
@@ -222,7 +245,7 @@ fn neighbours_sense(thread: Thread) {
     let channel = 4u * (index / growing.samples);
     let gradients = squashed(corrected(inverse_moment(moment), sums));
     set_inputs(four_units(channel, sample), own);
-    set_inputs(four_units(16u + channel, sample), smoothed);
+    set_inputs(four_units(16u + channel, sample), CONTRAST_GAIN * (smoothed - own));
     set_inputs(four_units(32u + channel, sample), gradients.x);
     set_inputs(four_units(48u + channel, sample), gradients.y);
     if channel == 0u {
@@ -276,6 +299,7 @@ fn update_backward(thread: Thread) {
         let output = move_output(sample);
         let size = length(output);
         let direction = output / max(size, 1e-20);
+        position_deltas[sample] *= growing.move_memory;
         let of_move = position_deltas[sample] + MOVE_COST / f32(growing.samples) * direction;
         let across = of_move - direction * (dot(direction, of_move) * size / (1.0 + size));
         let of_output = update_mask(sample) * growing.radius * 0.5 * across / (1.0 + size);
@@ -301,10 +325,11 @@ fn inputs_backward(thread: Thread) {
     let across = squash_factor(1.0 / along - 1.0);
     let extra = (along - across) * (seen.x * delta.x + seen.y * delta.y) / max(squared, vec4(1e-12));
     let of_sums = corrected(inverses[sample].xyz, Gradients(across * delta.x + extra * seen.x, across * delta.y + extra * seen.y));
-    sum_deltas[3u * index] = input_deltas_at(four_units(16u + channel, sample));
+    let of_smoothed = CONTRAST_GAIN * input_deltas_at(four_units(16u + channel, sample));
+    sum_deltas[3u * index] = of_smoothed;
     sum_deltas[3u * index + 1u] = of_sums.x;
     sum_deltas[3u * index + 2u] = of_sums.y;
-    state_deltas[index] += input_deltas_at(four_units(channel, sample));
+    state_deltas[index] += input_deltas_at(four_units(channel, sample)) - of_smoothed;
 }
 
 // Neighbours are mutual, so each particle gathers from its own, and no two threads write to one place.

@@ -8,8 +8,9 @@ use crate::nn::Organism;
 use crate::nn::deep_sets::rows_of;
 use crate::nn::organism::{CHANNELS, INPUTS, OUTPUTS};
 
-/// These two are as in `wgsl/nn/sensing.wgsl`.
+/// These are as in `wgsl/nn/sensing.wgsl`.
 const MAX_STATE: f32 = 8.0;
+const CONTRAST_GAIN: f32 = 3.0;
 const MOMENT_PADDING: f32 = 0.005;
 
 /// A particle's 16 channels, or their gradient. It is a matrix only for that type's fast arithmetic.
@@ -61,6 +62,12 @@ fn corrected(matrix: Mat2, [x, y]: [State; 2]) -> [State; 2] {
 }
 
 impl Body {
+    /// Subtracts the mean position. The gradient goes back through that in the same way.
+    pub(super) fn centre(&mut self) {
+        let mean = self.positions.iter().sum::<Vec2>() / self.positions.len() as f32;
+        self.positions.iter_mut().for_each(|position| *position -= mean);
+    }
+
     /// Takes one step, in which the particles that `is_updating` chooses change.
     pub(super) fn step(&mut self, organism: &Organism, is_updating: impl Fn(usize) -> bool) -> Tape {
         let (updates, neighbours, inputs) = self.sense(organism, is_updating);
@@ -135,7 +142,8 @@ impl Body {
                 let factor = squash_factor(vec2(*x, *y).length());
                 (*x, *y) = (factor * *x, factor * *y);
             }
-            inputs.extend_from_slice([own.to_cols_array(), smoothed.to_cols_array(), along_x, along_y].as_flattened());
+            let contrast = (smoothed - own) * CONTRAST_GAIN;
+            inputs.extend_from_slice([own.to_cols_array(), contrast.to_cols_array(), along_x, along_y].as_flattened());
             crowding *= organism.density_scale();
             inputs.extend((crowding * squash_factor(crowding.length())).to_array());
             updates.push(Update { index: index as usize, neighbours: first..neighbours.len(), inverse_moment });
@@ -177,14 +185,15 @@ impl Tape {
                 [of_gradients[0][channel], of_gradients[1][channel]] = (across * delta + extra * seen).to_array();
             }
             let [of_x, of_y] = corrected(update.inverse_moment, of_gradients.each_ref().map(State::from_cols_array));
-            let of_smoothed = State::from_cols_slice(&delta[CHANNELS..]);
+            let of_smoothed = State::from_cols_slice(&delta[CHANNELS..]) * CONTRAST_GAIN;
             let mut slopes = Vec2::ZERO;
             for other in &self.neighbours[update.neighbours.clone()] {
                 deltas.states[other.index as usize] +=
                     of_smoothed * other.smoothing + of_x * other.slope.x + of_y * other.slope.y;
                 slopes += other.slope;
             }
-            deltas.states[update.index] += State::from_cols_slice(delta) - of_x * slopes.x - of_y * slopes.y;
+            deltas.states[update.index] +=
+                State::from_cols_slice(delta) - of_smoothed - of_x * slopes.x - of_y * slopes.y;
         }
         gradient
     }

@@ -77,9 +77,7 @@ impl Cpu {
             for_each_organism(batch, |index| self.run(self.pool[first + index as usize].clone(), index, iteration));
         let mut total = 0.0;
         let mut gradient = vec![0.0; self.organism.network.parameters.len()];
-        for (kept, (mut body, loss, own_gradient)) in self.pool[first..].iter_mut().zip(results) {
-            let centroid = body.positions.iter().sum::<Vec2>() / body.positions.len() as f32;
-            body.positions.iter_mut().for_each(|position| *position -= centroid);
+        for (kept, (body, loss, own_gradient)) in self.pool[first..].iter_mut().zip(results) {
             *kept = body;
             total += loss / batch as f32;
             gradient.iter_mut().zip(own_gradient).for_each(|(sum, share)| *sum += share);
@@ -97,7 +95,7 @@ impl Cpu {
         let options = &self.options;
         let mut random = Mulberry32::stream(!options.seed, iteration, index);
         let wounded = random.bits() % options.particles;
-        if Mulberry32::stream(!options.seed, iteration, !0).bits() % (4 * options.batch) == index {
+        if Mulberry32::stream(!options.seed, iteration, !0).bits() % (2 * options.batch) == index {
             body = seed(options, index, iteration);
         } else if random.unit() < 0.25 {
             wound(&mut body, wounded, WOUND_RADIUS);
@@ -105,11 +103,14 @@ impl Cpu {
         let steps = options.skipped_steps(iteration)..options.max_steps;
         let tapes: Vec<_> =
             steps.map(|step| body.step(&self.organism, self.updates(index, iteration * MAX_UNROLLED + step))).collect();
+        body.centre();
         let (mut loss, mut deltas) = self.loss(&body);
+        deltas.centre();
         let move_cost = MOVE_COST / options.particles as f32;
         let mut gradient = vec![0.0; self.organism.network.parameters.len()];
         for tape in tapes.into_iter().rev() {
             loss += move_cost * tape.moved;
+            deltas.positions.iter_mut().for_each(|delta| *delta *= options.move_memory);
             let share = tape.backward(&self.organism, &mut deltas, move_cost);
             gradient.iter_mut().zip(share).for_each(|(sum, share)| *sum += share);
         }
@@ -169,6 +170,7 @@ impl Cpu {
                     body.step(&self.organism, self.updates(index, step));
                     step += 1;
                 }
+                body.centre();
                 self.splat(&body)
             })
         });

@@ -23,6 +23,7 @@ shared_struct! {
         radius: f32,
         density_scale: f32,
         update_chance: f32,
+        move_memory: f32,
         tensor_ends: UVec4,
     }
 }
@@ -58,9 +59,10 @@ pub(super) struct Device {
     pub(super) load: Dispatch,
     pub(super) seed: Dispatch,
     wound: Dispatch,
-    pub(super) splat: Dispatch,
+    /// Centres each organism, and draws it.
+    pub(super) splat: [Dispatch; 2],
     pub(super) gates: Dispatch,
-    pub(super) loss: [Dispatch; 2],
+    pub(super) loss: [Dispatch; 3],
     /// Returns the batch to the pool, and changes the weights.
     optimise: [Dispatch; 3],
     advance: Dispatch,
@@ -88,6 +90,7 @@ impl Device {
             radius: organism.radius,
             density_scale: organism.density_scale(),
             update_chance: options.update_chance,
+            move_memory: options.move_memory,
             tensor_ends: UVec4::from_array(std::array::from_fn(|index| ends[index] as u32)),
         };
         let schedule = Schedule {
@@ -149,11 +152,18 @@ impl Device {
             load: dispatch("batch_load", samples, 0)?,
             seed: dispatch("batch_seed", 4 * samples, 0)?,
             wound: dispatch("batch_wound", 4 * samples, 0)?,
-            splat: dispatch("organisms_splat", pixels, organism.particles)?,
+            splat: [
+                dispatch("positions_centre", options.batch * LANES, 0)?,
+                dispatch("organisms_splat", pixels, organism.particles)?,
+            ],
             gates: dispatch("gates_find", pixels, 0)?,
-            loss: [dispatch("loss_find", LANES, 4 * pixels / LANES)?, dispatch("loss_backward", samples, 2000)?],
+            loss: [
+                dispatch("loss_find", LANES, 4 * pixels / LANES)?,
+                dispatch("loss_backward", samples, 2000)?,
+                dispatch("centring_backward", options.batch * LANES, 0)?,
+            ],
             optimise: [
-                dispatch("batch_store", options.batch * LANES, 0)?,
+                dispatch("batch_store", samples, 0)?,
                 dispatch("gradient_normalise", 4 * LANES, 0)?,
                 dispatch("parameters_adam", schedule.groups, 0)?,
             ],
@@ -178,7 +188,7 @@ impl Device {
     pub(super) async fn train(&self, iterations: std::ops::Range<u32>, on_losses: &mut OnLosses<'_>) -> Result<bool> {
         let record = |recorder: &mut Recorder<'_>, iteration| {
             let steps = &self.steps[self.options.skipped_steps(iteration) as usize..];
-            let there = [&self.load].into_iter().chain(forward(steps)).chain([&self.splat, &self.gates]);
+            let there = [&self.load].into_iter().chain(forward(steps)).chain(&self.splat).chain([&self.gates]);
             let back = self.loss.iter().chain(steps.iter().rev().flat_map(|step| &step.backward));
             recorder.run("train", there.chain(back).chain(&self.optimise).chain([&self.advance]));
         };
@@ -195,7 +205,7 @@ impl Device {
             for done in (0..steps as usize).step_by(self.steps.len()) {
                 self.run(forward(&self.steps[..self.steps.len().min(steps as usize - done)]).chain([&self.advance]))?;
             }
-            self.run([&self.splat])?;
+            self.run(&self.splat)?;
             *drawn = self.gpu.fetch(&self.splats, self.pixels).await?;
         }
         Ok(splats)

@@ -35,15 +35,18 @@ pub struct GrowOptions {
     pub particles: u32,
     /// The units of the hidden layer. By default, 128.
     pub hidden: usize,
-    /// The optimiser's steps. By default, 1,200.
+    /// The optimiser's steps. By default, 1,500.
     pub iterations: u32,
-    /// The organisms in one iteration, up to 16. By default, 8.
+    /// The organisms in one iteration, up to 16. By default, 4.
     pub batch: u32,
-    /// An iteration runs from half this many steps to this many. The default, and the most, is 64.
+    /// An iteration runs from half this many steps to this many, up to 64. By default, 48.
     pub max_steps: u32,
     /// The seed of the initial weights and of all random numbers.
     pub seed: u32,
     pub(crate) update_chance: f32,
+    /// The gradient of the positions is multiplied by this for each step that it goes back. Later steps undo much of
+    /// an early move, which the gradient cannot see, because none flows through sensing. At 1 it is the exact gradient.
+    pub(crate) move_memory: f32,
 }
 
 impl Default for GrowOptions {
@@ -51,11 +54,12 @@ impl Default for GrowOptions {
         Self {
             particles: 1024,
             hidden: 128,
-            iterations: 1200,
-            batch: 8,
-            max_steps: MAX_UNROLLED,
+            iterations: 1500,
+            batch: 4,
+            max_steps: 48,
             seed: 0,
             update_chance: 0.5,
+            move_memory: 0.95,
         }
     }
 }
@@ -63,7 +67,7 @@ impl Default for GrowOptions {
 impl GrowOptions {
     /// A size that a CPU trains in about a minute.
     pub fn small() -> Self {
-        Self { particles: 256, hidden: 64, iterations: 600, batch: 4, ..Self::default() }
+        Self { particles: 256, hidden: 64, iterations: 1200, max_steps: 32, ..Self::default() }
     }
 
     /// The default size, or the small one on a software adapter.
@@ -72,7 +76,7 @@ impl GrowOptions {
     }
 
     fn rate(&self) -> Rate {
-        Rate { peak: 0.002, warm_up: 10, steps: self.iterations }
+        Rate { peak: 0.003, warm_up: 10, steps: self.iterations }
     }
 
     /// How many fewer than `max_steps` an iteration runs.

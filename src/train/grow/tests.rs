@@ -47,9 +47,9 @@ fn the_device_and_the_cpu_train_and_measure_alike() {
 
 #[test]
 fn the_gradient_agrees_with_finite_differences() {
-    let (device, cpu) = restless(&tiny());
+    let (device, cpu) = restless(&GrowOptions { move_memory: 1.0, ..tiny() });
     let weights = &cpu.organism.network.parameters;
-    let there = [&device.load].into_iter().chain(forward(&device.steps)).chain([&device.splat, &device.gates]);
+    let there = [&device.load].into_iter().chain(forward(&device.steps)).chain(&device.splat).chain([&device.gates]);
     device.run(there.chain(&device.loss).chain(device.steps.iter().rev().flat_map(|step| &step.backward))).unwrap();
     let gradient: Vec<f32> = gpu().read(&device.for_tests[0], weights.len()).unwrap();
     // The neighbours and the gates stay as they were, because no gradient flows through them.
@@ -57,7 +57,8 @@ fn the_gradient_agrees_with_finite_differences() {
         let frozen = device.steps.iter().flat_map(|step| &step.forward);
         let work = |recorder: &mut Recorder<'_>| {
             gpu().upload(recorder, &device.parameters, &weights);
-            recorder.run("train", [&device.load].into_iter().chain(frozen).chain([&device.splat, &device.loss[0]]));
+            recorder
+                .run("train", [&device.load].into_iter().chain(frozen).chain(&device.splat).chain(&device.loss[..1]));
             Ok(())
         };
         gpu().submit(work).and_then(|()| gpu().read::<f32>(&device.losses, 1)).unwrap()[0]

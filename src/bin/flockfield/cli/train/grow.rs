@@ -47,7 +47,7 @@ pub(in crate::cli) struct TrainGrow {
     #[arg(long, value_name = "N")]
     hidden: Option<usize>,
 
-    /// The number of optimiser steps [default: 1200, or 600 without a GPU]
+    /// The number of optimiser steps [default: 1500, or 1200 without a GPU]
     #[arg(long, value_name = "N", value_parser = whole_number::<u32>)]
     steps: Option<u32>,
 
