@@ -23,7 +23,7 @@ settings! {
         pub update_chance: f64 = number([0.0, 1.0]).or(0.5),
         /// Draws the particles back into their seed, and erases their state. Back at 0, they grow again.
         pub gather: f64 = number([0.0, 1.0]).or(0.0),
-        /// Pushes back the particles that leave their organism's plot. Without it, an organism slowly drifts away.
+        /// Brings back the particles that leave their organism or its plot. Without it, an organism slowly drifts away.
         pub fence: f64 = number([0.0, 1.0]).or(0.0),
     }
 }

@@ -44,10 +44,14 @@ fn green_and_aspect(run: &Simulation) -> (f64, f32) {
 
 #[test]
 fn a_wide_fish_grows_again_as_a_tall_flower_with_a_green_stem() {
-    let mut run = Simulation::new(gpu(), &Scene::built_in("regrow").unwrap()).unwrap();
-    run.run(150).unwrap();
+    let mut run = Simulation::new(gpu(), &Scene::built_in("grow").unwrap()).unwrap();
+    run.run(40).unwrap();
     let fish = green_and_aspect(&run);
-    run.run(230).unwrap();
+    run.set("rule.gather", 1).unwrap();
+    run.run(30).unwrap();
+    run.set("rule.gather", 0).unwrap();
+    run.set("rule.weights", "built-in:flower.safetensors").unwrap();
+    run.run(50).unwrap();
     let flower = green_and_aspect(&run);
     assert!(fish.0 < 0.01 && fish.1 > 1.3 && flower.0 > 0.1 && flower.1 < 0.9, "{fish:?} {flower:?}");
 }

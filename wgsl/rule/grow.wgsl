@@ -122,7 +122,10 @@ fn finish(fold: Fold, me: Particle) -> Vector {
     set_blue(saturate(a.z + 0.5));
     let from_middle = me.position - plot_middle(garden, step_params.size.xy, me.id);
     let to_seed = place_in_seed(garden, step_params.size.xy, step_params.seed, me.id) - me.position;
-    let inward = params.fence * FENCE_RATE * (clamp(from_middle, vec2(-FENCE_REACH), vec2(FENCE_REACH)) - from_middle);
+    // A particle in an organism has a volume of about 0.05, and one that is alone has 1.
+    let loneliness = saturate(4.0 * me.volume - 0.6);
+    let allowed = (1.0 - 0.4 * loneliness) * clamp(from_middle, vec2(-FENCE_REACH), vec2(FENCE_REACH));
+    let inward = params.fence * FENCE_RATE * (allowed - from_middle);
     // The brush's usual acceleration would hardly move a particle whose velocity is set in every step.
     let smear = f32(is_under_brush(me)) * sign(brush.strength) * SMEAR_RATE * toward_brush(me.position);
     return (mix(move_for(output) * params.radius, GATHER_RATE * to_seed, params.gather) + inward + smear) / step_params.dt;

@@ -24,7 +24,7 @@ struct Unrolled {
 }
 
 const MAX_UNROLLED = 64u;
-const WOUND_RADIUS = 0.1;
+const WOUND_RADIUS = 0.25;
 const HEALING_WOUND_RADIUS = 0.2;
 // The weight in the loss of the length of the moves.
 const MOVE_COST = 0.01;

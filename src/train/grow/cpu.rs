@@ -12,7 +12,7 @@ use crate::train::adam::Adam;
 
 /// These are as in the WGSL.
 const SEED_RADIUS: f32 = 0.2;
-const WOUND_RADIUS: f32 = 0.1;
+const WOUND_RADIUS: f32 = 0.25;
 const HEALING_WOUND_RADIUS: f32 = 0.2;
 const MOVE_COST: f32 = 0.01;
 const DENSITY_COST: f32 = 2.0;

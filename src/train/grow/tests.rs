@@ -124,7 +124,7 @@ fn training_lowers_the_loss_repeats_and_can_be_cancelled() {
 
 #[test]
 fn a_small_organism_learns_the_shape_of_a_fish() {
-    let options = GrowOptions { particles: 96, hidden: 32, iterations: 300, batch: 2, max_steps: 32, ..tiny() };
+    let options = GrowOptions { particles: 64, hidden: 32, iterations: 500, batch: 2, max_steps: 24, ..tiny() };
     let mut trainer = GrowTrainer::new(gpu(), &GrowTarget::open("built-in:fish.svg").unwrap(), &options).unwrap();
     block_on(trainer.train(u32::MAX, &mut |_| true)).unwrap();
     let report = block_on(trainer.report()).unwrap();
