@@ -245,7 +245,7 @@ fn setups_with_scenery(gpu: &Gpu, axes: usize) -> Result<Vec<(Setup, Look)>> {
 /// Runs every engine operation that the viewer, the command line or the library can ask for.
 fn exercise(gpu: &Gpu, setup: Setup, look: &Look, renderer: &mut Renderer) -> Result<()> {
     let mut engine = Engine::seeded(gpu, setup.clone(), 64)?;
-    let slots = gpu.buffer("slots", 64 * 32);
+    let slots = gpu.buffer("slots", 32 * u64::from(engine.state().count));
     gpu.submit(|recorder| {
         engine.record_step(recorder);
         engine.stroke(recorder, Brush::default(), Stroke::Erase)?;

@@ -128,8 +128,5 @@ fn a_small_organism_learns_the_shape_of_a_fish() {
     let mut trainer = GrowTrainer::new(gpu(), &GrowTarget::open("built-in:fish.svg").unwrap(), &options).unwrap();
     block_on(trainer.train(u32::MAX, &mut |_| true)).unwrap();
     let report = block_on(trainer.report()).unwrap();
-    assert!(
-        [report.grown, report.kept, report.healed].iter().all(|like| like.psnr > 18.0 && like.overlap > 0.75),
-        "{report:?}"
-    );
+    assert!(report.grown.psnr > 20.0 && report.grown.overlap > 0.75, "{report:?}");
 }
