@@ -118,6 +118,18 @@ def an_exported_folder_plays(browser: Browser) -> None:
         assert_colours(page, "flock-field", {(120, 110): (0, 255, 0)})
 
 
+def an_organism_grows_from_its_sample_weights(browser: Browser) -> None:
+    with visit(browser, "test-page/", viewport=VIEWPORT) as page:
+        page.add_script_tag(url="../flockfield.js", type="module")
+        page.evaluate(
+            """document.body.innerHTML = '<flock-field id="fish" scene="grow" style="width: 200px; height: 200px">'"""
+        )
+        wait_steps(page, "fish", 40)
+        shot = Image.open(io.BytesIO(page.locator("#fish").screenshot())).convert("RGB")
+        colours: Any = shot.getcolors(200 * 200)
+        assert sum(count for count, (red, _, blue) in colours if red > 200 and blue < 100) > 4000
+
+
 def check_package() -> None:
     """Packs the site as the npm package, installs that, and checks its scripts and a use of its types."""
     use = """import { mount } from "flockfield";
@@ -155,6 +167,7 @@ if __name__ == "__main__":
             a_poster_stands_in_without_webgpu_and_for_reduced_motion,
             mount_takes_a_scene_and_its_files_as_bytes,
             an_exported_folder_plays,
+            an_organism_grows_from_its_sample_weights,
         ]
     )
     shutil.rmtree(folder)

@@ -1,6 +1,6 @@
 """Drives the built page in headless Chromium: python3 tests/web.py SITE FLOCKFIELD [PICTURES]
 
-With FULL_SIZE set, it also trains a rule and runs Discover, which takes minutes with no GPU.
+With FULL_SIZE set, it also trains a field and a rule and runs Discover, which take minutes with no GPU.
 """
 
 import csv
@@ -358,11 +358,11 @@ def run_all(tests: list[Callable[[Browser], None]]) -> None:
 
 
 if __name__ == "__main__":
+    slow = [a_word_is_trained_and_its_weights_run_natively, boids_are_learned_and_matrices_discovered]
     run_all(
         [
             a_native_link_gives_the_same_initial_state_and_can_be_shared_again,
             a_link_with_code_waits_for_its_reader,
-            a_word_is_trained_and_its_weights_run_natively,
             a_dropped_scene_loads_its_rule_and_a_pinch_zooms,
             the_brush_tools_work_and_a_learned_flock_runs_side_by_side,
             the_page_asks_for_the_fast_gpu_and_fits_the_particle_count,
@@ -371,6 +371,6 @@ if __name__ == "__main__":
             pasted_text_is_inserted_only_once,
             removing_the_viewer_frees_its_device_even_while_it_starts,
             a_missing_webgpu_and_a_damaged_link_are_explained,
-            *([boids_are_learned_and_matrices_discovered] if os.environ.get("FULL_SIZE") else []),
+            *(slow if os.environ.get("FULL_SIZE") else []),
         ]
     )

@@ -73,7 +73,8 @@ function useDevice(core) {
   entry.users++;
   const release = (hasFailed = false) => {
     if ((--entry.users === 0 || hasFailed) && shared === entry) shared = undefined;
-    if (entry.users === 0) entry.device.then((device) => device.destroy(), () => {});
+    // Firefox stops drawing the whole page if a device is destroyed after it has drawn on a canvas.
+    if (entry.users === 0 && !navigator.userAgent.includes("Firefox/")) entry.device.then((device) => device.destroy(), () => {});
   };
   return { device: entry.device, release };
 }

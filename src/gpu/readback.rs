@@ -90,8 +90,15 @@ impl<T: Element> Readback<T> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
         self.gpu.0.health.check()?;
         let mapped = lock(&self.signal.0).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
-        mapped.map_err(|error| failed(&error))?;
-        let view = self.staging.get_mapped_range(..).map_err(|error| failed(&error))?;
+        // A browser fails to map a lost device's buffers some time before it reports the loss.
+        let unmapped = |cause: &dyn std::fmt::Display| {
+            if cfg!(target_family = "wasm") {
+                self.gpu.0.health.mark_lost("the device was lost".to_owned());
+            }
+            failed(cause)
+        };
+        mapped.map_err(|error| unmapped(&error))?;
+        let view = self.staging.get_mapped_range(..).map_err(|error| unmapped(&error))?;
         let items = T::decode(&view[..self.count * T::SIZE]);
         drop(view);
         self.gpu.0.buffers.retire(&self.staging);

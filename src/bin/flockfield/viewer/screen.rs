@@ -99,6 +99,9 @@ fn create_surface(instance: &wgpu::Instance, window: &Arc<Window>) -> Result<wgp
 #[cfg(target_family = "wasm")]
 impl Drop for Screen {
     fn drop(&mut self) {
-        self.gpu.device().destroy();
+        // Firefox stops drawing the whole page if a device is destroyed after it has drawn on a canvas.
+        if !super::web::user_agent().contains("Firefox/") {
+            self.gpu.device().destroy();
+        }
     }
 }

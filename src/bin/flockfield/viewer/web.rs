@@ -155,11 +155,15 @@ impl Handle {
     }
 }
 
-/// The operating system that the browser runs on. Egui needs it to use Cmd instead of Ctrl on a Mac.
-pub(super) fn operating_system() -> egui::os::OperatingSystem {
+pub(super) fn user_agent() -> String {
     let navigator = Reflect::get(&js_sys::global(), &"navigator".into());
     let agent = navigator.and_then(|navigator| Reflect::get(&navigator, &"userAgent".into()));
-    egui::os::OperatingSystem::from_user_agent(&agent.ok().and_then(|agent| agent.as_string()).unwrap_or_default())
+    agent.ok().and_then(|agent| agent.as_string()).unwrap_or_default()
+}
+
+/// The operating system that the browser runs on. Egui needs it to use Cmd instead of Ctrl on a Mac.
+pub(super) fn operating_system() -> egui::os::OperatingSystem {
+    egui::os::OperatingSystem::from_user_agent(&user_agent())
 }
 
 /// Updates the status that the page can read after a frame. `zoom` is the number of CSS pixels per egui point.
