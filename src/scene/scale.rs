@@ -27,9 +27,13 @@ impl Scene {
         let axes = self.settings().world.axes() as f64;
         let mut stretch = if keeps_world { 1.0 } else { ratio.powf(1.0 / axes) };
         if self.settings().rule.kind() == RuleKind::Grow {
-            // An organism has a fixed size, so the world keeps room for one.
-            let shortest_side = self.settings().world.size.iter().copied().fold(f64::MAX, f64::min);
-            stretch = stretch.max((ORGANISM_PLOT / shortest_side).min(1.0));
+            // An organism has a fixed size, so the world is rounded up until it has enough whole plots.
+            let sides = &self.settings().world.size;
+            let plots =
+                |stretch: f64| sides.iter().map(|side| (side * stretch / ORGANISM_PLOT).floor()).product::<f64>();
+            while stretch < 1.0 && plots(stretch) < (plots(1.0) * ratio).floor().max(1.0) {
+                stretch = (stretch * 1.02).min(1.0);
+            }
         }
         let scale = |key: &str, value: &Value| {
             let info = self.keys().iter().find(|info| info.key == key)?;

@@ -72,3 +72,12 @@ fn particles_make_as_many_seeds_as_the_world_has_room_for() {
         assert_eq!(centres.len(), seeds, "{keys}");
     }
 }
+
+#[test]
+fn a_reduced_garden_has_room_for_its_organisms() {
+    for (count, plots) in [(500, 1.0), (2048, 2.0), (40_000, 39.0)] {
+        let garden = Scene::built_in("garden").unwrap().reduced(count).unwrap();
+        let found: f64 = garden.settings().world.size.iter().map(|side| (side / 2.5).floor()).product();
+        assert!((plots..=plots * 1.5).contains(&found), "{found} for {count}");
+    }
+}

@@ -108,7 +108,10 @@ fn find_player() -> Result<PathBuf> {
     let [.., folder] = built;
     let script = source.join("scripts/web");
     if script.is_file() {
-        log::info!("building the player into {}, which takes some minutes, once", folder.display());
+        log::info!(
+            "building the player into {}, which takes some minutes, once; --player names one that is built",
+            folder.display()
+        );
         // Standard output is for results.
         let _ = Command::new("bash").arg(script).arg(&folder).env("PARTS", "player").stdout(std::io::stderr()).status();
     }

@@ -99,7 +99,8 @@ fn adapters_and_scenes() -> Result<(Vec<String>, Json)> {
     for name in Scene::built_in_names() {
         let scene = Scene::built_in(name)?;
         let about = scene.settings().about.as_deref().unwrap_or_default();
-        let count = scene.settings().particles.count_or_zero();
+        // A scene with no count runs one of the sample organisms, which have the default size.
+        let count = scene.settings().particles.count.unwrap_or(flockfield::train::GrowOptions::default().particles);
         lines.push(format!("  {name:20}{:>10}  {about}", grouped(count)));
         scenes.push(json!({ "name": name, "particles": count, "about": about }));
     }

@@ -39,11 +39,11 @@ pub(in crate::cli) struct TrainGrow {
     #[arg(short, long, value_name = "FILE.safetensors")]
     output: PathBuf,
 
-    /// The particles of one organism, a multiple of 32 [default: 1024, or 256 without a GPU]
+    /// The particles of one organism, a multiple of 32 up to 2048 [default: 1024, or 256 without a GPU]
     #[arg(long, value_name = "N", value_parser = whole_number::<u32>)]
     particles: Option<u32>,
 
-    /// The units of the hidden layer [default: 128, or 64 without a GPU]
+    /// The units of the hidden layer, up to 128 [default: 128, or 64 without a GPU]
     #[arg(long, value_name = "N")]
     hidden: Option<usize>,
 
@@ -96,11 +96,17 @@ impl TrainGrow {
         print_status(format_args!("wrote {}", self.output.display()));
 
         let report = block_on(trainer.report())?;
+        if !(report.kept.psnr >= 25.0 && report.kept.overlap >= 0.9) {
+            log::warn!(
+                "the organism is not much like its picture; give more --steps, or a simpler picture in one piece"
+            );
+        }
+        let trained_on = super::device_name(&gpu);
         if self.json {
             let mut json = to_json(&report);
             json["particles"] = options.particles.into();
             json["seconds"] = json!(rounded(seconds));
-            json["trained_on"] = gpu.name().into();
+            json["trained_on"] = trained_on.into();
             return print(json);
         }
         let line = |(name, Likeness { psnr, overlap, .. }): (&str, _)| {
@@ -109,7 +115,7 @@ impl TrainGrow {
         print(format_args!(
             "{} particles, trained in {seconds:.2} s on {}{}",
             options.particles,
-            gpu.name(),
+            trained_on,
             rows(&report).map(line).concat()
         ))
     }
