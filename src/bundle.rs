@@ -121,6 +121,9 @@ fn networks(
         (RuleSettings::Learned(learned), Loaded::Learned(rule)) if learned.weights.is_none() => {
             trained.push(("rule.weights", weights::rule::to_bytes(rule)));
         }
+        (RuleSettings::Grow(grow), Loaded::Organism(organism)) if grow.weights.is_none() => {
+            trained.push(("rule.weights", weights::grow::to_bytes(organism)));
+        }
         _ => {}
     }
     if let (BesideKind::Learned, None, Some(Beside::Learned(rule))) =

@@ -83,7 +83,7 @@ def test_weights_are_learned_compared_and_swapped():
 
 def test_an_organism_is_trained_and_run():
     weights, report = ff.train_grow(text="O", particles=32, hidden=4, steps=2)
-    assert weights["update.0.weight"].shape == (4, 66) and report["healed"]["psnr"] > 0
+    assert weights["update.0.weight"].shape == (4, 66) and 0 <= report["healed"]["overlap"] <= 1
     assert ff.Simulation("grow", {"rule.weights": weights}).positions.shape == (32, 2)
     with pytest.raises(FileNotFoundError):
         ff.train_grow("missing.png")

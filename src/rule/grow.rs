@@ -17,7 +17,7 @@ use crate::particle::{Attribute, Particle};
 settings! {
     /// The keys of a rule that grows a picture.
     pub struct GrowSettings(keys, scene: &RuleContext) {
-        /// A weight file from `train grow`, which the viewer watches.
+        /// A weight file from `train grow`, which the viewer watches. Without one, a sample grows a fish.
         pub weights: Option<PathBuf> = path(),
         /// The chance that a particle updates in a step. It was trained at a half.
         pub update_chance: f64 = number([0.0, 1.0]).or(0.5),

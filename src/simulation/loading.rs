@@ -93,9 +93,7 @@ impl Loader<'_, '_> {
                 }
             })),
             RuleSettings::Grow(grow) => {
-                let missing =
-                    || self.scene.error(SettingsError::new("rule.weights", "must name a file from `train grow`"));
-                let path = grow.weights.as_ref().ok_or_else(missing)?;
+                let path = grow.weights.as_deref().unwrap_or("built-in:fish.safetensors".as_ref());
                 let organism =
                     self.scene.file_source().parse(path, weights::MAX_MEBIBYTES, weights::grow::from_bytes)?;
                 Ok(Loaded::Organism(Arc::new(organism)))
