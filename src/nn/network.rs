@@ -121,6 +121,12 @@ impl Network {
         (gradient, deltas)
     }
 
+    /// Like [`backward`](Self::backward), but the second gradient is that of the inputs.
+    pub(crate) fn backward_to_inputs(&self, units: &[Array2<f32>], deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
+        let (gradient, deltas) = self.backward(units, deltas);
+        (gradient, deltas.dot(&self.weights(self.layers()[0])))
+    }
+
     pub(crate) fn forward(&self, inputs: Array2<f32>) -> Array2<f32> {
         self.units(inputs).pop().unwrap_or_default()
     }

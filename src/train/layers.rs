@@ -60,6 +60,44 @@ pub(super) struct Matrix {
     pub(super) deltas: Buffer,
 }
 
+/// The buffers that Adam and the layers' kernels share.
+pub(super) struct Optimiser {
+    pub(super) parameters: Buffer,
+    pub(super) gradient: Buffer,
+    pub(super) losses: Buffer,
+    moments: Buffer,
+    schedule: Buffer,
+    step: Buffer,
+}
+
+impl Optimiser {
+    /// `initial` is padded with zeros to the schedule's groups of four.
+    pub(super) fn new(gpu: &Gpu, mut initial: Vec<f32>, schedule: Schedule) -> Self {
+        initial.resize(4 * schedule.groups as usize, 0.0);
+        Self {
+            parameters: gpu.buffer_of("parameters", &initial),
+            gradient: gpu.buffer("gradient", 4 * initial.len() as u64),
+            losses: gpu.buffer("losses", 4 * u64::from(schedule.steps)),
+            moments: gpu.buffer("moments", 8 * initial.len() as u64),
+            schedule: gpu.shared(schedule),
+            step: gpu.buffer("step", 4),
+        }
+    }
+
+    pub(super) fn bindings(&self) -> [(&'static str, &Buffer); 8] {
+        [
+            ("schedule", &self.schedule),
+            ("step", &self.step),
+            ("parameters", &self.parameters),
+            ("parameter_groups", &self.parameters),
+            ("gradient", &self.gradient),
+            ("gradient_groups", &self.gradient),
+            ("moments", &self.moments),
+            ("losses", &self.losses),
+        ]
+    }
+}
+
 /// What the dispatches of every layer have in common.
 pub(super) struct Builder<'a> {
     pub(super) gpu: &'a Gpu,

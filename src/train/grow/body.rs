@@ -169,9 +169,7 @@ impl Tape {
             of_outputs.extend(deltas.states[update.index].to_cols_array());
             of_outputs.extend((0.5 * organism.radius * across / (1.0 + size)).to_array());
         }
-        let network = &organism.network;
-        let (gradient, of_sums) = network.backward(&self.units, rows_of(of_outputs, OUTPUTS));
-        let of_inputs = of_sums.dot(&network.weights(network.layers()[0]));
+        let (gradient, of_inputs) = organism.network.backward_to_inputs(&self.units, rows_of(of_outputs, OUTPUTS));
 
         for ((update, seen), delta) in self.updates.iter().zip(rows(&self.units[0])).zip(rows(&of_inputs)) {
             let mut of_gradients = [[0.0; CHANNELS]; 2];

@@ -9,7 +9,7 @@ use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder, Shader, shared_struc
 use crate::nn::Organism;
 use crate::nn::organism::{INPUTS, OUTPUTS};
 use crate::train::adam::{self, OnLosses};
-use crate::train::layers::{Backward, Batch, Builder, LANES, Matrix, Schedule};
+use crate::train::layers::{Backward, Batch, Builder, LANES, Matrix, Optimiser, Schedule};
 
 const ITERATIONS_PER_SUBMISSION: u32 = 4;
 
@@ -76,8 +76,6 @@ impl Device {
         canvas: Canvas,
         picture: &[Vec4],
     ) -> Result<Self> {
-        let mut initial = organism.network.parameters.clone();
-        initial.resize(initial.len().next_multiple_of(4), 0.0);
         let samples = options.batch * organism.particles;
         let pixels = options.batch * picture.len() as u32;
         let ends: Vec<_> =
@@ -101,26 +99,16 @@ impl Device {
             batch_size: samples,
             example_stride: samples,
             neighbour_stride: 0,
-            groups: initial.len() as u32 / 4,
+            groups: organism.network.parameters.len().div_ceil(4) as u32,
         };
         let per_sample = |name, floats: u32| gpu.buffer(name, 4 * u64::from(floats) * u64::from(samples));
-        let parameters = gpu.buffer_of("parameters", &initial);
-        let gradient = gpu.buffer("gradient", 4 * initial.len() as u64);
-        let losses = gpu.buffer("losses", 4 * u64::from(options.iterations));
+        let optimiser = Optimiser::new(gpu, organism.network.parameters.clone(), schedule);
         let splats = gpu.buffer("splats", 16 * u64::from(pixels));
         let (positions, states) = (per_sample("positions", 4), per_sample("states", 16));
-        let shared = [
-            ("schedule", &gpu.shared(schedule)),
+        let own = [
             ("growing", &gpu.shared(growing)),
             ("canvas", &gpu.shared(canvas)),
-            ("step", &gpu.buffer("step", 4)),
             ("batches", &gpu.buffer_of("batches", &[Batch { examples: samples, ..Batch::default() }])),
-            ("parameters", &parameters),
-            ("parameter_groups", &parameters),
-            ("gradient", &gradient),
-            ("gradient_groups", &gradient),
-            ("moments", &gpu.buffer("moments", 8 * initial.len() as u64)),
-            ("losses", &losses),
             ("positions", &positions),
             ("states", &states),
             ("pool_positions", &per_sample("pool positions", 4 * POOL_BATCHES)),
@@ -133,6 +121,7 @@ impl Device {
             ("splats", &splats),
             ("gates", &gpu.buffer("gates", 4 * u64::from(pixels))),
         ];
+        let shared = [&optimiser.bindings()[..], &own].concat();
         let shader = Shader::in_space(2)
             .with(wgsl!("random.wgsl"))
             .with(wgsl!("engine/seeds.wgsl"))
@@ -169,9 +158,9 @@ impl Device {
             ],
             advance: dispatch("step_advance", 1, 0)?,
             #[cfg(test)]
-            for_tests: [gradient, positions, states],
-            parameters,
-            losses,
+            for_tests: [optimiser.gradient, positions, states],
+            parameters: optimiser.parameters,
+            losses: optimiser.losses,
             splats,
         };
         device.run([&seed_pool]).map(|()| device)

@@ -26,8 +26,7 @@ impl<'a> Tape<'a> {
 
     /// `deltas` is the gradient of the outputs. Returns the gradient of the parameters, and that of the inputs.
     fn backward_to_inputs(&self, deltas: Array2<f32>) -> (Vec<f32>, Array2<f32>) {
-        let (gradient, deltas) = self.network.backward(&self.inputs, deltas);
-        (gradient, deltas.dot(&self.network.weights(self.network.layers()[0])))
+        self.network.backward_to_inputs(&self.inputs, deltas)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::nn::DeepSets;
 use crate::train::adam::{self, OnLosses, Rate};
-use crate::train::layers::{Backward, Builder, LANES, Matrix, Schedule};
+use crate::train::layers::{Backward, Builder, LANES, Matrix, Optimiser, Schedule};
 
 const STEPS_PER_SUBMISSION: u32 = 25;
 
@@ -66,9 +66,8 @@ fn step(builder: &Builder<'_>, rule: &DeepSets, max_neighbours: u32) -> Result<V
 
 impl Trainer {
     pub(super) fn new(gpu: &Gpu, rule: &DeepSets, batches: &Batches, rate: Rate) -> Result<Self> {
-        let mut initial = rule.parameters();
+        let initial = rule.parameters();
         let length = initial.len();
-        initial.resize(length.next_multiple_of(4), 0.0);
         let schedule = Schedule {
             steps: rate.steps,
             warm_up: rate.warm_up,
@@ -82,25 +81,16 @@ impl Trainer {
                 .map(|batch| batch.neighbours)
                 .fold(1, u32::max)
                 .next_multiple_of(4),
-            groups: initial.len() as u32 / 4,
+            groups: length.div_ceil(4) as u32,
         };
-        let parameters = gpu.buffer_of("parameters", &initial);
-        let gradient = gpu.buffer("gradient", 4 * initial.len() as u64);
-        let losses = gpu.buffer("losses", 4 * u64::from(rate.steps));
-        let shared = [
-            ("schedule", &gpu.shared(schedule)),
-            ("step", &gpu.buffer("step", 4)),
+        let optimiser = Optimiser::new(gpu, initial, schedule);
+        let own = [
             ("batches", &gpu.buffer_of("batches", &batches.batches)),
             ("examples", &gpu.buffer_of("examples", &batches.examples)),
             ("neighbours", &gpu.buffer_of("neighbours", &batches.neighbours)),
             ("owners", &gpu.buffer_of("owners", &batches.owners)),
-            ("parameters", &parameters),
-            ("parameter_groups", &parameters),
-            ("gradient", &gradient),
-            ("gradient_groups", &gradient),
-            ("moments", &gpu.buffer("moments", 8 * initial.len() as u64)),
-            ("losses", &losses),
         ];
+        let shared = [&optimiser.bindings()[..], &own].concat();
         let shader = rule
             .design
             .add_to(Shader::in_space(rule.design.axes), rule.message())
@@ -113,10 +103,10 @@ impl Trainer {
             gpu: gpu.clone(),
             steps: rate.steps,
             length,
-            parameters,
+            parameters: optimiser.parameters,
             #[cfg(test)]
-            gradient,
-            losses,
+            gradient: optimiser.gradient,
+            losses: optimiser.losses,
             step,
         })
     }
