@@ -1,10 +1,31 @@
 //! Builds the dispatches of perceptrons' layers, forward and backward. `wgsl/train/layers.wgsl` has the kernels.
 
+use super::adam::Rate;
 use crate::Result;
-use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Shader, shared_struct};
+use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
 use crate::nn::Network;
 
 pub(super) const LANES: u32 = 128;
+/// The rows and the columns of a tile in `wgsl/train/tiles.wgsl`.
+const TILE: [u32; 2] = [32, 64];
+/// As in `wgsl/train/layers.wgsl`.
+const GROUPS_SUMMED_AT_ONCE: u32 = 8;
+/// The gradient of a layer's weights is split into slices of at least this many samples, and into at most this many.
+const MIN_SLICE_SAMPLES: u32 = 64;
+const MAX_SLICES: u32 = 128;
+/// All the slices hold at most this many groups of four numbers.
+const MAX_SLICE_GROUPS: u32 = 1 << 21;
+
+/// Adds the kernels of the layers and of the optimiser.
+pub(super) fn with_layers(shader: Shader) -> Shader {
+    let layers = wgsl!("train/layers.wgsl").unrolled(&[("4u", 4)]);
+    shader.with(wgsl!("train/adam.wgsl")).with(wgsl!("train/tiles.wgsl")).with(layers)
+}
+
+/// The number of tiles in a product of this size.
+fn tiles(rows: u32, columns: u32) -> u32 {
+    rows.div_ceil(TILE[0]) * columns.div_ceil(TILE[1])
+}
 
 shared_struct! {
     /// `Batch` in `wgsl/train/layers.wgsl`, which describes the fields.
@@ -27,6 +48,27 @@ shared_struct! {
         example_stride: u32,
         neighbour_stride: u32,
         groups: u32,
+        slices: u32,
+    }
+}
+
+impl Schedule {
+    /// `strides` are the most examples and the most neighbours in a batch, and `batch_size` divides the loss.
+    pub(super) fn new(rate: Rate, parameters: usize, batches: usize, batch_size: u32, strides: [u32; 2]) -> Self {
+        let [example_stride, neighbour_stride] = strides.map(|samples| samples.max(1).next_multiple_of(4));
+        let groups = parameters.div_ceil(4) as u32;
+        let slices = example_stride.max(neighbour_stride).div_ceil(MIN_SLICE_SAMPLES);
+        Self {
+            steps: rate.steps,
+            warm_up: rate.warm_up,
+            rate: rate.peak,
+            batches: batches as u32,
+            batch_size,
+            example_stride,
+            neighbour_stride,
+            groups,
+            slices: slices.min(MAX_SLICE_GROUPS / groups).clamp(1, MAX_SLICES),
+        }
     }
 }
 
@@ -39,6 +81,8 @@ shared_struct! {
         is_hidden: u32,
         per_neighbour: u32,
         backward: u32,
+        slices: u32,
+        gradient_tiles: u32,
         adds_gradient: u32,
     }
 }
@@ -65,6 +109,7 @@ pub(super) struct Optimiser {
     pub(super) parameters: Buffer,
     pub(super) gradient: Buffer,
     pub(super) losses: Buffer,
+    slices: Buffer,
     moments: Buffer,
     schedule: Buffer,
     step: Buffer,
@@ -78,16 +123,20 @@ impl Optimiser {
             parameters: gpu.buffer_of("parameters", &initial),
             gradient: gpu.buffer("gradient", 4 * initial.len() as u64),
             losses: gpu.buffer("losses", 4 * u64::from(schedule.steps)),
+            slices: gpu.buffer("gradient slices", 4 * initial.len() as u64 * u64::from(schedule.slices)),
             moments: gpu.buffer("moments", 8 * initial.len() as u64),
             schedule: gpu.shared(schedule),
             step: gpu.buffer("step", 4),
         }
     }
 
-    pub(super) fn bindings(&self) -> [(&'static str, &Buffer); 8] {
+    pub(super) fn bindings(&self) -> [(&'static str, &Buffer); 11] {
         [
             ("schedule", &self.schedule),
             ("step", &self.step),
+            ("next_step", &self.step),
+            ("gradient_slices", &self.slices),
+            ("slice_groups", &self.slices),
             ("parameters", &self.parameters),
             ("parameter_groups", &self.parameters),
             ("gradient", &self.gradient),
@@ -136,6 +185,11 @@ impl Builder<'_> {
         Ok(self.gpu.dispatch(self.shader, entry, &bindings, threads)?.with_work(work.into()))
     }
 
+    /// The dispatch that adds up the slices of the gradient, after every layer's backward pass.
+    pub(super) fn gradient_sum(&self) -> Result<Dispatch> {
+        self.dispatch("gradient_sum", &[], self.schedule.groups.div_ceil(GROUPS_SUMMED_AT_ONCE) * LANES, 0)
+    }
+
     /// Builds the layers between two matrices. `start` is the index of the network's first parameter, and
     /// `first_backward` is for its first layer.
     pub(super) fn network(
@@ -170,6 +224,8 @@ impl Builder<'_> {
             let (before, after) = (&matrices[index], &matrices[index + 1]);
             let [inputs, outputs] = [layer.inputs as u32, layer.outputs as u32];
             let backward = if index == 0 { first_backward } else { Backward::ThroughRelu };
+            let slices = stride.div_ceil(MIN_SLICE_SAMPLES).min(self.schedule.slices);
+            let gradient_tiles = tiles(outputs, inputs + 1);
             let uniform = self.gpu.shared(Layer {
                 inputs,
                 outputs,
@@ -177,6 +233,8 @@ impl Builder<'_> {
                 is_hidden: is_hidden.into(),
                 per_neighbour: per_neighbour.into(),
                 backward: backward as u32,
+                slices,
+                gradient_tiles,
                 adds_gradient: adds_gradient.into(),
             });
             let dispatch = |entry, threads, work| {
@@ -189,12 +247,10 @@ impl Builder<'_> {
                 ];
                 self.dispatch(entry, &bindings, threads, work)
             };
-            passes.forward.push(dispatch("layer_forward", outputs.div_ceil(4) * stride / 4, 8 * inputs)?);
-            let workgroups = outputs.div_ceil(4) * (inputs + 1).div_ceil(4);
-            passes.backward.push(dispatch("layer_gradient", workgroups * LANES, 8 * stride / LANES)?);
-            if backward != Backward::Skip {
-                passes.backward.push(dispatch("layer_backward", inputs.div_ceil(4) * stride / 4, 8 * outputs)?);
-            }
+            let input_tiles = if backward == Backward::Skip { 0 } else { tiles(inputs, stride) };
+            let workgroups = gradient_tiles * slices + input_tiles;
+            passes.forward.push(dispatch("layer_forward", tiles(outputs, stride) * LANES, 4 * inputs)?);
+            passes.backward.push(dispatch("layer_backward", workgroups * LANES, 4 * outputs.max(stride / slices))?);
         }
         passes.backward.reverse();
         Ok(passes)

@@ -1,22 +1,5 @@
 // Runs a batch of organisms forward, and the gradient of the loss back through those steps. No gradient flows through
 // the positions that sensing uses, so a move only affects the loss directly.
-//
-// A sample is one particle of one organism. A state is four groups of four channels, and is stored group by group.
-
-struct Growing {
-    particles: u32,
-    samples: u32,
-    // The number of samples in the pool.
-    pool: u32,
-    seed: u32,
-    radius: f32,
-    density_scale: f32,
-    update_chance: f32,
-    // The gradient of the positions is multiplied by this for each step that it goes back.
-    move_memory: f32,
-    // The end of each tensor among the parameters.
-    tensor_ends: vec4u,
-}
 
 // One step of an unrolled run.
 struct Unrolled {
@@ -24,28 +7,16 @@ struct Unrolled {
 }
 
 const MAX_UNROLLED = 64u;
-const WOUND_RADIUS = 0.25;
-const HEALING_WOUND_RADIUS = 0.2;
 // The weight in the loss of the length of the moves.
 const MOVE_COST = 0.01;
 
-@group(0) @binding(14) var<uniform> growing: Growing;
 @group(0) @binding(15) var<uniform> unrolled: Unrolled;
-// Each sample's position, and the length of its moves so far.
-@group(0) @binding(16) var<storage, read_write> positions: array<vec4f>;
-@group(0) @binding(17) var<storage, read_write> states: array<vec4f>;
-@group(0) @binding(18) var<storage, read_write> pool_positions: array<vec4f>;
-@group(0) @binding(19) var<storage, read_write> pool_states: array<vec4f>;
-@group(0) @binding(20) var<storage, read_write> position_deltas: array<vec2f>;
-@group(0) @binding(21) var<storage, read_write> state_deltas: array<vec4f>;
-// Each step keeps these three for the backward pass. A word of `near` has a bit for each of 32 particles of the same
+// Each step keeps these three for the backward pass. A sample has a bit in `near` for each particle of the same
 // organism, which is 1 for a neighbour. An organism is so small that this takes fewer dispatches than a grid.
 @group(0) @binding(22) var<storage, read_write> near: array<u32>;
 // The position in radii, and the volume.
 @group(0) @binding(23) var<storage, read_write> places: array<vec4f>;
 @group(0) @binding(24) var<storage, read_write> inverses: array<vec4f>;
-// For each word of `near`, the density that its neighbours give.
-@group(0) @binding(25) var<storage, read_write> partial_densities: array<f32>;
 // For each group of a sample: the gradients of its smoothed state, and of its two sums of differences.
 @group(0) @binding(26) var<storage, read_write> sum_deltas: array<vec4f>;
 // One step's inputs and outputs of the network, and their gradients.
@@ -58,139 +29,37 @@ fn word_count() -> u32 {
     return growing.particles / 32u;
 }
 
-fn first_of_organism(sample: u32) -> u32 {
-    return sample - sample % growing.particles;
+// A batch has too few samples to fill a GPU with a thread each. So in the kernels that visit neighbours, a workgroup has
+// only this many samples, and several threads share the words of each.
+const SHARED_SAMPLES = 4u;
+const SHARED_GROUPS = 4u * SHARED_SAMPLES;
+
+fn first_shared_sample(thread: Thread) -> u32 {
+    return group_index(thread) * SHARED_SAMPLES;
 }
 
-fn seed_position(index: u32, generation: u32) -> vec4f {
-    var random = random_stream(growing.seed, index, generation);
-    return vec4(seed_offset(&random), 0.0, 0.0);
+// The sample that a bit of `near` stands for. Adjacent words have adjacent samples.
+fn sample_of_bit(sample: u32, word: u32, bit: u32) -> u32 {
+    return first_of_organism(sample) + bit * word_count() + word;
 }
 
-@compute @workgroup_size(LANES)
-fn pool_seed(thread: Thread) {
-    let index = thread_index(thread, LANES);
-    if index < growing.pool {
-        pool_positions[index] = seed_position(index, ~0u);
-    }
-}
-
-// The iterations go through the pool in order.
-fn in_pool(sample: u32) -> u32 {
-    return step % (growing.pool / growing.samples) * growing.samples + sample;
-}
-
-// Takes a batch from the pool. Every second batch has one new seed, and every fourth organism is wounded.
-@compute @workgroup_size(LANES)
-fn batch_load(thread: Thread) {
-    let sample = thread_index(thread, LANES);
-    if sample >= growing.samples {
-        return;
-    }
-    let organism = sample / growing.particles;
-    var for_batch = random_stream(~growing.seed, step, ~0u);
-    var for_organism = random_stream(~growing.seed, step, organism);
-    let is_new = random_bits(&for_batch) % (2u * growing.samples / growing.particles) == organism;
-    let position = pool_positions[in_pool(sample)];
-    let wound = pool_positions[in_pool(first_of_organism(sample) + random_bits(&for_organism) % growing.particles)];
-    let is_wounded = random_unit(&for_organism) < 0.25 && distance(position.xy, wound.xy) < WOUND_RADIUS;
-    positions[sample] = select(vec4(position.xy, 0.0, 0.0), seed_position(sample, step), is_new);
-    for (var group = 0u; group < 4u; group++) {
-        let state = pool_states[group * growing.pool + in_pool(sample)];
-        states[group * growing.samples + sample] = select(state, vec4(0.0), is_new || is_wounded);
-    }
-}
-
-@compute @workgroup_size(LANES)
-fn batch_store(thread: Thread) {
-    let sample = thread_index(thread, LANES);
-    if sample < growing.samples {
-        pool_positions[in_pool(sample)] = positions[sample];
-        for (var group = 0u; group < 4u; group++) {
-            pool_states[group * growing.pool + in_pool(sample)] = states[group * growing.samples + sample];
-        }
-    }
-}
-
-// A workgroup for each organism moves its centroid to the middle. Particles cannot sense where they are, so the loss
-// must not depend on that.
-@compute @workgroup_size(LANES)
-fn positions_centre(thread: Thread) {
-    let first = group_index(thread) * growing.particles;
-    var sum = vec2(0.0);
-    for (var index = thread.lane; index < growing.particles; index += LANES) {
-        sum += positions[first + index].xy;
-    }
-    let mean = workgroup_sum(thread.lane, vec4(sum, 0.0, 0.0)) / f32(growing.particles);
-    for (var index = thread.lane; index < growing.particles; index += LANES) {
-        positions[first + index] -= mean;
-    }
-}
-
-@compute @workgroup_size(LANES)
-fn centring_backward(thread: Thread) {
-    let first = group_index(thread) * growing.particles;
-    var sum = vec2(0.0);
-    for (var index = thread.lane; index < growing.particles; index += LANES) {
-        sum += position_deltas[first + index];
-    }
-    let mean = workgroup_sum(thread.lane, vec4(sum, 0.0, 0.0)).xy / f32(growing.particles);
-    for (var index = thread.lane; index < growing.particles; index += LANES) {
-        position_deltas[first + index] -= mean;
-    }
-}
-
-// The next two kernels are for measuring a trained organism.
-@compute @workgroup_size(LANES)
-fn batch_seed(thread: Thread) {
-    let index = thread_index(thread, LANES);
-    if index < 4u * growing.samples {
-        states[index] = vec4(0.0);
-    }
-    if index < growing.samples {
-        positions[index] = seed_position(index, ~1u);
-    }
-}
-
-@compute @workgroup_size(LANES)
-fn batch_wound(thread: Thread) {
-    let index = thread_index(thread, LANES);
-    let sample = index % growing.samples;
-    if index < 4u * growing.samples && distance(positions[sample].xy, positions[first_of_organism(sample)].xy) < HEALING_WOUND_RADIUS {
-        states[index] = vec4(0.0);
-    }
-}
-
-// A thread for each word of `near`.
 @compute @workgroup_size(LANES)
 fn neighbours_find(thread: Thread) {
-    let index = thread_index(thread, LANES);
-    if index >= word_count() * growing.samples {
-        return;
-    }
-    let sample = index % growing.samples;
-    let first = first_of_organism(sample) + 32u * (index / growing.samples);
+    let sample = first_shared_sample(thread) + thread.lane % SHARED_SAMPLES;
     let here = positions[sample].xy;
-    var bits = 0u;
     var density = 0.0;
-    for (var bit = 0u; bit < 32u; bit++) {
-        let q = (positions[first + bit].xy - here) / growing.radius;
-        bits |= u32(dot(q, q) < 1.0) << bit;
-        density += smoothing_weight(q);
-    }
-    near[index] = bits;
-    partial_densities[index] = density;
-}
-
-@compute @workgroup_size(LANES)
-fn volumes_find(thread: Thread) {
-    let sample = thread_index(thread, LANES);
-    if sample < growing.samples {
-        var density = 0.0;
-        for (var word = 0u; word < word_count(); word++) {
-            density += partial_densities[word * growing.samples + sample];
+    for (var word = thread.lane / SHARED_SAMPLES; word < word_count(); word += LANES / SHARED_SAMPLES) {
+        var bits = 0u;
+        for (var bit = 0u; bit < 32u; bit++) {
+            let q = (positions[sample_of_bit(sample, word, bit)].xy - here) / growing.radius;
+            bits |= u32(dot(q, q) < 1.0) << bit;
+            density += smoothing_weight(q);
         }
-        places[sample] = vec4(positions[sample].xy / growing.radius, 1.0 / density, 0.0);
+        near[sample * word_count() + word] = bits;
+    }
+    density = sum_of_parts(thread.lane, vec4(density), SHARED_SAMPLES).x;
+    if thread.lane < SHARED_SAMPLES {
+        places[sample] = vec4(here / growing.radius, 1.0 / density, 0.0);
     }
 }
 
@@ -214,25 +83,21 @@ fn input_deltas_at(at: vec4u) -> vec4f {
     return vec4(input_deltas[at.x], input_deltas[at.y], input_deltas[at.z], input_deltas[at.w]);
 }
 
-// This and the later kernels have a thread for each group of each sample.
 @compute @workgroup_size(LANES)
 fn neighbours_sense(thread: Thread) {
-    let index = thread_index(thread, LANES);
-    if index >= 4u * growing.samples {
-        return;
-    }
-    let sample = index % growing.samples;
+    let index = 4u * first_shared_sample(thread) + thread.lane % SHARED_GROUPS;
+    let sample = index / 4u;
     let own = states[index];
     let here = places[sample].xy;
     var smoothed = vec4(0.0);
     var sums = Gradients();
     var moment = vec3(0.0);
     var crowding = vec2(0.0);
-    for (var word = 0u; word < word_count(); word++) {
-        for (var bits = near[word * growing.samples + sample]; bits != 0u; bits &= bits - 1u) {
-            let other = first_of_organism(sample) + 32u * word + firstTrailingBit(bits);
+    for (var word = thread.lane / SHARED_GROUPS; word < word_count(); word += LANES / SHARED_GROUPS) {
+        for (var bits = near[sample * word_count() + word]; bits != 0u; bits &= bits - 1u) {
+            let other = sample_of_bit(sample, word, firstTrailingBit(bits));
             let place = places[other];
-            let state = states[index - sample + other];
+            let state = states[4u * other + index % 4u];
             let q = place.xy - here;
             let weight = place.z * gradient_weight(q);
             smoothed += place.z * smoothing_weight(q) * state;
@@ -242,7 +107,14 @@ fn neighbours_sense(thread: Thread) {
             crowding += gradient_weight(q);
         }
     }
-    let channel = 4u * (index / growing.samples);
+    smoothed = sum_of_parts(thread.lane, smoothed, SHARED_GROUPS);
+    sums = Gradients(sum_of_parts(thread.lane, sums.x, SHARED_GROUPS), sum_of_parts(thread.lane, sums.y, SHARED_GROUPS));
+    moment = sum_of_parts(thread.lane, vec4(moment, 0.0), SHARED_GROUPS).xyz;
+    crowding = sum_of_parts(thread.lane, crowding.xyxy, SHARED_GROUPS).xy;
+    if thread.lane >= SHARED_GROUPS {
+        return;
+    }
+    let channel = 4u * (index % 4u);
     let gradients = squashed(corrected(inverse_moment(moment), sums));
     set_inputs(four_units(channel, sample), own);
     set_inputs(four_units(16u + channel, sample), CONTRAST_GAIN * (smoothed - own));
@@ -266,17 +138,18 @@ fn move_output(sample: u32) -> vec2f {
     return vec2(outputs[16u * growing.samples + sample], outputs[17u * growing.samples + sample]);
 }
 
+// This and the next two kernels have a thread for each group of each sample.
 @compute @workgroup_size(LANES)
 fn particles_update(thread: Thread) {
     let index = thread_index(thread, LANES);
     if index >= 4u * growing.samples {
         return;
     }
-    let sample = index % growing.samples;
-    let at = four_units(4u * (index / growing.samples), sample);
+    let sample = index / 4u;
+    let at = four_units(4u * (index % 4u), sample);
     let change = vec4(outputs[at.x], outputs[at.y], outputs[at.z], outputs[at.w]);
     states[index] = clamp(states[index] + update_mask(sample) * change, vec4(-MAX_STATE), vec4(MAX_STATE));
-    if index == sample {
+    if index % 4u == 0u {
         let moved = update_mask(sample) * growing.radius * move_for(move_output(sample));
         positions[sample] += vec4(moved, length(moved), 0.0);
     }
@@ -288,14 +161,14 @@ fn update_backward(thread: Thread) {
     if index >= 4u * growing.samples {
         return;
     }
-    let sample = index % growing.samples;
-    let at = four_units(4u * (index / growing.samples), sample);
+    let sample = index / 4u;
+    let at = four_units(4u * (index % 4u), sample);
     let delta = update_mask(sample) * state_deltas[index];
     deltas[at.x] = delta.x;
     deltas[at.y] = delta.y;
     deltas[at.z] = delta.z;
     deltas[at.w] = delta.w;
-    if index == sample {
+    if index % 4u == 0u {
         let output = move_output(sample);
         let size = length(output);
         let direction = output / max(size, 1e-20);
@@ -315,8 +188,8 @@ fn inputs_backward(thread: Thread) {
     if index >= 4u * growing.samples {
         return;
     }
-    let sample = index % growing.samples;
-    let channel = 4u * (index / growing.samples);
+    let sample = index / 4u;
+    let channel = 4u * (index % 4u);
     let seen = Gradients(inputs_at(four_units(32u + channel, sample)), inputs_at(four_units(48u + channel, sample)));
     let delta = Gradients(input_deltas_at(four_units(32u + channel, sample)), input_deltas_at(four_units(48u + channel, sample)));
     let squared = seen.x * seen.x + seen.y * seen.y;
@@ -335,26 +208,27 @@ fn inputs_backward(thread: Thread) {
 // Neighbours are mutual, so each particle gathers from its own, and no two threads write to one place.
 @compute @workgroup_size(LANES)
 fn sensing_backward(thread: Thread) {
-    let index = thread_index(thread, LANES);
-    if index >= 4u * growing.samples {
-        return;
-    }
-    let sample = index % growing.samples;
+    let index = 4u * first_shared_sample(thread) + thread.lane % SHARED_GROUPS;
+    let sample = index / 4u;
     let here = places[sample];
     var from_others = vec4(0.0);
     var own_weights = vec2(0.0);
-    for (var word = 0u; word < word_count(); word++) {
-        for (var bits = near[word * growing.samples + sample]; bits != 0u; bits &= bits - 1u) {
-            let other = first_of_organism(sample) + 32u * word + firstTrailingBit(bits);
+    for (var word = thread.lane / SHARED_GROUPS; word < word_count(); word += LANES / SHARED_GROUPS) {
+        for (var bits = near[sample * word_count() + word]; bits != 0u; bits &= bits - 1u) {
+            let other = sample_of_bit(sample, word, firstTrailingBit(bits));
             let place = places[other];
             let q = place.xy - here.xy;
             let weight = gradient_weight(q);
-            let at = 3u * (index - sample + other);
+            let at = 3u * (4u * other + index % 4u);
             from_others += smoothing_weight(q) * sum_deltas[at] - weight.x * sum_deltas[at + 1u] - weight.y * sum_deltas[at + 2u];
             own_weights += place.z * weight;
         }
     }
-    state_deltas[index] += here.z * from_others - own_weights.x * sum_deltas[3u * index + 1u] - own_weights.y * sum_deltas[3u * index + 2u];
+    let part = here.z * from_others - own_weights.x * sum_deltas[3u * index + 1u] - own_weights.y * sum_deltas[3u * index + 2u];
+    let total = sum_of_parts(thread.lane, part, SHARED_GROUPS);
+    if thread.lane < SHARED_GROUPS {
+        state_deltas[index] += total;
+    }
 }
 
 // A workgroup for each tensor scales its gradient to a length of 1, so that one bad batch cannot undo the training.

@@ -90,22 +90,22 @@ fn group_sums(channel: u32, sample: u32) -> vec4f {
     return select(vec4(0.0), SUM_SCALE * vec4(pooled[at.x], pooled[at.y], pooled[at.z], pooled[at.w]), group.exists);
 }
 
-// A thread for each example. It writes the rest of phi's inputs.
+// A thread for each channel of each example. It writes the rest of phi's inputs.
 @compute @workgroup_size(LANES)
 fn pools_forward(thread: Thread) {
-    let sample = thread_index(thread, LANES);
+    let index = thread_index(thread, LANES);
+    let channel = index / schedule.example_stride;
+    let sample = index % schedule.example_stride;
     let batch = current_batch();
-    if sample >= batch.examples {
+    if channel >= MESSAGE || sample >= batch.examples {
         return;
     }
     let me = examples[batch.first_example + sample];
-    for (var channel = 0u; channel < MESSAGE; channel++) {
-        let sums = group_sums(channel, sample);
-        let divisors = pool_divisors(sums, f32(me.end - me.first));
-        pooled[pool_index(1u, channel, sample)] = sums[channel % 4u] / divisors.y;
-        pooled[pool_index(2u, channel, sample)] = sums[channel % 4u] / divisors.z;
-    }
-    for (var input = 0u; input < OWN_INPUTS; input++) {
+    let sums = group_sums(channel, sample);
+    let divisors = pool_divisors(sums, f32(me.end - me.first));
+    pooled[pool_index(1u, channel, sample)] = sums[channel % 4u] / divisors.y;
+    pooled[pool_index(2u, channel, sample)] = sums[channel % 4u] / divisors.z;
+    for (var input = channel; input < OWN_INPUTS; input += MESSAGE) {
         pooled[pool_index(3u, input, sample)] = own_input(me.velocity, me.species, f32(me.end - me.first), input);
     }
 }
@@ -135,26 +135,27 @@ fn loss_find(thread: Thread) {
     }
 }
 
-// A thread for each example. It replaces the gradient of the first pool with that of the sum of the messages.
+// A thread for each channel of each example. It replaces the gradient of the first pool with that of the sum of the
+// messages.
 @compute @workgroup_size(LANES)
 fn pools_backward(thread: Thread) {
-    let sample = thread_index(thread, LANES);
+    let index = thread_index(thread, LANES);
+    let channel = index / schedule.example_stride;
+    let sample = index % schedule.example_stride;
     let batch = current_batch();
-    if sample >= batch.examples {
+    if channel >= MESSAGE || sample >= batch.examples {
         return;
     }
     let me = examples[batch.first_example + sample];
-    for (var channel = 0u; channel < MESSAGE; channel++) {
-        let sums = group_sums(channel, sample);
-        let divisors = pool_divisors(sums, f32(me.end - me.first));
-        // The third divisor is the length of the sums, so it depends on them too.
-        let unit = group_of(2u, channel, sample).indices;
-        let of_unit = vec4(pooled_deltas[unit.x], pooled_deltas[unit.y], pooled_deltas[unit.z], pooled_deltas[unit.w]);
-        let along_sums = dot(of_unit, sums) / (divisors.z * divisors.z * divisors.z);
-        let at = vec3(pool_index(0u, channel, sample), pool_index(1u, channel, sample), pool_index(2u, channel, sample));
-        let of_pools = vec3(pooled_deltas[at.x], pooled_deltas[at.y], pooled_deltas[at.z]);
-        pooled_deltas[at.x] = dot(of_pools, 1.0 / divisors) - sums[channel % 4u] * along_sums;
-    }
+    let sums = group_sums(channel, sample);
+    let divisors = pool_divisors(sums, f32(me.end - me.first));
+    // The third divisor is the length of the sums, so it depends on them too.
+    let unit = group_of(2u, channel, sample).indices;
+    let of_unit = vec4(pooled_deltas[unit.x], pooled_deltas[unit.y], pooled_deltas[unit.z], pooled_deltas[unit.w]);
+    let along_sums = dot(of_unit, sums) / (divisors.z * divisors.z * divisors.z);
+    let at = vec3(pool_index(0u, channel, sample), pool_index(1u, channel, sample), pool_index(2u, channel, sample));
+    let of_pools = vec3(pooled_deltas[at.x], pooled_deltas[at.y], pooled_deltas[at.z]);
+    pooled_deltas[at.x] = dot(of_pools, 1.0 / divisors) - sums[channel % 4u] * along_sums;
 }
 
 // A thread for each neighbour. Its message has the gradient of the sum that it is part of.

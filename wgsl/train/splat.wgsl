@@ -23,6 +23,7 @@ const OVERFLOW_COST = 100.0;
 // How much a pixel's colour counts, which is less where its density is wrong. No gradient flows through this.
 @group(0) @binding(30) var<storage, read_write> gates: array<f32>;
 @group(0) @binding(31) var<storage, read_write> losses: array<f32>;
+@group(0) @binding(25) var<storage, read_write> partial_losses: array<f32, LANES>;
 
 fn organism_pixels() -> u32 {
     return canvas.side * canvas.side;
@@ -42,7 +43,7 @@ fn dot_density(offset: vec2f) -> f32 {
 }
 
 fn paint_of(sample: u32) -> vec4f {
-    return vec4(states[sample].xyz + 0.5, 1.0);
+    return vec4(states[4u * sample].xyz + 0.5, 1.0);
 }
 
 @compute @workgroup_size(LANES)
@@ -85,21 +86,29 @@ fn overflow_of(state: vec4f) -> vec4f {
     return state - clamp(state, vec4(-1.0), vec4(1.0));
 }
 
-// One workgroup.
+// Each of LANES workgroups finds a part of the loss, and then one adds those up.
 @compute @workgroup_size(LANES)
 fn loss_find(thread: Thread) {
     var sums = vec4(0.0);
-    for (var index = thread.lane; index < all_pixels(); index += LANES) {
+    for (var index = thread_index(thread, LANES); index < all_pixels(); index += LANES * LANES) {
         let error = error_at(index);
         sums += costs_at(index) * (abs(error) + error * error);
     }
-    for (var index = thread.lane; index < 4u * growing.samples; index += LANES) {
+    for (var index = thread_index(thread, LANES); index < 4u * growing.samples; index += LANES * LANES) {
         sums += OVERFLOW_COST / f32(16u * growing.samples) * abs(overflow_of(states[index]));
-        sums.x += f32(index < growing.samples) * MOVE_COST / f32(growing.samples) * positions[index % growing.samples].z;
+        sums.x += f32(index % 4u == 0u) * MOVE_COST / f32(growing.samples) * positions[index / 4u].z;
     }
     sums = workgroup_sum(thread.lane, sums);
     if thread.lane == 0u {
-        losses[step] = dot(sums, vec4(1.0));
+        partial_losses[group_index(thread)] = dot(sums, vec4(1.0));
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn loss_sum(thread: Thread) {
+    let total = workgroup_sum(thread.lane, vec4(partial_losses[thread.lane])).x;
+    if thread.lane == 0u {
+        losses[step] = total;
     }
 }
 
@@ -128,8 +137,8 @@ fn loss_backward(thread: Thread) {
         }
     }
     position_deltas[sample] = of_position;
-    for (var index = sample; index < 4u * growing.samples; index += growing.samples) {
+    for (var index = 4u * sample; index < 4u * sample + 4u; index++) {
         let of_overflow = OVERFLOW_COST / f32(16u * growing.samples) * sign(overflow_of(states[index]));
-        state_deltas[index] = of_overflow + select(vec4(0.0), vec4(of_colour, 0.0), index == sample);
+        state_deltas[index] = of_overflow + select(vec4(0.0), vec4(of_colour, 0.0), index == 4u * sample);
     }
 }

@@ -9,12 +9,14 @@ use crate::gpu::{Bindings, Buffer, Dispatch, Gpu, Recorder, Shader, shared_struc
 use crate::nn::Organism;
 use crate::nn::organism::{INPUTS, OUTPUTS};
 use crate::train::adam::{self, OnLosses};
-use crate::train::layers::{Backward, Batch, Builder, LANES, Matrix, Optimiser, Schedule};
+use crate::train::layers::{Backward, Batch, Builder, LANES, Matrix, Optimiser, Schedule, with_layers};
 
 const ITERATIONS_PER_SUBMISSION: u32 = 4;
+/// The threads that share one sample's neighbours in `wgsl/train/grow.wgsl`.
+const THREADS_PER_SAMPLE: u32 = 32;
 
 shared_struct! {
-    /// `Growing` in `wgsl/train/grow.wgsl`.
+    /// `Growing` in `wgsl/train/pool.wgsl`.
     struct Growing {
         particles: u32,
         samples: u32,
@@ -38,7 +40,7 @@ shared_struct! {
 #[derive(Debug)]
 pub(super) struct Step {
     /// Finds the neighbours and the volumes, through which no gradient flows.
-    pub(super) search: [Dispatch; 2],
+    pub(super) search: Dispatch,
     pub(super) forward: Vec<Dispatch>,
     pub(super) backward: Vec<Dispatch>,
 }
@@ -62,7 +64,9 @@ pub(super) struct Device {
     /// Centres each organism, and draws it.
     pub(super) splat: [Dispatch; 2],
     pub(super) gates: Dispatch,
-    pub(super) loss: [Dispatch; 3],
+    pub(super) loss: [Dispatch; 2],
+    loss_backward: [Dispatch; 2],
+    gradient_sum: Dispatch,
     /// Returns the batch to the pool, and changes the weights.
     optimise: [Dispatch; 3],
     advance: Dispatch,
@@ -91,16 +95,7 @@ impl Device {
             move_memory: options.move_memory,
             tensor_ends: UVec4::from_array(std::array::from_fn(|index| ends[index] as u32)),
         };
-        let schedule = Schedule {
-            steps: options.iterations,
-            warm_up: options.rate().warm_up,
-            rate: options.rate().peak,
-            batches: 1,
-            batch_size: samples,
-            example_stride: samples,
-            neighbour_stride: 0,
-            groups: organism.network.parameters.len().div_ceil(4) as u32,
-        };
+        let schedule = Schedule::new(options.rate(), organism.network.parameters.len(), 1, samples, [samples, 0]);
         let per_sample = |name, floats: u32| gpu.buffer(name, 4 * u64::from(floats) * u64::from(samples));
         let optimiser = Optimiser::new(gpu, organism.network.parameters.clone(), schedule);
         let splats = gpu.buffer("splats", 16 * u64::from(pixels));
@@ -115,7 +110,7 @@ impl Device {
             ("pool_states", &per_sample("pool states", 16 * POOL_BATCHES)),
             ("position_deltas", &per_sample("position deltas", 2)),
             ("state_deltas", &per_sample("state deltas", 16)),
-            ("partial_densities", &per_sample("partial densities", organism.particles / 32)),
+            ("partial_losses", &gpu.buffer("partial losses", 4 * u64::from(LANES))),
             ("sum_deltas", &per_sample("sum deltas", 48)),
             ("picture", &gpu.buffer_of("picture", picture)),
             ("splats", &splats),
@@ -125,11 +120,9 @@ impl Device {
         let shader = Shader::in_space(2)
             .with(wgsl!("random.wgsl"))
             .with(wgsl!("engine/seeds.wgsl"))
-            .with(wgsl!("nn/sensing.wgsl"))
-            .with(wgsl!("train/adam.wgsl"))
-            .with(wgsl!("train/layers.wgsl"))
-            .with(wgsl!("train/splat.wgsl"))
-            .with(wgsl!("train/grow.wgsl"));
+            .with(wgsl!("nn/sensing.wgsl"));
+        let pieces = [wgsl!("train/splat.wgsl"), wgsl!("train/pool.wgsl"), wgsl!("train/grow.wgsl")];
+        let shader = pieces.into_iter().fold(with_layers(shader), Shader::with);
         let builder = Builder { gpu, shader: &shader, shared: &shared, schedule };
         let dispatch = |entry, threads, work| builder.dispatch(entry, &[], threads, work);
         let seed_pool = dispatch("pool_seed", growing.pool, 0)?;
@@ -147,7 +140,11 @@ impl Device {
             ],
             gates: dispatch("gates_find", pixels, 0)?,
             loss: [
-                dispatch("loss_find", LANES, 4 * pixels / LANES)?,
+                dispatch("loss_find", LANES * LANES, 4 * pixels / (LANES * LANES))?,
+                dispatch("loss_sum", LANES, 0)?,
+            ],
+            gradient_sum: builder.gradient_sum()?,
+            loss_backward: [
                 dispatch("loss_backward", samples, 2000)?,
                 dispatch("centring_backward", options.batch * LANES, 0)?,
             ],
@@ -173,12 +170,18 @@ impl Device {
         })
     }
 
+    /// The dispatches that find the gradient, after these steps have run and the organisms have been drawn.
+    pub(super) fn backward<'a>(&'a self, steps: &'a [Step]) -> impl Iterator<Item = &'a Dispatch> {
+        let through_steps = steps.iter().rev().flat_map(|step| &step.backward);
+        self.loss_backward.iter().chain(through_steps).chain([&self.gradient_sum])
+    }
+
     /// Runs these iterations. Returns `false` if `on_losses` cancels.
     pub(super) async fn train(&self, iterations: std::ops::Range<u32>, on_losses: &mut OnLosses<'_>) -> Result<bool> {
         let record = |recorder: &mut Recorder<'_>, iteration| {
             let steps = &self.steps[self.options.skipped_steps(iteration) as usize..];
             let there = [&self.load].into_iter().chain(forward(steps)).chain(&self.splat).chain([&self.gates]);
-            let back = self.loss.iter().chain(steps.iter().rev().flat_map(|step| &step.backward));
+            let back = self.loss.iter().chain(self.backward(steps));
             recorder.run("train", there.chain(back).chain(&self.optimise).chain([&self.advance]));
         };
         adam::run_on_device(&self.gpu, iterations, ITERATIONS_PER_SUBMISSION, &self.losses, record, on_losses).await
@@ -202,7 +205,7 @@ impl Device {
 }
 
 pub(super) fn forward(steps: &[Step]) -> impl Iterator<Item = &Dispatch> {
-    steps.iter().flat_map(|step| step.search.iter().chain(&step.forward))
+    steps.iter().flat_map(|step| [&step.search].into_iter().chain(&step.forward))
 }
 
 /// Each step keeps its inputs and its outputs. The backward pass computes the hidden units again, to save memory.
@@ -228,25 +231,19 @@ fn steps(builder: &Builder<'_>, organism: &Organism, count: u32) -> Result<Vec<S
         ];
         let matrices = [inputs.clone(), hidden.clone(), outputs.clone()];
         let layers = builder.layers(&organism.network, 0, &matrices, Backward::Store, index + 1 < count)?;
-        let by_group = |entry, work| builder.dispatch(entry, own, 4 * samples, work);
-        let neighbour_work = 2 * organism.particles;
+        let by_group = |entry| builder.dispatch(entry, own, 4 * samples, 0);
+        let over_neighbours =
+            |entry| builder.dispatch(entry, own, THREADS_PER_SAMPLE * samples, organism.particles / 4);
         Ok(Step {
-            search: [
-                builder.dispatch("neighbours_find", own, words * samples, 32)?,
-                builder.dispatch("volumes_find", own, samples, words)?,
-            ],
+            search: over_neighbours("neighbours_find")?,
             backward: [
-                vec![by_group("update_backward", 0)?, layers.forward[0].clone()],
+                vec![by_group("update_backward")?, layers.forward[0].clone()],
                 layers.backward,
-                vec![by_group("inputs_backward", 0)?, by_group("sensing_backward", neighbour_work)?],
+                vec![by_group("inputs_backward")?, over_neighbours("sensing_backward")?],
             ]
             .concat(),
-            forward: [
-                vec![by_group("neighbours_sense", neighbour_work)?],
-                layers.forward,
-                vec![by_group("particles_update", 0)?],
-            ]
-            .concat(),
+            forward: [vec![over_neighbours("neighbours_sense")?], layers.forward, vec![by_group("particles_update")?]]
+                .concat(),
         })
     };
     (0..count).map(step).collect()

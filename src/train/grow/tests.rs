@@ -50,15 +50,14 @@ fn the_gradient_agrees_with_finite_differences() {
     let (device, cpu) = restless(&GrowOptions { move_memory: 1.0, ..tiny() });
     let weights = &cpu.organism.network.parameters;
     let there = [&device.load].into_iter().chain(forward(&device.steps)).chain(&device.splat).chain([&device.gates]);
-    device.run(there.chain(&device.loss).chain(device.steps.iter().rev().flat_map(|step| &step.backward))).unwrap();
+    device.run(there.chain(device.backward(&device.steps))).unwrap();
     let gradient: Vec<f32> = gpu().read(&device.for_tests[0], weights.len()).unwrap();
     // The neighbours and the gates stay as they were, because no gradient flows through them.
     let loss_with = |weights: Vec<f32>| {
         let frozen = device.steps.iter().flat_map(|step| &step.forward);
         let work = |recorder: &mut Recorder<'_>| {
             gpu().upload(recorder, &device.parameters, &weights);
-            recorder
-                .run("train", [&device.load].into_iter().chain(frozen).chain(&device.splat).chain(&device.loss[..1]));
+            recorder.run("train", [&device.load].into_iter().chain(frozen).chain(&device.splat).chain(&device.loss));
             Ok(())
         };
         gpu().submit(work).and_then(|()| gpu().read::<f32>(&device.losses, 1)).unwrap()[0]
@@ -99,7 +98,7 @@ fn the_rule_takes_the_steps_that_its_trainer_does() {
         [(positions, 64), (states, 256)].map(|(buffer, count)| gpu().read::<[f32; 4]>(buffer, count).unwrap());
     for (index, particle) in particles.iter().enumerate() {
         assert!((0..2).all(|axis| (particle.position[axis] - 1.25 - positions[index][axis]).abs() < 1e-3));
-        let state = (0..16).map(|channel| f64::from(states[channel / 4 * 64 + index][channel % 4]));
+        let state = (0..16).map(|channel| f64::from(states[4 * index + channel / 4][channel % 4]));
         assert!(state.zip(&attributes[4].values[16 * index..]).all(|(a, b)| (a - b).abs() < 1e-3));
         assert!(positions[index][2] > 0.05);
     }

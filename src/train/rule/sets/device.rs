@@ -5,7 +5,7 @@ use crate::Result;
 use crate::gpu::{Buffer, Dispatch, Gpu, Recorder, Shader, wgsl};
 use crate::nn::DeepSets;
 use crate::train::adam::{self, OnLosses, Rate};
-use crate::train::layers::{Backward, Builder, LANES, Matrix, Optimiser, Schedule};
+use crate::train::layers::{Backward, Builder, LANES, Matrix, Optimiser, Schedule, with_layers};
 
 const STEPS_PER_SUBMISSION: u32 = 25;
 
@@ -52,13 +52,14 @@ fn step(builder: &Builder<'_>, rule: &DeepSets, max_neighbours: u32) -> Result<V
     let mut step = vec![dispatch("neighbours_see", neighbour_stride, 0)?];
     step.extend(psi.forward);
     step.push(dispatch("messages_sum", message * example_stride, max_neighbours)?);
-    step.push(dispatch("pools_forward", example_stride, 4 * message)?);
+    step.push(dispatch("pools_forward", message * example_stride, 0)?);
     step.extend(phi.forward.into_iter().chain(skip.forward));
     step.push(dispatch("loss_find", LANES, 0)?);
     step.extend(phi.backward.into_iter().chain(skip.backward));
-    step.push(dispatch("pools_backward", example_stride, 8 * message)?);
+    step.push(dispatch("pools_backward", message * example_stride, 0)?);
     step.push(dispatch("messages_backward", neighbour_stride, message)?);
     step.extend(psi.backward);
+    step.push(builder.gradient_sum()?);
     step.push(dispatch("parameters_adam", groups, 0)?);
     step.push(dispatch("step_advance", 1, 0)?);
     Ok(step)
@@ -68,21 +69,9 @@ impl Trainer {
     pub(super) fn new(gpu: &Gpu, rule: &DeepSets, batches: &Batches, rate: Rate) -> Result<Self> {
         let initial = rule.parameters();
         let length = initial.len();
-        let schedule = Schedule {
-            steps: rate.steps,
-            warm_up: rate.warm_up,
-            rate: rate.peak,
-            batches: batches.batches.len() as u32,
-            batch_size: batches.size as u32,
-            example_stride: batches.size.next_multiple_of(4) as u32,
-            neighbour_stride: batches
-                .batches
-                .iter()
-                .map(|batch| batch.neighbours)
-                .fold(1, u32::max)
-                .next_multiple_of(4),
-            groups: length.div_ceil(4) as u32,
-        };
+        let size = batches.size as u32;
+        let neighbours = batches.batches.iter().map(|batch| batch.neighbours).fold(0, u32::max);
+        let schedule = Schedule::new(rate, length, batches.batches.len(), size, [size, neighbours]);
         let optimiser = Optimiser::new(gpu, initial, schedule);
         let own = [
             ("batches", &gpu.buffer_of("batches", &batches.batches)),
@@ -91,12 +80,8 @@ impl Trainer {
             ("owners", &gpu.buffer_of("owners", &batches.owners)),
         ];
         let shared = [&optimiser.bindings()[..], &own].concat();
-        let shader = rule
-            .design
-            .add_to(Shader::in_space(rule.design.axes), rule.message())
-            .with(wgsl!("train/adam.wgsl"))
-            .with(wgsl!("train/layers.wgsl"))
-            .with(wgsl!("train/sets.wgsl"));
+        let shader = rule.design.add_to(Shader::in_space(rule.design.axes), rule.message());
+        let shader = with_layers(shader).with(wgsl!("train/sets.wgsl"));
         let max_neighbours = batches.examples.iter().map(|example| example.end - example.first).fold(0, u32::max);
         let step = step(&Builder { gpu, shader: &shader, shared: &shared, schedule }, rule, max_neighbours)?;
         Ok(Self {
