@@ -97,13 +97,21 @@ impl Layout {
     }
 
     fn add_cooperative(self, shader: Shader, MatrixUnits { tile, lanes }: MatrixUnits) -> Shader {
-        let tiles = self.inputs.max(self.width).div_ceil(tile);
-        let counts = [("WIDTH", self.width / 4), ("TILES", tiles), ("STRIPS", 2 * lanes / tile)];
+        let [input_tiles, width_tiles] = [self.inputs, self.width].map(|units| units.div_ceil(tile));
+        // Two samples at once share the loads of the weights. With wider layers they would not fit in the registers.
+        let samples = if self.inputs.max(self.width) <= 64 { 2 } else { 1 };
+        let counts = [
+            ("INPUT_TILES", input_tiles),
+            ("WIDTH_TILES", width_tiles),
+            ("TILES", input_tiles.max(width_tiles)),
+            ("STRIPS", samples * lanes / tile),
+        ];
         let sized_type = |name: &str| (name == "coop_mat").then(|| format!("coop_mat{tile}x{tile}"));
         shader
             .enabling("f16, wgpu_cooperative_matrix")
             .constant("TILE", format!("{tile}u"))
             .constant("NETWORK_LANES", format!("{lanes}u"))
+            .constant("SAMPLES", format!("{samples}u"))
             .constant("NETWORKS", format!("{}u", self.networks))
             .with(wgsl!("nn/cooperative.wgsl").unrolled(&counts).with_names(sized_type))
     }
@@ -161,7 +169,7 @@ impl Layout {
             None => vec![("weights", words(networks, |network| self.pack(network)))],
             Some(units) => vec![
                 ("tiles", words(networks, |network| self.pack_tiles(network, units.tile))),
-                ("output_layer", words(networks, |network| self.pack_output_layer(network))),
+                ("output_layer", words(networks, |network| self.pack_output_layer(network, units.tile))),
             ],
         }
     }
@@ -173,8 +181,11 @@ impl Layout {
         let mut push = |value: Option<&f32>| halves.push(f16::from_f32(value.copied().unwrap_or_default()).to_bits());
         for (layer, [inputs, outputs]) in network.layers().into_iter().zip(self.layers()).take(self.depth) {
             let weights = network.weights(layer);
-            for output in 0..outputs.next_multiple_of(tile) {
-                (0..inputs.next_multiple_of(tile)).for_each(|input| push(weights.get((output, input))));
+            for first_output in (0..outputs).step_by(tile) {
+                for first_input in (0..inputs).step_by(tile) {
+                    (0..tile * tile)
+                        .for_each(|at| push(weights.get((first_output + at / tile, first_input + at % tile))));
+                }
             }
             let biases = &network.parameters[layer.biases()];
             (0..outputs.next_multiple_of(tile)).for_each(|output| push(biases.get(output)));
@@ -183,17 +194,9 @@ impl Layout {
     }
 
     /// Returns the contents of `output_layer` in `wgsl/nn/cooperative.wgsl`, which describes them.
-    fn pack_output_layer(self, network: &Network) -> Vec<f32> {
-        let layers = network.layers();
-        let hidden_biases = &network.parameters[layers[self.depth - 1].biases()];
+    fn pack_output_layer(self, network: &Network, tile: usize) -> Vec<f32> {
         let packed = self.pack(network);
-        let (columns, output_biases) = packed[packed.len() - 4 * (self.width + 1)..].split_at(4 * self.width);
-        let mut floats = Vec::new();
-        for (group, block) in columns.chunks(16).enumerate() {
-            floats.extend((4 * group..4 * group + 4).map(|unit| hidden_biases.get(unit).copied().unwrap_or_default()));
-            floats.extend(block);
-        }
-        floats.extend(output_biases);
-        floats
+        let (weights, biases) = packed[packed.len() - 4 * (self.width + 1)..].split_at(4 * self.width);
+        [weights, &vec![0.0; 4 * (self.width.next_multiple_of(tile) - self.width)], biases].concat()
     }
 }
