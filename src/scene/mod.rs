@@ -104,6 +104,9 @@ impl Scene {
         if formats::snapshot::has_magic(bytes) {
             return Err(Error::input(path.display(), "this is a snapshot, not a scene; resume it with --resume"));
         }
+        if io::extension(path) == "safetensors" {
+            return Err(Error::input(path.display(), "these are weights, not a scene; name them as `rule.weights`"));
+        }
         let text = io::decode(path, bytes)?;
         if let Some(keys) = formats::presets::keys(path, &text)? {
             return Self::from_values(&path.display().to_string(), keys);

@@ -19,6 +19,7 @@ fn a_matrix_is_read_however_it_is_written() {
         "0.5,-1\n0,0.25",
         "0.5, -1\n\n0, .25\n",
         "0,5;-1\n0;0,25",
+        "0.5,,-1\n0,,0.25",
         "0,5 -1\n0 0,25",
         "[[0.5, -1], [0, 0.25]]",
         "[\n  [ 0.5,-1.0],\n  [ 0.0, 0.25],\n]",
@@ -31,9 +32,14 @@ fn a_matrix_is_read_however_it_is_written() {
             "{text:?}"
         );
     }
-    for (text, message) in
-        [("1 2\n3 x", "m:2: an entry is `x`"), ("1 nan", "is NaN"), ("1,000;2\n3;4", "may mark decimals or thousands")]
-    {
+    for (text, message) in [
+        ("1 2\n3 x", "m:2: an entry is `x`"),
+        ("1 nan", "is NaN"),
+        ("1,000;2\n3;4", "may mark decimals or thousands"),
+        ("a 1 2\n3 4", "m:1: this row starts with a word"),
+        ("O.5 1 2\n3 4 5", "m:1: this row starts with a word"),
+        ("1,,2\n,3,4", "m:2: this row and the first have empty cells"),
+    ] {
         assert!(table::numbers(Path::new("m"), text).unwrap_err().to_string().contains(message), "{text:?}");
     }
 }
