@@ -12,9 +12,9 @@ const STEPS_BETWEEN_SAMPLES: u64 = 64;
 /// With fewer particles than this, the radix sort's extra dispatches cost more than crowded cells do.
 const MIN_PARTICLES: u32 = 4096;
 /// Cells become crowded when a particle shares its cell with this many others on average.
-const CROWDED_FROM: f64 = 256.0;
+const CROWDED_FROM: f64 = 128.0;
 /// They count as crowded until the average falls below this, so that the sort does not switch back and forth.
-const CROWDED_UNTIL: f64 = 128.0;
+const CROWDED_UNTIL: f64 = 96.0;
 
 /// Measures the crowding of one step's cells.
 #[derive(Debug)]
