@@ -1,8 +1,11 @@
-"""The compiled half of the package. Arrays cross as bytes, and other data as JSON."""
+"""The compiled half of the package. Most arrays cross as bytes, and other data as JSON."""
 
 from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 __version__: str
 _Path: TypeAlias = str | PathLike[str]
@@ -47,8 +50,8 @@ def main(words: list[str]) -> int: ...
 def adapter() -> str: ...
 def scenes() -> list[str]: ...
 def neighbours(
-    coordinates: bytes, axes: int, radius: float, period: list[float] | None, max_pairs: int
-) -> list[bytearray]: ...
+    coordinates: NDArray[np.float64], axes: int, radius: float, period: list[float] | None, max_pairs: int
+) -> list[NDArray[np.uint32]]: ...
 def train_from_scene(scene: Scene, network: _Options, report: _Report) -> tuple[bytes, str]: ...
 def train_from_tracks(
     recording: _Options, scratch: _Path, network: _Options, report: _Report

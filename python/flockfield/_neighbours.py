@@ -22,7 +22,7 @@ def neighbours(
     they may take half of the machine's memory.
     """
     coordinates = rows("points", points, (2, 3))
-    count, axes = coordinates.shape
+    axes = coordinates.shape[1]
     period = None
     if box is not None:
         sides = floats("box", box)
@@ -31,5 +31,5 @@ def neighbours(
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else DEFAULT_MEMORY
         max_pairs = memory // 16
     limit = whole("max_pairs", max_pairs, high=2**60)
-    counts, found = _core.neighbours(coordinates.tobytes(), axes, number("radius", radius), period, limit)
-    return np.repeat(np.arange(count, dtype=np.int32), np.frombuffer(counts, np.int32)), np.frombuffer(found, np.int32)
+    i, j = _core.neighbours(coordinates.ravel(), axes, number("radius", radius), period, limit)
+    return i.view(np.int32), j.view(np.int32)

@@ -87,6 +87,11 @@ impl<T: Element> Readback<T> {
 
     /// Returns the items without waiting. It is an error if the copy has not finished.
     pub(crate) fn take(self) -> Result<Vec<T>> {
+        self.with_bytes(T::decode)
+    }
+
+    /// Like [`take`](Self::take), but lends the bytes to `read` without copying them.
+    fn with_bytes<R>(self, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
         self.gpu.0.health.check()?;
         let mapped = lock(&self.signal.0).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
@@ -99,7 +104,7 @@ impl<T: Element> Readback<T> {
         };
         mapped.map_err(|error| unmapped(&error))?;
         let view = self.staging.get_mapped_range(..).map_err(|error| unmapped(&error))?;
-        let items = T::decode(&view[..self.count * T::SIZE]);
+        let items = read(&view[..self.count * T::SIZE]);
         drop(view);
         self.gpu.0.buffers.retire(&self.staging);
         Ok(items)
@@ -127,6 +132,13 @@ impl Gpu {
     pub(crate) async fn fetch<T: Element>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         let readback = self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?;
         readback.receive(self).await
+    }
+
+    /// Like [`fetch`](Self::fetch), but lends the words to `read` without copying them.
+    pub(crate) async fn lend<R>(&self, buffer: &Buffer, count: usize, read: impl FnOnce(&[u32]) -> R) -> Result<R> {
+        let readback = self.submit(|recorder| Ok(Readback::<u32>::start(self, recorder, buffer.raw(), count)))?;
+        readback.signal.until_set(self).await?;
+        readback.with_bytes(|bytes| read(bytemuck::cast_slice(bytes)))
     }
 
     /// Like [`fetch`](Self::fetch), but blocks.

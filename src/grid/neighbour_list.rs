@@ -13,8 +13,8 @@ use crate::{Error, Result};
 const FIRST_ALLOWANCE: u32 = 2048;
 /// Mesa's software driver ends loops after 65,535 iterations.
 const SOFTWARE_ALLOWANCE: u32 = 32_768;
-/// The most neighbours that are read back at a time.
-const MAX_PART: u64 = 1 << 24;
+/// The most neighbours that are read back at a time. Parts of this size reuse each other's staging memory.
+const MAX_PART: u64 = 1 << 22;
 
 shared_struct! {
     /// `Listing` in `wgsl/grid/list.wgsl`, which describes the fields.
@@ -76,8 +76,8 @@ impl NeighbourList {
         };
         let domain = if period.is_some() { domain.wrapped() } else { domain };
         let remainder = |point: DVec3| (point - point.as_vec3().as_dvec3()).as_vec3();
-        let halves = points.iter().flat_map(|&point| [point.as_vec3(), remainder(point)]);
-        let positions = gpu.buffer_of("positions", &Vec::from_iter(halves.map(|half| half.extend(0.0).to_array())));
+        let halves = |point: DVec3| [point.as_vec3(), remainder(point)].map(|half| half.extend(0.0).to_array());
+        let positions = gpu.buffer_of("positions", Vec::from_iter(points.clone().map(halves)).as_flattened());
         let count = points.len() as u32;
         let too_wide = |_| Error::input("radius", "it is out of all proportion to the extent of the points or the box");
         let lattice = Lattice::new(domain, reach, None, count).map_err(too_wide)?;
@@ -100,7 +100,7 @@ impl NeighbourList {
             if !list.counts.contains(&u32::MAX) {
                 return check_size(list.pair_count(), max_pairs, "").map(|()| list);
             }
-            check_size(fewest_pairs(&points, radius), max_pairs, "at least ")?;
+            check_size(fewest_pairs(points.clone(), radius), max_pairs, "at least ")?;
             if gpu.is_software() && candidate_limit >= SOFTWARE_ALLOWANCE {
                 let limit = grouped(SOFTWARE_ALLOWANCE);
                 return Err(Error::Limit(format!(
@@ -154,7 +154,7 @@ impl NeighbourList {
                 recorder.run("neighbours", [&writing]);
                 Ok(())
             })?;
-            if !on_part(&gpu.fetch::<u32>(&found, length as usize).await?) {
+            if !gpu.lend(&found, length as usize, &mut *on_part).await? {
                 return Err(Error::Cancelled);
             }
             first = end;
@@ -194,21 +194,25 @@ fn check(coordinates: &[f64], axes: usize, radius: f64, period: Option<&[f64]>) 
 }
 
 /// Returns the points in a box that starts at the origin, and the size of that box. Both are multiplied by `scale`.
-fn placed(coordinates: &[f64], axes: usize, scale: f64, period: Option<&[f64]>) -> (Vec<DVec3>, DVec3) {
+fn placed(
+    coordinates: &[f64],
+    axes: usize,
+    scale: f64,
+    period: Option<&[f64]>,
+) -> (impl ExactSizeIterator<Item = DVec3> + Clone, DVec3) {
     let vector = |numbers: &[f64], z: f64| DVec3::new(numbers[0], numbers[1], numbers.get(2).copied().unwrap_or(z));
-    let points = coordinates.chunks(axes).map(|point| vector(point, 0.0));
-    if let Some(size) = period.map(|sides| vector(sides, scale.recip())) {
-        return (points.map(|point| point.rem_euclid(size) * scale).collect(), size * scale);
-    }
+    let points = coordinates.chunks(axes).map(move |point| vector(point, 0.0));
+    let period = period.map(|sides| vector(sides, scale.recip()));
     let [low, high] = [DVec3::min, DVec3::max].map(|extreme| points.clone().reduce(extreme).unwrap_or_default());
-    (points.map(|point| (point - low) * scale).collect(), (high - low) * scale)
+    let place = move |point: DVec3| period.map_or(point - low, |size| point.rem_euclid(size)) * scale;
+    (points.map(place), period.unwrap_or(high - low) * scale)
 }
 
 /// A lower bound on the ordered pairs. All the points in a cube of half the radius are neighbours.
-fn fewest_pairs(points: &[DVec3], radius: f64) -> u64 {
+fn fewest_pairs(points: impl Iterator<Item = DVec3>, radius: f64) -> u64 {
     let mut cubes: HashMap<_, u64> = HashMap::new();
     for point in points {
-        *cubes.entry((*point * 2.0 / radius.max(1e-9)).as_i64vec3()).or_default() += 1;
+        *cubes.entry((point * 2.0 / radius.max(1e-9)).as_i64vec3()).or_default() += 1;
     }
     cubes.values().map(|count| count * (count - 1)).sum()
 }
