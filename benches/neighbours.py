@@ -41,11 +41,11 @@ def main() -> None:
         methods["Warp"] = with_warp
     for name, method in methods.items():
         seconds = []
-        for _ in range(3):
+        for _ in range(5):
             began = time.perf_counter()
             pairs = method(points, radius)
             seconds.append(time.perf_counter() - began)
-        print(f"{name}: {pairs:,} ordered pairs in {sorted(seconds)[1]:.3f} s")
+        print(f"{name}: {pairs:,} ordered pairs in {sorted(seconds)[2]:.3f} s")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Neighbour lists with NVIDIA Warp's HashGrid, for benches/neighbours.py."""
 
-# Warp's annotations are calls, which mypy does not accept.
-# mypy: disable-error-code="valid-type, untyped-decorator"
+# Warp's annotations are calls, which mypy does not accept, and Warp 1.4 refuses a kernel that is annotated with `-> None`.
+# mypy: disable-error-code="valid-type, no-untyped-def, untyped-decorator"
 import numpy as np
 import warp as wp
 
@@ -14,7 +14,7 @@ def visit(
     starts: wp.array(dtype=int),
     found: wp.array(dtype=int),
     writes: int,
-) -> None:
+):
     me = wp.hash_grid_point_id(grid, wp.tid())
     count = wp.int32(0)
     for other in wp.hash_grid_query(grid, points[me], radius):

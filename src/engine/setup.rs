@@ -18,6 +18,8 @@ use crate::shape::TargetPicture;
 
 /// By default, each particle may test at least this many candidate neighbours, however many particles there are.
 const MIN_ALLOWANCE: u64 = 16_384;
+/// A rule with more [work](Rule::work) than this gets a smaller allowance, in proportion.
+const MAX_ORDINARY_WORK: f64 = 16.0;
 /// The most candidates on a software adapter. Mesa's software driver ends loops after 65,535 iterations.
 const SOFTWARE_ALLOWANCE: u64 = 60_000;
 
@@ -222,7 +224,8 @@ impl Setup {
     /// The grid cells for `count` particles over all worlds. The lattice also limits how many candidates each
     /// particle may test, so that a collapsed run reports a fault and does not stall the GPU.
     pub(crate) fn lattice(&self, gpu: &Gpu, radius: f32, count: u32) -> Result<Lattice> {
-        let affordable = (gpu.max_pairs() / u64::from(count.max(1))).max(MIN_ALLOWANCE);
+        let pairs = gpu.max_pairs() as f64 / (self.rule.work() / MAX_ORDINARY_WORK).max(1.0);
+        let affordable = (pairs as u64 / u64::from(count.max(1))).max(MIN_ALLOWANCE);
         let wanted = self.settings.grid.max_neighbours.map_or(affordable, u64::from);
         let possible = if gpu.is_software() { SOFTWARE_ALLOWANCE } else { u32::MAX.into() };
         let one_world = Lattice::new(self.world.domain(), radius, self.cell(), count / self.worlds)?;

@@ -12,19 +12,21 @@ fn packed_length(layer: Layer) -> usize {
     layer.outputs.div_ceil(4) * (layer.inputs.next_multiple_of(4) + 1)
 }
 
-/// A WGSL function that evaluates some consecutive layers of a network. It takes and returns an array with an element
-/// for each four units, and needs `wgsl/nn/activation.wgsl`.
-pub(crate) struct Function<'a> {
-    pub(crate) name: &'a str,
+/// How the WGSL of some layers is written. It needs `wgsl/nn/activation.wgsl`.
+#[derive(Clone, Copy)]
+pub(crate) struct Form<'a> {
     /// The function that returns an element of the packed weights.
     pub(crate) weight: &'a str,
-    /// With no layers, it returns its inputs.
-    pub(crate) layers: Range<usize>,
-    /// Whether an element is a `mat2x4f` of two samples. If not, it is a `vec4f` of one.
+    /// Whether a group of four units is a `mat2x4f` of two samples. If not, it is a `vec4f` of one.
     pub(crate) takes_two: bool,
-    /// How many of a layer's two nested loops are unrolled, from the inside. Unrolling both keeps a layer in registers,
-    /// but takes longest to compile.
-    pub(crate) unrolled_loops: usize,
+    /// Whether the loops over a layer's outputs are unrolled.
+    pub(crate) is_unrolled: bool,
+}
+
+impl Form<'_> {
+    fn group(self) -> &'static str {
+        if self.takes_two { "mat2x4f" } else { "vec4f" }
+    }
 }
 
 impl Network {
@@ -51,38 +53,41 @@ impl Network {
         self.layers().into_iter().map(packed_length).sum()
     }
 
-    pub(crate) fn add_function(&self, mut shader: Shader, function: Function<'_>) -> Shader {
-        let Function { name, weight, layers: range, takes_two, unrolled_loops } = function;
-        let [group, for_each_sample, add_product, activate] = match takes_two {
-            true => ["mat2x4f", "for_both", "add_products", "activate_both"],
-            false => ["vec4f", "vec4f", "add_product", "activate"],
+    /// Returns the functions of one layer, whose names start with `name`.
+    pub(crate) fn layer_source(&self, name: &str, index: usize, form: Form<'_>) -> Source {
+        let [for_each_sample, add_product, activate] = match form.takes_two {
+            true => ["for_both", "add_products", "activate_both"],
+            false => ["vec4f", "add_product", "activate"],
         };
         let layers = self.layers();
+        let first_weight: usize = layers[..index].iter().copied().map(packed_length).sum();
+        let [inputs, outputs] = [layers[index].inputs, layers[index].outputs].map(|units| units.div_ceil(4));
+        let bounds = [("not_unrolled(LAYER_OUTPUTS)", outputs)];
+        wgsl!("nn/dense.wgsl").unrolled(if form.is_unrolled { &bounds } else { &[] }).with_names(|word| match word {
+            "weight" => Some(form.weight.to_owned()),
+            "GROUP" => Some(form.group().to_owned()),
+            "FOR_EACH_SAMPLE" => Some(for_each_sample.to_owned()),
+            "ADD_PRODUCT" => Some(add_product.to_owned()),
+            "ACTIVATE" => Some(activate.to_owned()),
+            "LAYER_INPUTS" => Some(format!("{inputs}u")),
+            "LAYER_OUTPUTS" => Some(format!("{outputs}u")),
+            "FIRST_WEIGHT" => Some(format!("{first_weight}u")),
+            "IS_HIDDEN" => Some((index + 1 < layers.len()).to_string()),
+            _ => word.strip_prefix("layer").map(|suffix| format!("{name}{suffix}")),
+        })
+    }
+
+    /// Adds a function that evaluates some consecutive layers. It takes and returns an array with an element for each
+    /// four units. With no layers, it returns its inputs.
+    pub(crate) fn add_function(&self, mut shader: Shader, name: &str, layers: Range<usize>, form: Form<'_>) -> Shader {
         let mut call = "inputs".to_owned();
-        for index in range.clone() {
-            let prefix = format!("{name}_layer{index}");
-            let first_weight: usize = layers[..index].iter().copied().map(packed_length).sum();
-            let [inputs, outputs] = [layers[index].inputs, layers[index].outputs].map(|units| units.div_ceil(4));
-            let bounds = [("not_unrolled(LAYER_INPUTS)", inputs), ("not_unrolled(LAYER_OUTPUTS)", outputs)];
-            let source = wgsl!("nn/dense.wgsl").unrolled(&bounds[..unrolled_loops]);
-            shader = shader.with(source.with_names(|word| match word {
-                "layer" => Some(prefix.clone()),
-                "layer_group" => Some(format!("{prefix}_group")),
-                "weight" => Some(weight.to_owned()),
-                "GROUP" => Some(group.to_owned()),
-                "FOR_EACH_SAMPLE" => Some(for_each_sample.to_owned()),
-                "ADD_PRODUCT" => Some(add_product.to_owned()),
-                "ACTIVATE" => Some(activate.to_owned()),
-                "LAYER_INPUTS" => Some(format!("{inputs}u")),
-                "LAYER_OUTPUTS" => Some(format!("{outputs}u")),
-                "FIRST_WEIGHT" => Some(format!("{first_weight}u")),
-                "IS_HIDDEN" => Some((index + 1 < layers.len()).to_string()),
-                _ => None,
-            }));
-            call = format!("{prefix}({call})");
+        for index in layers.clone() {
+            let layer = format!("{name}_layer{index}");
+            shader = shader.with(self.layer_source(&layer, index, form));
+            call = format!("{layer}({call})");
         }
         let [inputs, outputs] =
-            [range.start, range.end].map(|index| format!("array<{group}, {}>", self.sizes[index].div_ceil(4)));
+            [layers.start, layers.end].map(|index| format!("array<{}, {}>", form.group(), self.sizes[index].div_ceil(4)));
         let text = format!("fn {name}(inputs: {inputs}) -> {outputs} {{ return {call}; }}");
         shader.with(Source { name: "generated perceptron".into(), text: text.into() })
     }

@@ -15,7 +15,7 @@ use crate::gpu::{Gpu, Shader, shared_struct, wgsl};
 use crate::grid::LENGTH_RANGE;
 use crate::keys::{HasNumbers, NON_NEGATIVE, Number, SettingsError, choice, number, path, settings};
 use crate::nn::interaction::NeighbourInput;
-use crate::nn::perceptron::Function;
+use crate::nn::perceptron::Form;
 use crate::nn::{DeepSets, Network, RuleModel, RuleNetwork, RuleScales};
 use crate::random::Mulberry32;
 
@@ -128,7 +128,7 @@ impl Rule for Learned {
             RuleModel::Spline(rule) => {
                 rule.design.add_to(shader).with(wgsl!("nn/knots_workgroup.wgsl")).with(wgsl!("rule/learned.wgsl"))
             }
-            RuleModel::Perceptrons(rule) => with_perceptrons(shader, rule, gpu),
+            RuleModel::Perceptrons(rule) => with_perceptrons(shader, rule, gpu, self.batch(gpu)),
         }
     }
 
@@ -144,6 +144,7 @@ impl Rule for Learned {
     fn batch(&self, gpu: &Gpu) -> u32 {
         match &*self.model {
             RuleModel::Spline(rule) if !gpu.is_software() => [4, 2][usize::from(rule.design.gated)],
+            RuleModel::Perceptrons(_) if !gpu.is_software() && !gpu.may_use_fxc() => 4,
             _ => 1,
         }
     }
@@ -164,8 +165,8 @@ impl Rule for Learned {
         match &*self.model {
             RuleModel::Spline(rule) if rule.design.gated => 16.0,
             RuleModel::Spline(_) => 4.0,
-            // Reading and applying four weights takes about as long as testing one neighbour.
-            RuleModel::Perceptrons(rule) => rule.psi.packed_length() as f64,
+            // Reading and applying sixteen weights takes about as long as testing one neighbour.
+            RuleModel::Perceptrons(rule) => rule.psi.packed_length() as f64 / 4.0,
         }
     }
 
@@ -203,7 +204,7 @@ impl Rule for Learned {
     }
 }
 
-fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
+fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu, batch: u32) -> Shader {
     let phi_first = rule.psi.packed_length();
     // WebGPU promises 16 KiB of workgroup memory. A software adapter gains nothing from it, but is faster with a uniform.
     let is_staged = 16 * phi_first <= 16 << 10 && !gpu.is_software();
@@ -218,7 +219,6 @@ fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
         .add_to(shader, rule.message())
         .constant("PLAIN", rule.design.plain)
         .constant("IS_STAGED", is_staged)
-        .constant("TAKES_TWO", !gpu.may_use_fxc())
         .constant("HAS_HIDDEN", depth > 1)
         .constant("FIRST_GROUPS", format!("{first_groups}u"))
         .constant("SUMMED_GROUPS", format!("{summed_groups}u"))
@@ -226,26 +226,24 @@ fn with_perceptrons(shader: Shader, rule: &DeepSets, gpu: &Gpu) -> Shader {
         .constant("SKIP_FIRST", format!("{}u", phi_first + rule.phi.packed_length()))
         .constant("ACTIVATION", rule.psi.activation as u32)
         .with(wgsl!("nn/activation.wgsl"));
-    // A software adapter or FXC would take too long to compile psi fully unrolled, and so would any driver for a psi
-    // that is too large to stage.
-    let is_unrolled = is_staged && !gpu.may_use_fxc();
-    let inner = usize::from(!gpu.may_use_fxc());
-    let unrolled_loops = inner + usize::from(is_unrolled);
-    let once = |name, weight, layers| Function { name, weight, layers, takes_two: false, unrolled_loops: inner };
-    for (network, function) in [
-        (&rule.psi, Function { takes_two: true, unrolled_loops, ..once("psi_middle", "psi_weight", 1..last) }),
-        (&rule.psi, once("psi_last", "psi_weight", last..depth)),
-        (&rule.phi, once("phi", "phi_weight", 0..rule.phi.layers().len())),
-        (&rule.skip, once("skip", "skip_weight", 0..1)),
-    ] {
-        shader = network.add_function(shader, function);
-    }
+    // FXC would take too long to compile the unrolled layers.
+    let form = |weight, takes_two| Form { weight, takes_two, is_unrolled: !gpu.may_use_fxc() };
+    let each_neighbour = form("psi_weight", true);
+    shader = shader.with(match depth > 2 {
+        true => rule.psi.layer_source("psi_second", 1, each_neighbour),
+        false => wgsl!("rule/psi_without_second.wgsl"),
+    });
+    shader = rule.psi.add_function(shader, "psi_middle", last.min(2)..last, each_neighbour);
+    shader = rule.psi.add_function(shader, "psi_last", last..depth, form("psi_weight", false));
+    shader = rule.phi.add_function(shader, "phi", 0..rule.phi.layers().len(), form("phi_weight", false));
+    shader = rule.skip.add_function(shader, "skip", 0..1, form("skip_weight", false));
     let bounds = [
         ("COMPONENTS", rule.design.axes),
-        ("not_unrolled(FIRST_GROUPS)", first_groups),
         ("not_unrolled(SUMMED_GROUPS)", summed_groups),
+        ("not_unrolled(4u * PHI_GROUPS)", rule.phi.sizes[0].next_multiple_of(4)),
     ];
+    let bounds = &bounds[..if gpu.is_software() || gpu.may_use_fxc() { 1 } else { bounds.len() }];
     let space = |name: &str| (name == "MODEL_SPACE").then(|| if is_uniform { "uniform" } else { "storage" }.to_owned());
-    let rule = wgsl!("rule/deep_sets.wgsl").unrolled(&bounds[..if is_unrolled { 3 } else { 1 }]).with_names(space);
-    shader.with(wgsl!("rule/sets_frame.wgsl")).with(rule)
+    let rule = wgsl!("rule/deep_sets.wgsl").unrolled(bounds).with_names(space);
+    shader.with(wgsl!("rule/sets_frame.wgsl").unrolled(&[("BATCH", batch as usize)])).with(rule)
 }

@@ -1,10 +1,12 @@
-// A learned rule with two perceptrons. The formula is in src/nn/deep_sets.rs. The host adds the functions `psi_middle`,
-// `psi_last`, `phi` and `skip`, and defines IS_STAGED, TAKES_TWO, PHI_FIRST and SKIP_FIRST. It also defines the widths of
-// psi's first layer and of the inputs of its last, FIRST_GROUPS and SUMMED_GROUPS, and whether those are two layers, HAS_HIDDEN.
+// A learned rule with two perceptrons. The formula is in src/nn/deep_sets.rs. The host adds the parts of the layer
+// `psi_second` and the functions `psi_middle`, `psi_last`, `phi` and `skip`, and defines IS_STAGED, PHI_FIRST and SKIP_FIRST.
+// It also defines the widths of psi's first layer and of the inputs of its last, FIRST_GROUPS and SUMMED_GROUPS, and
+// whether those are two layers, HAS_HIDDEN.
 //
 // Nearly all the time goes to psi, so it does as little for each neighbour as it can:
 // - It takes two neighbours at a time, because loading a weight costs more than using it.
 // - Most inputs of its first layer are zero, so it loads only the weights of the others.
+// - Each group of its first layer goes straight into the sums of the second, so it is never stored.
 // - Its last layer is linear, so it is applied once, to the mean of its inputs.
 
 // These count groups of four units.
@@ -92,23 +94,21 @@ fn pool(me: Particle, frame: mat3x3f) -> Pooled {
     var means: array<vec4f, SUMMED_GROUPS>;
     var count = 0.0;
     var search = new_search(me);
-    loop {
-        let one = next_neighbour(&search, me);
-        if !one.exists {
-            break;
+    while !search.is_done {
+        let queued = queue_neighbours(&search, me);
+        for (var index = 0u; index < queued; index += 2u) {
+            let one = see_neighbour(me, frame, queued_neighbour(me, index));
+            let other = see_neighbour(me, frame, queued_neighbour(me, min(index + 1u, queued - 1u)));
+            var second = psi_second_biases();
+            for (var g = 0u; g < not_unrolled(FIRST_GROUPS); g++) {
+                psi_second_add(&second, g, first_layer_group(g, one, other));
+            }
+            psi_second_activate(&second);
+            var units = psi_middle(second);
+            let weight = f32(index + 1u < queued);
+            for (var g = 0u; g < not_unrolled(SUMMED_GROUPS); g++) { means[g] += units[g][0] + weight * units[g][1]; } // unrolled
         }
-        // FXC takes too long to compile a second copy of the search.
-        var other = Found();
-        if TAKES_TWO {
-            other = next_neighbour(&search, me);
-        }
-        let seen = array(see_neighbour(me, frame, one.other), see_neighbour(me, frame, other.other));
-        var first: array<mat2x4f, FIRST_GROUPS>;
-        for (var g = 0u; g < not_unrolled(FIRST_GROUPS); g++) { first[g] = first_layer_group(g, seen[0], seen[1]); } // unrolled
-        var units = psi_middle(first);
-        let weight = f32(other.exists);
-        for (var g = 0u; g < not_unrolled(SUMMED_GROUPS); g++) { means[g] += units[g][0] + weight * units[g][1]; } // unrolled
-        count += 1.0 + weight;
+        count += f32(queued);
     }
     for (var g = 0u; g < not_unrolled(SUMMED_GROUPS); g++) { means[g] /= max(count, 1.0); } // unrolled
     return Pooled(means, count);
@@ -123,6 +123,19 @@ fn start(me: Particle) -> Fold {
 
 fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour) {}
 
+// An index past the last input gives zero.
+fn phi_input(means: ptr<function, array<vec4f, (MESSAGE + 3u) / 4u>>, count: f32, me: Particle, velocity: vec3f, index: u32) -> f32 {
+    let channel = index % MESSAGE;
+    let sums = count * (*means)[channel / 4u];
+    let of_pool = sums[channel % 4u] / component(pool_divisors(sums, count), index / MESSAGE);
+    let own = own_input(velocity, network_type(me.species), count, index - 3u * MESSAGE);
+    return select(own, of_pool, index < 3u * MESSAGE);
+}
+
+fn set_input(inputs: ptr<function, array<vec4f, PHI_GROUPS>>, index: u32, input: f32) {
+    (*inputs)[index / 4u] = select((*inputs)[index / 4u], vec4(input), vec4(index % 4u) == vec4(0u, 1u, 2u, 3u));
+}
+
 fn finish(fold: Fold, me: Particle) -> Vector {
     let velocity = widen(me.velocity) * scales.per_speed;
     let frame = frame_of(me, velocity);
@@ -130,14 +143,8 @@ fn finish(fold: Fold, me: Particle) -> Vector {
     var means = psi_last(pooled.means);
     // A message need not fill its last group, so the inputs are gathered one by one.
     var inputs: array<vec4f, PHI_GROUPS>;
-    for (var index = 0u; index < not_unrolled(4u * PHI_GROUPS); index++) {
-        let channel = index % MESSAGE;
-        let sums = pooled.count * means[channel / 4u];
-        let of_pool = sums[channel % 4u] / component(pool_divisors(sums, pooled.count), index / MESSAGE);
-        let own = own_input(velocity * frame, network_type(me.species), pooled.count, index - 3u * MESSAGE);
-        let input = select(own, of_pool, index < 3u * MESSAGE);
-        inputs[index / 4u] = select(inputs[index / 4u], vec4(input), vec4(index % 4u) == vec4(0u, 1u, 2u, 3u));
-    }
+    let own_velocity = velocity * frame;
+    for (var k = 0u; k < not_unrolled(4u * PHI_GROUPS); k++) { set_input(&inputs, k, phi_input(&means, pooled.count, me, own_velocity, k)); } // unrolled
     let output = phi(inputs)[0] + skip(inputs)[0];
     return rule_output(me, narrow(frame * output.xyz));
 }

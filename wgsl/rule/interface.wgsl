@@ -28,7 +28,7 @@ fn as_neighbour(other: Particle, offset: Vector, distance_squared: f32) -> Neigh
 
 // One over the distance. It stays finite, so `offset * per_distance` is a unit vector or zero.
 fn per_distance(other: Neighbour) -> f32 {
-    return inverseSqrt(max(other.distance_squared, 1e-37));
+    return inverseSqrt(other.distance_squared + 1e-37);
 }
 
 // What the rule has set for the current particle.

@@ -2,62 +2,78 @@
 
 const MIN_LENGTH_SQUARED = 1e-12;
 
+// A queue is not filled further once it has this many neighbours.
+const QUEUED_NEIGHBOURS = 96u;
+// This stands in the queue for the nearest point of the wall.
+const WALL_SLOT = ~0u;
+
+// The slots of some of the particle's neighbours. In the engine's loop, a thread would wait while the others ran psi on
+// candidates that are not its neighbours. With a queue, all the threads run psi together.
+var<private> neighbour_queue: array<u32, QUEUED_NEIGHBOURS + BATCH>;
+
 struct Search {
     spans: GridSpans,
     is_wall_left: bool,
-}
-
-struct Found {
-    exists: bool,
-    other: Neighbour,
+    is_done: bool,
 }
 
 fn new_search(me: Particle) -> Search {
-    return Search(grid_spans(me.position), sees_wall(me));
+    return Search(grid_spans(me.position), sees_wall(me), false);
 }
 
-// The engine's loop would make a thread wait while the others run psi on candidates that are not its neighbours. With
-// a search of its own, each thread goes on to its next neighbour first.
-fn next_neighbour(search: ptr<function, Search>, me: Particle) -> Found {
-    if HAS_WALL && (*search).is_wall_left {
-        (*search).is_wall_left = false;
-        return Found(true, wall_as_neighbour(me));
+fn as_neighbour_of(me: Particle, other: Particle) -> Neighbour {
+    var offset = other.position - me.position;
+    if GRID_WRAPS {
+        offset = shortest_offset(me.position, other.position, narrow(grid.size));
     }
+    var neighbour = as_neighbour(other, offset, dot(offset, offset));
+    neighbour.species = network_type(other.species);
+    return neighbour;
+}
+
+fn is_neighbour_of(me: Particle, other: Particle) -> bool {
+    return (as_neighbour_of(me, other).distance_squared < grid.radius * grid.radius) & (other.id != me.id);
+}
+
+// Replaces the queue with the next neighbours, and returns how many those are.
+fn queue_neighbours(search: ptr<function, Search>, me: Particle) -> u32 {
     var spans = (*search).spans;
-    var found = Found();
-    while !found.exists {
+    var queued = u32((*search).is_wall_left);
+    var is_done = false;
+    neighbour_queue[0] = WALL_SLOT;
+    while !is_done & (queued < QUEUED_NEIGHBOURS) {
         if spans.first >= spans.end {
-            if !grid_next_span(&spans) {
-                break;
-            }
-            continue;
+            is_done = !grid_next_span(&spans);
         }
-        let other = sorted_particle(spans.first);
-        spans.first++;
-        let offset = select(other.position - me.position, shortest_offset(me.position, other.position, narrow(grid.size)), spans.crosses);
-        found.other = as_neighbour(other, offset, dot(offset, offset));
-        found.other.species = network_type(other.species);
-        found.exists = found.other.distance_squared < grid.radius * grid.radius && other.id != me.id;
+        while !is_done & (spans.first < spans.end) & (queued < QUEUED_NEIGHBOURS) {
+            let others = load_batch(spans.first);
+            for (var k = 0u; k < BATCH; k++) { neighbour_queue[queued] = spans.first + k; queued += u32(is_neighbour_of(me, others[k]) & (spans.first + k < spans.end)); } // unrolled
+            spans.first += BATCH;
+        }
     }
-    (*search).spans = spans;
-    if !found.exists {
-        return Found();
+    *search = Search(spans, false, is_done);
+    return queued;
+}
+
+fn queued_neighbour(me: Particle, index: u32) -> Neighbour {
+    let slot = neighbour_queue[index];
+    if HAS_WALL && slot == WALL_SLOT {
+        return wall_as_neighbour(me);
     }
-    return found;
+    return as_neighbour_of(me, sorted_particle(slot));
 }
 
 // Two weighted sums of the offsets to the neighbours, in radii.
 fn neighbour_centres(me: Particle) -> mat2x3f {
     var centres = mat2x3f();
     var search = new_search(me);
-    loop {
-        let found = next_neighbour(&search, me);
-        if !found.exists {
-            break;
+    while !search.is_done {
+        let queued = queue_neighbours(&search, me);
+        for (var index = 0u; index < queued; index++) {
+            let in_radii = widen(queued_neighbour(me, index).offset) * scales.per_radius;
+            let weight = 1.0 - dot(in_radii, in_radii);
+            centres += mat2x3f(weight * in_radii, weight * weight * in_radii);
         }
-        let in_radii = widen(found.other.offset) * scales.per_radius;
-        let weight = 1.0 - dot(in_radii, in_radii);
-        centres += mat2x3f(weight * in_radii, weight * weight * in_radii);
     }
     return centres;
 }

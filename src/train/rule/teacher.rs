@@ -25,6 +25,9 @@ const SCATTERED: usize = 3_600;
 const MAX_SCATTERED_NEIGHBOURS: usize = 70;
 /// Perceptrons have many more weights than the spline, and get this many times the examples.
 const LARGER: usize = 6;
+/// The number of examples that are more crowded than the teacher's run, and the most neighbours that one gets.
+const CROWDED: usize = 300;
+const MAX_CROWDED_NEIGHBOURS: usize = 1_500;
 /// One example in this many is held out.
 const HOLD_OUT_EVERY: usize = 6;
 
@@ -107,14 +110,12 @@ impl Teacher {
         let outputs_at = async |step| Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await;
         let is_random = outputs_at(0).await? != outputs_at(1).await?;
         let neighbourhoods = scattered(&setup, &speeds, multiple * SCATTERED, &mut random);
-        let outputs = ask(gpu, &setup, &neighbourhoods).await?;
-        let open = crate::engine::World { boundary: Boundary::Open, ..setup.world };
-        let sample = |(neighbourhood, output): (&Neighbourhood, _)| {
-            let me = &neighbourhood[0];
-            let neighbours = reference::neighbours(&open, radius.into(), me, neighbourhood);
-            TrainingExample::new(me, &neighbours, radius, output)
-        };
-        samples.splice(..0, weight_and_hold_out(neighbourhoods.iter().zip(outputs).map(sample).collect(), "scattered"));
+        let scattered = examples_of(gpu, &setup, &neighbourhoods).await?;
+        if multiple == LARGER && !samples.is_empty() {
+            let neighbourhoods = crowded(&setup, &samples[samples.len() / 2..], &mut random);
+            samples.extend(weight_and_hold_out(examples_of(gpu, &setup, &neighbourhoods).await?, "crowded"));
+        }
+        samples.splice(..0, weight_and_hold_out(scattered, "scattered"));
         Ok(Dataset {
             origin: self.scene.origin().to_owned(),
             axes: setup.world.axes,
@@ -126,6 +127,40 @@ impl Teacher {
             teacher: Some(AskedTeacher { teacher: self.clone(), seed, is_random }),
         })
     }
+}
+
+/// Returns an example for the first particle of each neighbourhood.
+async fn examples_of(gpu: &Gpu, setup: &Setup, neighbourhoods: &[Neighbourhood]) -> Result<Vec<TrainingExample>> {
+    let radius = setup.radius().unwrap_or_default();
+    let open = crate::engine::World { boundary: Boundary::Open, ..setup.world };
+    let example = |(neighbourhood, output): (&Neighbourhood, _)| {
+        let me = &neighbourhood[0];
+        let neighbours = reference::neighbours(&open, radius.into(), me, neighbourhood);
+        TrainingExample::new(me, &neighbours, radius, output)
+    };
+    Ok(neighbourhoods.iter().zip(ask(gpu, setup, neighbourhoods).await?).map(example).collect())
+}
+
+/// Returns the neighbourhoods of some `examples`, with each neighbour repeated up to eight times. A learned flock may
+/// grow denser than the teacher's did, and perceptrons would otherwise be free to do anything there.
+fn crowded(setup: &Setup, examples: &[TrainingExample], random: &mut Mulberry32) -> Vec<Neighbourhood> {
+    let radius = setup.radius().unwrap_or(1.0);
+    let unit = grain(setup, CROWDED);
+    let allowed = setup.settings.grid.max_neighbours.map_or(usize::MAX, |limit| limit as usize / 4);
+    let neighbourhood = |_| {
+        let example = &examples[random.index(examples.len())];
+        let count = (example.others.len() * (2 + random.index(7))).min(MAX_CROWDED_NEIGHBOURS).min(allowed);
+        let particle = |id, position: Vec3, velocity: Vec3, species| Particle {
+            species,
+            velocity: velocity.into(),
+            ..Particle::new(id, ((position / unit).trunc() * unit).into())
+        };
+        let others = example.others.iter().cycle().take(count).zip(1..).map(|(other, id)| {
+            particle(id, other.offset * radius, example.velocity + other.relative_velocity, other.species)
+        });
+        std::iter::once(particle(0, Vec3::ZERO, example.velocity, example.species)).chain(others).collect()
+    };
+    (0..CROWDED).map(neighbourhood).collect()
 }
 
 /// Weights a group of examples by the reciprocal of their RMS output, so that frames with small forces count as

@@ -53,10 +53,10 @@ struct Flight {
     velocity: Vector,
 }
 
-// Loads a particle, returns it to its start if its cycle says so, and builds the network's input.
-fn flight_begin(slot: u32, panel: Panel) -> Flight {
+// Returns a particle to its start if its cycle says so, and builds the network's input.
+fn flight_begin(stored: Particle, slot: u32, panel: Panel) -> Flight {
     var flight: Flight;
-    flight.me = stored_particle(min(slot, step_params.count - 1u));
+    flight.me = stored;
     let step = flight_step(flight.me.id);
     if slot >= step_params.count || !is_alive(flight.me) {
         return flight;
@@ -106,10 +106,13 @@ fn particles_move(thread: Thread) {
     let slots = first + 2u * thread.lane + vec2(0u, 1u);
     let panel = panel_of(first);
     current_network = panel.network;
-    let one = flight_begin(slots.x, panel);
-    let other = flight_begin(slots.y, panel);
-    var answers = mat2x4f();
+    // The particles and the weights are all loaded before any is used, so that the latencies overlap.
+    let last = step_params.count - 1u;
+    let stored = array(stored_particle(min(slots.x, last)), stored_particle(min(slots.y, last)));
     network_select(thread.lane, panel.network);
+    let one = flight_begin(stored[0], slots.x, panel);
+    let other = flight_begin(stored[1], slots.y, panel);
+    var answers = mat2x4f();
     if NETWORK_IS_COOPERATIVE || (panel.shows == FLOW && (one.flies || other.flies)) {
         answers = network_forward(thread.lane, mat2x4f(one.raw, other.raw));
     }
