@@ -18,7 +18,7 @@ def floats(name: str, value: Any) -> Floats:
         array = np.asanyarray(value)
         if array.dtype.kind not in "fiubO":
             raise TypeError(f"it holds {array.dtype}")
-        return np.asarray(np.ma.filled(array.astype(np.float64), np.nan))
+        return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan))
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name}: it must be an array of real numbers ({error})") from None
 

@@ -122,6 +122,17 @@ impl Gpu {
         self.track(self.create_filled(label, contents, size, USAGE)).with_signature(T::signature())
     }
 
+    /// Like [`buffer_of`](Self::buffer_of), for items that are not in memory yet. It saves a copy of them all.
+    pub(crate) fn buffer_from<T: bytemuck::Pod>(&self, label: &str, items: impl ExactSizeIterator<Item = T>) -> Buffer {
+        let size = ((items.len() * size_of::<T>()) as u64).next_multiple_of(16).max(MIN_SIZE);
+        self.track(self.create_written(label, size, USAGE, |view| {
+            for (index, item) in items.enumerate() {
+                view.slice(index * size_of::<T>()..(index + 1) * size_of::<T>())
+                    .copy_from_slice(bytemuck::bytes_of(&item));
+            }
+        }))
+    }
+
     /// Creates a buffer that holds one struct.
     pub(crate) fn shared<T: Element>(&self, value: T) -> Buffer {
         self.buffer_of(std::any::type_name::<T>(), &[value])
@@ -139,9 +150,19 @@ impl Gpu {
         }
     }
 
-    /// Creates a buffer with these contents. Unlike `create_buffer_init`, this does not panic if the device is lost
-    /// or out of memory. The next poll reports those errors.
     fn create_filled(&self, label: &str, contents: &[u8], size: u64, usage: BufferUsages) -> wgpu::Buffer {
+        self.create_written(label, size, usage, |view| view.slice(..contents.len()).copy_from_slice(contents))
+    }
+
+    /// Creates a buffer whose contents `write` sets. Unlike `create_buffer_init`, this does not panic if the device is
+    /// lost or out of memory. The next poll reports those errors.
+    fn create_written(
+        &self,
+        label: &str,
+        size: u64,
+        usage: BufferUsages,
+        write: impl FnOnce(&mut wgpu::BufferViewMut),
+    ) -> wgpu::Buffer {
         let raw = self.device().create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
             size,
@@ -149,7 +170,7 @@ impl Gpu {
             mapped_at_creation: true,
         });
         if let Ok(mut view) = raw.get_mapped_range_mut(..) {
-            view.slice(..contents.len()).copy_from_slice(contents);
+            write(&mut view);
         }
         raw.unmap();
         raw

@@ -91,7 +91,7 @@ impl<T: Element> Readback<T> {
     }
 
     /// Like [`take`](Self::take), but lends the bytes to `read` without copying them.
-    fn with_bytes<R>(self, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
+    pub(crate) fn with_bytes<R>(self, read: impl FnOnce(&[u8]) -> R) -> Result<R> {
         let failed = |cause: &dyn std::fmt::Display| Error::Device(format!("cannot read from the device: {cause}"));
         self.gpu.0.health.check()?;
         let mapped = lock(&self.signal.0).mapped.take().ok_or_else(|| failed(&"the copy has not run"))?;
@@ -108,6 +108,11 @@ impl<T: Element> Readback<T> {
         drop(view);
         self.gpu.0.buffers.retire(&self.staging);
         Ok(items)
+    }
+
+    /// Waits for the copy, which must have been submitted.
+    pub(crate) async fn until_ready(&self) -> Result<()> {
+        self.signal.until_set(&self.gpu).await
     }
 
     /// Waits for the copy, and returns the items. The copy must have been submitted.
@@ -132,13 +137,6 @@ impl Gpu {
     pub(crate) async fn fetch<T: Element>(&self, buffer: &Buffer, count: usize) -> Result<Vec<T>> {
         let readback = self.submit(|recorder| Ok(Readback::start(self, recorder, buffer.raw(), count)))?;
         readback.receive(self).await
-    }
-
-    /// Like [`fetch`](Self::fetch), but lends the words to `read` without copying them.
-    pub(crate) async fn lend<R>(&self, buffer: &Buffer, count: usize, read: impl FnOnce(&[u32]) -> R) -> Result<R> {
-        let readback = self.submit(|recorder| Ok(Readback::<u32>::start(self, recorder, buffer.raw(), count)))?;
-        readback.signal.until_set(self).await?;
-        readback.with_bytes(|bytes| read(bytemuck::cast_slice(bytes)))
     }
 
     /// Like [`fetch`](Self::fetch), but blocks.

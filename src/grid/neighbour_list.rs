@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{DVec3, Vec3};
 
 use super::{Domain, Grid, Lattice, Points};
-use crate::gpu::{Buffer, Dispatch, Gpu, Shader, shared_struct, wgsl};
+use crate::gpu::{Buffer, Dispatch, Gpu, Readback, Shader, shared_struct, wgsl};
 use crate::text::grouped;
 use crate::{Error, Result};
 
@@ -77,7 +77,7 @@ impl NeighbourList {
         let domain = if period.is_some() { domain.wrapped() } else { domain };
         let remainder = |point: DVec3| (point - point.as_vec3().as_dvec3()).as_vec3();
         let halves = |point: DVec3| [point.as_vec3(), remainder(point)].map(|half| half.extend(0.0).to_array());
-        let positions = gpu.buffer_of("positions", Vec::from_iter(points.clone().map(halves)).as_flattened());
+        let positions = gpu.buffer_from("positions", points.clone().map(halves));
         let count = points.len() as u32;
         let too_wide = |_| Error::input("radius", "it is out of all proportion to the extent of the points or the box");
         let lattice = Lattice::new(domain, reach, None, count).map_err(too_wide)?;
@@ -134,32 +134,42 @@ impl NeighbourList {
 
     /// Like [`to_vec`](Self::to_vec), in parts. It ends with [`Error::Cancelled`] if `on_part` returns `false`.
     pub async fn read(&self, on_part: &mut dyn FnMut(&[u32]) -> bool) -> Result<()> {
-        let gpu = &self.grid.gpu;
         let mut first = 0;
-        while first < self.counts.len() {
-            let mut starts = Vec::new();
-            let mut length = 0;
-            for &count in &self.counts[first..] {
-                if length > 0 && length + u64::from(count) > MAX_PART {
-                    break;
-                }
-                starts.push(length as u32);
-                length += u64::from(count);
-            }
-            let end = first + starts.len();
-            let found = gpu.buffer("neighbours", 4 * length);
-            let listing = Listing { first: first as u32, end: end as u32, writes: 1, ..self.listing };
-            let writing = self.dispatch(listing, &starts, &found)?;
-            gpu.submit(|recorder| {
-                recorder.run("neighbours", [&writing]);
-                Ok(())
-            })?;
-            if !gpu.lend(&found, length as usize, &mut *on_part).await? {
+        let mut next = self.start_part(&mut first)?;
+        while let Some(part) = next {
+            part.until_ready().await?;
+            // The device lists the next part while the caller takes this one.
+            next = self.start_part(&mut first)?;
+            if !part.with_bytes(|bytes| on_part(bytemuck::cast_slice(bytes)))? {
                 return Err(Error::Cancelled);
             }
-            first = end;
         }
         Ok(())
+    }
+
+    /// Starts to list the neighbours of some points from `first` on, if there are any, and moves `first` past them.
+    fn start_part(&self, first: &mut usize) -> Result<Option<Readback<u32>>> {
+        let gpu = &self.grid.gpu;
+        let mut starts = Vec::new();
+        let mut length = 0;
+        for &count in &self.counts[*first..] {
+            if length > 0 && length + u64::from(count) > MAX_PART {
+                break;
+            }
+            starts.push(length as u32);
+            length += u64::from(count);
+        }
+        if starts.is_empty() {
+            return Ok(None);
+        }
+        let listing = Listing { first: *first as u32, end: (*first + starts.len()) as u32, writes: 1, ..self.listing };
+        *first += starts.len();
+        let found = gpu.buffer("neighbours", 4 * length);
+        let writing = self.dispatch(listing, &starts, &found)?;
+        gpu.submit(|recorder| {
+            recorder.run("neighbours", [&writing]);
+            Ok(Some(Readback::start(gpu, recorder, found.raw(), length as usize)))
+        })
     }
 
     fn dispatch(&self, listing: Listing, starts: &[u32], found: &Buffer) -> Result<Dispatch> {
@@ -203,7 +213,8 @@ fn placed(
     let vector = |numbers: &[f64], z: f64| DVec3::new(numbers[0], numbers[1], numbers.get(2).copied().unwrap_or(z));
     let points = coordinates.chunks(axes).map(move |point| vector(point, 0.0));
     let period = period.map(|sides| vector(sides, scale.recip()));
-    let [low, high] = [DVec3::min, DVec3::max].map(|extreme| points.clone().reduce(extreme).unwrap_or_default());
+    let widen = |[low, high]: [DVec3; 2], [point, _]: [DVec3; 2]| [low.min(point), high.max(point)];
+    let [low, high] = points.clone().map(|point| [point; 2]).reduce(widen).unwrap_or_default();
     let place = move |point: DVec3| period.map_or(point - low, |size| point.rem_euclid(size)) * scale;
     (points.map(place), period.unwrap_or(high - low) * scale)
 }
