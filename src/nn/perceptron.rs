@@ -86,8 +86,8 @@ impl Network {
             shader = shader.with(self.layer_source(&layer, index, form));
             call = format!("{layer}({call})");
         }
-        let [inputs, outputs] =
-            [layers.start, layers.end].map(|index| format!("array<{}, {}>", form.group(), self.sizes[index].div_ceil(4)));
+        let [inputs, outputs] = [layers.start, layers.end]
+            .map(|index| format!("array<{}, {}>", form.group(), self.sizes[index].div_ceil(4)));
         let text = format!("fn {name}(inputs: {inputs}) -> {outputs} {{ return {call}; }}");
         shader.with(Source { name: "generated perceptron".into(), text: text.into() })
     }

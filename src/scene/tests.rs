@@ -52,6 +52,12 @@ fn errors_give_the_position_the_key_and_a_suggestion() {
 }
 
 #[test]
+fn weights_that_are_opened_as_a_scene_name_the_key_that_takes_them() {
+    let error = Scene::from_bytes("rule.safetensors", &[0; 8]).unwrap_err().to_string();
+    assert_eq!(error, "rule.safetensors: these are weights, not a scene; name them as `rule.weights`");
+}
+
+#[test]
 fn the_defaults_do_not_change() {
     let boids = Scene::parse("seed = 1").unwrap();
     let life = Scene::parse("rule.kind = 'life'").unwrap();

@@ -60,8 +60,12 @@ fn messages_sum(thread: Thread) {
     if channel < MESSAGE && sample < batch.examples {
         let me = examples[batch.first_example + sample];
         var sum = 0.0;
-        for (var other = me.first; other < me.end; other++) {
-            sum += messages[channel * schedule.neighbour_stride + other - batch.first_neighbour];
+        // The most crowded example sets the time, so sixteen loads are issued at once and their latencies overlap.
+        for (var first = me.first; first < me.end; first += 16u) {
+            for (var k = 0u; k < 16u; k++) {
+                let message = messages[channel * schedule.neighbour_stride + min(first + k, me.end - 1u) - batch.first_neighbour];
+                sum += select(0.0, message, first + k < me.end);
+            }
         }
         pooled[index] = sum / SUM_SCALE;
     }

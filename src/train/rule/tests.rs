@@ -215,6 +215,17 @@ fn another_seed_keeps_the_matrix_that_the_scenes_own_seed_made() {
 }
 
 #[test]
+fn perceptrons_get_examples_that_are_more_crowded_than_the_teachers_run() {
+    let teacher =
+        teacher("world.size = [0.3, 0.3]\nparticles.count = 200\nrule = { kind = 'vicsek', speed = 0.3, noise = 0 }");
+    let usual = block_on(teacher.dataset(gpu(), 1)).unwrap();
+    let larger = block_on(for_perceptrons(gpu(), &usual)).unwrap();
+    let crowded: Vec<_> = larger.samples.iter().filter(|sample| sample.others.len() > 200).collect();
+    assert!(!crowded.is_empty());
+    assert!(crowded.iter().all(|sample| (sample.output.length() - 0.3).abs() < 1e-4));
+}
+
+#[test]
 fn a_caller_trains_on_examples_of_its_own() {
     let mut examples = Examples::new(2, 0.1).unwrap();
     let all = simulation("world = { size = [1, 1], boundary = 'open' }\nparticles.count = 300").particles().unwrap();
