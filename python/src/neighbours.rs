@@ -1,6 +1,6 @@
 //! Neighbour lists as NumPy arrays.
 //!
-//! The search takes a few milliseconds, and the first write to the arrays' memory takes far longer. So all cores share that.
+//! The first write to so much memory is slow, so all the cores share it.
 
 use flockfield::{NeighbourList, block_on};
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};

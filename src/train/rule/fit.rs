@@ -87,6 +87,23 @@ pub(super) async fn fit(
     Ok(Some(rule))
 }
 
+/// Makes the radial function constant below the distance `nearest`, and leaves the rest as it is. If no example has a
+/// nearer neighbour, the knots there still have their random initial values.
+pub(super) fn flatten_below(rule: &mut Interaction, nearest: f32) {
+    let knots = rule.knots();
+    let last = knots.partition_point(|&knot| knot <= nearest).saturating_sub(1);
+    // The first knot cannot move, and the examples between it and the second have set its value.
+    if last == 0 || last == KNOTS - 1 {
+        return;
+    }
+    let position = nearest.min(knots[last + 1] - 8.0 * MIN_GAP).max(knots[last]);
+    let rise = rule.slope(last) * (position - knots[last]);
+    let (positions, values) = rule.weights.split_at_mut(KNOTS / 4);
+    positions[last / 4][last % 4] = position;
+    let value = values[last] + rise;
+    values[..=last].fill(value);
+}
+
 fn floats(rule: &Interaction) -> &[f32] {
     bytemuck::cast_slice(&rule.weights)
 }

@@ -115,11 +115,15 @@ async fn train_spline(
     let scales = dataset.scales()?;
     let initial = Interaction { design, scales, weights: design.seeded(options.seed) };
     let steps = options.iterations.unwrap_or(DEFAULT_ITERATIONS);
+    let moments = dataset.fitted().flat_map(TrainingExample::moments);
+    let nearest = moments.flat_map(|(_, moment)| &moment.others).map(|other| other.offset.length()).fold(1.0, f32::min);
     let mut attempt = async |rule: Interaction, subject: &str| {
         let packed = PackedDataset::new(dataset, &rule);
         let mut on_losses =
             |losses: &[f32]| on_progress(Progress { subject, done: losses.len() as u64, total: steps.into(), losses });
-        fit::fit(Some(gpu), &packed, rule, steps, &mut on_losses).await?.ok_or(Error::Cancelled)
+        let mut rule = fit::fit(Some(gpu), &packed, rule, steps, &mut on_losses).await?.ok_or(Error::Cancelled)?;
+        fit::flatten_below(&mut rule, nearest);
+        Ok::<_, Error>(rule)
     };
     let first_rule = attempt(initial, "a rule").await?;
     let first = Trained::new(RuleModel::Spline(first_rule.clone()), dataset);

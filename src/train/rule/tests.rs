@@ -226,6 +226,21 @@ fn perceptrons_get_examples_that_are_more_crowded_than_the_teachers_run() {
 }
 
 #[test]
+fn the_spline_is_constant_below_the_nearest_example_and_unchanged_above_it() {
+    let rule = crate::testing::noisy_rule(Architecture { axes: 2, types: 1, plain: false, gated: false });
+    let nearest = rule.knots()[2].midpoint(rule.knots()[3]);
+    let mut flattened = rule.clone();
+    fit::flatten_below(&mut flattened, nearest);
+    let force = |rule: &Interaction, distance: f32| {
+        let other = NeighbourInput { offset: Vec3::X * distance, species: 0, relative_velocity: Vec3::Y };
+        rule.evaluate(Vec3::X, 0, &[other])
+    };
+    for distance in [0.01, 0.5, 1.0, 1.1, 2.0].map(|factor| factor * nearest) {
+        assert!(force(&flattened, distance).abs_diff_eq(force(&rule, distance.max(nearest)), 1e-5), "{distance}");
+    }
+}
+
+#[test]
 fn a_caller_trains_on_examples_of_its_own() {
     let mut examples = Examples::new(2, 0.1).unwrap();
     let all = simulation("world = { size = [1, 1], boundary = 'open' }\nparticles.count = 300").particles().unwrap();
