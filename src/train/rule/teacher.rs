@@ -23,8 +23,10 @@ const SAMPLES_PER_FRAME: usize = 420;
 /// The number of examples that have random neighbourhoods.
 const SCATTERED: usize = 3_600;
 const MAX_SCATTERED_NEIGHBOURS: usize = 70;
-/// Perceptrons have many more weights than the spline, and get this many times the examples.
+/// Perceptrons have many more weights than the spline, and get this many times the examples from each frame.
 const LARGER: usize = 6;
+/// Random neighbourhoods are the hardest for them and cost the least, so they get this many times those.
+const LARGER_SCATTERED: usize = 18;
 /// The number of examples that are more crowded than the teacher's run, and the most neighbours that one gets.
 const CROWDED: usize = 300;
 const MAX_CROWDED_NEIGHBOURS: usize = 1_500;
@@ -109,7 +111,8 @@ impl Teacher {
         }
         let outputs_at = async |step| Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await;
         let is_random = outputs_at(0).await? != outputs_at(1).await?;
-        let neighbourhoods = scattered(&setup, &speeds, multiple * SCATTERED, &mut random);
+        let scattered_count = SCATTERED * if multiple == LARGER { LARGER_SCATTERED } else { 1 };
+        let neighbourhoods = scattered(&setup, &speeds, scattered_count, &mut random);
         let scattered = examples_of(gpu, &setup, &neighbourhoods).await?;
         if multiple == LARGER && !samples.is_empty() {
             let neighbourhoods = crowded(&setup, &samples[samples.len() / 2..], &mut random);
