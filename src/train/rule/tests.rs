@@ -7,6 +7,7 @@ use super::tracks::{Motion, MotionOptions};
 use super::*;
 use crate::Scene;
 use crate::experiment::compare::Comparison;
+use crate::nn::interaction::NeighbourInput;
 use crate::rule::replay::Recording;
 use crate::simulation::AssetCache;
 use crate::testing::{gpu, noisy_rule, simulation};
@@ -227,7 +228,7 @@ fn perceptrons_get_examples_that_are_more_crowded_than_the_teachers_run() {
 
 #[test]
 fn the_spline_is_constant_below_the_nearest_example_and_unchanged_above_it() {
-    let rule = crate::testing::noisy_rule(Architecture { axes: 2, types: 1, plain: false, gated: false });
+    let rule = noisy_rule(Architecture { axes: 2, types: 1, plain: false, gated: false });
     let nearest = rule.knots()[2].midpoint(rule.knots()[3]);
     let mut flattened = rule.clone();
     fit::flatten_below(&mut flattened, nearest);
