@@ -278,6 +278,16 @@ impl Scene {
         error.at(&self.origin)
     }
 
+    /// Makes an error about a text name this scene and the `key` that gave the text. Other errors are unchanged.
+    pub(crate) fn text_error(&self, key: &str, error: Error) -> Error {
+        match error {
+            Error::Input { place, cause, .. } if place == crate::shape::TEXT_PLACE => {
+                self.error(SettingsError::new(key, format!("cannot be drawn: {cause}")))
+            }
+            other => other,
+        }
+    }
+
     /// A copy with some keys changed together.
     pub fn with(&self, changes: &[Change]) -> Result<Self> {
         self.changed(&renamed(changes)).map_err(|error| self.error(error))

@@ -59,8 +59,8 @@ impl Cutout {
     pub(crate) fn text(text: &str, font: &str, files: &Files) -> Result<Self> {
         #[cfg(target_family = "wasm")]
         if IS_PLAYER {
-            let drawn = from_raw("text".as_ref(), &io::browser::draw_text(text, font))?;
-            return Self::from_bitmap(&"text", &drawn, Ground::Keep);
+            let drawn = from_raw(super::TEXT_PLACE.as_ref(), &io::browser::draw_text(text, font))?;
+            return Self::from_bitmap(&super::TEXT_PLACE, &drawn, Ground::Keep);
         }
         let shape = Shape::text_with_files(text, Some(font).filter(|font| !font.is_empty()), files)?;
         let Geometry::Figures(figures) = &shape.geometry else { unreachable!("text has outlines") };
@@ -73,7 +73,7 @@ impl Cutout {
             }
             Some((path.finish()?, figure.fill?))
         });
-        Self::drawn(&"text", [-shape.half_size, shape.half_size], paths)
+        Self::drawn(&super::TEXT_PLACE, [-shape.half_size, shape.half_size], paths)
     }
 
     /// White dots that are just large enough to join up. It takes quadratic time, so there should be a few thousand.

@@ -49,6 +49,7 @@ pub(crate) use goals::{Goals, Subject, TargetPicture};
 pub use landing::Landing;
 pub use pairing::Coupling;
 pub(crate) use pairing::{MAX_ELLIPSES, Pair, Pairing, Sampling};
+pub(crate) use text::TEXT_PLACE;
 
 use crate::{Error, Result, io};
 

@@ -20,12 +20,13 @@ use crate::{Error, Result};
 const MAX_CHARACTERS: usize = 200;
 /// The most fonts that are tried in turn for one stretch of text.
 const MAX_FALLBACKS: u32 = 8;
-const PLACE: &str = "text";
+/// The place that an error about a text has.
+pub(crate) const TEXT_PLACE: &str = "text";
 
 fn check_length(text: &str) -> Result<&str> {
     let count = text.chars().count();
     if count > MAX_CHARACTERS {
-        return Err(Error::input(PLACE, format!("it has {count} characters, and the limit is {MAX_CHARACTERS}")));
+        return Err(Error::input(TEXT_PLACE, format!("it has {count} characters, and the limit is {MAX_CHARACTERS}")));
     }
     Ok(text)
 }
@@ -60,7 +61,7 @@ impl Shape {
             let centred = Affine::translate((-line.width / 2.0, -leading * row as f64));
             drawings.extend(line.glyphs.into_iter().map(|glyph| Drawing::filled(centred * glyph, FillRule::NonZero)));
         }
-        Self::from_drawings(PLACE.to_owned(), &drawings, Some(cap_height)).map(Self::without_overlaps)
+        Self::from_drawings(TEXT_PLACE.to_owned(), &drawings, Some(cap_height)).map(Self::without_overlaps)
     }
 }
 
@@ -139,7 +140,7 @@ impl Line<'_> {
             "the font {} has no {character:?} (U+{code:04X}), and no installed font has an outline for it",
             self.font.name
         );
-        Err(Error::input(PLACE, cause))
+        Err(Error::input(TEXT_PLACE, cause))
     }
 }
 

@@ -190,7 +190,8 @@ impl Loader<'_, '_> {
             ..field::Request::default()
         };
         let training = self.cache.field(text.unwrap_or_default(), &settings.font, files, request, &mut self.trainer);
-        unless_player(self.scene, training).await
+        let key = if parent.is_some() { "rule.to_text" } else { "rule.text" };
+        unless_player(self.scene, training).await.map_err(|error| self.scene.text_error(key, error))
     }
 }
 

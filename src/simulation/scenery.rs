@@ -30,15 +30,18 @@ impl Scenery {
     pub(crate) fn reloaded(&self, scene: &Scene) -> Result<Self> {
         let Settings { target, obstacles, .. } = scene.settings();
         let files = scene.file_source();
+        let load =
+            |key: &str, source, ground| cutout(source, ground, files).map_err(|error| scene.text_error(key, error));
         let subject = target.source().map(|source| match source {
             PictureSource::Points(path) => {
                 let points = files.parse(path, ANY_SIZE, points::from_bytes)?;
                 Shape::cloud(&path.display().to_string(), &points).map(Subject::points)
             }
-            _ => cutout(source, target.ground, files).map(Subject::Pixels),
+            _ => load("target.text", source, target.ground).map(Subject::Pixels),
         });
-        let sources = obstacles.iter().filter_map(|obstacle| obstacle.source());
-        let cutouts = sources.map(|source| cutout(source, Ground::Auto, files)).collect::<Result<_>>()?;
+        let sources = obstacles.iter().zip(1..).filter_map(|(obstacle, number)| Some((number, obstacle.source()?)));
+        let cutouts = sources.map(|(number, source)| load(&format!("obstacle.{number}.text"), source, Ground::Auto));
+        let cutouts = cutouts.collect::<Result<_>>()?;
         Ok(self.with(subject.transpose()?, cutouts))
     }
 

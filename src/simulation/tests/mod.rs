@@ -249,3 +249,16 @@ fn the_probe_for_cut_loops_fires_exactly_when_a_loop_was_cut() {
         assert_eq!(result[3] == 1, result[2] != iterations, "{result:?}");
     }
 }
+
+#[test]
+fn a_text_that_cannot_be_drawn_names_its_scene_and_its_key() {
+    for (text, key) in [
+        ("target.text = ' '", "target.text"),
+        ("[[obstacle]]\nshape = 'circle'\n[[obstacle]]\ntext = ' '", "obstacle.2.text"),
+        ("rule = { kind = 'field', text = ' ' }", "rule.text"),
+    ] {
+        let error = Simulation::new(gpu(), &Scene::parse_as(text, "blank.toml").unwrap()).unwrap_err();
+        assert_eq!(error.key(), Some(key));
+        assert_eq!(error.to_string(), format!("blank.toml: `{key}` cannot be drawn: there is nothing visible in it"));
+    }
+}
