@@ -144,7 +144,7 @@ async fn train_perceptrons(
     let design = SetsDesign { axes: dataset.axes, types: dataset.types, plain: options.plain };
     let shape = (&options.psi[..], options.message, &options.phi[..]);
     let initial = DeepSets::seeded(design, dataset.scales()?, shape, options.seed);
-    let steps = options.iterations.unwrap_or(sets::DEFAULT_STEPS[usize::from(gpu.is_software())]);
+    let steps = options.iterations.unwrap_or(sets::DEFAULT_STEPS);
     let examples = if steps >= MIN_STEPS_FOR_MORE_EXAMPLES {
         for_perceptrons(gpu, dataset).await?
     } else {

@@ -22,8 +22,7 @@ pub struct RuleOptions {
     pub phi: Vec<usize>,
     /// The seed of the initial weights.
     pub seed: u32,
-    /// The optimiser's iterations. By default, 60 for the spline and 12,000 for the perceptrons, or 8,000
-    /// on a software adapter.
+    /// The optimiser's iterations. By default, 60 for the spline and 12,000 for the perceptrons.
     pub iterations: Option<u32>,
 }
 

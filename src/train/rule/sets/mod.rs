@@ -15,8 +15,7 @@ use crate::nn::DeepSets;
 use crate::train::adam::{self, OnLosses, Rate};
 use crate::{Gpu, Result};
 
-/// The default number of steps, on a GPU and on the CPU.
-pub(super) const DEFAULT_STEPS: [u32; 2] = [12_000, 8000];
+pub(super) const DEFAULT_STEPS: u32 = 12_000;
 /// The number of examples in a batch, on a GPU and on the CPU.
 const BATCH: [usize; 2] = [512, 128];
 const PEAK_RATE: f32 = 0.02;

@@ -79,7 +79,7 @@ pub(in crate::cli) struct TrainRule {
     /// Run the WGSL that a link holds
     #[arg(long, requires = "scene")]
     allow_code: bool,
-    /// The number of optimiser iterations [default: 60 for the spline, 12000 for perceptrons, or 8000 without a GPU]
+    /// The number of optimiser iterations [default: 60 for the spline, 12000 for perceptrons]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     steps: Option<u32>,
     /// The random seed for the examples and the initial weights
