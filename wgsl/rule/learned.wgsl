@@ -25,7 +25,10 @@ fn add_neighbour(fold: ptr<function, Fold>, me: Particle, other: Neighbour, othe
 }
 
 fn visit(fold: ptr<function, Fold>, me: Particle, other: Neighbour, is_neighbour: bool) {
-    add_neighbour(fold, me, other, network_type(other.species), is_neighbour);
+    // A batch of one, which a software adapter uses, has no work to overlap. There it is faster to skip the candidate.
+    if BATCH > 1u || is_neighbour {
+        add_neighbour(fold, me, other, network_type(other.species), is_neighbour);
+    }
 }
 
 fn finish(neighbours: Fold, me: Particle) -> Vector {
