@@ -19,19 +19,28 @@ pub(crate) const MAX_PARTICLES: u32 = 4_000;
 /// The steps at which examples are taken. From step `SETTLED` on, they are reported as "settled".
 const FRAMES: [u64; 14] = [2, 8, 20, 45, 90, 150, 220, 300, 380, 460, 520, 560, 600, 640];
 const SETTLED: u64 = 500;
-const SAMPLES_PER_FRAME: usize = 420;
-/// The number of examples that have random neighbourhoods.
-const SCATTERED: usize = 3_600;
 const MAX_SCATTERED_NEIGHBOURS: usize = 70;
-/// Perceptrons have many more weights than the spline, and get this many times the examples from each frame.
-const LARGER: usize = 6;
-/// Random neighbourhoods are the hardest for them and cost the least, so they get this many times those.
-const LARGER_SCATTERED: usize = 18;
 /// The number of examples that are more crowded than the teacher's run, and the most neighbours that one gets.
 const CROWDED: usize = 300;
 const MAX_CROWDED_NEIGHBOURS: usize = 1_500;
 /// One example in this many is held out.
 const HOLD_OUT_EVERY: usize = 6;
+
+/// Which examples a dataset has.
+struct Contents {
+    /// The stream of random numbers. Each has its own run of the teacher.
+    stream: u32,
+    /// The number of examples from each frame of that run.
+    per_frame: usize,
+    /// The number of examples that have random neighbourhoods.
+    scattered: usize,
+    has_crowded: bool,
+}
+
+const FOR_SPLINE: Contents = Contents { stream: 0, per_frame: 420, scattered: 3_600, has_crowded: false };
+/// Perceptrons have many more weights than the spline, so they get more examples. Random neighbourhoods are the hardest
+/// for them and cost the least, so most of the examples are those.
+const FOR_PERCEPTRONS: Contents = Contents { stream: 5, per_frame: 2_520, scattered: 64_800, has_crowded: true };
 
 /// The rule to imitate, loaded, with the scene that it comes from.
 #[derive(Clone, Debug)]
@@ -56,7 +65,7 @@ impl AskedTeacher {
 
     /// Collects several times as many examples, from another run.
     pub(super) async fn larger_dataset(&self, gpu: &Gpu) -> Result<Dataset> {
-        self.teacher.collect(gpu, self.seed, LARGER).await
+        self.teacher.collect(gpu, self.seed, FOR_PERCEPTRONS).await
     }
 }
 
@@ -83,12 +92,12 @@ impl Teacher {
     /// Collects examples from frames of a run and from random neighbourhoods. Both are needed, because a rule that
     /// is trained on one kind does badly on the other.
     pub(crate) async fn dataset(&self, gpu: &Gpu, seed: u32) -> Result<Dataset> {
-        self.collect(gpu, seed, 1).await
+        self.collect(gpu, seed, FOR_SPLINE).await
     }
 
-    async fn collect(&self, gpu: &Gpu, seed: u32, multiple: usize) -> Result<Dataset> {
+    async fn collect(&self, gpu: &Gpu, seed: u32, contents: Contents) -> Result<Dataset> {
         // Derive a seed that no scene is likely to have, so that the scene's own run is not in the training data.
-        let mut random = Mulberry32::stream(seed, 1, multiple as u32 - 1);
+        let mut random = Mulberry32::stream(seed, 1, contents.stream);
         let (setup, count) = self.setup(MAX_PARTICLES, random.bits())?;
         let radius = setup.radius().unwrap_or_default();
         let mut engine = Engine::seeded(gpu, setup.clone(), count)?;
@@ -99,7 +108,7 @@ impl Teacher {
             let outputs = Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await?;
             let slots = engine.state().read(gpu).await?;
             let alive: Vec<_> = slots.iter().zip(outputs).filter(|(particle, _)| particle.is_alive()).collect();
-            let sample_count = (multiple * SAMPLES_PER_FRAME).min(alive.len());
+            let sample_count = contents.per_frame.min(alive.len());
             let chosen = (0..sample_count).map(|index| alive[index * alive.len() / sample_count]);
             let sample = |(me, output): (&Particle, _)| {
                 let neighbours = reference::neighbours(&setup.world, radius.into(), me, &slots);
@@ -111,10 +120,9 @@ impl Teacher {
         }
         let outputs_at = async |step| Probe::new(gpu, &setup, engine.state(), step)?.read(gpu).await;
         let is_random = outputs_at(0).await? != outputs_at(1).await?;
-        let scattered_count = SCATTERED * if multiple == LARGER { LARGER_SCATTERED } else { 1 };
-        let neighbourhoods = scattered(&setup, &speeds, scattered_count, &mut random);
+        let neighbourhoods = scattered(&setup, &speeds, contents.scattered, &mut random);
         let scattered = examples_of(gpu, &setup, &neighbourhoods).await?;
-        if multiple == LARGER && !samples.is_empty() {
+        if contents.has_crowded && !samples.is_empty() {
             let neighbourhoods = crowded(&setup, &samples[samples.len() / 2..], &mut random);
             samples.extend(weight_and_hold_out(examples_of(gpu, &setup, &neighbourhoods).await?, "crowded"));
         }
