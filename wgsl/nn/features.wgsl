@@ -3,11 +3,10 @@
 // a feature's frequency in turns.
 
 fn network_input(raw: vec4f, group: u32) -> vec4f {
-    if group == 0u {
-        return raw;
-    }
-    let turns = vec2(dot(wave(2u * group - 2u), raw), dot(wave(2u * group - 1u), raw));
+    let first = 2u * max(group, 1u) - 2u;
+    let turns = vec2(dot(wave(first), raw), dot(wave(first + 1u), raw));
     // Whole turns are removed first, because WGSL only guarantees the accuracy of sin and cos between -PI and PI.
     let angles = TAU * (turns - round(turns));
-    return vec4(sin(angles.x), cos(angles.x), sin(angles.y), cos(angles.y));
+    // A branch would keep the compiler from overlapping this work with the network's.
+    return select(vec4(sin(angles.x), cos(angles.x), sin(angles.y), cos(angles.y)), raw, group == 0u);
 }

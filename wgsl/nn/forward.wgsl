@@ -20,6 +20,10 @@ fn add_block(sum: Units, first: u32, x: Units) -> Units {
     return add_products(sum, mat4x4f(weight(first), weight(first + 1u), weight(first + 2u), weight(first + 3u)), x);
 }
 
+fn input_group(raws: mat2x4f, group: u32) -> Units {
+    return Units(network_input(raws[0], group), network_input(raws[1], group));
+}
+
 // Computes the pre-activations of one group of four units, from the hidden layer before it.
 fn hidden_group(row: u32, hidden: ptr<function, array<Units, WIDTH>>) -> Units {
     var sum = biases(row + 4u * WIDTH);
@@ -29,9 +33,15 @@ fn hidden_group(row: u32, hidden: ptr<function, array<Units, WIDTH>>) -> Units {
 
 fn network_forward(lane: u32, raws: mat2x4f) -> mat2x4f {
     var hidden: array<Units, WIDTH>;
-    for (var g = 0u; g < WIDTH; g++) { hidden[g] = biases(g * FIRST_ROW + 4u * INPUTS); } // unrolled
-    for (var k = 0u; k < INPUTS; k++) {
-        let x = Units(network_input(raws[0], k), network_input(raws[1], k));
+    // The first group of inputs is outside the loop. If the loop started from the biases, NVIDIA's compiler would copy
+    // every sum in every round.
+    var x = input_group(raws, 0u);
+    for (var g = 0u; g < WIDTH; g++) { hidden[g] = add_block(biases(g * FIRST_ROW + 4u * INPUTS), g * FIRST_ROW, x); } // unrolled
+    // Each later group is computed a round early, so that its latency overlaps the products.
+    var next_x = input_group(raws, min(1u, INPUTS - 1u));
+    for (var k = 1u; k < INPUTS; k++) {
+        x = next_x;
+        next_x = input_group(raws, min(k + 1u, INPUTS - 1u));
         for (var g = 0u; g < WIDTH; g++) { hidden[g] = add_block(hidden[g], g * FIRST_ROW + 4u * k, x); } // unrolled
     }
     for (var g = 0u; g < WIDTH; g++) { hidden[g] = activate_both(hidden[g]); } // unrolled
