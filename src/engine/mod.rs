@@ -19,6 +19,8 @@ mod plan;
 mod probe;
 mod rebirth;
 pub(crate) mod reference;
+#[cfg(test)]
+mod search_tests;
 mod setup;
 mod sorting;
 mod state;

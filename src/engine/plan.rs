@@ -71,13 +71,17 @@ impl Plan {
                 gpu,
             )
         });
-        let batch = rule.batch(gpu);
-        if lattice.is_some() {
+        // The 3D loop does more work for each batch, so it gains from a larger one.
+        let batch = rule.batch(gpu).min(if domain.axes == 3 && !gpu.wants_small_kernels() { 5 } else { 4 });
+        if let Some(lattice) = lattice {
             begin = Sorting::with_gather(begin, sort, domain);
             library = grid::with_spans(library, domain)
                 .constant("VISITS_ITSELF", rule.visits_itself())
-                .constant("SMALL_KERNEL", wants_small_kernel(gpu))
+                .constant("SMALL_KERNEL", gpu.wants_small_kernels())
                 .constant("BATCH", format!("{batch}u"));
+            if domain.axes == 3 {
+                library = library.constant("ROW_REACH", format!("{}i", lattice.row_reach()));
+            }
         }
         let neighbour_loop = |is_flat| neighbour_loop(is_flat, setup.world.axes, batch);
         let mut passes = Vec::new();
@@ -109,20 +113,14 @@ impl Plan {
 }
 
 /// The WGSL that defines `visit_neighbours`.
-fn neighbour_loop(is_flat: bool, axes: usize, batch: u32) -> [Source; 2] {
+fn neighbour_loop(is_flat: bool, axes: usize, batch: u32) -> [Source; 3] {
     let call = match is_flat {
         true => "visit(fold, me, other, is_neighbour);",
         false => "if is_neighbour { visit(fold, me, other); }",
     };
     let spans = wgsl!("engine/neighbour_loop.wgsl").filled("call the rule", call);
     let walk = if axes == 2 { wgsl!("engine/walk_rows.wgsl") } else { wgsl!("engine/walk_queued.wgsl") };
-    [spans, walk].map(|source| source.unrolled(&[("BATCH", batch as usize)]))
-}
-
-/// Whether the neighbour loop should have as few copies of `visit` as it can. FXC takes long to compile them, and
-/// Mesa's software driver runs the body of every loop at least once.
-fn wants_small_kernel(gpu: &Gpu) -> bool {
-    gpu.may_use_fxc() || gpu.is_software()
+    [spans, wgsl!("engine/edges.wgsl"), walk].map(|source| source.unrolled(&[("BATCH", batch as usize)]))
 }
 
 /// Renames the fold in `source` to that of one pass, such as `DensityFold` and `density_start`. This takes the

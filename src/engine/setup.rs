@@ -12,14 +12,12 @@ use crate::gpu::{Gpu, shared_struct};
 use crate::grid::{Domain, Lattice};
 use crate::keys::{MAX_SPECIES, SettingsError};
 use crate::particle::{Attribute, Layout};
-use crate::rule::{InitialState, Rule};
+use crate::rule::{InitialState, MAX_ORDINARY_WORK, Rule};
 use crate::settings::{self, Boundary, Settings, to_vec3};
 use crate::shape::TargetPicture;
 
 /// By default, each particle may test at least this many candidate neighbours, however many particles there are.
 const MIN_ALLOWANCE: u64 = 16_384;
-/// A rule with more [work](Rule::work) than this gets a smaller allowance, in proportion.
-const MAX_ORDINARY_WORK: f64 = 16.0;
 /// The most candidates on a software adapter. Mesa's software driver ends loops after 65,535 iterations.
 const SOFTWARE_ALLOWANCE: u64 = 60_000;
 

@@ -8,6 +8,9 @@ use super::Shader;
 use super::compile::Compiled;
 use crate::Result;
 
+/// A function with a loop is counted as if it ran this many times.
+const ASSUMED_ITERATIONS: usize = 8;
+
 /// The functions that a shader's last piece defines, and what they use.
 #[derive(Debug, Default)]
 pub(crate) struct Inspection {
@@ -29,6 +32,8 @@ pub(crate) struct Definition {
     pub(crate) parameters: Vec<String>,
     /// The name of the type that it returns, if it returns anything.
     pub(crate) result: Option<String>,
+    /// An estimate of how many expressions one call evaluates, with those of the functions that it calls.
+    pub(crate) size: usize,
 }
 
 impl Shader {
@@ -39,6 +44,7 @@ impl Shader {
         let mut inspection = Inspection::default();
         let text = compiled.shader.text();
         let start = |handle| module.functions.get_span(handle).to_range().unwrap_or_default().start;
+        let sizes = function_sizes(module);
         let mut functions: Vec<_> = compiled.functions_of_last_piece().collect();
         functions.sort_by_key(|&(handle, _)| start(handle));
         for (handle, function) in functions {
@@ -51,6 +57,7 @@ impl Shader {
                     .map(|argument| module.types.type_to_string(argument.ty))
                     .collect(),
                 result: function.result.as_ref().map(|result| module.types.type_to_string(result.ty)),
+                size: sizes[handle.index()],
             });
             for statement in statements_in(&function.body) {
                 if let Statement::Call { function: callee, .. } = *statement
@@ -104,6 +111,24 @@ impl Inspection {
     pub(crate) fn accesses(&self, struct_name: &str, member: &str) -> bool {
         self.members.iter().any(|(owner, name)| owner == struct_name && name == member)
     }
+}
+
+/// The [size](Definition::size) of each function. Naga puts a function after those that it calls.
+fn function_sizes(module: &Module) -> Vec<usize> {
+    let mut sizes = Vec::new();
+    for (_, function) in module.functions.iter() {
+        let mut size = function.expressions.len();
+        let mut iterations = 1;
+        for statement in statements_in(&function.body) {
+            match statement {
+                Statement::Call { function: callee, .. } => size = size.saturating_add(sizes[callee.index()]),
+                Statement::Loop { .. } => iterations = ASSUMED_ITERATIONS,
+                _ => {}
+            }
+        }
+        sizes.push(size.saturating_mul(iterations));
+    }
+    sizes
 }
 
 /// The statements of `block`, including those of its nested blocks.

@@ -58,6 +58,7 @@ struct Inner {
     limits: wgpu::Limits,
     fast_paths: FastPaths,
     trains_on_cpu: bool,
+    has_software_kernels: bool,
     kernels: Mutex<HashMap<(Shader, &'static str), Arc<kernel::Kernel>>>,
     /// The number of kernels whose compilation has started, and the number whose compilation has finished.
     compiles_started: AtomicU64,
@@ -77,6 +78,7 @@ impl Inner {
         Self {
             fast_paths,
             trains_on_cpu: info.device_type == wgpu::DeviceType::Cpu,
+            has_software_kernels: info.device_type == wgpu::DeviceType::Cpu,
             info: wgpu::AdapterInfo { name: adapter_name(&info), ..info },
             limits: device.limits(),
             device,
@@ -177,12 +179,12 @@ impl Gpu {
         self.0.trains_on_cpu
     }
 
-    /// Opens the default adapter, and trains networks on it even if it is a software adapter.
+    /// Opens the default adapter. Even if it is a software adapter, it trains networks and has a GPU's neighbour loop.
     #[cfg(test)]
-    pub(crate) fn open_training_on_device() -> Self {
+    pub(crate) fn open_as_hardware() -> Self {
         let adapter = pollster::block_on(choose_adapter(&instance(), None)).unwrap();
         let inner = pollster::block_on(Self::request_inner(&adapter, FastPaths::from_adapter(&adapter))).unwrap();
-        Self(Arc::new(Inner { trains_on_cpu: false, ..inner }))
+        Self(Arc::new(Inner { trains_on_cpu: false, has_software_kernels: false, ..inner }))
     }
 
     pub(crate) fn backend(&self) -> wgpu::Backend {
@@ -193,6 +195,12 @@ impl Gpu {
     /// does not support subgroups, so a device that uses them must have DXC.
     pub(crate) fn may_use_fxc(&self) -> bool {
         self.backend() == wgpu::Backend::Dx12 && !cfg!(feature = "static-dxc") && self.subgroup_sizes().is_none()
+    }
+
+    /// Whether the neighbour loop should have as few copies of `visit` as it can. FXC takes long to compile them, and
+    /// Mesa's software driver runs the body of every loop at least once.
+    pub(crate) fn wants_small_kernels(&self) -> bool {
+        self.may_use_fxc() || self.0.has_software_kernels
     }
 
     /// Whether the backend can abort work without reporting an error. [`pass_counter`] detects that.

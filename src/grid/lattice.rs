@@ -64,6 +64,7 @@ shared_struct! {
         period: Vec3,
         candidate_limit: u32,
         exponent_bits: u32,
+        radius_squared: f32,
     }
 }
 
@@ -116,6 +117,7 @@ impl Lattice {
             origin: domain.origin.into(),
             size: domain.size.into(),
             radius,
+            radius_squared: radius * radius,
             count,
             per_world: count.max(1),
             candidate_limit: u32::MAX,
@@ -143,6 +145,12 @@ impl Lattice {
     /// Returns a lattice for `worlds` separate copies of this world, whose points are stored one world after another.
     pub(crate) fn times(self, worlds: u32) -> Self {
         Self { count: self.count * worlds, total: self.total * worlds, ..self }
+    }
+
+    /// The number of rows that a search reaches on each side of its centre's row, without the margin for rounding.
+    pub(crate) fn row_reach(&self) -> u32 {
+        let rows = self.radius * self.per_width.y.max(self.per_width.z);
+        (rows - 0.01).ceil().max(1.0) as u32
     }
 
     /// The number of bits in a sort key. The largest key is `total`, which marks a point that is not finite.

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::{Neighbour, ReferenceStep, Rule, RuleContext, radius_key};
+use super::{MAX_BATCH, Neighbour, ReferenceStep, Rule, RuleContext, radius_key};
 use crate::Particle;
 use crate::gpu::{Gpu, Shader, wgsl};
 use crate::keys::{ANY, number, settings, whole};
@@ -59,7 +59,7 @@ impl Rule for Boids {
     }
 
     fn batch(&self, _gpu: &Gpu) -> u32 {
-        if self.nearest == 0 { 4 } else { 1 }
+        if self.nearest == 0 { MAX_BATCH } else { 1 }
     }
 
     fn work(&self) -> f64 {

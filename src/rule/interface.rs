@@ -36,7 +36,9 @@ use crate::keys::{HasNumbers, Key, Number, SettingsError, choices, number};
 use crate::particle::{Attribute, Particle};
 
 /// The most candidates that the neighbour loop loads at a time.
-pub(crate) const MAX_BATCH: u32 = 6;
+pub(crate) const MAX_BATCH: u32 = 5;
+/// A rule with more [work](Rule::work) than this may have fewer neighbours by default, in proportion.
+pub(crate) const MAX_ORDINARY_WORK: f64 = 16.0;
 
 /// A rule that moves particles. A value of this type is ready to run: it holds its settings and anything that it
 /// loaded.
@@ -123,10 +125,10 @@ pub(crate) trait Rule: HasNumbers + std::fmt::Debug + Send + Sync {
         false
     }
 
-    /// How many candidates the loop loads at a time, from 1 to [`MAX_BATCH`]. The kernel has a copy of `visit`
+    /// The most candidates that the loop may load at a time, from 1 to [`MAX_BATCH`]. The kernel has a copy of `visit`
     /// for each, so a long one should have fewer.
     fn batch(&self, _gpu: &Gpu) -> u32 {
-        4
+        MAX_BATCH
     }
 
     /// Whether the rule has `fn stage_tables(lane: u32)`, which copies tables to workgroup memory. Every thread of the

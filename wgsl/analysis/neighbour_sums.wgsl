@@ -19,15 +19,14 @@ fn term(slot: u32) -> mat4x4f {
     }
     grid_select_world(slot);
     let me = particle_at(grid_points[slot].w);
-    let radius_squared = grid.radius * grid.radius;
     var neighbours = 0.0;
-    var nearest = radius_squared;
+    var nearest = grid.radius_squared;
     var spans = grid_spans(me.position);
     while grid_next_span(&spans) {
         for (var other = spans.first; other < spans.end; other++) {
             let offset = grid_offset(me.position, grid_points[other], spans.crosses);
-            let squared = select(dot(offset, offset), radius_squared, other == slot);
-            neighbours += f32(squared < radius_squared);
+            let squared = select(dot(offset, offset), grid.radius_squared, other == slot);
+            neighbours += f32(squared < grid.radius_squared);
             nearest = min(nearest, squared);
         }
     }

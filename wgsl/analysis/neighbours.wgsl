@@ -6,7 +6,7 @@ fn count_neighbours(position: Vector) -> u32 {
     while grid_next_span(&spans) {
         for (var slot = spans.first; slot < spans.end; slot++) {
             let offset = grid_offset(position, grid_points[slot], spans.crosses);
-            count += u32(dot(offset, offset) < grid.radius * grid.radius);
+            count += u32(dot(offset, offset) < grid.radius_squared);
         }
     }
     // Subtract the particle itself.

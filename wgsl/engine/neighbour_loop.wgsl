@@ -28,33 +28,33 @@ fn consider(fold: ptr<function, Fold>, me: Particle, candidate: Particle, is_val
     }
     let other = as_neighbour(candidate, offset, dot(offset, offset));
     // `&` evaluates both sides, where `&&` would be a branch.
-    let is_neighbour = (other.distance_squared < grid.radius * grid.radius) & is_valid;
+    let is_neighbour = (other.distance_squared < grid.radius_squared) & is_valid;
     /* call the rule */
     visit_count += u32(is_neighbour);
 }
 
-// Considers the first BATCH slots of `span`, or all of them if it has fewer. `slot` is the particle's own.
-fn consider_batch(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u, crosses: bool) {
+// Considers the first BATCH slots of `span`, or all of them if it has fewer.
+fn consider_batch(fold: ptr<function, Fold>, me: Particle, span: vec2u, crosses: bool) {
     let others = load_batch(span.x);
     let left = span.y - span.x;
-    let own_index = select(slot - span.x, BATCH, VISITS_ITSELF);
-    for (var k = 0u; k < BATCH; k++) { consider(fold, me, others[k], (own_index != k) & ((k == 0u) | (left > k)), crosses); } // unrolled
+    for (var k = 0u; k < BATCH; k++) { consider(fold, me, others[k], (k == 0u) | (left > k), crosses); } // unrolled
 }
 
-fn consider_span(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
-    for (var first = span.x; first < span.y; first += BATCH) {
-        consider_batch(fold, me, slot, vec2(first, span.y), false);
+// Considers a span that may hold the particle's own `slot`. If the rule must not visit the particle itself, the span
+// is cut in two there, which costs less than a test for every candidate.
+fn consider_span(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u, crosses: bool) {
+    var part = span;
+    if !VISITS_ITSELF && slot - span.x < span.y - span.x {
+        part.y = slot;
     }
-}
-
-// Spans that wrap around the table have a separate loop, so that the common loop needs no code for the seam.
-fn consider_wrapped_span(fold: ptr<function, Fold>, me: Particle, slot: u32, span: vec2u) {
-    for (var first = span.x; first < span.y; first += select(BATCH, 1u, SMALL_KERNEL)) {
-        if SMALL_KERNEL {
-            consider(fold, me, sorted_particle(first), VISITS_ITSELF | (first != slot), GRID_WRAPS);
-        } else {
-            consider_batch(fold, me, slot, vec2(first, span.y), GRID_WRAPS);
+    loop {
+        for (; part.x < part.y; part.x += BATCH) {
+            consider_batch(fold, me, part, crosses);
         }
+        if VISITS_ITSELF || part.y == span.y {
+            break;
+        }
+        part = vec2(slot + 1u, span.y);
     }
 }
 
@@ -62,15 +62,4 @@ fn consider_wrapped_span(fold: ptr<function, Fold>, me: Particle, slot: u32, spa
 fn span_of(spans: ptr<function, GridSpans>, cells: vec2i) -> vec2u {
     let is_allowed = grid_enter_span(spans, cells);
     return vec2((*spans).first, select((*spans).first, (*spans).end, is_allowed));
-}
-
-// Considers what the common loop has left of a chord: `inside`, and then any spill. They share one copy of the code.
-fn consider_rest(fold: ptr<function, Fold>, me: Particle, slot: u32, spans: ptr<function, GridSpans>, chord: GridChord, inside: vec2u) {
-    for (var part = u32(inside.x == inside.y); part <= u32(grid_chord_spills(chord)); part++) {
-        var span = inside;
-        if part == 1u {
-            span = span_of(spans, grid_chord_spill(chord));
-        }
-        consider_wrapped_span(fold, me, slot, span);
-    }
 }

@@ -1,12 +1,12 @@
 // The force pass of a rule with neighbours. It reads the sorted copy, and writes the new state. If the rule
 // has tables in workgroup memory, the host replaces the block comment with the call that fills them.
 
-// The rows along the seam are the slowest, and they are the first and the last in memory. So the last sixteenth of
+// The rows along the seam are the slowest, and they are the first and the last in memory. So the last eighth of
 // the slots goes first, and the pass does not end by waiting for them. A software adapter keeps the plain order,
 // because it gives each core a fixed range of workgroups, and a crowd in the middle is then shared evenly.
 fn own_slot(thread: Thread) -> u32 {
     let groups = (step_params.count + LANES - 1u) / LANES;
-    let early = select(groups / 16u, 0u, dispatch_part.is_software == 1u);
+    let early = select(groups / 8u, 0u, dispatch_part.is_software == 1u);
     let group = group_index(thread);
     return (group - early + select(0u, groups, group < early)) * LANES + thread.lane;
 }

@@ -25,6 +25,8 @@ struct GridLattice {
     candidate_limit: u32,
     // Always 0x7f800000. See `is_finite`.
     exponent_bits: u32,
+    // Reading this saves the neighbour loop a register.
+    radius_squared: f32,
 }
 
 @group(0) @binding(10) var<uniform> grid: GridLattice;
@@ -85,7 +87,7 @@ fn grid_row(y: i32, z: i32) -> i32 {
 // Wraps `position` into a periodic domain. Otherwise, returns it unchanged.
 fn grid_wrap(position: Vector) -> Vector {
     let local = position - narrow(grid.origin);
-    if !GRID_WRAPS {
+    if !GRID_WRAPS || all((local >= Vector()) & (local < narrow(grid.size))) {
         return position;
     }
     let wrapped = wrap_into(local, narrow(grid.size));

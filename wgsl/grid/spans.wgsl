@@ -54,8 +54,14 @@ struct GridChord {
     crosses: bool,
 }
 
-// Returns the chord of the row at the (y, z) offset `row` from the centre's row.
-fn grid_chord(spans: GridSpans, row: vec2i) -> GridChord {
+// The same as `vec2i(floor(x))` while `x` is below 2^22, without the instructions that clamp it. After the addition,
+// the low bits of the float are the integer.
+fn grid_floor(x: vec2f) -> vec2i {
+    return bitcast<vec2i>(floor(x) + 0x1.8p23f) - 0x4b400000;
+}
+
+// Returns `GridChord.cells` for the row at the (y, z) offset `row` from the centre's row.
+fn grid_chord_cells(spans: GridSpans, row: vec2i) -> vec2i {
     // Find the distance from the centre to this row, and from that the chord's range of cells along x.
     let place = spans.place;
     let to_near_side = abs(vec2f(row) + (0.5 - place.fraction.yz)) - (0.5 + place.slack.yz);
@@ -66,19 +72,20 @@ fn grid_chord(spans: GridSpans, row: vec2i) -> GridChord {
     // The radius has a small margin, to cover rounding in this square root and in the distance test.
     let half_chord_squared = spans.radius * spans.radius * 1.00001 - dot(gap, gap);
     let half_chord = sqrt(max(half_chord_squared, 0.0)) * grid.per_width.x + place.slack.x;
-    var cells = vec2i(floor(place.fraction.x + vec2(-half_chord, half_chord))) + place.cell.x + vec2(0, 1);
-    // The sphere misses this row, which can happen at the corners of the block of rows.
-    if AXES == 3 && half_chord_squared < 0.0 {
-        cells = vec2(0);
-    }
+    let cells = grid_floor(place.fraction.x + vec2(-half_chord, half_chord)) + place.cell.x + vec2(0, 1);
+    // The sphere may miss a row at a corner of the block of rows.
+    return select(cells, vec2(0), AXES == 3 && half_chord_squared < 0.0);
+}
 
+// Returns the chord of the row at the (y, z) offset `row` from the centre's row.
+fn grid_chord(spans: GridSpans, row: vec2i) -> GridChord {
     // Wrap the row into the table.
-    let unwrapped = place.cell.yz + row;
+    let unwrapped = spans.place.cell.yz + row;
     let shift = select(vec2(0), grid.cells.yz, unwrapped < vec2(0))
         - select(vec2(0), grid.cells.yz, unwrapped >= grid.cells.yz);
     let first_cell = grid_row(unwrapped.x + shift.x, select(unwrapped.y + shift.y, 0, AXES == 2));
     let crosses = GRID_WRAPS && ((grid.undivided == 1u) | (shift.x != 0) | (AXES == 3 && shift.y != 0));
-    return GridChord(first_cell, cells, crosses);
+    return GridChord(first_cell, grid_chord_cells(spans, row), crosses);
 }
 
 // The range of cells for the part of a chord that is inside the table.

@@ -53,7 +53,7 @@ fn grid_next(walk: ptr<function, GridWalk>) -> bool {
         (*walk).index = point.w;
         (*walk).offset = offset;
         (*walk).distance_squared = dot(offset, offset);
-        found = (*walk).distance_squared < grid.radius * grid.radius;
+        found = (*walk).distance_squared < grid.radius_squared;
     }
     (*walk).spans = spans;
     return found;

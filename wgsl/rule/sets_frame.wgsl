@@ -32,7 +32,7 @@ fn as_neighbour_of(me: Particle, other: Particle) -> Neighbour {
 }
 
 fn is_neighbour_of(me: Particle, other: Particle) -> bool {
-    return (as_neighbour_of(me, other).distance_squared < grid.radius * grid.radius) & (other.id != me.id);
+    return (as_neighbour_of(me, other).distance_squared < grid.radius_squared) & (other.id != me.id);
 }
 
 // Replaces the queue with the next neighbours, and returns how many those are.

@@ -10,7 +10,7 @@ use glam::DVec3;
 pub use settings::UserSettings;
 pub(crate) use table::UserTable;
 
-use super::{Neighbour, Pass, ReferenceStep, Rule, RuleOutput, Table, with_interface};
+use super::{MAX_ORDINARY_WORK, Neighbour, Pass, ReferenceStep, Rule, RuleOutput, Table, with_interface};
 use crate::gpu::{Gpu, Shader, Source, UserContract};
 use crate::keys::{HasNumbers, Number};
 use crate::particle::Attribute;
@@ -49,6 +49,7 @@ pub(crate) struct UserCode {
     passes: Vec<Pass>,
     acts_alone: bool,
     is_flat: bool,
+    work: f64,
     has_memory: bool,
     has_fates: bool,
     shapes_children: bool,
@@ -70,6 +71,7 @@ impl UserCode {
             passes: Vec::new(),
             acts_alone: false,
             is_flat: false,
+            work: MAX_ORDINARY_WORK,
             has_memory: true,
             has_fates: true,
             shapes_children: false,
@@ -83,6 +85,7 @@ impl UserCode {
             // A fold may have a helper that happens to be called `act`.
             acts_alone: found.defines("act") && !found.defines("visit"),
             is_flat: found.parameter_count("visit") == Some(4),
+            work: found.definition("visit").or(found.definition("act")).map_or(rule.code.work, passes::work),
             // Memory and births cost time, so only a rule that uses them gets them.
             has_memory: found.calls("remember")
                 || found.accesses("Particle", "memory")
@@ -146,7 +149,7 @@ impl Rule for UserRule {
     }
 
     fn work(&self) -> f64 {
-        passes::WORK
+        self.code.work
     }
 
     fn attributes(&self) -> Vec<Attribute> {

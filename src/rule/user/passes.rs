@@ -2,11 +2,12 @@
 
 use crate::gpu::{Definition, Inspection};
 use crate::keys::interned;
-use crate::rule::Pass;
+use crate::rule::{MAX_ORDINARY_WORK, Pass};
 use crate::{Error, Result};
 
-/// An estimate of the cost of a user's pass, which allows for several times that of boids.
-pub(super) const WORK: f64 = 4.0;
+/// The `visit` of `examples/rules/boids.wgsl` has about twice this many expressions, and costs less than two units.
+const EXPRESSIONS_PER_UNIT_OF_WORK: f64 = 30.0;
+const MIN_WORK: f64 = 2.0;
 const MAX_PASSES: usize = 16;
 /// The profiler's own rows.
 const TAKEN_NAMES: [&str; 11] =
@@ -24,6 +25,12 @@ fn check(file: &str, function: &Definition, expected: &str) -> Result<()> {
     if actual == expected { Ok(()) } else { Err(error(file, function, cause())) }
 }
 
+/// An estimate of a pass's [work](crate::rule::Rule::work), from the size of its `visit` or `act`. It is capped, so that
+/// the estimate never lowers the number of neighbours that a rule is allowed.
+pub(super) fn work(function: &Definition) -> f64 {
+    (function.size as f64 / EXPRESSIONS_PER_UNIT_OF_WORK).clamp(MIN_WORK, MAX_ORDINARY_WORK)
+}
+
 /// The passes, in the order of their `NAME_visit` and `NAME_act` functions.
 pub(super) fn find(found: &Inspection, file: &str) -> Result<Vec<Pass>> {
     let mut passes: Vec<Pass> = Vec::new();
@@ -33,7 +40,7 @@ pub(super) fn find(found: &Inspection, file: &str) -> Result<Vec<Pass>> {
             let cause = format!("the pass `{name}` has no `fn {name}_{role}`; it needs a start, a visit and a finish");
             found.definition(&format!("{name}_{role}")).ok_or_else(|| error(file, function, cause))
         };
-        let pass = Pass { name: "", fold: None, is_flat: function.parameters.len() == 4, work: WORK };
+        let pass = Pass { name: "", fold: None, is_flat: function.parameters.len() == 4, work: work(function) };
         let pass = match role {
             "act" => check(file, function, "(Particle)").map(|()| pass)?,
             "visit" => {
@@ -67,4 +74,29 @@ pub(super) fn find(found: &Inspection, file: &str) -> Result<Vec<Pass>> {
 pub(super) fn has_birth(found: &Inspection, file: &str) -> Result<bool> {
     let birth = found.definition("birth");
     birth.map_or(Ok(false), |birth| check(file, birth, "(Particle) -> Particle").map(|()| true))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Value;
+    use crate::testing::simulation;
+
+    #[test]
+    fn the_work_of_a_rule_grows_with_its_calls_and_its_loops() {
+        let work = |more: &str| {
+            let boids = include_str!("../../../examples/rules/boids.wgsl");
+            let source = boids.replace("    let too_near", &format!("{more}\nlet too_near"))
+                + "fn bump(x: f32) -> f32 { return exp(-x * x) * sin(x) + cos(x * x) / (x + x); }";
+            let sliders = "rule.separation = 1\nrule.alignment = 1\nrule.cohesion = 1
+                sliders = { separation = [0, 1], alignment = [0, 1], cohesion = [0, 1] }";
+            let keys =
+                format!("particles.count = 9\nrule.kind = 'wgsl'\nrule.source = {}\n{sliders}", Value::from(source));
+            simulation(&keys).engine().setup().rule.work()
+        };
+        let call = "(*fold).count += bump(other.distance_squared);";
+        let plain = work("");
+        assert!((2.0..2.4).contains(&plain), "{plain}");
+        assert!(work(&call.repeat(6)) > 2.0 * plain);
+        assert_eq!(work(&format!("for (var k = 0; k < 9; k++) {{ {call} }}")), super::MAX_ORDINARY_WORK);
+    }
 }

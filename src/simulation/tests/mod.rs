@@ -189,7 +189,7 @@ fn every_shader_is_valid_and_a_million_particles_fit_the_default_limits() {
 #[test]
 fn too_many_particles_give_an_error_with_the_maximum() {
     let error = Simulation::new(&noop_gpu(), &Scene::parse("particles.count = 9e6").unwrap()).unwrap_err();
-    assert!(error.is_bad_input() && error.to_string().contains("the most is 8,388,603"), "{error}");
+    assert!(error.is_bad_input() && error.to_string().contains("the most is 8,388,604"), "{error}");
 }
 
 #[test]

@@ -108,7 +108,7 @@ fn a_second_field_shares_its_parents_source_or_is_refused() {
 fn gpu_and_cpu_training_give_similar_landing_errors() {
     let request = Request { form: Some(Form::Map), steps: Some(30), ..Request::default() };
     let shape = Shape::text("I", None).unwrap();
-    let on_device = block_on(train(&Gpu::open_training_on_device(), &shape, &request, &mut |_| true)).unwrap();
+    let on_device = block_on(train(&Gpu::open_as_hardware(), &shape, &request, &mut |_| true)).unwrap();
     let dataset = dataset(&shape, &shape.pair(&request.sampling).unwrap(), &request, Form::Map, gpu().is_software());
     let network = block_on(cpu::train(gpu(), &dataset, &mut |_| true)).unwrap().unwrap();
     let expected = shape.landing(&landing::on_cpu(&Field { network, ..dataset.field }, 6000), false);

@@ -130,7 +130,7 @@ fn a_whole_training_on_the_device_learns_a_small_flock() {
     let mut dataset = block_on(teacher(SMALL).dataset(gpu(), 0)).unwrap();
     dataset.samples = dataset.samples.into_iter().step_by(25).collect();
     let options = RuleOptions { gate: Some(false), iterations: Some(12), ..RuleOptions::default() };
-    let trained = block_on(train(&Gpu::open_training_on_device(), &dataset, &options, &mut |_| true)).unwrap();
+    let trained = block_on(train(&Gpu::open_as_hardware(), &dataset, &options, &mut |_| true)).unwrap();
     assert!(trained.errors.iter().any(|&(kind, error)| kind == "scattered" && error < 0.2), "{}", trained.describe());
 }
 
