@@ -1,7 +1,7 @@
 //! The scene argument and its `--set` flags, which most commands share.
 
 use crate::file_names::extension;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::text;
 use flockfield::scene::{Change, Scene};
@@ -41,11 +41,6 @@ impl Source {
     /// For a command that only reads the scene, and never runs it.
     pub(super) fn to_read(&self) -> Self {
         Self { allow_code: true, ..self.clone() }
-    }
-
-    /// The scene argument as a path, unless it is the name of a built-in scene.
-    pub(super) fn file(&self) -> Option<PathBuf> {
-        self.scene.as_ref().filter(|name| Scene::built_in_names().all(|built_in| built_in != *name)).map(PathBuf::from)
     }
 
     /// Parses the `--set` flags.

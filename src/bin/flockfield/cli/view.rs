@@ -14,7 +14,7 @@ use crate::viewer::offscreen::{self, Request};
 use crate::viewer::{self, Performance, Startup, Tab};
 use flockfield::formats::{FileKind, Video};
 use flockfield::io::{self, Guard};
-use flockfield::{Error, Gpu, Result};
+use flockfield::{Error, Gpu, Result, Scene};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 enum Panel {
@@ -70,7 +70,8 @@ fn startup(source: &Source) -> Result<Startup> {
     let is_weights_or_snapshot = |path: &PathBuf| {
         extension(path) == "safetensors" || FileKind::of(&io::first_bytes(path)) == Some(FileKind::Snapshot)
     };
-    match source.file().filter(is_weights_or_snapshot) {
+    let file = source.scene.as_ref().filter(|name| Scene::built_in_names().all(|built_in| built_in != *name));
+    match file.map(PathBuf::from).filter(is_weights_or_snapshot) {
         Some(path) if source.set.is_empty() => Ok(Startup::File(path)),
         Some(path) => Err(Error::input(path.display(), "--set changes a scene, and this is not one")),
         None => source.load("boids").map(|loaded| Startup::Scene(Box::new(loaded.scene), loaded.may_shrink)),
