@@ -19,8 +19,6 @@ mod plan;
 mod probe;
 mod rebirth;
 pub(crate) mod reference;
-#[cfg(test)]
-mod search_tests;
 mod setup;
 mod sorting;
 mod state;

@@ -1,6 +1,6 @@
 //! Tests that the neighbour loop visits each neighbour exactly once, in both of its forms.
 
-use super::reference;
+use crate::engine::reference;
 use crate::random::Mulberry32;
 use crate::testing::gpu;
 use crate::{Gpu, Particle, Scene, Simulation, Value};

@@ -1,5 +1,7 @@
 //! Tests of a rule's attributes and passes, and of the two sorts.
 
+mod search;
+
 use std::sync::Arc;
 
 use pollster::block_on;
