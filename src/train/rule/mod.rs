@@ -23,7 +23,6 @@ mod weights;
 mod window;
 
 use std::borrow::Cow;
-use std::ops::Range;
 use std::sync::Arc;
 
 use dataset::PackedDataset;
@@ -44,9 +43,6 @@ const MAX_UNGATED_ERROR: f64 = 0.05;
 /// rule's.
 const MAX_GATED_ERROR_RATIO: f64 = 0.85;
 const DEFAULT_ITERATIONS: u32 = 60;
-/// A held-out error in this range means that the spline can fit the rule almost exactly, but has not converged. It
-/// then gets twice as many iterations again.
-const NEARLY_EXACT_ERRORS: Range<f64> = 2e-4..5e-3;
 /// If the spline's overall held-out error is above this, perceptrons are trained too.
 const MAX_SPLINE_ERROR: f64 = 0.03;
 /// A training with fewer steps than this would not get through a larger dataset often enough to gain from it.
@@ -121,7 +117,7 @@ async fn train_spline(
     let steps = options.iterations.unwrap_or(DEFAULT_ITERATIONS);
     let moments = dataset.fitted().flat_map(TrainingExample::moments);
     let nearest = moments.flat_map(|(_, moment)| &moment.others).map(|other| other.offset.length()).fold(1.0, f32::min);
-    let mut attempt = async |rule: Interaction, steps: u32, subject: &str| {
+    let mut attempt = async |rule: Interaction, subject: &str| {
         let packed = PackedDataset::new(dataset, &rule);
         let mut on_losses =
             |losses: &[f32]| on_progress(Progress { subject, done: losses.len() as u64, total: steps.into(), losses });
@@ -129,16 +125,12 @@ async fn train_spline(
         fit::flatten_below(&mut rule, nearest);
         Ok::<_, Error>(rule)
     };
-    let first_rule = attempt(initial, steps, "a rule").await?;
+    let first_rule = attempt(initial, "a rule").await?;
     let first = Trained::new(RuleModel::Spline(first_rule.clone()), dataset);
-    if options.iterations.is_none() && NEARLY_EXACT_ERRORS.contains(&first.worst_error()) {
-        let refined = Trained::new(RuleModel::Spline(attempt(first_rule, 2 * steps, "a closer fit").await?), dataset);
-        return Ok(if refined.worst_error() < first.worst_error() { refined } else { first });
-    }
     if gated || options.gate.is_some() || first.worst_error() <= MAX_UNGATED_ERROR {
         return Ok(first);
     }
-    let gated_rule = attempt(with_gate(&first_rule, options.seed), steps, "a rule with a gate").await?;
+    let gated_rule = attempt(with_gate(&first_rule, options.seed), "a rule with a gate").await?;
     let gated = Trained::new(RuleModel::Spline(gated_rule), dataset);
     Ok(if gated.worst_error() < MAX_GATED_ERROR_RATIO * first.worst_error() { gated } else { first })
 }
