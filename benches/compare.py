@@ -131,7 +131,7 @@ def loads(program: str, scratch: Path) -> None:
         ("boids --neighbours 500", math.inf),
         ("clump", math.inf),
         ("emitters --particles 10M", 1.0),
-        ("analysis", math.inf),
+        ("analysis", 0.95),
     ]:
         ours = bench(program, *command.split())
         counts = [f"{ours[key]:.0f}" for key in ("neighbours_first", "neighbours_last") if ours.get(key)]

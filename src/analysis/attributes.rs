@@ -1,16 +1,16 @@
 //! The means of a rule's attributes, and the range over which one of them is coloured.
 
-use super::{PASS, Sums};
+use super::{PASS, Reducer, Sums};
 use crate::Result;
 use crate::engine::Engine;
 use crate::gpu::{Buffer, Pending, Recorder, wgsl};
 use crate::particle::Attribute;
 
 /// Records the sums of up to four WGSL expressions of `particle`.
-fn record_sums<'a>(recorder: &mut Recorder<'_>, engine: &'a Engine, values: &[String]) -> Result<Sums<'a>> {
+fn record_sums(recorder: &mut Recorder<'_>, reducer: &Reducer<'_>, values: &[String]) -> Result<Sums> {
     let four: Vec<_> = (0..4).map(|index| values.get(index).map_or("0.0", String::as_str)).collect();
     let term = wgsl!("analysis/attributes.wgsl").filled("four values", &four.join(", "));
-    Sums::record(recorder, engine, (Sums::shader(engine), term), &[], 0.0)
+    reducer.record(recorder, (reducer.shader(), term), &[], 0.0)
 }
 
 /// The names of the columns whose means [`request_means`] gives.
@@ -23,7 +23,7 @@ pub(crate) fn request_means(recorder: &mut Recorder<'_>, engine: &Engine) -> Res
     let attributes = engine.setup().settings.rule.attributes();
     let components = attributes.iter().flat_map(Attribute::wgsl_components);
     let values: Vec<_> = components.map(|component| format!("f32(particle.{component})")).collect();
-    let sums = values.chunks(4).map(|four| Ok(record_sums(recorder, engine, four)?.fetch(recorder)));
+    let sums = values.chunks(4).map(|four| Ok(record_sums(recorder, &Reducer::new(engine), four)?.fetch(recorder)));
     let sums = sums.collect::<Result<Vec<_>>>()?;
     let names = column_names(engine);
     Ok(Pending::all(engine.gpu(), sums).map(move |sums| {
@@ -44,7 +44,8 @@ pub(crate) fn record_range(
     let range = gpu.buffer_of("colour range", &given.unwrap_or_default());
     if given.is_none() {
         let magnitude = attribute.wgsl_magnitude();
-        let sums = record_sums(recorder, engine, &[magnitude.clone(), format!("f32({magnitude} < 0.0)")])?;
+        let values = [magnitude.clone(), format!("f32({magnitude} < 0.0)")];
+        let sums = record_sums(recorder, &Reducer::new(engine), &values)?;
         let bindings = [("totals", &sums.totals), ("range", &range)];
         recorder.run(PASS, [&gpu.dispatch(&sums.shader, "range_find", &bindings, 1)?]);
     }

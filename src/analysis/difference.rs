@@ -1,6 +1,6 @@
 //! Compares an engine's rule with another, on that engine's particles.
 
-use super::{PASS, Sums};
+use super::{PASS, Reducer, Sums};
 use crate::Result;
 use crate::engine::{Engine, Probe, Setup};
 use crate::gpu::{Buffer, Pending, Recorder, wgsl};
@@ -51,12 +51,7 @@ impl Comparer {
 
     /// Records both probes and the sums over them. It also returns the outputs of `teacher` and of the engine's
     /// rule.
-    fn sums<'a>(
-        &mut self,
-        recorder: &mut Recorder<'_>,
-        engine: &'a Engine,
-        teacher: &Setup,
-    ) -> Result<(Sums<'a>, [Buffer; 2])> {
+    fn sums(&mut self, recorder: &mut Recorder<'_>, engine: &Engine, teacher: &Setup) -> Result<(Sums, [Buffer; 2])> {
         let [first, second] = &mut self.probes;
         let mut probe_outputs = |cached, setup| {
             Probe::record_cached(cached, engine.gpu(), recorder, setup, engine.state())
@@ -64,8 +59,9 @@ impl Comparer {
         };
         let expected = probe_outputs(first, teacher)?;
         let found = probe_outputs(second, engine.setup())?;
-        let shader = (Sums::shader(engine), wgsl!("analysis/difference.wgsl"));
-        let sums = Sums::record(recorder, engine, shader, &[("expected", &expected), ("found", &found)], 0.0)?;
+        let reducer = Reducer::new(engine);
+        let shader = (reducer.shader(), wgsl!("analysis/difference.wgsl"));
+        let sums = reducer.record(recorder, shader, &[("expected", &expected), ("found", &found)], 0.0)?;
         Ok((sums, [expected, found]))
     }
 }

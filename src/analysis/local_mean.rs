@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::Sums;
+use super::Reducer;
 use crate::Result;
 use crate::engine::{Brush, Engine};
 use crate::gpu::{Pending, Recorder, wgsl};
@@ -29,8 +29,9 @@ impl LocalMean {
     ) -> Result<Pending<Option<Self>>> {
         // Only the brush's centre and radius are used, so the region is a ball.
         let brush = engine.gpu().shared(Brush { centre, radius, axis: [0.0; 3] }.input(&engine.setup().world));
-        let shader = (Sums::shader(engine).with(wgsl!("engine/brush.wgsl")), wgsl!("analysis/local_mean.wgsl"));
-        let sums = Sums::record(recorder, engine, shader, &[("brush", &brush)], 0.0)?.fetch(recorder);
+        let reducer = Reducer::new(engine);
+        let shader = (reducer.shader().with(wgsl!("engine/brush.wgsl")), wgsl!("analysis/local_mean.wgsl"));
+        let sums = reducer.record(recorder, shader, &[("brush", &brush)], 0.0)?.fetch(recorder);
         let elapsed = engine.progress().elapsed;
         Ok(sums.map(move |sums| {
             let weight = sums[0].x_axis.w;

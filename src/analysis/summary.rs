@@ -2,14 +2,14 @@
 
 use glam::Mat4;
 
-use super::{ObserverGrid, PASS, Sums};
+use super::{ObserverGrid, PASS, Reducer, Sums};
 use crate::Result;
 use crate::engine::Engine;
 use crate::gpu::{Buffer, Gpu, Pending, Recorder, shared_struct, wgsl};
 use crate::grid::Grid;
 
-/// The cost of counting a neighbour, and of joining its group if the two are linked.
-const NEIGHBOUR_WORK: f64 = 6.0;
+/// The cost of a candidate when all neighbours are linked, which is the worst case. An H200 takes 4.7 units.
+const NEIGHBOUR_WORK: f64 = 5.0;
 
 /// The statistics of the particles at one moment. With no particles, all are zero.
 ///
@@ -44,7 +44,7 @@ shared_struct! {
     /// `Linking` in `wgsl/analysis/groups.wgsl`.
     struct Linking {
         distance: f32,
-            min_members: u32,
+        min_members: u32,
         horizon: f32,
     }
 }
@@ -62,7 +62,7 @@ pub(crate) type Summaries = Pending<Vec<Summary>>;
 impl Summariser {
     /// Records only the count, the mean speed and the polarisation, which need no grid.
     pub(crate) fn record_motion_only(recorder: &mut Recorder<'_>, engine: &Engine) -> Result<Summaries> {
-        let sums = record_motion_sums(recorder, engine)?.fetch(recorder);
+        let sums = record_motion_sums(recorder, &Reducer::new(engine))?.fetch(recorder);
         Ok(summaries(engine.gpu(), [sums], false))
     }
 
@@ -70,7 +70,8 @@ impl Summariser {
         let gpu = engine.gpu();
         let count = engine.state().count;
         let setup = engine.setup();
-        let motion = record_motion_sums(recorder, engine)?;
+        let reducer = Reducer::new(engine);
+        let motion = record_motion_sums(recorder, &reducer)?;
         let grid = self.grid.record(recorder, engine, engine.observation_radius(), PASS)?;
         let cached = self.groups.take().filter(|(length, _)| *length == count);
         let entry = cached.unwrap_or_else(|| (count, gpu.buffer("groups", 8 * u64::from(count))));
@@ -83,14 +84,14 @@ impl Summariser {
         });
         let bindings =
             [grid.bindings(), [("groups", groups), ("linking", &linking), ("motions", &motion.totals)]].concat();
-        let shader = Grid::with_walk(Sums::shader(engine), setup.world.domain()).with(wgsl!("analysis/groups.wgsl"));
+        let shader = Grid::with_walk(reducer.shader(), setup.world.domain()).with(wgsl!("analysis/groups.wgsl"));
 
         recorder.run(PASS, [&gpu.dispatch(&shader, "groups_reset", &bindings, count)?]);
         let work = NEIGHBOUR_WORK * grid.max_candidates();
         let neighbour_sums =
-            Sums::record(recorder, engine, (shader.clone(), wgsl!("analysis/neighbour_sums.wgsl")), &bindings, work)?;
+            reducer.record(recorder, (shader.clone(), wgsl!("analysis/neighbour_sums.wgsl")), &bindings, work)?;
         recorder.run(PASS, [&gpu.dispatch(&shader, "members_count", &bindings, count)?]);
-        let clusters = Sums::record(recorder, engine, (shader, wgsl!("analysis/clusters.wgsl")), &bindings, 0.0)?;
+        let clusters = reducer.record(recorder, (shader, wgsl!("analysis/clusters.wgsl")), &bindings, 0.0)?;
         let sums = [&motion, &neighbour_sums, &clusters].map(|sums| sums.fetch(recorder));
         Ok(summaries(gpu, sums, setup.radius().is_some()))
     }
@@ -101,8 +102,8 @@ impl Summariser {
     }
 }
 
-fn record_motion_sums<'a>(recorder: &mut Recorder<'_>, engine: &'a Engine) -> Result<Sums<'a>> {
-    Sums::record(recorder, engine, (Sums::shader(engine), wgsl!("analysis/motion.wgsl")), &[], 0.0)
+fn record_motion_sums(recorder: &mut Recorder<'_>, reducer: &Reducer<'_>) -> Result<Sums> {
+    reducer.record(recorder, (reducer.shader(), wgsl!("analysis/motion.wgsl")), &[], 0.0)
 }
 
 /// Turns the sums into a summary of each world. `sums` holds the motion sums, followed by the neighbour sums and

@@ -34,15 +34,18 @@ fn root_of(slot: u32) -> u32 {
     return here;
 }
 
-// Joins two groups, and returns their root. It tries again if another thread has changed the higher root first.
+// Joins the groups of two slots, and returns the lowest member that it met.
+//
+// It makes the lower slot the parent of the higher one. If that already had a parent, only the lower of the two
+// parents is kept, so those two must be joined next.
 fn unite(first: u32, second: u32) -> u32 {
     var a = first;
     var b = root_of(second);
     while a != b {
         let high = max(a, b);
         b = min(a, b);
-        let swap = atomicCompareExchangeWeak(&groups[high].parent, high, b);
-        a = select(root_of(swap.old_value), b, swap.exchanged);
+        let old_parent = atomicMin(&groups[high].parent, b);
+        a = select(old_parent, b, old_parent == high);
     }
     return a;
 }
