@@ -45,7 +45,8 @@ struct Emitter {
 @group(0) @binding(4) var<storage, read> free_before: array<u32>;
 
 var<workgroup> free_here: atomic<u32>;
-var<workgroup> has_births: u32;
+// The births that the emitters want in this step, or zero if none of them gets a slot in this workgroup.
+var<workgroup> wanted_if_any_here: u32;
 
 fn is_free(slot: u32) -> bool {
     return slot < step_params.count && (new_heads[slot].x & EMPTY) == EMPTY;
@@ -88,6 +89,14 @@ fn stream_and_burst(emitter: Emitter) -> vec2u {
 fn births_of(emitter: Emitter) -> u32 {
     let births = stream_and_burst(emitter);
     return births.x + births.y;
+}
+
+fn wanted_births() -> u32 {
+    var wanted = 0u;
+    for (var index = 0u; index < step_params.emitters; index++) {
+        wanted += births_of(emitters[index]);
+    }
+    return wanted;
 }
 
 // A random number, uniform in `range`.
@@ -168,24 +177,22 @@ fn emitted_particle(index: u32, place: u32, id: u32) -> Particle {
 @compute @workgroup_size(LANES)
 fn particles_spawn(thread: Thread) {
     let slot = thread_index(thread, LANES);
-    var wanted = 0u;
-    for (var index = 0u; index < step_params.emitters; index++) {
-        wanted += births_of(emitters[index]);
-    }
     let all_free = free_before[last_group() + 1u];
-    let born = min(wanted, all_free);
-    if slot == 0u {
-        count_births(wanted, born, all_free);
-    }
     let before = free_before[min(group_index(thread), last_group() + 1u)];
-    // `before < born` is the same in every lane, but FXC cannot tell. It only allows the barriers below if the
-    // condition is loaded through a barrier too.
+    // Most workgroups have no births, and one lane is enough to find that out. FXC also needs this: it only allows
+    // the barriers below if their condition is loaded through a barrier.
     if thread.lane == 0u {
-        has_births = u32(before < born);
+        let wanted = wanted_births();
+        if slot == 0u {
+            count_births(wanted, min(wanted, all_free), all_free);
+        }
+        wanted_if_any_here = select(0u, wanted, before < min(wanted, all_free));
     }
-    if workgroupUniformLoad(&has_births) == 0u {
+    let wanted = workgroupUniformLoad(&wanted_if_any_here);
+    if wanted == 0u {
         return;
     }
+    let born = min(wanted, all_free);
     let is_mine = is_free(slot);
     let birth = before + workgroup_exclusive_sum(thread.lane, vec2(u32(is_mine))).x;
     if is_mine && birth < born {
