@@ -1,7 +1,7 @@
 // The forward pass in f32. Each thread evaluates two samples, because loading a weight costs more than using it.
 //
-// The host defines NETWORK_LANES, and adds a file that defines `weight` and `network_select`. The latter selects one of the networks in the
-// buffer, and all threads of a workgroup must call it together before the forward pass.
+// The host defines NETWORK_LANES, and adds a file that defines `weight` and `network_select`. The latter selects one
+// of the networks in the buffer, and all threads of a workgroup must call it together before the forward pass.
 //
 // To save registers, only one hidden layer is held at a time. Each group of inputs is computed when the first layer
 // needs it, and each group of the last hidden layer is added to the output as soon as it is computed.

@@ -67,6 +67,8 @@ fn flight_begin(stored: Particle, slot: u32, panel: Panel) -> Flight {
         if step < 0 && params.return_steps > 0u && panel.shows != PAIRING {
             // Glide back so as to arrive as the next flight starts, quickly at first and then more slowly.
             flight.velocity = (start.position - flight.me.position) * (2.0 / f32(1 - step)) / step_params.dt;
+            // A glide must arrive in time whatever `[motion]` says, so it makes up for what the limits take away.
+            flight.me.position += (flight.velocity - limit_speed(flight.velocity) * step_params.friction) * step_params.dt;
         } else {
             flight.me.position = start.position;
         }
@@ -91,10 +93,7 @@ fn flight_end(slot: u32, panel: Panel, flight: Flight, answer: vec2f) {
     }
     if slot < step_params.count && is_alive(flight.me) {
         let velocity = flow * stage.scale / (f32(params.steps_per_cycle) * step_params.dt);
-        var me = flight.me;
-        // A glide must arrive in time whatever `[motion]` says, so it makes up for what the limits take away.
-        me.position += (flight.velocity - limit_speed(flight.velocity) * step_params.friction) * step_params.dt;
-        store_particle(slot, integrate(me, select(flight.velocity, velocity, flight.flies)));
+        store_particle(slot, integrate(flight.me, select(flight.velocity, velocity, flight.flies)));
     }
 }
 
