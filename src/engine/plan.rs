@@ -6,7 +6,7 @@ use crate::Result;
 use crate::gpu::{Gpu, Shader, Source, wgsl};
 use crate::grid::{self, CountingOrder, Lattice};
 use crate::particle::{Attribute, Layout};
-use crate::rule::{InitialState, NeighbourAttributes, Pass, RuleOutput};
+use crate::rule::{InitialState, MAX_BATCH, NeighbourAttributes, Pass, RuleOutput};
 use crate::settings::SortMethod;
 
 /// The storage buffers that a force pass may need if it also counts the particles. WebGPU only promises eight.
@@ -72,7 +72,7 @@ impl Plan {
             )
         });
         // The 3D loop does more work for each batch, so it gains from a larger one.
-        let batch = rule.batch(gpu).min(if domain.axes == 3 && !gpu.wants_small_kernels() { 5 } else { 4 });
+        let batch = rule.batch(gpu).min(if domain.axes == 3 && !gpu.wants_small_kernels() { MAX_BATCH } else { 4 });
         if let Some(lattice) = lattice {
             begin = Sorting::with_gather(begin, sort, domain);
             library = grid::with_spans(library, domain)

@@ -116,8 +116,6 @@ impl Lattice {
         let mut lattice = Self {
             origin: domain.origin.into(),
             size: domain.size.into(),
-            radius,
-            radius_squared: radius * radius,
             count,
             per_world: count.max(1),
             candidate_limit: u32::MAX,
@@ -139,7 +137,12 @@ impl Lattice {
             lattice.per_width[index] = width.recip() as f32;
         }
         lattice.total = lattice.cells.element_product() as u32;
-        Ok(lattice)
+        Ok(lattice.with_radius(radius))
+    }
+
+    /// Returns the same cells, for searches of `radius`.
+    pub(crate) fn with_radius(self, radius: f32) -> Self {
+        Self { radius, radius_squared: radius * radius, ..self }
     }
 
     /// Returns a lattice for `worlds` separate copies of this world, whose points are stored one world after another.

@@ -140,7 +140,7 @@ impl Grid {
             let cause = format!("{radius} is not from 0 to {largest}, the radius that this grid was sized for");
             return Err(Error::input("query radius", cause));
         }
-        let uniform = self.gpu.shared(Lattice { radius, radius_squared: radius * radius, ..self.cells.lattice });
+        let uniform = self.gpu.shared(self.cells.lattice.with_radius(radius));
         let entries = [(10, &uniform), (11, &self.cells.starts), (12, &self.points)]
             .map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.binding() });
         let descriptor = wgpu::BindGroupDescriptor { label: Some("grid"), layout, entries: &entries };

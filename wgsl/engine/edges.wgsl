@@ -16,12 +16,7 @@ fn inner_rows(spans: GridSpans) -> InnerRows {
         return NO_ROWS;
     }
     let cell = spans.place.cell.yz;
-    var rows = InnerRows(max(spans.low, -cell), min(spans.high, grid.cells.yz - 1 - cell));
-    if AXES == 2 {
-        rows.low.y = 0;
-        rows.high.y = 0;
-    }
-    return rows;
+    return InnerRows(max(spans.low, -cell), min(spans.high, grid.cells.yz - 1 - cell));
 }
 
 fn is_inner(rows: InnerRows, row: vec2i) -> bool {

@@ -8,6 +8,10 @@ const ROWS_ACROSS = 2 * ROW_REACH + 1;
 
 // The queue is in memory and not in registers, so each span is packed into one word: the first slot in the low
 // bits, and the length above them.
+fn pack_span(span: vec2u, slot_bits: u32) -> u32 {
+    return span.x | ((span.y - span.x) << slot_bits);
+}
+
 fn unpack_span(packed: u32, slot_bits: u32) -> vec2u {
     let first = packed & ~(~0u << slot_bits);
     return vec2(first, first + (packed >> slot_bits));
@@ -31,13 +35,12 @@ fn visit_neighbours(fold: ptr<function, Fold>, me: Particle, slot: u32) -> GridS
             longest = max(longest, spans.end - spans.first);
             // As in `consider_span`, the own row is cut in two at the particle itself.
             if !VISITS_ITSELF && y == 0 && z == 0 && slot - spans.first < spans.end - spans.first {
-                queue[queued] = spans.first | ((slot - spans.first) << slot_bits);
+                queue[queued] = pack_span(vec2(spans.first, slot), slot_bits);
                 queued += u32(slot > spans.first);
                 spans.first = slot + 1u;
             }
-            let length = spans.end - spans.first;
-            queue[queued] = spans.first | (length << slot_bits);
-            queued += u32(length > 0u);
+            queue[queued] = pack_span(vec2(spans.first, spans.end), slot_bits);
+            queued += u32(spans.end > spans.first);
         }
     }
     // If a span is too long to pack, `consider_rest` does the whole search. It also enforces the limit.
