@@ -1,5 +1,6 @@
 //! Turns the list of rules in `mod.rs` into the choices of `rule.kind` and the table `[rule]`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{NeighbourAttributes, Rule, RuleSettings};
@@ -122,6 +123,16 @@ impl RuleSettings {
     /// takes them from its weights.
     pub fn species(&self) -> Option<u32> {
         self.keys().stated_species()
+    }
+
+    /// The weight file that the rule names, if it names one.
+    pub fn weights(&self) -> Option<&Path> {
+        match self {
+            Self::Learned(rule) => rule.weights.as_deref(),
+            Self::Field(rule) => rule.weights.as_deref(),
+            Self::Grow(rule) => rule.weights.as_deref(),
+            _ => None,
+        }
     }
 
     pub(crate) fn attributes(&self) -> Vec<Attribute> {

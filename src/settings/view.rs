@@ -113,6 +113,13 @@ settings! {
     }
 }
 
+impl View {
+    /// The name of the rule's attribute that decides the colour, if one does.
+    pub fn colour_attribute(&self) -> Option<&str> {
+        self.attribute.as_ref().map(|attribute| &*attribute.name)
+    }
+}
+
 /// The declaration of `view.colour`, with its default. Its choices include the attributes of the rule.
 struct ColourKey<'a>(&'a RuleSettings, ColourBy);
 

@@ -1,15 +1,16 @@
 //! Opens, reloads and saves files.
 
-use crate::file_names::extension;
-use flockfield::settings::BesideKind;
 use std::path::{Path, PathBuf};
 
-use super::Viewer;
 use flockfield::formats::FileKind;
 use flockfield::gpu::Recorder;
 use flockfield::io::{self, Guard, Output};
-use flockfield::rule::RuleKind;
+use flockfield::rule::{RuleKind, RuleSettings};
+use flockfield::settings::BesideKind;
 use flockfield::{Error, Result, Scene, Simulation, Value};
+
+use super::Viewer;
+use crate::file_names::extension;
 
 impl Viewer {
     /// Opens weights, a WGSL rule, a snapshot, a picture or a scene.
@@ -41,7 +42,7 @@ impl Viewer {
     /// Replaces the current rule's weights. If it has none of this kind, it opens a built-in scene that uses these weights.
     fn open_weights(&mut self, recorder: &mut Recorder<'_>, path: &Path) -> Result<()> {
         let current_kind = self.simulation.settings().rule.kind();
-        if self.simulation.get("rule.table").is_some_and(|table| table.as_text().is_some()) {
+        if matches!(&self.simulation.settings().rule, RuleSettings::Wgsl(rule) if rule.table.is_some()) {
             return self.change(recorder, vec![("rule.table".to_owned(), (&*path.to_string_lossy()).into())]);
         }
         let kind = match FileKind::of(&io::read(path)?) {
@@ -85,10 +86,9 @@ impl Viewer {
     pub(super) fn save(&mut self, recorder: &mut Recorder<'_>, path: PathBuf) -> Result<()> {
         // Saving may replace the file that the same thing was read from, but no other input.
         let scene = self.simulation.scene();
-        let weights = scene.get("rule.weights").and_then(Value::as_text).map(Path::new);
         let continued = match extension(&path).as_str() {
             "toml" | "flock" => vec![Path::new(scene.origin())],
-            "safetensors" => weights.into_iter().collect(),
+            "safetensors" => scene.settings().rule.weights().into_iter().collect(),
             "zip" => {
                 scene.settings().particles.from.as_deref().into_iter().chain([Path::new(scene.origin())]).collect()
             }

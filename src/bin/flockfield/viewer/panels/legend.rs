@@ -1,7 +1,6 @@
 //! The legend of a scene that is coloured by an attribute.
 
 use egui::{Align2, Color32, FontId, Rect, Ui, vec2};
-use flockfield::Value;
 use flockfield::render::Palette;
 
 use super::PANEL_FILL;
@@ -14,11 +13,12 @@ const BANDS: u16 = 60;
 impl Viewer {
     pub(super) fn legend(&self, ui: &Ui, canvas: Rect) {
         let Some([low, high]) = self.statistics.colour_range else { return };
-        let name = self.simulation.get("view.colour").and_then(Value::as_text).unwrap_or_default();
+        let view = &self.simulation.settings().view;
+        let name = view.colour_attribute().unwrap_or_default();
         let bar = Rect::from_min_size(canvas.right_bottom() - BAR - vec2(22.0, 36.0), BAR);
         let painter = ui.painter();
         painter.rect_filled(bar.expand2(vec2(10.0, 22.0)), 6, PANEL_FILL);
-        let palette = Palette::of(&self.simulation.settings().view);
+        let palette = Palette::of(view);
         let width = BAR.x / f32::from(BANDS);
         for band in (0..BANDS).map(f32::from) {
             let [red, green, blue] = palette.ramp_colour(band / f32::from(BANDS - 1));
