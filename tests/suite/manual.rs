@@ -1,5 +1,7 @@
 //! Runs the manual's commands at small sizes, and checks its scenes and links.
 
+use flockfield::rule::RuleKind;
+
 use crate::common::{Folder, repo_path};
 
 /// Each flag that sets a size, and the small value that the tests give it.
@@ -96,7 +98,7 @@ fn every_command_runs_and_every_scene_parses() {
 }
 
 #[test]
-fn every_link_resolves_and_every_key_and_scene_is_named() {
+fn every_link_resolves_and_every_rule_key_and_scene_is_named() {
     let pages = pages();
     for (path, page) in &pages {
         let targets = page
@@ -111,9 +113,17 @@ fn every_link_resolves_and_every_key_and_scene_is_named() {
     let all: String = pages.into_iter().map(|(_, page)| page).collect();
     let is_named = |name: &str| all.contains(&format!("`{name}`"));
     let folder = Folder::empty();
-    for name in flockfield::Scene::built_in_names() {
+    let rules_page = std::fs::read_to_string(repo_path("docs/rules.md")).unwrap();
+    for name in RuleKind::ALL.iter().map(|kind| kind.name()) {
+        assert!(rules_page.contains(&format!("`{name}`")), "docs/rules.md does not name `{name}`");
+    }
+    let scenes = flockfield::Scene::built_in_names().map(|name| (name, name.to_owned()));
+    // A user's rule needs its source, so only the built-in scenes cover it.
+    let rules = RuleKind::ALL.iter().filter(|&&kind| kind != RuleKind::Wgsl);
+    let rules = rules.map(|kind| (kind.name(), format!("flocks --set rule.kind={}", kind.name())));
+    for (name, scene) in scenes.chain(rules) {
         assert!(is_named(name), "{name}");
-        let keys = folder.run_json(&format!("info {name}"));
+        let keys = folder.run_json(&format!("info {scene}"));
         // A scene chooses the names of its own sliders and attributes.
         let is_own = |key: &str| match key.split_once('.') {
             Some(("rule", name)) => keys.get(format!("sliders.{name}")).is_some(),
