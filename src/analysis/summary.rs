@@ -8,7 +8,7 @@ use crate::engine::Engine;
 use crate::gpu::{Buffer, Gpu, Pending, Recorder, shared_struct, wgsl};
 use crate::grid::Grid;
 
-/// The cost of a candidate when all neighbours are linked, which is the worst case. An H200 takes 4.7 units.
+/// The cost of a candidate when all neighbours are linked, which is the worst case. An H200 takes about 4.7 units.
 const NEIGHBOUR_WORK: f64 = 5.0;
 
 /// The statistics of the particles at one moment. With no particles, all are zero.
