@@ -1,6 +1,6 @@
 //! Particles that grow into a picture and heal, as Neural Particle Automata (arXiv 2601.16096) do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -39,6 +39,10 @@ impl RuleKeys for GrowSettings {
 
     fn stated_species(&self) -> Option<u32> {
         None
+    }
+
+    fn weight_file(&self) -> Option<&Path> {
+        self.weights.as_deref()
     }
 
     fn stated_attributes(&self) -> Vec<Attribute> {

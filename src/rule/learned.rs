@@ -4,7 +4,7 @@
 //! output = strength * (network + push * heading + noise * a smooth random vector)
 //! ```
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
@@ -51,6 +51,10 @@ impl RuleKeys for LearnedSettings {
 
     fn stated_species(&self) -> Option<u32> {
         None
+    }
+
+    fn weight_file(&self) -> Option<&Path> {
+        self.weights.as_deref()
     }
 }
 

@@ -71,6 +71,11 @@ pub(crate) trait RuleKeys {
     /// The number of particle types, if the keys determine it.
     fn stated_species(&self) -> Option<u32>;
 
+    /// The weight file that the keys name, if they name one.
+    fn weight_file(&self) -> Option<&Path> {
+        None
+    }
+
     /// The attributes that the keys determine.
     fn stated_attributes(&self) -> Vec<Attribute> {
         Vec::new()
@@ -127,12 +132,7 @@ impl RuleSettings {
 
     /// The weight file that the rule names, if it names one.
     pub fn weights(&self) -> Option<&Path> {
-        match self {
-            Self::Learned(rule) => rule.weights.as_deref(),
-            Self::Field(rule) => rule.weights.as_deref(),
-            Self::Grow(rule) => rule.weights.as_deref(),
-            _ => None,
-        }
+        self.keys().weight_file()
     }
 
     pub(crate) fn attributes(&self) -> Vec<Attribute> {

@@ -1,6 +1,6 @@
 //! The keys of a neural field.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::keys::{
     KeyKind, MAX_SPECIES, Reader, SettingsError, choice, choices, flag, key, number, path, settings, text, whole,
@@ -101,6 +101,10 @@ impl RuleKeys for FieldSettings {
     /// A field uses a particle's type as its position in the palette.
     fn stated_species(&self) -> Option<u32> {
         Some(MAX_SPECIES)
+    }
+
+    fn weight_file(&self) -> Option<&Path> {
+        self.weights.as_deref()
     }
 
     fn check_keys(&self, scene: &RuleContext) -> Result<(), SettingsError> {
