@@ -1,5 +1,7 @@
 //! The means of a rule's attributes, and the range over which one of them is coloured.
 
+use std::cell::LazyCell;
+
 use super::{PASS, Reducer, Sums};
 use crate::Result;
 use crate::engine::Engine;
@@ -23,7 +25,9 @@ pub(crate) fn request_means(recorder: &mut Recorder<'_>, engine: &Engine) -> Res
     let attributes = engine.setup().settings.rule.attributes();
     let components = attributes.iter().flat_map(Attribute::wgsl_components);
     let values: Vec<_> = components.map(|component| format!("f32(particle.{component})")).collect();
-    let sums = values.chunks(4).map(|four| Ok(record_sums(recorder, &Reducer::new(engine), four)?.fetch(recorder)));
+    // Most rules have no attributes, and then need no buffers.
+    let reducer = LazyCell::new(|| Reducer::new(engine));
+    let sums = values.chunks(4).map(|four| Ok(record_sums(recorder, &reducer, four)?.fetch(recorder)));
     let sums = sums.collect::<Result<Vec<_>>>()?;
     let names = column_names(engine);
     Ok(Pending::all(engine.gpu(), sums).map(move |sums| {

@@ -45,7 +45,7 @@ fn follow_links(me: Particle, slot: u32) -> vec3f {
                 let linked = particle_at(grid_points[other].w);
                 let later = offset + (linked.velocity - me.velocity) * linking.horizon;
                 links += vec3(1.0, f32(dot(later, later) < link_squared), f32(linked.species == me.species));
-                // If this particle is linked to the last one, their own threads join them. The margin is for rounding.
+                // If `other` is linked to the previous one, their own threads join them. The margin is for rounding.
                 let between = offset - previous;
                 if dot(between, between) >= 0.999 * link_squared {
                     member = unite(member, other);
